@@ -1,0 +1,167 @@
+package model
+
+import "strconv"
+
+// Event is what a line says happened. The values are stored: append, never renumber.
+type Event uint8
+
+const (
+	// EventStep names an object and says nothing about the pass. With a pass id it
+	// still proves the pass; without one it only tells that the object exists.
+	EventStep Event = iota
+	// EventStart opens a pass: "Reconciling Widget" about a Widget, "Started syncing".
+	EventStart
+	// EventMaybeStart is worded like a start but may be a sub-step: "Reconciling Beacon"
+	// where nothing else tells the kind. It counts only where no plain start is logged.
+	EventMaybeStart
+	// EventEnd closes a pass without telling how it went: "Finished syncing".
+	EventEnd
+	// EventSuccess closes a pass as a success: "Successfully reconciled".
+	EventSuccess
+	// EventAchieved reports that the work succeeded but proves no pass of its own:
+	// "Successfully created token", a Normal event that says so.
+	EventAchieved
+	// EventFailure closes a pass as a failure, once per pass: "Reconciler error".
+	EventFailure
+	// EventError is any other error-level line about the object. It fails the pass,
+	// but a pass may log many.
+	EventError
+	// EventTerminal is a failure that will not be retried: "terminal error", "giving up".
+	EventTerminal
+	// EventPanic is a panic inside a pass.
+	EventPanic
+	// EventConflict is a write rejected for a stale version, filed under its target.
+	EventConflict
+)
+
+var eventNames = [...]string{
+	"step", "start", "maybe-start", "end", "success", "achieved", "failure", "error", "terminal", "panic", "conflict",
+}
+
+func (e Event) String() string {
+	if int(e) < len(eventNames) {
+		return eventNames[e]
+	}
+	return "event-" + strconv.Itoa(int(e))
+}
+
+// Fails reports whether the event marks its pass as failed.
+func (e Event) Fails() bool { return e >= EventFailure && e <= EventPanic }
+
+// Precision is how fine an observation's time is. The values are stored.
+type Precision uint8
+
+// The precisions, finest first.
+const (
+	PrecisionFraction Precision = iota
+	PrecisionSecond
+	PrecisionNone
+)
+
+// Voice is all that many lines have in common: who speaks, about what type of object,
+// saying what. It holds what the line stated; the detector resolves the rest from the
+// set of voices heard about a key. That set is kept, so a Voice must hold nothing that
+// varies from line to line or from pod to pod. Make one with [NewVoice] and share it.
+type Voice struct {
+	Event Event
+	// Operator is the workload that logged the line, as in [Source].
+	Operator string
+	// Controller is the value of the line's controller key.
+	Controller string
+	// Logger is the logger's name, unless it is a library's, which names no controller.
+	Logger string
+	// Type is what the line states about the object that it is filed under.
+	Type Type
+	// KindHint is a kind that the line only suggests, such as "Beacon" in a
+	// maybe-start. It is taken where no line states a kind.
+	KindHint string
+	// Mark tells apart the wordings that each prove a pass where there are no ids:
+	// the phrase that matched for a start, end or failure, and the message without its
+	// variable parts for a maybe-start or an error. It is empty with a pass id.
+	Mark      string
+	HasPass   bool
+	Precision Precision
+
+	id ID
+}
+
+// NewVoice returns a shareable Voice, which must not be changed afterwards.
+func NewVoice(v Voice) *Voice {
+	flags := string([]byte{byte(v.Event), byte(v.Precision), bit(v.HasPass), bit(v.Type.Group.Known)})
+	v.id = NewID(flags, v.Operator, v.Controller, v.Logger,
+		v.Type.Group.Value, string(v.Type.Kind), string(v.Type.Resource), v.KindHint, v.Mark)
+	return &v
+}
+
+// ID is equal for equal voices.
+func (v *Voice) ID() ID { return v.id }
+
+func bit(set bool) byte {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// Observation is one thing that one line tells about one key. A line about a conflict
+// gives an [EventConflict] for each target, and one more observation for the object
+// being reconciled, if it names one, even where that object is the target.
+type Observation struct {
+	// Time is the line's own, refined by the runtime's where it has whole seconds only.
+	Time Time
+	// Order breaks ties in Time within a source: the runtime's time, else the line number.
+	// It is no part of the identity.
+	Order int64
+	// Line is a hash of the line's source, runtime time, text and rank. It is zero for
+	// a line with a pass id and no Detail, which says nothing new when it is repeated.
+	Line uint64
+	// Pass is a hash of the pass id, or zero. Ids that only count up include the source.
+	Pass   uint64
+	Voice  *Voice
+	Source *Source
+	// Text is the raw line, as evidence. Lines with a Detail have it; of other lines,
+	// only one in [TextSampling] does, chosen by hash so that batching does not matter.
+	Text string
+	// Detail is set for conflicts and failures.
+	Detail *Detail
+}
+
+// TextSampling is how many ordinary pass lines there are for each that keeps its text.
+const TextSampling = 16
+
+// Bounds on the text that an observation carries, in bytes.
+const (
+	MaxText  = 1024
+	MaxError = 400
+	MaxName  = 253
+)
+
+// Detail is what a conflict or a failure adds to its observation.
+type Detail struct {
+	// Echo is a hash of the line's wording, which tells a repeated rejection from an
+	// echo: its caller field or, with none, its message without the variable parts.
+	Echo uint64
+	// Error is the error's text, or the message where the line has no error field.
+	Error string
+	// Site is the first stack frame in the operator's own code, as "dir/file.go:131".
+	Site string
+	// Rejected is set on the reconciled object's observation when the line reports a
+	// conflict, and names the first target. Its Cluster is empty.
+	Rejected *Object
+	// Parent is set on a conflict, and names the object being reconciled where the
+	// line states one. Its Cluster is empty.
+	Parent *Object
+}
+
+// Entry is the observations about one key.
+type Entry struct {
+	Key          Key
+	Observations []Observation
+}
+
+// Batch is all that one request or one run of files told about a cluster.
+// Every string in it is valid UTF-8 without NUL.
+type Batch struct {
+	Entries []*Entry
+	Sources []*SourceStats
+}

@@ -1,0 +1,68 @@
+package model
+
+// Source is one stream of lines: a container, a file, or a sender that tells nothing
+// about itself. Make one with [NewSource] and share it.
+type Source struct {
+	// Name tells sources with no pod apart: a file's path or a shipper's tag.
+	Name      string `json:"name,omitempty"`
+	Pod       string `json:"pod,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Container string `json:"container,omitempty"`
+	Image     string `json:"image,omitempty"`
+	// Operator is the pod's workload, which outlives the pod. It is empty with no pod.
+	Operator string `json:"operator,omitempty"`
+
+	id ID
+}
+
+// NewSource returns a shareable Source, which must not be changed afterwards.
+func NewSource(s Source) *Source {
+	if s.Pod != "" {
+		// The image and the file's name are left out: the same line may come with or
+		// without them, and is still the same line.
+		s.id = NewID("pod", s.Namespace, s.Pod, s.Container)
+	} else {
+		s.id = NewID("stream", s.Name, s.Container)
+	}
+	return &s
+}
+
+// ID is equal for two sources that are the same stream.
+func (s *Source) ID() ID { return s.id }
+
+// Label is the best name for the stream: its pod, else its name, else its container.
+func (s *Source) Label() string {
+	switch {
+	case s.Pod != "":
+		return s.Pod
+	case s.Name != "":
+		return s.Name
+	default:
+		return s.Container
+	}
+}
+
+// SourceStats tells how much of one source's lines could be read.
+type SourceStats struct {
+	Source *Source
+	// Lines counts every record, and Used those that gave an observation or a site.
+	Lines, Used int64
+	// LastLine is the latest time on any line, used or not.
+	LastLine Time
+}
+
+// Outcomes counts records by what became of them.
+type Outcomes struct {
+	Used      int64 `json:"used"`
+	Ignored   int64 `json:"ignored"`
+	Malformed int64 `json:"malformed"`
+	TooLarge  int64 `json:"too_large"`
+}
+
+// Total is the number of records.
+func (o Outcomes) Total() int64 { return o.Used + o.Ignored + o.Malformed + o.TooLarge }
+
+// Plus returns the sum of both counts.
+func (o Outcomes) Plus(other Outcomes) Outcomes {
+	return Outcomes{o.Used + other.Used, o.Ignored + other.Ignored, o.Malformed + other.Malformed, o.TooLarge + other.TooLarge}
+}
