@@ -1,0 +1,67 @@
+package intake
+
+import (
+	"encoding/binary"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// generationSize is how many distinct records a Ranker is sure to remember. Identical
+// records share a time, so they stand close together.
+const generationSize = 1 << 15
+
+// Ranker tells identical records apart by counting them. Its memory is bounded: it
+// forgets a record that at least generationSize others have followed. The zero value
+// is ready to use.
+type Ranker struct {
+	young, old map[uint64]int
+}
+
+// Rank counts the record and returns its place, from 1, among those with the same
+// source, time and text.
+func (r *Ranker) Rank(record *Record) int { return r.count(fingerprint(record)) }
+
+// Identify returns the hash by which a line is known, which is never zero. It counts
+// the record unless the record states its rank. The hash is stored: it must not change.
+func (r *Ranker) Identify(record *Record) uint64 {
+	sum, rank := fingerprint(record), record.Rank
+	if rank == 0 {
+		rank = r.count(sum)
+	}
+	var parts [16]byte
+	binary.LittleEndian.PutUint64(parts[0:], sum)
+	binary.LittleEndian.PutUint64(parts[8:], uint64(rank))
+	return max(xxhash.Sum64(parts[:]), 1)
+}
+
+// Reset forgets every record and keeps the memory.
+func (r *Ranker) Reset() {
+	clear(r.young)
+	clear(r.old)
+}
+
+func (r *Ranker) count(sum uint64) int {
+	rank, seen := r.young[sum]
+	if !seen {
+		rank = r.old[sum]
+		if len(r.young) >= generationSize {
+			r.young, r.old = r.old, r.young
+			clear(r.young)
+		}
+		if r.young == nil {
+			r.young = make(map[uint64]int)
+		}
+	}
+	r.young[sum] = rank + 1
+	return rank + 1
+}
+
+func fingerprint(record *Record) uint64 {
+	var parts [24]byte
+	if record.Source != nil {
+		binary.LittleEndian.PutUint64(parts[0:], uint64(record.Source.ID()))
+	}
+	binary.LittleEndian.PutUint64(parts[8:], uint64(record.Time))
+	binary.LittleEndian.PutUint64(parts[16:], xxhash.Sum64(record.Text))
+	return xxhash.Sum64(parts[:])
+}
