@@ -1,0 +1,87 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// group is incidents that are told together, worst first. It is never empty.
+type group []model.Incident
+
+// digest is the incidents arranged for a reader.
+type digest struct {
+	// problems holds what did harm, a group for each problem, worst first.
+	problems []group
+	// harmless holds the other conflicts, a group for each operator, largest first.
+	harmless []group
+}
+
+func digestOf(incidents []model.Incident) digest {
+	var harmful, harmless group
+	for _, incident := range slices.SortedFunc(slices.Values(incidents), model.ByHarm) {
+		if incident.Type == model.TypeConflict && incident.Severity <= model.SeverityInfo {
+			harmless = append(harmless, incident)
+		} else {
+			harmful = append(harmful, incident)
+		}
+	}
+	d := digest{
+		problems: groupBy(harmful, func(i model.Incident) model.ID { return i.Problem }),
+		harmless: groupBy(harmless, func(i model.Incident) string { return owner(i.Operator, i.Controller) }),
+	}
+	slices.SortStableFunc(d.harmless, func(a, b group) int { return cmp.Compare(b.count(), a.count()) })
+	return d
+}
+
+// groupBy keeps the order within each group, and orders groups by their first incident.
+func groupBy[K comparable](incidents group, key func(model.Incident) K) []group {
+	var groups []group
+	index := map[K]int{}
+	for _, incident := range incidents {
+		k := key(incident)
+		if _, seen := index[k]; !seen {
+			index[k] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], incident)
+	}
+	return groups
+}
+
+// owner is the operator, else the controller, else nothing.
+func owner(operator, controller model.OrNull) string { return string(cmp.Or(operator, controller)) }
+
+func (g group) worst() model.Incident { return g[0] }
+
+func (g group) open() bool {
+	return slices.ContainsFunc(g, func(i model.Incident) bool { return i.State == model.StateOpen })
+}
+
+func (g group) byObject() []group {
+	return groupBy(g, func(i model.Incident) model.Object { return i.Object })
+}
+
+func (g group) count() (sum int64) {
+	for _, incident := range g {
+		sum += incident.Count
+	}
+	return sum
+}
+
+// highest is the highest severity that any of the incidents reached.
+func (g group) highest() (severity model.Severity) {
+	for _, incident := range g {
+		severity = max(severity, incident.Severity)
+	}
+	return severity
+}
+
+func (g group) span() (first, last model.Time) {
+	first, last = g[0].FirstSeen, g[0].LastSeen
+	for _, incident := range g {
+		first, last = min(first, incident.FirstSeen), max(last, incident.LastSeen)
+	}
+	return first, last
+}

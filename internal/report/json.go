@@ -1,0 +1,66 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/loopwatch/loopwatch/internal/format"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// JSON writes the report with the same items as the server's API. No list is null.
+func JSON(w io.Writer, r Report) error {
+	r.Objects, r.Problems = orEmpty(r.Objects), orEmpty(r.Problems)
+	r.Incidents = orEmpty(slices.Clone(r.Incidents))
+	for i := range r.Incidents {
+		incident := &r.Incidents[i]
+		incident.Writers, incident.Images = orEmpty(incident.Writers), orEmpty(incident.Images)
+	}
+	r.Input.Incomplete = orEmpty(r.Input.Incomplete)
+	return writeJSON(w, r)
+}
+
+// AcknowledgedJSON writes what a server made of the records that it was sent.
+func AcknowledgedJSON(w io.Writer, records model.Outcomes) error {
+	return writeJSON(w, struct {
+		Acknowledged model.Outcomes `json:"acknowledged"`
+	}{records})
+}
+
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+func writeJSON(w io.Writer, value any) error {
+	text, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return fmt.Errorf("encode the report: %w", err)
+	}
+	_, err = w.Write(append(escapeHidden(text), '\n'))
+	return err
+}
+
+// escapeHidden escapes the control characters that JSON lets stand, such as C1 codes
+// and direction overrides: JSON is read at terminals too.
+func escapeHidden(text []byte) []byte {
+	escaped := make([]byte, 0, len(text)+1)
+	for {
+		at := bytes.IndexFunc(text, func(r rune) bool { return r > '~' && format.Hidden(r) })
+		if at < 0 {
+			return append(escaped, text...)
+		}
+		r, size := utf8.DecodeRune(text[at:])
+		escaped, text = append(escaped, text[:at]...), text[at+size:]
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+}
