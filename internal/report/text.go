@@ -25,17 +25,26 @@ const (
 func Text(w io.Writer, r Report, screen Screen) error {
 	p, d := newPage(screen), digestOf(r.Incidents)
 	p.verdict(r, d)
-	for _, problem := range head(d.problems, mostProblems) {
-		p.problem(problem)
-	}
-	if len(d.problems) > mostProblems {
-		p.gap()
-		p.rest(margin, len(d.problems)-mostProblems, "lesser problem")
-	}
+	p.problems(d.problems)
 	p.harmless(d.harmless)
 	p.mostRepeated(r.Objects)
 	_, err := io.WriteString(w, p.text.String())
 	return err
+}
+
+func (p *page) problems(problems []group) {
+	for i, problem := range head(problems, mostProblems) {
+		if i == 0 {
+			p.heading("Problems, worst first")
+		} else {
+			p.gap()
+		}
+		p.problem(problem)
+	}
+	if len(problems) > mostProblems {
+		p.gap()
+		p.rest(margin, len(problems)-mostProblems, "lesser problem")
+	}
 }
 
 func (p *page) problem(problem group) {
@@ -45,7 +54,6 @@ func (p *page) problem(problem group) {
 		subject = format.Plural(len(objects), "object")
 	}
 	name := typeName(worst.Type)
-	p.gap()
 	p.badged(badgeOf(problem), strings.ToUpper(name[:1])+name[1:]+" on "+subject)
 	p.note(plain, worst.Summary)
 	if len(objects) == 1 {

@@ -46,7 +46,7 @@ func (p *page) verdict(r Report, d digest) {
 		p.note(plain, "That is no sign of health. Check that this is an operator's own log; "+
 			"some operators log their passes only at a higher verbosity.")
 	case len(d.problems) > 0:
-		p.badged(badgeOf(d.problems[0]), problemsSentence(d.problems))
+		p.harmDone(d.problems)
 	case len(unseen) > 0:
 		p.badged(badge{"UNKNOWN", yellow}, "Nothing harmful was seen, but not everything could be judged.")
 	default:
@@ -67,7 +67,7 @@ func (p *page) verdict(r Report, d digest) {
 	}
 }
 
-func problemsSentence(problems []group) string {
+func (p *page) harmDone(problems []group) {
 	var open, ended []group
 	for _, problem := range problems {
 		if problem.open() {
@@ -77,13 +77,13 @@ func problemsSentence(problems []group) string {
 		}
 	}
 	if len(open) == 0 {
-		return "Over before the log ends: " + tally(ended) + "."
+		p.badged(badgeOf(problems[0]), tally(ended)+", over before the log ends.")
+		return
 	}
-	sentence := "Still going on where the log ends: " + tally(open) + "."
+	p.badged(badgeOf(problems[0]), tally(open)+", still going on where the log ends.")
 	if len(ended) > 0 {
-		sentence += " Over: " + tally(ended) + "."
+		p.note(plain, "Ended: "+tally(ended)+".")
 	}
-	return sentence
 }
 
 // tally gives "1 hot loop and 2 lasting conflicts on 503 objects".
