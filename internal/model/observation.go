@@ -81,13 +81,16 @@ type Voice struct {
 	Mark      string
 	HasPass   bool
 	Precision Precision
+	// Joined is set by the detector on lines that stated no namespace and were filed
+	// under one, so that the join can be undone.
+	Joined bool
 
 	id ID
 }
 
 // NewVoice returns a shareable Voice, which must not be changed afterwards.
 func NewVoice(v Voice) *Voice {
-	flags := string([]byte{byte(v.Event), byte(v.Precision), bit(v.HasPass), bit(v.Type.Group.Known)})
+	flags := string([]byte{byte(v.Event), byte(v.Precision), bit(v.HasPass), bit(v.Type.Group.Known), bit(v.Joined)})
 	v.id = NewID(flags, v.Operator, v.Controller, v.Logger,
 		v.Type.Group.Value, string(v.Type.Kind), string(v.Type.Resource), v.KindHint, v.Mark)
 	return &v

@@ -42,6 +42,20 @@ func (s *Source) Label() string {
 	}
 }
 
+// Workload is what outlives a source's restarts: an operator in its namespace, or a
+// stream that names no pod.
+type Workload struct {
+	Namespace, Name string
+}
+
+// Workload returns the workload that s belongs to.
+func (s *Source) Workload() Workload {
+	if s.Operator != "" {
+		return Workload{s.Namespace, s.Operator}
+	}
+	return Workload{s.Namespace, s.Label()}
+}
+
 // SourceStats tells how much of one source's lines could be read.
 type SourceStats struct {
 	Source *Source

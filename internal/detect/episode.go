@@ -1,0 +1,129 @@
+package detect
+
+import (
+	"slices"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const (
+	// An ended episode stays in the state this long, in case a later one is the same story.
+	episodeMemory = 10 * time.Minute
+	maxEpisodes   = 12
+
+	// An episode keeps its first and its latest lines, and its latest images.
+	firstEvidence, maxEvidence = 2, 4
+	maxImages                  = 8
+)
+
+// episode is a span of time in which one rule held for one object. It becomes an
+// incident unless it is part of another episode's story.
+type episode struct {
+	Type        model.IncidentType
+	First, Last model.Time
+	// Until is when the episode ends unless more evidence comes.
+	Until  model.Time
+	Closed bool
+	// Recovered tells that the object's own later lines show the trouble to be over.
+	Recovered        bool
+	Count            int64
+	Highest, Current model.Severity
+	// Untimed tells that some of its lines had no time, so that no rate is known.
+	Untimed bool
+
+	Actor       actor
+	Workload    model.Workload
+	Site, Error string
+	Images      []string
+	Evidence    []model.Evidence
+
+	Conflict *conflictState `cbor:",omitempty"`
+	HotLoop  *hotLoopState  `cbor:",omitempty"`
+}
+
+func (o *object) open(kind model.IncidentType, l *lane, first model.Time, source *model.Source) *episode {
+	e := &episode{Type: kind, First: first, Actor: l.Actor, Workload: source.Workload()}
+	o.Episodes = append(o.Episodes, e)
+	return e
+}
+
+// ongoing returns the open episode of a type, or nil.
+func (o *object) ongoing(kind model.IncidentType) *episode {
+	for _, e := range o.Episodes {
+		if e.Type == kind && !e.Closed {
+			return e
+		}
+	}
+	return nil
+}
+
+// advance ends the episodes whose time has run out.
+func (o *object) advance(now model.Time) {
+	for _, e := range o.Episodes {
+		if !e.Closed && now >= e.Until {
+			e.Closed, e.Current = true, model.SeverityNone
+		}
+	}
+}
+
+func (e *episode) rate(severity model.Severity) {
+	e.Current, e.Highest = severity, max(e.Highest, severity)
+}
+
+// note keeps what a line adds to the episode's evidence.
+func (e *episode) note(observation *model.Observation) {
+	e.noteImage(observation.Source)
+	if observation.Text == "" {
+		return
+	}
+	if len(e.Evidence) == maxEvidence {
+		e.Evidence = slices.Delete(e.Evidence, firstEvidence, firstEvidence+1)
+	}
+	e.Evidence = append(e.Evidence, evidenceOf(observation))
+}
+
+func evidenceOf(observation *model.Observation) model.Evidence {
+	return model.Evidence{Time: observation.Time, Source: observation.Source.Label(), Text: observation.Text}
+}
+
+func (e *episode) noteImage(source *model.Source) {
+	if source.Image == "" || slices.Contains(e.Images, source.Image) {
+		return
+	}
+	if len(e.Images) == maxImages {
+		e.Images = slices.Delete(e.Images, 1, 2)
+	}
+	e.Images = append(e.Images, source.Image)
+}
+
+func (e *episode) overlaps(other *episode) bool {
+	return e.First <= other.Until && other.First <= e.Until
+}
+
+// retire turns the episodes that nothing can change any more into findings, and forgets them.
+func (m *Machine) retire(o *object, now model.Time) {
+	due := func(e *episode) bool {
+		return e.Closed && now.Sub(e.Until) >= episodeMemory
+	}
+	crowded := len(o.Episodes) > maxEpisodes
+	if !crowded && !slices.ContainsFunc(o.Episodes, due) {
+		return
+	}
+	var kept []*episode
+	for _, e := range o.Episodes {
+		held := slices.ContainsFunc(o.Episodes, func(other *episode) bool {
+			return other.Type != e.Type && !due(other) && other.overlaps(e)
+		})
+		if due(e) && !held || crowded && e.Closed {
+			crowded = false
+			if finding, told := m.tell(o, e); told {
+				finding.Retired = now
+				m.retired = append(m.retired, finding)
+			}
+		} else {
+			kept = append(kept, e)
+		}
+	}
+	o.Episodes = kept
+}

@@ -1,0 +1,171 @@
+package detect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/loopwatch/loopwatch/internal/kube"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const noObject = -1
+
+// resolveObjects sorts the voices of one key into objects: a Widget and its ConfigMap
+// may share a name, while "Widget", "widgets" and no type at all may be one object.
+func (r *Roles) resolveObjects() {
+	for i := range r.roles {
+		r.roles[i].object = noObject
+	}
+	// Types with a group go first, so that one without cannot bridge two groups.
+	for _, withGroup := range []bool{true, false} {
+		for i, voice := range r.cast {
+			if voice.Type.Named() && voice.Type.Group.Known == withGroup {
+				r.roles[i].object = r.objectOfType(voice.Type)
+			}
+		}
+	}
+	typed, untyped := len(r.types), noObject
+	for i, voice := range r.cast {
+		if voice.Type.Named() {
+			continue
+		}
+		if r.roles[i].object = r.likeliestObject(voice, typed); r.roles[i].object == noObject {
+			r.roles[i].object, untyped = typed, typed
+		}
+	}
+	if untyped != noObject {
+		r.types = append(r.types, model.Type{})
+	}
+	for object := range r.types {
+		r.takeHint(object)
+	}
+}
+
+func (r *Roles) objectOfType(stated model.Type) int {
+	for i := range r.types {
+		if known := &r.types[i]; sameType(*known, stated) {
+			// Of two spellings, the one with capitals sorts first and is the kind's own.
+			if known.Kind == "" || stated.Kind != "" && stated.Kind < known.Kind {
+				known.Kind = stated.Kind
+			}
+			known.Resource = cmp.Or(known.Resource, stated.Resource)
+			return i
+		}
+	}
+	r.types = append(r.types, stated)
+	return len(r.types) - 1
+}
+
+func sameType(a, b model.Type) bool {
+	switch {
+	case a.Group.Known && b.Group.Known && a.Group.Value != b.Group.Value:
+		return false
+	case a.Kind != "" && b.Kind != "":
+		return strings.EqualFold(string(a.Kind), string(b.Kind))
+	case a.Resource != "" && b.Resource != "":
+		return a.Resource == b.Resource
+	}
+	return kube.IsResourceOf(string(a.Resource), string(b.Kind)) || kube.IsResourceOf(string(b.Resource), string(a.Kind))
+}
+
+// likeliestObject picks the typed object that a line with no type is about, if one
+// stands out.
+func (r *Roles) likeliestObject(voice *model.Voice, typed int) int {
+	best, bestRank := noObject, 0
+	for object := range typed {
+		rank := 0
+		for j, other := range r.cast {
+			if other.Type.Named() && r.roles[j].object == object {
+				rank = max(rank, typeClaim(voice, other, r.types[object]))
+			}
+		}
+		if rank > bestRank {
+			best, bestRank = object, rank
+		} else if rank == bestRank {
+			best = noObject
+		}
+	}
+	return best
+}
+
+// typeClaim ranks how well other, of type t, tells the type of voice; zero is not at all.
+func typeClaim(voice, other *model.Voice, t model.Type) int {
+	reconciled := other.Event != model.EventConflict && other.Operator == voice.Operator
+	_, builtin := kube.BuiltinOf(t)
+	switch {
+	case reconciled && voice.Controller != "" && voice.Controller == other.Controller:
+		return 5
+	case namesType(voice.Controller, t) || namesType(voice.Logger, t) || !builtin && namesType(voice.KindHint, t):
+		return 4
+	case voice.Controller != "" && other.Controller != "" && voice.Controller != other.Controller:
+		return 0
+	case reconciled && !builtin:
+		return 3
+	case reconciled:
+		return 2
+	case !builtin && other.Operator == voice.Operator:
+		// A built-in of the same name is more often a child than the object itself.
+		return 1
+	}
+	return 0
+}
+
+// takeHint gives an object with no stated kind the one that its lines suggest, if they agree.
+func (r *Roles) takeHint(object int) {
+	t := &r.types[object]
+	if t.Kind != "" {
+		return
+	}
+	var hints []string
+	hasStart := r.hasVoice(object, model.EventStart)
+	for i, voice := range r.cast {
+		subStep := voice.Event == model.EventMaybeStart && hasStart
+		fits := t.Resource == "" || kube.IsResourceOf(string(t.Resource), voice.KindHint)
+		if r.roles[i].object == object && voice.KindHint != "" && !subStep && fits && !slices.Contains(hints, voice.KindHint) {
+			hints = append(hints, voice.KindHint)
+		}
+	}
+	if len(hints) > 1 {
+		hints = slices.DeleteFunc(hints, isBuiltinKind)
+	}
+	if len(hints) == 1 {
+		t.Kind = model.OrNull(hints[0])
+	}
+}
+
+func (r *Roles) hasVoice(object int, event model.Event) bool {
+	for i, voice := range r.cast {
+		if r.roles[i].object == object && voice.Event == event {
+			return true
+		}
+	}
+	return false
+}
+
+func isBuiltinKind(kind string) bool {
+	_, found := kube.BuiltinNamed(kind)
+	return found
+}
+
+// namesType reports whether a controller's or logger's name, such as "managed/blob-vault"
+// or "BlobVaultReconciler", spells the type in some run of its words.
+func namesType(name string, t model.Type) bool {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words = words[:min(len(words), 12)]
+	for from := range words {
+		for to := from + 1; to <= len(words); to++ {
+			run := strings.Join(words[from:to], "")
+			run = strings.TrimSuffix(strings.TrimSuffix(run, "controller"), "reconciler")
+			if run != "" && (sameType(model.Type{Kind: model.OrNull(run)}, t) || sameType(model.Type{Resource: model.OrNull(run)}, t)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func mentions(text, word string) bool {
+	return strings.Contains(strings.ToLower(text), strings.ToLower(word))
+}

@@ -1,0 +1,89 @@
+package detect
+
+import (
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// Machine folds the observations about one key, in time order, into counts and episodes.
+type Machine struct {
+	cluster string
+	key     model.Key
+	roles   *Roles
+	rules   *Rules
+
+	objects []*object
+	// routes caches where each voice of the cast leads.
+	routes  []route
+	retired []Finding
+	// surroundings is only for explaining; folding never depends on it.
+	surroundings Surroundings
+}
+
+type route struct {
+	object *object
+	lane   *lane
+}
+
+// NewMachine starts with no evidence.
+func NewMachine(cluster string, key model.Key, roles *Roles, rules *Rules, surroundings Surroundings) *Machine {
+	return &Machine{
+		cluster: cluster, key: key, roles: roles, rules: rules, surroundings: surroundings,
+		routes: make([]route, len(roles.cast)),
+	}
+}
+
+// Feed folds in observations that [Normalise] has ordered and that are later than any before.
+func (m *Machine) Feed(observations []model.Observation) {
+	for i := range observations {
+		observation := &observations[i]
+		at, found := m.roles.cast.index(observation.Voice.ID())
+		if !found || m.roles.roles[at].away {
+			continue
+		}
+		if m.routes[at].object == nil {
+			m.routes[at] = m.route(at)
+		}
+		to := m.routes[at]
+		if len(to.object.Episodes) > 0 {
+			to.object.advance(observation.Time)
+			m.retire(to.object, observation.Time)
+		}
+		to.object.observe(to.lane, observation)
+	}
+}
+
+func (m *Machine) route(voice int) route {
+	role := m.roles.roles[voice]
+	o := m.object(role.object)
+	if o == nil {
+		o = &object{Anchor: m.roles.cast[voice].ID()}
+		m.adopt(o, role.object)
+	}
+	for _, l := range o.Lanes {
+		if l.Actor == role.actor {
+			return route{o, l}
+		}
+	}
+	l := &lane{Actor: role.actor}
+	o.Lanes = append(o.Lanes, l)
+	o.bind(l)
+	return route{o, l}
+}
+
+func (m *Machine) object(index int) *object {
+	for _, o := range m.objects {
+		if o.index == index {
+			return o
+		}
+	}
+	return nil
+}
+
+func (m *Machine) adopt(o *object, index int) {
+	o.index, o.rules = index, m.rules
+	o.identity = model.Object{Cluster: m.cluster, Type: m.roles.types[index], Key: m.key}
+	for _, l := range o.Lanes {
+		o.bind(l)
+	}
+	m.objects = append(m.objects, o)
+}

@@ -1,0 +1,88 @@
+package detect
+
+import (
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// object is the state of one object of a key.
+type object struct {
+	// Anchor is one of the object's voices, which finds it again under a larger cast.
+	Anchor      model.ID
+	First, Last model.Time
+	Lanes       []*lane
+	Echoes      []echoGroup `cbor:",omitempty"`
+	// Episodes are those that are open or ended lately, oldest first.
+	Episodes []*episode `cbor:",omitempty"`
+
+	index    int
+	identity model.Object
+	rules    *Rules
+}
+
+func (o *object) bind(l *lane) {
+	l.thresholds = o.rules.thresholds(l.Actor.Controller)
+	l.ignored = o.rules.ignores(o.identity, l.Actor)
+}
+
+func (o *object) observe(l *lane, observation *model.Observation) {
+	if observation.Voice.Event == model.EventConflict {
+		o.seen(observation.Time)
+		o.observeConflict(l, observation)
+		return
+	}
+	o.observePass(l, observation)
+}
+
+func (o *object) seen(at model.Time) {
+	if o.First == 0 {
+		o.First = at
+	}
+	o.Last = at
+}
+
+// passBegan tells each rule of a new pass.
+func (o *object) passBegan(l *lane, observation *model.Observation) {
+	o.seen(observation.Time)
+	if observation.Voice.Event != model.EventFailure && observation.Voice.Event != model.EventError {
+		o.endEchoes(observation.Source.ID())
+	}
+	tookTurn := l.takeTurn(observation.Source.ID())
+	if l.ignored {
+		return
+	}
+	if observation.Voice.Precision != model.PrecisionNone {
+		o.hotLoopPass(l, observation)
+	}
+	o.conflictPass(l, observation, tookTurn)
+}
+
+// absorb takes in an object that later evidence showed to be this one.
+func (o *object) absorb(other *object) {
+	o.First, o.Last = min(o.First, other.First), max(o.Last, other.Last)
+	o.Episodes = append(o.Episodes, other.Episodes...)
+	for _, l := range other.Lanes {
+		o.Lanes = append(o.Lanes, l)
+		o.bind(l)
+	}
+}
+
+func (o *object) counts() (total model.Counts) {
+	for _, l := range o.Lanes {
+		total = total.Plus(l.counts())
+	}
+	return total
+}
+
+func (o *object) summary() model.ObjectSummary {
+	summary := model.ObjectSummary{
+		ID: objectID(o.identity), Object: o.identity, Counts: o.counts(), FirstSeen: o.First, LastSeen: o.Last,
+	}
+	busiest := int64(-1)
+	for _, l := range o.Lanes {
+		if counts := l.counts(); counts.Reconciles+counts.Conflicts > busiest {
+			busiest = counts.Reconciles + counts.Conflicts
+			summary.Operator, summary.Controller = model.OrNull(l.Actor.Operator), model.OrNull(l.Actor.Controller)
+		}
+	}
+	return summary
+}

@@ -1,0 +1,79 @@
+package detect
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// Normalise sorts observations into the order that a [Machine] needs and merges those
+// that are the same line. It reuses the slice.
+func Normalise(observations []model.Observation) []model.Observation {
+	if !inTimeOrder(observations) {
+		slices.SortStableFunc(observations, func(a, b model.Observation) int { return cmp.Compare(a.Time, b.Time) })
+	}
+	kept := 0
+	for start := 0; start < len(observations); {
+		end := instantEnd(observations, start)
+		kept += copy(observations[kept:], normaliseInstant(observations[start:end]))
+		start = end
+	}
+	return observations[:kept]
+}
+
+func inTimeOrder(observations []model.Observation) bool {
+	for i := 1; i < len(observations); i++ {
+		if observations[i].Time < observations[i-1].Time {
+			return false
+		}
+	}
+	return true
+}
+
+// instantEnd returns the position after the observations that share a time with the one at start.
+func instantEnd(observations []model.Observation, start int) int {
+	end := start + 1
+	for end < len(observations) && observations[end].Time == observations[start].Time {
+		end++
+	}
+	return end
+}
+
+func normaliseInstant(instant []model.Observation) []model.Observation {
+	if len(instant) == 1 {
+		return instant
+	}
+	slices.SortFunc(instant, byIdentity)
+	distinct := instant[:1]
+	for _, next := range instant[1:] {
+		if last := &distinct[len(distinct)-1]; byIdentity(*last, next) == 0 {
+			mergeRepeat(last, next)
+		} else {
+			distinct = append(distinct, next)
+		}
+	}
+	slices.SortStableFunc(distinct, func(a, b model.Observation) int { return cmp.Compare(a.Order, b.Order) })
+	return distinct
+}
+
+// byIdentity puts the event first, so that a line's pass is known before its conflict.
+func byIdentity(a, b model.Observation) int {
+	if a.Voice.Event != b.Voice.Event {
+		return cmp.Compare(a.Voice.Event, b.Voice.Event)
+	}
+	return cmp.Or(cmp.Compare(a.Pass, b.Pass), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Voice.ID(), b.Voice.ID()))
+}
+
+// mergeRepeat keeps the most that either copy of a line knows: one may have been cut
+// off from its stack trace, or have come without its pod's metadata.
+func mergeRepeat(kept *model.Observation, repeat model.Observation) {
+	kept.Order = min(kept.Order, repeat.Order)
+	kept.Text = max(kept.Text, repeat.Text)
+	if repeat.Source.Image > kept.Source.Image {
+		kept.Source = repeat.Source
+	}
+	if repeat.Detail != nil && (kept.Detail == nil || repeat.Detail.Site > kept.Detail.Site) {
+		kept.Detail = repeat.Detail
+	}
+}

@@ -1,0 +1,97 @@
+package detect
+
+import (
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// trailingLines is how long after a pass's end a line without an id may still belong to it.
+const trailingLines = time.Second
+
+// pass is one run of Reconcile, as far as its lines have come.
+type pass struct {
+	Open        bool
+	ID          uint64
+	Began, Last model.Time
+	// Marks has a bit for each of the stream's tallies that the pass has logged.
+	Marks         uint64
+	Ended, Failed bool
+}
+
+func (o *object) observePass(l *lane, observation *model.Observation) {
+	s := l.stream(observation.Source.ID())
+	var current *pass
+	if observation.Voice.HasPass {
+		current = o.passByID(l, s, observation)
+	} else {
+		current = o.passByWording(l, s, observation)
+	}
+	event := observation.Voice.Event
+	if observation.Text != "" {
+		o.hotLoopLine(l, observation)
+	}
+	if current == nil || event == model.EventStep {
+		return
+	}
+	o.seen(observation.Time)
+	current.Last = observation.Time
+	current.Ended = current.Ended || endsPass(event)
+	if event.Fails() && !current.Failed {
+		current.Failed = true
+		if !observation.Voice.HasPass || l.Recent.fail(observation.Pass) {
+			l.Counts.Failures++
+		}
+	}
+}
+
+// passByID returns the stream's current pass, or nil for a stray line of an earlier one.
+func (o *object) passByID(l *lane, s *stream, observation *model.Observation) *pass {
+	if !s.HasIDs {
+		// What this source logged without ids was part of passes that have them.
+		s.HasIDs, s.Tallies = true, nil
+	}
+	if l.Recent.add(observation.Pass, observation.Time) {
+		l.Counts.Reconciles++
+		o.begin(l, s, observation)
+	}
+	if s.Current.ID == observation.Pass {
+		return &s.Current
+	}
+	if observation.Voice.Event.Fails() && l.Recent.fail(observation.Pass) {
+		l.Counts.Failures++
+	}
+	return nil
+}
+
+// passByWording returns the pass that a line without an id belongs to, if any.
+func (o *object) passByWording(l *lane, s *stream, observation *model.Observation) *pass {
+	current := &s.Current
+	over := !current.Open || current.Ended && observation.Time.Sub(current.Last) > trailingLines
+	if s.HasIDs || observation.Voice.Event == model.EventAchieved {
+		if over {
+			return nil
+		}
+		return current
+	}
+	mark, proves := s.Tallies.add(observation.Voice)
+	repeated := proves && current.Marks&mark != 0
+	starts := proves && proofOf(observation.Voice.Event).starts()
+	switch {
+	case starts && current.Ended, repeated, over && (proves || observation.Voice.Event.Fails()):
+		o.begin(l, s, observation)
+	case over:
+		return nil
+	}
+	current.Marks |= mark
+	return current
+}
+
+func (o *object) begin(l *lane, s *stream, observation *model.Observation) {
+	s.Current = pass{Open: true, ID: observation.Pass, Began: observation.Time, Last: observation.Time}
+	o.passBegan(l, observation)
+}
+
+func endsPass(event model.Event) bool {
+	return event == model.EventEnd || event == model.EventSuccess || event == model.EventFailure || event == model.EventTerminal
+}

@@ -1,0 +1,119 @@
+package detect
+
+import (
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// actor is a controller within an operator. Either may be unknown.
+type actor struct {
+	Operator, Controller string
+}
+
+// name is the best short name for the actor.
+func (a actor) name() string {
+	if a.Operator != "" {
+		return a.Operator
+	}
+	return a.Controller
+}
+
+// role is where one voice's lines belong.
+type role struct {
+	object int
+	actor  actor
+	// away marks lines with no namespace that are judged under the key that they joined.
+	away bool
+}
+
+// Roles is a cast with what its lines left unsaid worked out.
+type Roles struct {
+	cast  Cast
+	roles []role
+	types []model.Type
+}
+
+// Resolve works out which object and controller each voice belongs to. The voices in
+// homes are left to the keys that they have joined.
+func Resolve(cast Cast, homes Homes) *Roles {
+	r := &Roles{cast: cast, roles: make([]role, len(cast))}
+	r.resolveObjects()
+	for i, voice := range cast {
+		r.roles[i].actor = actor{voice.Operator, r.controllerOf(i)}
+		_, r.roles[i].away = homes[voice.ID()]
+	}
+	return r
+}
+
+// Extends reports whether every voice of earlier keeps its role in r, so that what was
+// judged under earlier still stands.
+func (r *Roles) Extends(earlier *Roles) bool {
+	forward, backward := map[int]int{}, map[int]int{}
+	for i, voice := range earlier.cast {
+		at, found := r.cast.index(voice.ID())
+		if !found {
+			return false
+		}
+		was, is := earlier.roles[i], r.roles[at]
+		if was.actor != is.actor || was.away != is.away {
+			return false
+		}
+		if to, seen := forward[was.object]; seen && to != is.object {
+			return false
+		}
+		if from, seen := backward[is.object]; seen && from != was.object {
+			return false
+		}
+		forward[was.object], backward[is.object] = is.object, was.object
+	}
+	return true
+}
+
+// controllerOf gives a line that names no controller to the one that its operator names
+// for the object: by key, else by a logger that logs passes, else by its own logger.
+func (r *Roles) controllerOf(i int) string {
+	voice := r.cast[i]
+	if voice.Controller != "" {
+		return voice.Controller
+	}
+	best, bestRank := voice.Logger, 0
+	for j, other := range r.cast {
+		if other.Operator != voice.Operator || r.roles[j].object != r.roles[i].object {
+			continue
+		}
+		name, rank := controllerClaim(voice, other)
+		if rank > bestRank || rank == bestRank && rank > 0 && name < best {
+			best, bestRank = name, rank
+		}
+	}
+	return best
+}
+
+// controllerClaim ranks how well other tells the controller of voice; zero is not at all.
+func controllerClaim(voice, other *model.Voice) (name string, rank int) {
+	switch {
+	case other.Controller != "" && mentions(voice.Logger, other.Controller):
+		return other.Controller, 6
+	case other.Controller != "" && other.Event != model.EventConflict:
+		return other.Controller, 5
+	case other.Controller != "":
+		return other.Controller, 4
+	case other.Logger == "":
+		return "", 0
+	case provesPass(other) && other.Logger == voice.Logger:
+		return other.Logger, 3
+	case provesPass(other):
+		return other.Logger, 2
+	case voice.Logger == "" && other.Event != model.EventStep:
+		return other.Logger, 1
+	}
+	return "", 0
+}
+
+func provesPass(voice *model.Voice) bool {
+	switch voice.Event {
+	case model.EventStart, model.EventMaybeStart, model.EventEnd, model.EventSuccess, model.EventFailure:
+		return true
+	default:
+		return voice.HasPass
+	}
+}

@@ -1,0 +1,189 @@
+package detect
+
+import (
+	"slices"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/kube"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const (
+	// conflictSlot is the grain of the conflict rule's window.
+	conflictSlot = 10 * time.Second
+	maxParties   = 8
+	// replicaTurns is how often pods must hand an object back before they count as
+	// running side by side, and not as overlapping in a rollout.
+	replicaTurns = 3
+)
+
+type conflictState struct {
+	// Slots counts the conflicts in the window, by slots since the episode's first.
+	Slots []slotCount
+	Load  loadMeter
+	// Parties are the controllers that lost a write, or ran a pass, during the episode.
+	Parties []party
+	// Parent is the object being reconciled, where that is not the target.
+	Parent *model.Object `cbor:",omitempty"`
+}
+
+type slotCount struct {
+	_               struct{} `cbor:",toarray"`
+	Slot, Conflicts int64
+}
+
+type party struct {
+	Actor actor
+	// Pods are the latest two of its sources.
+	Pods                []string
+	Lost, Passes, Turns int64
+}
+
+func (o *object) observeConflict(l *lane, observation *model.Observation) {
+	rejection := o.isRejection(observation)
+	if rejection {
+		l.Counts.Conflicts++
+	}
+	if l.ignored {
+		return
+	}
+	e := o.ongoing(model.TypeConflict)
+	if e == nil {
+		if !rejection {
+			return
+		}
+		e = o.open(model.TypeConflict, l, observation.Time, observation.Source)
+		e.Conflict, e.Error = &conflictState{}, observation.Detail.Error
+	}
+	e.note(observation)
+	if l.Actor == e.Actor && e.Site == "" {
+		e.Site = observation.Detail.Site
+	}
+	if parent := observation.Detail.Parent; parent != nil && e.Conflict.Parent == nil && !o.is(*parent) {
+		e.Conflict.Parent = parent
+	}
+	if rejection {
+		e.Conflict.party(l.Actor, observation.Source).Lost++
+		e.countConflict(observation, &o.rules.thresholds(e.Actor.Controller).Conflict)
+	}
+}
+
+// is reports whether a reference, which may lack a type, is to this object.
+func (o *object) is(other model.Object) bool {
+	return other.Name == o.identity.Name && (!other.Named() || sameType(other.Type, o.identity.Type))
+}
+
+func (e *episode) countConflict(observation *model.Observation, limits *ConflictThresholds) {
+	at := observation.Time
+	e.Count++
+	e.Last, e.Until, e.Recovered = at, at.Add(limits.Quiet), false
+	if observation.Voice.Precision == model.PrecisionNone {
+		e.Untimed = true
+		e.rate(model.SeverityInfo)
+		return
+	}
+	conflicts, minutes := e.Conflict.window(int64(at.Sub(e.First)/conflictSlot), int64(limits.Window/conflictSlot))
+	switch {
+	case e.Conflict.Load.add(at, limits.Critical):
+		e.rate(model.SeverityCritical)
+	case minutes >= limits.Minutes || conflicts >= limits.Burst:
+		e.rate(model.SeverityWarning)
+	case e.Current >= model.SeverityWarning && (2*minutes > limits.Minutes || 2*conflicts > limits.Burst):
+		// A warning holds until it has fallen to half its thresholds, so that it does not flap.
+		e.rate(model.SeverityWarning)
+	default:
+		e.rate(model.SeverityInfo)
+	}
+}
+
+// window adds a conflict in a slot. It returns the conflicts in the last width slots,
+// and the number of minutes that had any.
+func (c *conflictState) window(slot, width int64) (conflicts, minutes int) {
+	const slotsPerMinute = int64(time.Minute / conflictSlot)
+	c.Slots = slices.DeleteFunc(c.Slots, func(s slotCount) bool { return s.Slot <= slot-width })
+	if n := len(c.Slots); n == 0 || c.Slots[n-1].Slot != slot {
+		c.Slots = append(c.Slots, slotCount{Slot: slot})
+	}
+	c.Slots[len(c.Slots)-1].Conflicts++
+	lastMinute := (slot - width) / slotsPerMinute
+	if slot < width {
+		lastMinute = -1
+	}
+	for _, s := range c.Slots {
+		conflicts += int(s.Conflicts)
+		if minute := s.Slot / slotsPerMinute; minute > lastMinute {
+			minutes, lastMinute = minutes+1, minute
+		}
+	}
+	return conflicts, minutes
+}
+
+// conflictPass notes a new pass during a conflict episode.
+func (o *object) conflictPass(l *lane, observation *model.Observation, tookTurn bool) {
+	e := o.ongoing(model.TypeConflict)
+	if e == nil {
+		return
+	}
+	p := e.Conflict.party(l.Actor, observation.Source)
+	p.Passes++
+	if tookTurn {
+		p.Turns++
+	}
+	// The retry stands as a recovery until it is rejected too.
+	e.Recovered = e.Recovered || p.Lost > 0
+}
+
+func (c *conflictState) party(who actor, source *model.Source) *party {
+	at := slices.IndexFunc(c.Parties, func(p party) bool { return p.Actor == who })
+	if at < 0 {
+		if len(c.Parties) == maxParties {
+			return &party{}
+		}
+		at, c.Parties = len(c.Parties), append(c.Parties, party{Actor: who})
+	}
+	p := &c.Parties[at]
+	if pod := source.Label(); !slices.Contains(p.Pods, pod) {
+		p.Pods = append(p.Pods[max(0, len(p.Pods)-1):], pod)
+	}
+	return p
+}
+
+// conflictCause tells why the writes were rejected, and who is known to have written.
+func (e *episode) conflictCause() (model.Cause, []string) {
+	var losers []party
+	for _, p := range e.Conflict.Parties {
+		if p.Lost > 0 {
+			losers = append(losers, p)
+		}
+	}
+	switch {
+	case len(losers) > 1:
+		return model.CauseCompetingWriter, partyNames(losers)
+	case len(losers) == 1 && losers[0].Turns >= replicaTurns:
+		return model.CauseDuplicateReplica, losers[0].Pods
+	case e.Recovered && e.Highest == model.SeverityInfo:
+		return model.CauseStaleCache, partyNames(losers)
+	}
+	return model.CauseUnknown, partyNames(losers)
+}
+
+// partyNames names each party by its operator, and by its controller too where two share one.
+func partyNames(parties []party) []string {
+	var names []string
+	for _, p := range parties {
+		name := p.Actor.name()
+		shared := slices.ContainsFunc(parties, func(other party) bool { return other.Actor != p.Actor && other.Actor.name() == name })
+		if shared && p.Actor.Controller != "" {
+			name += " (" + p.Actor.Controller + ")"
+		}
+		if name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func contended(t model.Type) bool {
+	builtin, found := kube.BuiltinOf(t)
+	return found && builtin.Contended
+}

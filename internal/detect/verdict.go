@@ -1,0 +1,136 @@
+package detect
+
+import (
+	"strings"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// stillLogging is how long a source must have logged after an episode's last line to
+// show that the trouble stopped, and not the source.
+const stillLogging = 30 * time.Second
+
+// Surroundings is what is known beyond the key being judged.
+type Surroundings interface {
+	// LastLine is the latest time on any line from a workload, or zero.
+	LastLine(model.Workload) model.Time
+}
+
+// Finding is an incident, without its ids and problem, and what is needed to track it.
+type Finding struct {
+	model.Incident
+	// Wording is the error without its variable parts, where that tells problems apart.
+	Wording string
+	// Retired is the time of the observation after which nothing could change the
+	// incident, or zero while something can.
+	Retired model.Time
+}
+
+// ControllerCounts are one controller's share of a key's counts.
+type ControllerCounts struct {
+	Controller string
+	model.Counts
+}
+
+// Verdict is what a machine concludes about its key.
+type Verdict struct {
+	// Objects are those with a pass, a conflict or an incident.
+	Objects []model.ObjectSummary
+	// Findings leaves out those that were retired before the machine's checkpoint.
+	Findings    []Finding
+	Controllers []ControllerCounts
+	// Due is when the verdict may change with no new evidence, or zero.
+	Due model.Time
+	// Waiting tells that news from the surroundings could change the verdict.
+	Waiting bool
+}
+
+// Conclude gives the verdict as of now. The machine must not be used afterwards.
+func (m *Machine) Conclude(now model.Time) Verdict {
+	verdict := Verdict{Findings: m.retired}
+	for _, o := range m.objects {
+		o.advance(now)
+		told := false
+		for _, e := range o.Episodes {
+			if !e.Closed && (verdict.Due == 0 || e.Until < verdict.Due) {
+				verdict.Due = e.Until
+			}
+			if finding, ok := m.tell(o, e); ok {
+				verdict.Findings, told = append(verdict.Findings, finding), true
+				verdict.Waiting = verdict.Waiting || finding.Ending == model.EndedSilent && finding.LastSeen.Dated()
+			}
+		}
+		if summary := o.summary(); told || summary.Counts != (model.Counts{}) {
+			verdict.Objects = append(verdict.Objects, summary)
+		}
+		for _, l := range o.Lanes {
+			verdict.count(l.Actor.Controller, l.counts())
+		}
+	}
+	return verdict
+}
+
+func (v *Verdict) count(controller string, counts model.Counts) {
+	for i := range v.Controllers {
+		if known := &v.Controllers[i]; known.Controller == controller {
+			known.Counts = known.Plus(counts)
+			return
+		}
+	}
+	v.Controllers = append(v.Controllers, ControllerCounts{controller, counts})
+}
+
+// tell turns an episode into an incident, unless it is ignored or part of another's story.
+func (m *Machine) tell(o *object, e *episode) (Finding, bool) {
+	if o.toldBy(e) != nil || m.rules.ignores(o.identity, e.Actor) {
+		return Finding{}, false
+	}
+	incident := model.Incident{
+		Type: e.Type, State: model.StateOpen, Object: o.identity, ObjectID: objectID(o.identity),
+		Operator: model.OrNull(e.Actor.Operator), OperatorNamespace: model.OrNull(e.Workload.Namespace),
+		Controller: model.OrNull(e.Actor.Controller),
+		FirstSeen:  e.First, LastSeen: e.Last, Count: e.Count, PerMinute: e.perMinute(),
+		Site: model.OrNull(e.Site), Error: model.OrNull(e.Error),
+		Writers: []string{}, Images: append([]string{}, e.Images...), Evidence: e.Evidence,
+	}
+	incident.Severity, incident.CurrentSeverity = o.severities(e)
+	if e.Closed {
+		incident.State, incident.Ending, incident.EndedAt = model.StateResolved, model.EndedSilent, e.Until
+		if e.Recovered || !e.Untimed && m.surroundings.LastLine(e.Workload).Sub(e.Last) >= stillLogging {
+			incident.Ending = model.EndedRecovered
+		}
+	}
+	switch e.Type {
+	case model.TypeConflict:
+		o.explainConflict(e, &incident)
+	case model.TypeHotLoop:
+		o.explainHotLoop(&incident)
+	}
+	return Finding{Incident: incident}, true
+}
+
+// perMinute claims a rate only over a span that is long enough to have one.
+func (e *episode) perMinute() *float64 {
+	span := e.Last.Sub(e.First)
+	if e.Untimed || e.Count < 3 || span < 10*time.Second {
+		return nil
+	}
+	rate := float64(int64(float64(e.Count-1)/span.Minutes()*10+0.5)) / 10
+	return &rate
+}
+
+// objectID changes when later lines first state the object's kind or group.
+func objectID(object model.Object) model.ID {
+	scope := "unknown"
+	if object.Namespace.Known {
+		scope = "stated"
+	}
+	return model.NewID("object", object.Cluster, scope, object.Namespace.Value, object.Name,
+		strings.ToLower(object.Label()), object.Group.Value)
+}
+
+// FirstID is the id that an incident is given when it is first found.
+func (f *Finding) FirstID() model.ID {
+	return model.NewID("incident", f.ObjectID.String(), string(f.Type), model.ID(f.FirstSeen).String())
+}
