@@ -1,0 +1,79 @@
+package intake
+
+import (
+	"bytes"
+	"strconv"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// Seconds outside these are no date: they are a count, or a shipper's marker.
+const (
+	earliestSecond = 946684800  // 2000-01-01
+	latestSecond   = 4102444800 // 2100-01-01
+)
+
+// parseDate reads a JSON value in any of a shipper's date formats. It is zero for others.
+func parseDate(value []byte) model.Time {
+	text := jsonscan.Bare(value)
+	if at := parseTimestamp(text); at != 0 {
+		return at
+	}
+	return parseEpoch(text)
+}
+
+// parseTimestamp reads RFC 3339, also with a space for the T and with no zone.
+func parseTimestamp(text []byte) model.Time {
+	var scratch [40]byte
+	if len(text) < len(time.DateTime) || len(text) >= len(scratch) || text[4] != '-' || text[13] != ':' {
+		return 0
+	}
+	stamp := append(scratch[:0], text...)
+	stamp[len(time.DateOnly)] = 'T'
+	if isDigit(stamp[len(stamp)-1]) && !bytes.ContainsAny(stamp[len(time.DateTime):], "+-") {
+		stamp = append(stamp, 'Z')
+	}
+	// Parse, unlike UnmarshalText, lets its argument stay on the stack.
+	at, err := time.Parse(time.RFC3339, string(stamp))
+	if err != nil {
+		return 0
+	}
+	return unixTime(at.Unix(), int64(at.Nanosecond()))
+}
+
+// parseEpoch reads seconds, or thousandths, millionths or billionths of one, since 1970.
+// It keeps decimals exact, which a float64 would not.
+func parseEpoch(text []byte) model.Time {
+	if len(text) == 0 || len(text) > 32 || !isDigit(text[0]) {
+		return 0
+	}
+	if bytes.ContainsAny(text, "eE") {
+		value, err := strconv.ParseFloat(string(text), 64)
+		if err != nil || value > latestSecond*1e9 {
+			return 0
+		}
+		return parseEpoch(strconv.AppendFloat(nil, value, 'f', -1, 64))
+	}
+	whole, fraction, _ := bytes.Cut(text, []byte("."))
+	const secondDigits, nanoDigits = 10, 19
+	if len(whole) < secondDigits || len(whole) > nanoDigits || (len(whole)-secondDigits)%3 != 0 ||
+		!allDigits(whole) || len(fraction) > 0 && !allDigits(fraction) {
+		return 0
+	}
+	var digits [nanoDigits]byte
+	copy(digits[copy(digits[:], whole):], fraction)
+	var nanos uint64
+	for _, digit := range digits {
+		nanos = nanos*10 + uint64(digit&15)
+	}
+	return unixTime(int64(nanos/1e9), int64(nanos%1e9))
+}
+
+func unixTime(seconds, nanos int64) model.Time {
+	if seconds < earliestSecond || seconds >= latestSecond {
+		return 0
+	}
+	return model.Time(seconds*1e9 + nanos)
+}

@@ -1,0 +1,198 @@
+package intake
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// envelope is what one scan of a JSON object found. Its slices point into the object,
+// and hold values as they were written.
+type envelope struct {
+	log    []byte // unescaped, in a buffer of its own
+	hasLog bool
+
+	raw       []byte
+	pod       *model.Source
+	forwarded *model.Source
+
+	firstKey, first    []byte
+	date, time, stream []byte
+	tag                []byte // the runtime's P or F, where a parser left the pieces apart
+	path               []byte
+	msg, message       []byte
+	hasLevel           bool
+
+	number, rank, frame []byte
+}
+
+// scan reads the object that data begins with, and returns where it stopped.
+func (e *envelope) scan(data []byte, depth int, sources *sourceCache) (int, outcome) {
+	*e = envelope{log: e.log[:0]}
+	pos, result := jsonscan.SkipSpace(data, 1), complete
+	for result == complete {
+		if pos < len(data) && data[pos] == '}' {
+			e.raw = data[:pos+1]
+			return pos + 1, complete
+		}
+		var key []byte
+		if key, pos, result = scanKey(data, pos); result != complete {
+			break
+		}
+		if pos, result = e.scanMember(key, data, pos, depth-1, sources); result == complete {
+			pos, result = scanComma(data, pos, '}')
+		}
+	}
+	return pos, result
+}
+
+func (e *envelope) scanMember(key, data []byte, pos, depth int, sources *sourceCache) (end int, result outcome) {
+	switch {
+	case pos >= len(data):
+		return pos, short
+	case string(key) == "log" && data[pos] == '"' && !e.hasLog:
+		e.hasLog = true
+		e.log, end, result = unquote(e.log, data, pos)
+	case string(key) == "kubernetes" && data[pos] == '{':
+		var pod *model.Source
+		if pod, end, result = sources.scan(podBlock, data, pos, depth); pod != nil {
+			e.pod = pod
+		}
+	case string(key) == forwardedKey && bytes.HasPrefix(data, []byte(forwardedPrefix)):
+		e.forwarded, end, result = sources.scan(forwardedBlock, data, pos, depth)
+	default:
+		if end, result = scanValue(data, pos, depth); result == complete {
+			e.note(key, data[pos:end])
+		}
+	}
+	return end, result
+}
+
+// note keeps a member that may matter. Where a key repeats, the shipper's comes first.
+func (e *envelope) note(key, value []byte) {
+	if e.first == nil && !e.hasLog {
+		e.firstKey, e.first = key, value
+	}
+	switch string(key) {
+	case "date":
+		keepFirst(&e.date, value)
+	case "time":
+		keepFirst(&e.time, value)
+	case "stream":
+		keepFirst(&e.stream, value)
+	case "logtag":
+		e.tag = value
+	case "msg":
+		e.msg = value
+	case "message":
+		e.message = value
+	case "level":
+		e.hasLevel = true
+	case "file", "filename", "filepath", "file_path", "path", "log_file", "log.file.path", "source", "tag":
+		if e.path == nil || bytes.HasSuffix(value, []byte(`.log"`)) {
+			e.path = value
+		}
+	case "number":
+		e.number = value
+	case "rank":
+		e.rank = value
+	case "frame":
+		e.frame = value
+	}
+}
+
+func keepFirst(field *[]byte, value []byte) {
+	if *field == nil {
+		*field = value
+	}
+}
+
+// shipped tells a shipper's record from a program's own JSON line.
+func (e *envelope) shipped() bool {
+	switch {
+	case e.pod != nil, e.forwarded != nil, e.fromRuntime():
+		return true
+	case e.hasLog && (!e.hasLineKeys() || bytes.HasPrefix(e.log, []byte("{"))):
+		return true
+	}
+	return string(e.firstKey) == "date" && parseDate(e.first) != 0
+}
+
+func (e *envelope) fromRuntime() bool {
+	return e.time != nil && (string(e.stream) == `"stderr"` || string(e.stream) == `"stdout"`)
+}
+
+func (e *envelope) hasLineKeys() bool { return e.msg != nil || e.message != nil || e.hasLevel }
+
+// holdsLine reports whether log is the line, and not a field that merging brought up.
+func (e *envelope) holdsLine() bool {
+	return e.hasLog && (e.msg == nil || bytes.HasPrefix(e.log, []byte("{")) || bytes.Contains(e.log, jsonscan.Bare(e.msg)))
+}
+
+// dateKey is the key of the shipper's date, which it puts first under any name.
+func (e *envelope) dateKey() string {
+	if key := string(e.firstKey); key != "ts" && key != "time" && parseDate(e.first) != 0 {
+		return key
+	}
+	return "date"
+}
+
+// when returns the record's time, and whether the time member gave it. Merging puts a
+// line's own time in place of the runtime's; in whole seconds it is the worse of the two.
+func (e *envelope) when(eventTime model.Time) (_ model.Time, fromTime bool) {
+	stated := parseTimestamp(jsonscan.Bare(e.time))
+	if stated != 0 && (!e.hasLineKeys() || bytes.IndexByte(e.time, '.') >= 0) {
+		return stated, true
+	}
+	date := eventTime
+	if date == 0 {
+		date = parseDate(e.date)
+	}
+	if date == 0 && string(e.firstKey) != "ts" {
+		date = parseDate(e.first)
+	}
+	if date == 0 {
+		return stated, stated != 0
+	}
+	return date, false
+}
+
+// open hands on the line in the scanned envelope. A msgpack event brings its own time.
+func (d *decoder) open(eventTime model.Time) {
+	e := &d.envelope
+	if e.forwarded != nil {
+		d.openForwarded()
+		return
+	}
+	if e.tag != nil && !e.hasLog && bytes.HasPrefix(e.message, []byte(`"`)) {
+		// The CRI parser in Fluent Bit's stock parsers.conf calls the line "message".
+		e.log, e.hasLog = jsonscan.AppendUnescaped(e.log, jsonscan.Bare(e.message)), true
+	}
+	at, fromTime := e.when(eventTime)
+	source := d.envelopeSource()
+	switch {
+	case !e.holdsLine():
+		d.openMerged(source, at, fromTime)
+	case e.tag != nil:
+		d.join(piece{text: e.log, at: at, stderr: string(e.stream) == `"stderr"`, partial: string(e.tag) == `"P"`}, source)
+	case e.fromRuntime():
+		d.emit(e.log, source, at)
+	default:
+		d.unwrap(e.log, source, at)
+	}
+}
+
+func (d *decoder) envelopeSource() *model.Source {
+	e := &d.envelope
+	if e.pod != nil {
+		return e.pod
+	}
+	if e.path != nil && d.origin.Pod == "" {
+		// Beside merged fields, a path that names no pod may be the line's own.
+		if file := d.sources.lookup(pathValue, e.path); file != nil && (file.Pod != "" || !e.hasLineKeys() && e.hasLog) {
+			return file
+		}
+	}
+	return d.origin
+}

@@ -1,0 +1,238 @@
+package intake
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math"
+	"strconv"
+
+	"github.com/tinylib/msgp/msgp"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const (
+	pairHeader = 0x92
+	// eventMarker is a pair that opens with Fluent Bit's time: an extension of type 0.
+	// It starts an old event, and follows the first byte of a new one.
+	eventMarker = "\x92\xd7\x00"
+	// groupEnd, and the number after it, stand for the seconds in events that are no logs.
+	groupEnd = 0xFFFFFFFE
+)
+
+var (
+	errNotEvent = errors.New("not a Fluent Bit event")
+	errTooDeep  = errors.New("nested too deeply")
+)
+
+// isMsgpack reports whether head opens a pair, which no UTF-8 text does.
+func isMsgpack(head []byte) bool { return len(head) > 0 && head[0] == pairHeader }
+
+// readMsgpack reads a run of events. Each record is transcoded to JSON, so that one
+// reader of envelopes serves both formats.
+func (d *decoder) readMsgpack() {
+	for len(d.in.peek(1)) > 0 {
+		limit := d.limits.Record
+		data := d.in.data()
+		data = data[:min(len(data), limit)]
+		event := transcoder{rest: data, json: d.event[:0]}
+		at, isLog, err := event.readEvent(d.limits.Depth)
+		d.event = event.json
+		isShort := errors.Is(err, msgp.ErrShortBytes)
+		if isShort && d.in.grow(limit) {
+			continue
+		}
+		if d.in.failure() != nil {
+			return
+		}
+		size := len(data) - len(event.rest)
+		switch {
+		case err == nil && !d.swallowedNext(size):
+			d.openEvent(at, isLog)
+			d.in.advance(size)
+			continue
+		case errors.Is(err, errTooDeep), isShort && len(d.in.data()) > limit:
+			d.skip(TooLarge)
+		default:
+			d.skip(Malformed)
+		}
+		d.nextEvent(size)
+	}
+}
+
+// swallowedNext reports whether an event that was cut short took its missing bytes from
+// the next: it then holds an event's marker, and no event follows it.
+func (d *decoder) swallowedNext(size int) bool {
+	data := d.in.peek(size + 1)
+	return len(data) > size && data[size] != pairHeader &&
+		bytes.Contains(data[2:min(len(data), size+len(eventMarker))], []byte(eventMarker))
+}
+
+func (d *decoder) openEvent(at model.Time, isLog bool) {
+	if !isLog {
+		d.readable++
+		return
+	}
+	if _, result := d.envelope.scan(d.event, d.limits.Depth, &d.sources); result != complete {
+		d.skip(Malformed)
+		return
+	}
+	d.open(at)
+}
+
+// nextEvent moves past a bad event, of which scanned bytes were read, to the next marker.
+func (d *decoder) nextEvent(scanned int) {
+	if d.in.mayRescan(scanned, d.limits.Record) {
+		scanned = 0
+	}
+	d.in.advance(max(scanned, 1))
+	for {
+		// The search leaves one byte before the marker, which may be the outer pair's.
+		data := d.in.peek(len(eventMarker) + 1)
+		if len(data) <= len(eventMarker) {
+			d.in.advance(len(data))
+			return
+		}
+		if at := bytes.Index(data[1:], []byte(eventMarker)); at >= 0 {
+			if data[at] != pairHeader {
+				at++
+			}
+			d.in.advance(at)
+			return
+		}
+		d.in.advance(len(data) - len(eventMarker))
+	}
+}
+
+// transcoder turns the msgpack in rest into JSON, keeping the order and repeated keys.
+type transcoder struct {
+	rest, json []byte
+}
+
+// readEvent reads [[time, metadata], record] or [time, record], leaving the record in json.
+func (t *transcoder) readEvent(depth int) (at model.Time, isLog bool, err error) {
+	if !t.cutPair() {
+		return 0, false, errNotEvent
+	}
+	hasMetadata := t.cutPair()
+	if at, isLog, err = t.readTime(); err != nil {
+		return 0, false, err
+	}
+	if hasMetadata {
+		if err := t.value(depth); err != nil {
+			return 0, false, err
+		}
+	}
+	t.json = t.json[:0]
+	if err = t.value(depth); err == nil && t.json[0] != '{' {
+		err = errNotEvent
+	}
+	return at, isLog, err
+}
+
+func (t *transcoder) cutPair() (found bool) {
+	t.rest, found = bytes.CutPrefix(t.rest, []byte{pairHeader})
+	return found
+}
+
+func (t *transcoder) readTime() (at model.Time, isLog bool, err error) {
+	const size = 10
+	if len(t.rest) == 0 || t.rest[0] != eventMarker[1] {
+		err := t.value(0)
+		if errors.Is(err, errTooDeep) {
+			err = errNotEvent
+		}
+		return parseDate(t.json), true, err
+	}
+	if len(t.rest) < size {
+		return 0, false, msgp.ErrShortBytes
+	}
+	seconds, nanos := binary.BigEndian.Uint32(t.rest[2:]), binary.BigEndian.Uint32(t.rest[6:])
+	t.rest = t.rest[size:]
+	return unixTime(int64(seconds), int64(nanos)), seconds < groupEnd, nil
+}
+
+func (t *transcoder) value(depth int) error {
+	if len(t.rest) == 0 {
+		return msgp.ErrShortBytes
+	}
+	kind := msgp.NextType(t.rest)
+	if kind == msgp.MapType || kind == msgp.ArrayType {
+		return t.container(kind == msgp.MapType, depth)
+	}
+	rest, err := t.scalar(kind)
+	if err == nil {
+		t.rest = rest
+	}
+	return err
+}
+
+func (t *transcoder) container(isMap bool, depth int) error {
+	if depth <= 0 {
+		return errTooDeep
+	}
+	readHeader, brackets := msgp.ReadArrayHeaderBytes, "[]"
+	if isMap {
+		readHeader, brackets = msgp.ReadMapHeaderBytes, "{}"
+	}
+	count, rest, err := readHeader(t.rest)
+	if err != nil {
+		return err
+	}
+	t.rest, t.json = rest, append(t.json, brackets[0])
+	for i := range count {
+		if i > 0 {
+			t.json = append(t.json, ',')
+		}
+		if isMap {
+			key, rest, err := msgp.ReadMapKeyZC(t.rest)
+			if err != nil {
+				return err
+			}
+			t.rest, t.json = rest, append(appendQuoted(t.json, key), ':')
+		}
+		if err := t.value(depth - 1); err != nil {
+			return err
+		}
+	}
+	t.json = append(t.json, brackets[1])
+	return nil
+}
+
+func (t *transcoder) scalar(kind msgp.Type) ([]byte, error) {
+	switch kind {
+	case msgp.StrType, msgp.BinType:
+		text, rest, err := msgp.ReadMapKeyZC(t.rest) // It takes either type.
+		t.json = appendQuoted(t.json, text)
+		return rest, err
+	case msgp.IntType:
+		value, rest, err := msgp.ReadInt64Bytes(t.rest)
+		t.json = strconv.AppendInt(t.json, value, 10)
+		return rest, err
+	case msgp.UintType:
+		value, rest, err := msgp.ReadUint64Bytes(t.rest)
+		t.json = strconv.AppendUint(t.json, value, 10)
+		return rest, err
+	case msgp.BoolType:
+		value, rest, err := msgp.ReadBoolBytes(t.rest)
+		t.json = strconv.AppendBool(t.json, value)
+		return rest, err
+	case msgp.Float32Type, msgp.Float64Type:
+		value, rest, err := msgp.ReadFloat64Bytes(t.rest)
+		t.json = appendFloat(t.json, value)
+		return rest, err
+	}
+	t.json = append(t.json, "null"...)
+	return msgp.Skip(t.rest)
+}
+
+func appendFloat(dst []byte, value float64) []byte {
+	switch size := math.Abs(value); {
+	case math.IsNaN(value) || math.IsInf(value, 0):
+		return append(dst, "null"...)
+	case size < 1e-6 || size >= 1e21:
+		return strconv.AppendFloat(dst, value, 'g', -1, 64)
+	}
+	return strconv.AppendFloat(dst, value, 'f', -1, 64)
+}

@@ -1,0 +1,84 @@
+package intake
+
+import (
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// maxSourceField bounds each string of a source, in bytes.
+const maxSourceField = 512
+
+const (
+	podPattern   = `([a-z0-9][a-z0-9.-]*)`
+	labelPattern = `([a-z0-9][a-z0-9-]*?)`
+	// logSuffix allows for rotation and compression: ".log.1", ".log.20260102-030405.gz".
+	logSuffix = `\.log(?:[.-][0-9-]+)?(?:\.gz|\.zst)?$`
+	// generated is the alphabet of the suffixes that Kubernetes makes up.
+	generated = `[bcdfghjklmnpqrstvwxz24-9]`
+)
+
+var (
+	// The kubelet links /var/log/containers/<pod>_<namespace>_<container>-<id>.log
+	// to /var/log/pods/<namespace>_<pod>_<uid>/<container>/<restarts>.log.
+	containerLog = regexp.MustCompile(`^` + podPattern + `_` + labelPattern + `_` + labelPattern + `(?:-[0-9a-f]{12,64})?` + logSuffix)
+	podLog       = regexp.MustCompile(`(?:^|[/.])` + labelPattern + `_` + podPattern + `_[0-9a-f-]{32,36}[/.]` + labelPattern + `[/.][0-9]+` + logSuffix)
+
+	podSuffix = regexp.MustCompile(`-(?:` +
+		`(?:` + generated + `{6,10}|[0-9a-f]{8,10})-[a-z0-9]{5}` + // Deployment, CronJob
+		`|` + generated + `{5,15}` + // DaemonSet, Job, or a Deployment whose long name was cut
+		`|[0-9]+` + // StatefulSet
+		`)$`)
+)
+
+// newSource returns a source whose strings are safe to store, with its workload.
+func newSource(s model.Source) *model.Source {
+	for _, field := range []*string{&s.Name, &s.Pod, &s.Namespace, &s.Container, &s.Image} {
+		text := (*field)[:min(len(*field), maxSourceField)]
+		*field = strings.Clone(strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), ""))
+	}
+	s.Operator = workload(s.Pod)
+	return model.NewSource(s)
+}
+
+// workload goes by the pod's name alone, because that is all that some routes tell.
+func workload(pod string) string {
+	if suffix := podSuffix.FindStringIndex(pod); suffix != nil && suffix[0] > 0 {
+		return pod[:suffix[0]]
+	}
+	return pod
+}
+
+func fileSource(name string) *model.Source {
+	if name == "-" {
+		return newSource(model.Source{Name: "stdin"})
+	}
+	slashed := filepath.ToSlash(name)
+	return namedSource(name, slashed, path.Base(slashed))
+}
+
+// tagSource reads a Fluent Bit tag, which holds the file's path with dots for slashes.
+func tagSource(tag string) *model.Source {
+	if tag == "" {
+		return newSource(model.Source{Name: "request"})
+	}
+	_, base, found := strings.Cut(tag, "containers.")
+	if !found {
+		beforeNamespace, _, _ := strings.Cut(tag, "_")
+		base = tag[strings.LastIndexByte(beforeNamespace, '.')+1:]
+	}
+	return namedSource(tag, tag, base)
+}
+
+func namedSource(name, fullPath, base string) *model.Source {
+	source := model.Source{Name: name}
+	if parts := containerLog.FindStringSubmatch(base); parts != nil && !podLog.MatchString(fullPath) {
+		source.Pod, source.Namespace, source.Container = parts[1], parts[2], parts[3]
+	} else if parts := podLog.FindStringSubmatch(fullPath); parts != nil {
+		source.Namespace, source.Pod, source.Container = parts[1], parts[2], parts[3]
+	}
+	return newSource(source)
+}

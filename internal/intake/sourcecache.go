@@ -1,0 +1,122 @@
+package intake
+
+import (
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const (
+	maxCachedBytes = 2 << 20
+	entryOverhead  = 256
+	// hintBytes of a block hold its pod's name, as shippers write it.
+	hintBytes = 96
+)
+
+// sourceForm is one of the ways in which a record tells its source.
+type sourceForm uint8
+
+const (
+	podBlock sourceForm = iota
+	forwardedBlock
+	pathValue
+	sourceForms
+)
+
+// sourceCache finds a source by the raw JSON that tells it, which every record of a
+// pod repeats. When it is full it starts again.
+type sourceCache struct {
+	byRaw [sourceForms]map[string]*cachedSource
+	// hints finds a block by its first bytes, which saves scanning for its end.
+	hints [1024]*cachedSource
+	size  int
+}
+
+type cachedSource struct {
+	raw    string
+	form   sourceForm
+	depth  int           // a nesting limit that raw is known to keep
+	source *model.Source // nil if raw tells none
+}
+
+// scan reads the block at pos, and returns its source and where it ends.
+func (c *sourceCache) scan(form sourceForm, data []byte, pos, depth int) (*model.Source, int, outcome) {
+	rest := data[pos:]
+	hint := &c.hints[xxhash.Sum64(rest[:min(len(rest), hintBytes)])%uint64(len(c.hints))]
+	if known := *hint; known != nil && known.form == form && known.depth <= depth &&
+		len(rest) >= len(known.raw) && string(rest[:len(known.raw)]) == known.raw {
+		return known.source, pos + len(known.raw), complete
+	}
+	end, result := scanValue(data, pos, depth)
+	if result != complete {
+		return nil, end, result
+	}
+	entry := c.entry(form, data[pos:end])
+	entry.depth, *hint = depth, entry
+	return entry.source, end, complete
+}
+
+func (c *sourceCache) lookup(form sourceForm, raw []byte) *model.Source {
+	return c.entry(form, raw).source
+}
+
+func (c *sourceCache) entry(form sourceForm, raw []byte) *cachedSource {
+	if entry := c.byRaw[form][string(raw)]; entry != nil {
+		return entry
+	}
+	if c.size > maxCachedBytes {
+		*c = sourceCache{}
+	}
+	if c.byRaw[form] == nil {
+		c.byRaw[form] = make(map[string]*cachedSource)
+	}
+	entry := &cachedSource{raw: string(raw), form: form, source: readSource(form, raw)}
+	c.byRaw[form][entry.raw] = entry
+	c.size += len(raw) + entryOverhead
+	return entry
+}
+
+func readSource(form sourceForm, raw []byte) *model.Source {
+	if form == pathValue {
+		return pathSource(stringValue(raw))
+	}
+	var s model.Source
+	fields := map[string]*string{
+		"pod_name": &s.Pod, "namespace_name": &s.Namespace, "container_name": &s.Container, "container_image": &s.Image,
+	}
+	if form == forwardedBlock {
+		fields = map[string]*string{
+			"name": &s.Name, "pod": &s.Pod, "namespace": &s.Namespace, "container": &s.Container, "image": &s.Image,
+		}
+	}
+	for members := jsonscan.Object(raw); members.Next(); {
+		if field := fields[string(members.Key)]; field != nil {
+			*field = stringValue(members.Value)
+		}
+	}
+	if s.Pod == "" && s.Name == "" {
+		return nil
+	}
+	return newSource(s)
+}
+
+// pathSource reads a member that may hold a log file's path, or a tag made of one.
+func pathSource(value string) *model.Source {
+	switch {
+	case !strings.Contains(value, ".log"):
+		return nil
+	case strings.Contains(value, "/"):
+		return fileSource(value)
+	}
+	return tagSource(value)
+}
+
+func stringValue(value []byte) string {
+	if value[0] != '"' {
+		return ""
+	}
+	return string(jsonscan.AppendUnescaped(nil, jsonscan.Bare(value)))
+}

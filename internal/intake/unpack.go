@@ -1,0 +1,164 @@
+package intake
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	gzipMagic   = "\x1f\x8b"
+	zstdMagic   = "\x28\xb5\x2f\xfd"
+	snappyMagic = "\xff\x06\x00\x00sNaPpY" // the framed format; a block has no magic
+
+	maxZstdWindow = 64 << 20
+	// maxSnappyRatio is above the format's best, 64 bytes from 3.
+	maxSnappyRatio = 32
+)
+
+// unpacker reads a body with its compression undone, and tells the three ways of
+// failing apart: the stream broke, it is too large, or it is corrupt.
+type unpacker struct {
+	packed, plain meter
+	encoding      string
+
+	buffered *bufio.Reader
+	gzip     gzip.Reader
+	zstd     *zstd.Decoder
+}
+
+var unpackers = sync.Pool{New: func() any { return &unpacker{buffered: bufio.NewReaderSize(nil, 32<<10)} }}
+
+func unpack(r io.Reader, encoding string, limit int64) (*unpacker, error) {
+	u := unpackers.Get().(*unpacker)
+	u.packed = meter{r: r, left: limit}
+	u.buffered.Reset(&u.packed)
+	u.encoding = strings.ToLower(strings.TrimSpace(encoding))
+	plain, err := u.open(limit)
+	if err != nil {
+		err = u.explain(err)
+		u.release()
+		return nil, err
+	}
+	u.plain = meter{r: plain, left: limit}
+	return u, nil
+}
+
+func (u *unpacker) open(limit int64) (io.Reader, error) {
+	head, _ := u.buffered.Peek(len(snappyMagic)) // The meter keeps the error.
+	if len(head) == 0 {
+		return u.buffered, nil
+	}
+	if u.encoding == "" || u.encoding == "identity" {
+		u.encoding = encodingOf(head)
+	}
+	switch u.encoding {
+	case "":
+		return u.buffered, nil
+	case "gzip", "x-gzip":
+		return &u.gzip, u.gzip.Reset(u.buffered)
+	case "zstd":
+		return u.openZstd()
+	case "snappy":
+		if string(head) == snappyMagic {
+			return snappy.NewReader(u.buffered), nil
+		}
+		return readSnappyBlock(u.buffered, limit)
+	}
+	return nil, &DecodeError{Cause: fmt.Sprintf("unknown Content-Encoding %.40q: use gzip, zstd or snappy", u.encoding)}
+}
+
+func encodingOf(head []byte) string {
+	switch {
+	case bytes.HasPrefix(head, []byte(gzipMagic)):
+		return "gzip"
+	case bytes.HasPrefix(head, []byte(zstdMagic)):
+		return "zstd"
+	case bytes.HasPrefix(head, []byte(snappyMagic)):
+		return "snappy"
+	}
+	return ""
+}
+
+func (u *unpacker) openZstd() (_ io.Reader, err error) {
+	if u.zstd == nil {
+		// With a concurrency of one it starts no goroutine, so the pool may drop it.
+		u.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return u.zstd, u.zstd.Reset(u.buffered)
+}
+
+// readSnappyBlock unpacks the whole body at once, as the block format cannot be streamed.
+func readSnappyBlock(r io.Reader, limit int64) (io.Reader, error) {
+	block, err := io.ReadAll(r)
+	if err != nil {
+		return nil, err
+	}
+	size, err := snappy.DecodedLen(block)
+	if err != nil || size > maxSnappyRatio*len(block) {
+		return nil, snappy.ErrCorrupt
+	}
+	if int64(size) > limit {
+		return nil, ErrBodyTooLarge
+	}
+	plain, err := snappy.Decode(nil, block)
+	return bytes.NewReader(plain), err
+}
+
+func (u *unpacker) Read(p []byte) (int, error) {
+	n, err := u.plain.Read(p)
+	if err != nil && (!errors.Is(err, io.EOF) || u.packed.failed()) {
+		err = u.explain(err)
+	}
+	return n, err
+}
+
+func (u *unpacker) explain(err error) error {
+	var undecodable *DecodeError
+	switch {
+	case errors.Is(err, ErrBodyTooLarge), errors.Is(u.packed.err, ErrBodyTooLarge):
+		return ErrBodyTooLarge
+	case u.packed.failed():
+		return fmt.Errorf("reading the input: %w", u.packed.err)
+	case errors.As(err, &undecodable):
+		return err
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+		return &DecodeError{Cause: "truncated " + u.encoding + " data"}
+	}
+	return &DecodeError{Cause: "corrupt " + u.encoding + " data", Err: err}
+}
+
+func (u *unpacker) release() {
+	u.packed, u.plain = meter{}, meter{}
+	unpackers.Put(u)
+}
+
+// meter bounds a reader and remembers how it ended.
+type meter struct {
+	r    io.Reader
+	left int64
+	err  error
+}
+
+func (m *meter) Read(p []byte) (n int, _ error) {
+	if m.err == nil {
+		n, m.err = m.r.Read(p)
+		if m.left -= int64(n); m.left < 0 {
+			n, m.err = 0, ErrBodyTooLarge
+		}
+	}
+	return n, m.err
+}
+
+func (m *meter) failed() bool { return m.err != nil && !errors.Is(m.err, io.EOF) }

@@ -1,0 +1,74 @@
+package intake
+
+import (
+	"errors"
+	"io"
+)
+
+const windowSize = 256 << 10
+
+// window is a view of a stream through one buffer. A slice that it returns is valid
+// until the next peek or grow.
+type window struct {
+	r        io.Reader
+	buf      []byte
+	pos, end int
+	err      error
+	// consumed and wasted are the bytes passed and the bytes scanned in vain.
+	consumed, wasted int64
+}
+
+func (w *window) reset(r io.Reader) { *w = window{r: r, buf: w.buf} }
+
+func (w *window) data() []byte { return w.buf[w.pos:w.end] }
+
+func (w *window) advance(n int) {
+	w.pos += n
+	w.consumed += int64(n)
+}
+
+// peek returns the unread bytes: at least n, unless the stream ends first.
+func (w *window) peek(n int) []byte {
+	if w.end-w.pos < n && w.err == nil {
+		w.fill(n)
+	}
+	return w.data()
+}
+
+// grow doubles the unread bytes, up to just over limit, and reports whether it added
+// any. Doubling keeps the cost linear for callers that scan again from the start.
+func (w *window) grow(limit int) bool {
+	had := w.end - w.pos
+	return had <= limit && len(w.peek(min(2*had, limit)+1)) > had
+}
+
+func (w *window) fill(n int) {
+	if w.pos+n > len(w.buf) || w.pos == w.end {
+		unread := w.data()
+		if size := max(n+n/2, windowSize); size > len(w.buf) {
+			w.buf = make([]byte, size)
+		}
+		w.pos, w.end = 0, copy(w.buf, unread)
+	}
+	for w.end-w.pos < n && w.err == nil {
+		var read int
+		read, w.err = w.r.Read(w.buf[w.end:])
+		w.end += read
+	}
+}
+
+// failure is the error that ended the stream early, if any did.
+func (w *window) failure() error {
+	if errors.Is(w.err, io.EOF) {
+		return nil
+	}
+	return w.err
+}
+
+// mayRescan charges n bytes that were scanned in vain, and reports whether the caller
+// may look through them again for the next record. The allowance grows with the input,
+// which keeps the cost linear however the damage is laid out.
+func (w *window) mayRescan(n, recordLimit int) bool {
+	w.wasted += int64(n)
+	return w.wasted <= 2*int64(recordLimit)+8*w.consumed
+}
