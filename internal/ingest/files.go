@@ -1,0 +1,122 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const stdinPath = "-"
+
+// file is one input, under the name by which it was found: a link's own name may tell
+// the pod where its target's does not.
+type file struct {
+	path string
+	size int64
+	// stream marks standard input and pipes, which have no size and may block for ever.
+	stream bool
+}
+
+func (f file) String() string {
+	if f.path == stdinPath {
+		return "standard input"
+	}
+	return f.path
+}
+
+// finder gathers files, each once however many names it has.
+type finder struct {
+	files []file
+	seen  map[string]bool
+	skip  func(error)
+}
+
+// findFiles lists the files that paths name, in order, and a folder's by name. It tells
+// skip of links in a folder that lead nowhere, as those of a deleted pod do.
+func findFiles(paths []string, skip func(error)) ([]file, error) {
+	f := &finder{seen: map[string]bool{}, skip: skip}
+	for _, path := range paths {
+		if err := f.addNamed(path); err != nil {
+			return nil, err
+		}
+	}
+	return f.files, nil
+}
+
+func (f *finder) addNamed(path string) error {
+	if path == stdinPath {
+		if f.first(path) {
+			f.files = append(f.files, file{path: path, stream: true})
+		}
+		return nil
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return readError(path, err)
+	}
+	return f.add(path, info)
+}
+
+func (f *finder) add(path string, info fs.FileInfo) error {
+	switch {
+	case !f.first(realPath(path)):
+	case info.IsDir():
+		return f.addFolder(path)
+	default:
+		f.files = append(f.files, file{path: filepath.Clean(path), size: info.Size(), stream: !info.Mode().IsRegular()})
+	}
+	return nil
+}
+
+// addFolder leaves out hidden entries, and pipes, sockets and devices.
+func (f *finder) addFolder(folder string) error {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return readError(folder, err)
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		path := filepath.Join(folder, entry.Name())
+		switch info, err := os.Stat(path); {
+		case errors.Is(err, fs.ErrNotExist):
+			f.skip(fmt.Errorf("%s: it leads to no file", path))
+		case err != nil:
+			return readError(path, err)
+		case info.IsDir() || info.Mode().IsRegular():
+			if err := f.add(path, info); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (f *finder) first(identity string) bool {
+	seen := f.seen[identity]
+	f.seen[identity] = true
+	return !seen
+}
+
+// realPath resolves what it can: a shell's /dev/fd/63 leads to no path.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	return path
+}
+
+// readError names the file once, and leaves out the system call.
+func readError(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", name, err)
+}
