@@ -38,6 +38,7 @@ pipeline:
     - name: kubernetes
       match: kube.*
       kube_url: ${LOOPWATCH_KUBE_URL:-https://kubernetes.default.svc}
+      kube_token_file: ${LOOPWATCH_KUBE_TOKEN_FILE:-/var/run/secrets/kubernetes.io/serviceaccount/token}
       # A pod larger than this buffer would come with no metadata at all.
       buffer_size: 1M
       # loopwatch parses the line itself. Merging would drop repeated keys.
