@@ -25,6 +25,11 @@ const (
 	CauseDuplicateReplica Cause = "duplicate-replica"
 )
 
+// Causes lists every cause.
+func Causes() []Cause {
+	return []Cause{CauseUnknown, CauseStaleCache, CauseCompetingWriter, CauseDuplicateReplica}
+}
+
 // State tells whether an incident or a problem is still going on.
 type State string
 
