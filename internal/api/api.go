@@ -1,0 +1,113 @@
+// Package api serves the JSON API: logs in; objects, incidents and problems out.
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"go.uber.org/zap"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/store"
+)
+
+// Prefix is where the routes are mounted.
+const Prefix = "/api/v1"
+
+const queryTimeout = 10 * time.Second
+
+// API holds what the handlers need. Every field is required.
+type API struct {
+	Store  *store.Store
+	Now    func() time.Time
+	Logger *zap.Logger
+}
+
+// ReadRoutes adds the routes that only read, relative to [Prefix].
+func (a *API) ReadRoutes(r chi.Router) {
+	r.Get("/objects", list(a, "busiest", a.Store.Objects))
+	r.Get("/incidents", list(a, "harm", a.Store.Incidents))
+	r.Get("/problems", list(a, "harm", a.Store.Problems))
+	r.Get("/incidents/{id}", a.byID(a.incident))
+	r.Get("/problems/{id}", a.byID(a.problem))
+}
+
+type listBody[T any] struct {
+	Items []T          `json:"items"`
+	Next  model.OrNull `json:"next"`
+}
+
+// list serves one collection, whose ranked order is asked for as sort=ranking.
+func list[T any](a *API, ranking string, read func(context.Context, store.Query) (store.Page[T], error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		query, err := parseQuery(r.URL.RawQuery, ranking, a.Now())
+		if err != nil {
+			WriteError(w, http.StatusBadRequest, err.Error())
+			return
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
+		defer cancel()
+		page, err := read(ctx, query)
+		if err != nil {
+			a.readFailed(w, r, err)
+			return
+		}
+		writeJSON(w, http.StatusOK, listBody[T]{Items: page.Items, Next: model.OrNull(page.Next)})
+	}
+}
+
+func (a *API) byID(serve func(http.ResponseWriter, *http.Request, model.ID) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		id, err := model.ParseID(chi.URLParam(r, "id"))
+		if err != nil {
+			WriteError(w, http.StatusNotFound, err.Error())
+			return
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
+		defer cancel()
+		if err := serve(w, r.WithContext(ctx), id); err != nil {
+			a.readFailed(w, r, err)
+		}
+	}
+}
+
+func (a *API) incident(w http.ResponseWriter, r *http.Request, id model.ID) error {
+	incident, err := a.Store.Incident(r.Context(), id)
+	if err != nil {
+		return err
+	}
+	status := http.StatusOK
+	if incident.ID != id {
+		// Not permanent: later evidence may merge the target in its turn.
+		status = http.StatusTemporaryRedirect
+		w.Header().Set("Location", Prefix+"/incidents/"+incident.ID.String())
+	}
+	writeJSON(w, status, incident)
+	return nil
+}
+
+func (a *API) problem(w http.ResponseWriter, r *http.Request, id model.ID) error {
+	problem, err := a.Store.Problem(r.Context(), id)
+	if err != nil {
+		return err
+	}
+	writeJSON(w, http.StatusOK, problem)
+	return nil
+}
+
+func (a *API) readFailed(w http.ResponseWriter, r *http.Request, err error) {
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		WriteError(w, http.StatusNotFound, err.Error())
+	case errors.Is(err, store.ErrBadCursor):
+		WriteError(w, http.StatusBadRequest, "cursor: "+err.Error())
+	default:
+		if !errors.Is(err, context.Canceled) {
+			a.Logger.Warn("cannot read from the database", zap.String("path", r.URL.Path), zap.Error(err))
+		}
+		WriteError(w, http.StatusServiceUnavailable, "the database cannot be read: try again")
+	}
+}

@@ -1,0 +1,155 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/parse"
+)
+
+// DefaultCluster holds the logs that name no cluster.
+const DefaultCluster = "default"
+
+// commitTimeout lets a 503 reach Fluent Bit, which hangs up after 60 s.
+const commitTimeout = 30 * time.Second
+
+// clusterName is wide enough for kubeconfig context names, EKS's ARNs included.
+var clusterName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/@-]{0,127}$`)
+
+// CheckCluster tells why a name cannot be a cluster's.
+func CheckCluster(name string) error {
+	if !clusterName.MatchString(name) {
+		return fmt.Errorf("want up to 128 letters, digits and ._:/@-, the first a letter or digit, not %q", name)
+	}
+	return nil
+}
+
+var (
+	errBodyCutShort = errors.New("the body could not be read to its end")
+	errNotStored    = errors.New("the database cannot store the logs now")
+)
+
+// Appender stores a batch, and returns nil only once it is committed.
+type Appender interface {
+	Append(ctx context.Context, cluster string, batch model.Batch) error
+}
+
+// Ingester takes request bodies from bytes to a commit. It is safe for concurrent use.
+type Ingester struct {
+	appender Appender
+	limits   intake.Limits
+	count    func(model.Outcomes)
+	logger   *zap.Logger
+	parsers  sync.Pool
+}
+
+// NewIngester returns an Ingester that calls count for each body that it has committed.
+func NewIngester(appender Appender, limits intake.Limits, count func(model.Outcomes), logger *zap.Logger) *Ingester {
+	in := &Ingester{appender: appender, limits: limits, count: count, logger: logger}
+	in.parsers.New = func() any { return parse.New(parse.Options{}) }
+	return in
+}
+
+// Ingest stores all of one body, or none of it.
+func (in *Ingester) Ingest(ctx context.Context, cluster string, body io.Reader, header http.Header) (model.Outcomes, error) {
+	parser := in.parsers.Get().(*parse.Parser)
+	defer func() {
+		parser.Reset()
+		in.parsers.Put(parser)
+	}()
+
+	watched := &watchedReader{Reader: body}
+	err := intake.ReadRequest(watched, header, in.limits, parser)
+	if watched.err != nil {
+		return model.Outcomes{}, fmt.Errorf("%w: %w", errBodyCutShort, watched.err)
+	}
+	if err != nil {
+		return model.Outcomes{}, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+	defer cancel()
+	if err := in.appender.Append(ctx, cluster, parser.Batch()); err != nil {
+		return model.Outcomes{}, fmt.Errorf("%w: %w", errNotStored, err)
+	}
+	outcomes := parser.Outcomes()
+	in.count(outcomes)
+	return outcomes, nil
+}
+
+// ServeHTTP answers POST /logs.
+func (in *Ingester) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	cluster, err := clusterOf(r)
+	if err != nil {
+		in.refuse(w, r, http.StatusBadRequest, "cluster: "+err.Error(), err)
+		return
+	}
+	outcomes, err := in.Ingest(r.Context(), cluster, r.Body, r.Header)
+	if err != nil {
+		status, cause := refusal(err)
+		in.refuse(w, r, status, cause, err)
+		return
+	}
+	writeJSON(w, http.StatusOK, outcomes)
+}
+
+func clusterOf(r *http.Request) (string, error) {
+	// URL.Query would drop a garbled name, and file its logs under the default.
+	values, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return "", err
+	}
+	cluster := cmp.Or(values.Get("cluster"), DefaultCluster)
+	return cluster, CheckCluster(cluster)
+}
+
+// refusal chooses the answer to a failure. Shippers delete a chunk for good on a 4xx,
+// so that is only for a body which can never succeed. They all retry a 503.
+func refusal(err error) (status int, cause string) {
+	var undecodable *intake.DecodeError
+	switch {
+	case errors.Is(err, errNotStored):
+		return http.StatusServiceUnavailable, errNotStored.Error() + ": send them again"
+	case errors.Is(err, intake.ErrBodyTooLarge):
+		return http.StatusRequestEntityTooLarge, err.Error()
+	case errors.As(err, &undecodable):
+		return http.StatusBadRequest, undecodable.Error()
+	default:
+		return http.StatusServiceUnavailable, errBodyCutShort.Error() + ": send it again"
+	}
+}
+
+func (in *Ingester) refuse(w http.ResponseWriter, r *http.Request, status int, cause string, err error) {
+	in.logger.Warn("refused logs", zap.Int("status", status), zap.String("from", r.RemoteAddr), zap.Error(err))
+	if status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	WriteError(w, status, cause)
+}
+
+// watchedReader remembers a failure of the connection, which a decoder cannot tell
+// from a body that was sent truncated.
+type watchedReader struct {
+	io.Reader
+	err error
+}
+
+func (r *watchedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.err = err
+	}
+	return n, err
+}

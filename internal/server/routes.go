@@ -1,0 +1,81 @@
+package server
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"go.uber.org/zap"
+
+	"github.com/loopwatch/loopwatch/internal/api"
+	"github.com/loopwatch/loopwatch/internal/metrics"
+	"github.com/loopwatch/loopwatch/web"
+)
+
+const readyTimeout = 2 * time.Second
+
+func (s *Server) routes(ingester *api.Ingester, instruments *metrics.Metrics) (http.Handler, error) {
+	o := s.options
+	pages, err := web.New(s.store, o.Now, o.Logger.Named("web"))
+	if err != nil {
+		return nil, err
+	}
+	reads := &api.API{Store: s.store, Now: o.Now, Logger: o.Logger.Named("api")}
+
+	router := chi.NewRouter()
+	// A 404 for a stray slash in a shipper's URI would destroy its logs.
+	router.Use(middleware.StripSlashes, middleware.GetHead)
+	if o.Logger.Core().Enabled(zap.DebugLevel) {
+		router.Use(s.logRequests)
+	}
+	unrouted := instruments.Instrument("unrouted", "404", "405")
+	router.NotFound(unrouted(notFound(pages)).ServeHTTP)
+	router.MethodNotAllowed(unrouted(api.MethodNotAllowed(router)).ServeHTTP)
+
+	router.Route(api.Prefix, func(r chi.Router) {
+		r.With(instruments.Instrument("logs", "200", "400", "413", "503")).Post("/logs", ingester.ServeHTTP)
+		reads.ReadRoutes(r.With(instruments.Instrument("api", "200", "503")))
+	})
+	pages.Routes(router.With(instruments.Instrument("pages", "200", "503")))
+	router.Get("/metrics", instruments.Handler().ServeHTTP)
+	router.Get("/healthz", alive)
+	router.Get("/readyz", s.ready)
+	return router, nil
+}
+
+// notFound gives a browser a page, and anything else JSON.
+func notFound(pages *web.Pages) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.Header.Get("Accept"), "text/html") && !strings.HasPrefix(r.URL.Path, "/api/") {
+			pages.NotFound(w, r)
+			return
+		}
+		api.NotFound(w, r)
+	}
+}
+
+func alive(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }
+
+func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
+	defer cancel()
+	if err := s.store.Ping(ctx); err != nil {
+		s.options.Logger.Warn("not ready", zap.Error(err))
+		api.WriteError(w, http.StatusServiceUnavailable, "the database cannot store logs now")
+		return
+	}
+	alive(w, r)
+}
+
+func (s *Server) logRequests(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		started, recorder := time.Now(), middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+		next.ServeHTTP(recorder, r)
+		s.options.Logger.Debug("request", zap.String("method", r.Method), zap.String("path", r.URL.Path),
+			zap.Int("status", recorder.Status()), zap.Duration("took", time.Since(started)), zap.String("from", r.RemoteAddr))
+	})
+}

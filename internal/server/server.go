@@ -1,0 +1,234 @@
+// Package server starts, wires and stops the whole service.
+package server
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/loopwatch/loopwatch/internal/api"
+	"github.com/loopwatch/loopwatch/internal/buildinfo"
+	"github.com/loopwatch/loopwatch/internal/config"
+	"github.com/loopwatch/loopwatch/internal/demo"
+	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/localpg"
+	"github.com/loopwatch/loopwatch/internal/metrics"
+	"github.com/loopwatch/loopwatch/internal/store"
+)
+
+const (
+	headerTimeout  = 10 * time.Second
+	requestTimeout = time.Minute
+	answerTimeout  = 2 * time.Minute
+	idleTimeout    = 2 * time.Minute
+	maxHeaderBytes = 64 << 10
+	// The drain and Postgres's stop together fit Kubernetes' default grace period of 30 s.
+	drainTimeout        = 15 * time.Second
+	postgresStopTimeout = 10 * time.Second
+
+	demoCluster = "demo"
+)
+
+// Options are the settings of a server. Only Listen is required.
+type Options struct {
+	// Listen is a host and port. Port 0 takes a free one.
+	Listen string
+	// DatabaseURL is the Postgres to use. Without it a private one runs under DataDir.
+	DatabaseURL string
+	DataDir     string
+	ConfigFile  string
+	Demo        bool
+	Now         func() time.Time
+	Logger      *zap.Logger
+}
+
+// Server is a running service.
+type Server struct {
+	options  Options
+	listener net.Listener
+	store    *store.Store
+	// stops undo what has been started, and are run last first.
+	stops []func() error
+	done  chan struct{}
+	err   error
+}
+
+// Start returns once the service is ready. It runs until ctx ends.
+func Start(ctx context.Context, options Options) (*Server, error) {
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	if options.Logger == nil {
+		options.Logger = zap.NewNop()
+	}
+	s := &Server{options: options, done: make(chan struct{})}
+	handler, err := s.assemble(ctx)
+	if err != nil {
+		return nil, errors.Join(err, s.stop())
+	}
+	options.Logger.Info("serving", zap.String("url", s.URL()), zap.String("version", buildinfo.Version()))
+	go func() {
+		defer close(s.done)
+		s.err = errors.Join(s.serve(ctx, handler), s.stop())
+		options.Logger.Info("stopped")
+	}()
+	return s, nil
+}
+
+// URL is where a browser on this machine finds the service, with no trailing slash.
+func (s *Server) URL() string {
+	address := s.listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		return "http://localhost:" + strconv.Itoa(address.Port)
+	}
+	return "http://" + address.String()
+}
+
+// Settle returns once all that has been acknowledged is judged, so that a test need not poll.
+func (s *Server) Settle(ctx context.Context) error { return s.store.Settle(ctx) }
+
+// Wait returns once the service has drained and stopped.
+func (s *Server) Wait() error {
+	<-s.done
+	return s.err
+}
+
+// assemble starts all but HTTP. What can fail quickly comes before the database.
+func (s *Server) assemble(ctx context.Context) (http.Handler, error) {
+	o := s.options
+	settings, err := config.Load(o.ConfigFile)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.listen(ctx); err != nil {
+		return nil, err
+	}
+	databaseURL, err := s.database(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.store, err = store.Open(ctx, store.Options{URL: databaseURL, Rules: settings.Rules, Now: o.Now, Logger: o.Logger.Named("store")})
+	if err != nil {
+		return nil, err
+	}
+	s.stops = append(s.stops, func() error { s.store.Close(); return nil })
+	s.background(ctx, s.store.Run)
+
+	instruments := metrics.New(s.store, buildinfo.Version(), o.Logger.Named("metrics"))
+	ingester := api.NewIngester(s.store, intake.DefaultLimits(), instruments.CountRecords, o.Logger.Named("ingest"))
+	if o.Demo {
+		s.background(ctx, func(ctx context.Context) { s.replayDemo(ctx, ingester) })
+	}
+	return s.routes(ingester, instruments)
+}
+
+func (s *Server) listen(ctx context.Context) (err error) {
+	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", s.options.Listen)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%s is already in use: stop what listens there, or choose another address with --listen", s.options.Listen)
+	}
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	s.stops = append(s.stops, func() error {
+		_ = s.listener.Close() // already closed, unless the start failed
+		return nil
+	})
+	return nil
+}
+
+// database returns the URL to connect to, and starts the private Postgres if none was given.
+func (s *Server) database(ctx context.Context) (string, error) {
+	if s.options.DatabaseURL != "" {
+		return s.options.DatabaseURL, nil
+	}
+	dir := s.options.DataDir
+	if dir == "" {
+		var err error
+		if dir, err = localpg.DefaultDir(); err != nil {
+			return "", fmt.Errorf("%w: choose a folder with --data-dir", err)
+		}
+	}
+	postgres, err := localpg.Start(ctx, localpg.Options{Dir: dir, Logger: s.options.Logger.Named("postgres")})
+	if err != nil {
+		return "", fmt.Errorf("start the private Postgres: %w", err)
+	}
+	s.stops = append(s.stops, func() error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), postgresStopTimeout)
+		defer cancel()
+		return postgres.Stop(ctx)
+	})
+	return postgres.URL(), nil
+}
+
+// background runs a task until its turn to stop, which comes after the drain.
+func (s *Server) background(ctx context.Context, task func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { task(ctx) })
+	s.stops = append(s.stops, func() error {
+		cancel()
+		running.Wait()
+		return nil
+	})
+}
+
+func (s *Server) replayDemo(ctx context.Context, ingester *api.Ingester) {
+	header := http.Header{"Content-Type": {"application/x-ndjson"}}
+	err := demo.Replay(ctx, demo.Options{Now: s.options.Now, Deliver: func(ctx context.Context, body []byte) error {
+		_, err := ingester.Ingest(ctx, demoCluster, bytes.NewReader(body), header)
+		return err
+	}})
+	if err != nil && ctx.Err() == nil {
+		s.options.Logger.Error("the demo has stopped", zap.Error(err))
+	}
+}
+
+// serve answers requests until ctx ends, and then finishes those in flight.
+func (s *Server) serve(ctx context.Context, handler http.Handler) error {
+	logger := s.options.Logger
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       requestTimeout,
+		WriteTimeout:      answerTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          zap.NewStdLog(logger.Named("http")),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(s.listener) }()
+	select {
+	case err := <-failed:
+		return errors.Join(fmt.Errorf("serve: %w", err), server.Close())
+	case <-ctx.Done():
+	}
+
+	logger.Info("draining")
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if err := server.Shutdown(ctx); err != nil {
+		// They were not acknowledged, so their senders will try again.
+		logger.Warn("cutting off unfinished requests", zap.Error(err))
+		return server.Close()
+	}
+	return nil
+}
+
+func (s *Server) stop() error {
+	var err error
+	for _, stop := range slices.Backward(s.stops) {
+		err = errors.Join(err, stop())
+	}
+	return err
+}

@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// Incidents lists incidents, without their evidence.
+func (s *Store) Incidents(ctx context.Context, q Query) (Page[model.Incident], error) {
+	return incidentListing("NULL::json").page(ctx, s, q)
+}
+
+// Incident returns one incident with its evidence, or [ErrNotFound]. For an id that
+// was merged away it returns the incident that took it over, whose ID differs.
+func (s *Store) Incident(ctx context.Context, id model.ID) (model.Incident, error) {
+	incident, err := scanListedIncident(s.pool.QueryRow(ctx, `
+		SELECT body, problem, evidence FROM incidents
+		WHERE id IN ($1, (SELECT target FROM incident_redirects WHERE id = $1))
+		ORDER BY id = $1 DESC LIMIT 1`, int64(id)))
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNotFound
+	}
+	if err != nil {
+		return model.Incident{}, fmt.Errorf("incident %s: %w", id, err)
+	}
+	return incident, nil
+}
+
+// incidentListing takes the expression that gives the evidence.
+func incidentListing(evidence string) listing[model.Incident] {
+	return listing[model.Incident]{
+		table:   "incidents",
+		columns: "body, problem, " + evidence,
+		rank:    []string{"harm", "count"},
+		where:   filterIncidents,
+		scan:    scanListedIncident,
+	}
+}
+
+func filterIncidents(c *conditions, f Filter) {
+	c.common(f, "kind, concat_ws('/', namespace, name), body->>'summary'")
+	c.identity(f, "body->'object'->>'resource'")
+	c.diagnosis(f)
+	c.equalID("problem", f.Problem)
+	c.equalID("object", f.Object)
+}
+
+func scanListedIncident(row pgx.Row, keys ...any) (model.Incident, error) {
+	var (
+		incident model.Incident
+		problem  model.ID
+		evidence []model.Evidence
+	)
+	err := row.Scan(append([]any{&incident, &problem, &evidence}, keys...)...)
+	incident.Problem, incident.Evidence = problem, evidence
+	return incident, err
+}
