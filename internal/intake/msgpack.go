@@ -62,9 +62,12 @@ func (d *decoder) readMsgpack() {
 }
 
 // swallowedNext reports whether an event that was cut short took its missing bytes from
-// the next: it then holds an event's marker, and no event follows it.
+// the next: it then ends in the next one's first byte, or holds a marker and no event follows.
 func (d *decoder) swallowedNext(size int) bool {
-	data := d.in.peek(size + 1)
+	data := d.in.peek(size + len(eventMarker))
+	if data[1] == pairHeader && data[size-1] == pairHeader && bytes.HasPrefix(data[size:], []byte(eventMarker)) {
+		return true
+	}
 	return len(data) > size && data[size] != pairHeader &&
 		bytes.Contains(data[2:min(len(data), size+len(eventMarker))], []byte(eventMarker))
 }
@@ -171,6 +174,9 @@ func (t *transcoder) value(depth int) error {
 func (t *transcoder) container(isMap bool, depth int) error {
 	if depth <= 0 {
 		return errTooDeep
+	}
+	if bytes.HasPrefix(t.rest, []byte(eventMarker)) {
+		return errNotEvent // This event was cut short, and here is the next.
 	}
 	readHeader, brackets := msgp.ReadArrayHeaderBytes, "[]"
 	if isMap {

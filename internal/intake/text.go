@@ -16,6 +16,8 @@ type textReader struct {
 	inArray bool
 	// lost is set after damage in mid-line, where an object may be part of the bad record.
 	lost bool
+	// opening is how the shipper starts its records, such as {"date":.
+	opening []byte
 }
 
 func (d *decoder) readText() {
@@ -119,8 +121,10 @@ func (t *textReader) readObject() {
 		return
 	}
 	shipped := t.envelope.shipped()
-	if shipped && t.number == 0 {
-		t.strict = true
+	if shipped && t.opening == nil {
+		t.strict = t.strict || t.number == 0
+		data := t.in.data()
+		t.opening = bytes.Clone(data[:min(bytes.IndexByte(data, ':')+1, lookahead)])
 	}
 	switch {
 	case result != complete:
@@ -185,14 +189,15 @@ func (t *textReader) recoverFrom(end int, result outcome, shipped bool) {
 }
 
 // resync drops n bytes, and then all up to the next place where a record may start:
-// a line that continues no pretty-printed object, or an object that is no member's value.
+// a line that continues no pretty-printed object, an object that is no member's value,
+// or one that opens as the records do.
 func (t *textReader) resync(n int) {
 	t.in.advance(n)
 	t.lost = true
 	for previous := byte(0); ; t.in.advance(1) {
 		data := t.in.peek(lookahead)
 		switch {
-		case len(data) == 0, previous != ':' && opensObject(data):
+		case len(data) == 0, opensObject(data) && (previous != ':' || t.opening != nil && bytes.HasPrefix(data, t.opening)):
 			return
 		case data[0] == '\n' && len(data) > 1 && bytes.IndexByte([]byte(" \t\r\n\"}"), data[1]) < 0:
 			t.lost = false
