@@ -7,14 +7,17 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/loopwatch/loopwatch/internal/format"
 )
 
 // progress shows how much of the input has been read, on a terminal alone. It is safe
 // for concurrent use. A bar that cannot be drawn must not fail a send, so its errors
 // are dropped.
 type progress struct {
-	mu  sync.Mutex
-	bar *progressbar.ProgressBar
+	mu   sync.Mutex
+	bar  *progressbar.ProgressBar
+	read int64
 }
 
 func newProgress(w io.Writer, files []file) *progress {
@@ -25,8 +28,6 @@ func newProgress(w io.Writer, files []file) *progress {
 		progressbar.OptionSetWriter(w),
 		progressbar.OptionSetDescription("Sending"),
 		progressbar.OptionSetWidth(20),
-		progressbar.OptionShowBytes(true),
-		progressbar.OptionShowCount(),
 		progressbar.OptionSetPredictTime(false),
 		progressbar.OptionThrottle(100*time.Millisecond),
 		progressbar.OptionSetSpinnerChangeInterval(0),
@@ -51,7 +52,9 @@ func (p *progress) add(bytes int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.bar != nil {
+		p.read += int64(bytes)
 		_ = p.bar.Add(bytes)
+		p.bar.Describe("Sending: " + format.Bytes(p.read))
 	}
 }
 

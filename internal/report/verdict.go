@@ -63,7 +63,7 @@ func (p *page) verdict(r Report, d digest) {
 	p.note(faint, fmt.Sprintf("Read %s from %s%s.", format.Plural(r.Input.Records.Total(), "record"),
 		format.Plural(r.Input.Files, "file"), Breakdown(r.Input.Records)))
 	if span := when(r.Input.FirstSeen, r.Input.LastSeen); span != "" {
-		p.note(faint, "Covers "+span+".")
+		p.note(faint, "Logged "+span+".")
 	}
 }
 
