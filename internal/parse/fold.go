@@ -1,0 +1,66 @@
+package parse
+
+import (
+	"slices"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const (
+	// stepInterval is how often the steps of one pass are observed: enough to show that
+	// a long pass is still running.
+	stepInterval = 10 * time.Second
+	// lookBack is how many of a key's latest observations are searched for a pass.
+	lookBack = 8
+	// maxStepVoices bounds the voices whose steps are kept for one key in one batch.
+	maxStepVoices = 64
+)
+
+// folder gathers the observations of one batch per key.
+type folder struct {
+	entries []*model.Entry
+	byKey   map[string]*keyed
+	key     []byte
+}
+
+// keyed is one key's entry, with what is needed to leave out repeats.
+type keyed struct {
+	model.Entry
+	stepVoices []model.ID
+}
+
+// entry returns the entry for a valid name. A nil namespace is one that is not known.
+func (f *folder) entry(namespace, name []byte) *keyed {
+	f.key = append(append(append(append(f.key[:0], flag(namespace != nil)), namespace...), '/'), name...)
+	entry := f.byKey[string(f.key)]
+	if entry == nil {
+		key := string(f.key)
+		entry = &keyed{}
+		entry.Key = model.Key{
+			Namespace: model.Part{Value: key[1 : 1+len(namespace)], Known: namespace != nil},
+			Name:      key[2+len(namespace):],
+		}
+		f.byKey[key] = entry
+		f.entries = append(f.entries, &entry.Entry)
+	}
+	return entry
+}
+
+// repeats reports whether a step would add nothing to the entry, and if not, notes it.
+func (k *keyed) repeats(step *model.Observation) bool {
+	if step.Pass == 0 {
+		if len(k.stepVoices) >= maxStepVoices || slices.Contains(k.stepVoices, step.Voice.ID()) {
+			return true
+		}
+		k.stepVoices = append(k.stepVoices, step.Voice.ID())
+		return false
+	}
+	for i := len(k.Observations) - 1; i >= max(0, len(k.Observations)-lookBack); i-- {
+		seen := &k.Observations[i]
+		if seen.Pass == step.Pass && seen.Voice.Event != model.EventConflict && step.Time.Sub(seen.Time).Abs() <= stepInterval {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,141 @@
+package parse
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/parse/conflict"
+	"github.com/loopwatch/loopwatch/internal/parse/logline"
+)
+
+// maxMessageHead is how much of a message is searched for phrases.
+const maxMessageHead = 160
+
+// line is one record as the stages understand it. A Parser reuses one for all records.
+type line struct {
+	logline.Entry
+	targets []conflict.Target
+	// roles holds the role of each field, and first the position, from 1, of the first
+	// field in each role.
+	roles []Role
+	first [roleCount]int
+	// values keeps the text of those first fields, once it has been asked for.
+	values [roleCount][]byte
+	// head is the start of the message in lower case, and opening the phrase it begins with.
+	head    []byte
+	opening phrase
+
+	// object is what the line is about. Its name is nil if the line names nothing.
+	object reference
+	event  model.Event
+	mark   []byte
+}
+
+// read runs the stages on text, whose conflicts are already in l.targets.
+func (l *line) read(text []byte, words *lexicon) {
+	l.Decode(text)
+	l.assignRoles(words)
+	l.head = appendLower(l.head[:0], l.Message[:min(len(l.Message), maxMessageHead)])
+	l.opening = words.opening(l.head)
+	if l.object = l.findObject(); l.object.name != nil {
+		l.classify(words)
+	}
+}
+
+func (l *line) assignRoles(words *lexicon) {
+	l.roles, l.first, l.values = l.roles[:0], [roleCount]int{}, [roleCount][]byte{}
+	for i, field := range l.Fields {
+		role := words.role(field.Key)
+		if !role.accepts(field.Value) {
+			role = roleNone
+		}
+		l.roles = append(l.roles, role)
+		if l.first[role] == 0 {
+			l.first[role] = i + 1
+		}
+	}
+}
+
+func (r Role) accepts(value []byte) bool {
+	switch r {
+	case RoleRequest, RoleReference:
+		return value[0] == '"' || value[0] == '{'
+	case RoleError, RolePassID, RolePassNumber:
+		return string(value) != "null" && string(value) != `""`
+	default:
+		return value[0] == '"'
+	}
+}
+
+func (l *line) has(role Role) bool { return l.first[role] > 0 }
+
+// value returns the text of the first field in a role, or nil.
+func (l *line) value(role Role) []byte {
+	if l.has(role) && l.values[role] == nil {
+		l.values[role] = l.Text(l.Fields[l.first[role]-1].Value)
+	}
+	return l.values[role]
+}
+
+// shortText returns the text of a value that may be a name, or nil if it is too long for
+// one. A huge value is thus never unescaped, however often it is looked at.
+func (l *line) shortText(value []byte) []byte {
+	if len(value) > model.MaxText {
+		return nil
+	}
+	return l.Text(value)
+}
+
+// errorText is the error's text, or the message where there is no error field.
+func (l *line) errorText() []byte {
+	if l.has(RoleError) {
+		return l.value(RoleError)
+	}
+	return l.Message
+}
+
+// hasPass reports whether the line has a pass id. Many programs count iterations, so a
+// mere number is one only in a controller's line.
+func (l *line) hasPass() bool {
+	return l.has(RolePassID) || l.has(RolePassNumber) && (l.has(RoleController) || isControllerLogger(l.Logger))
+}
+
+// mayNameObject is a cheap test that passes every line in which findObject could find
+// something. It spares most lines of a cluster from being decoded.
+func (l *lexicon) mayNameObject(text []byte) bool {
+	brace := bytes.IndexByte(text, '{')
+	if brace < 0 {
+		return false
+	}
+	fields := text[brace:]
+	for _, ending := range l.nameEndings {
+		if bytes.Contains(fields, ending) {
+			return true
+		}
+	}
+	return hasQuotedPath(fields) || bytes.Contains(text, []byte("ontroller")) || bytes.Contains(text, []byte("econcil"))
+}
+
+// hasQuotedPath reports whether a string in text ends like "namespace/name".
+func hasQuotedPath(text []byte) bool {
+	for {
+		slash := bytes.IndexByte(text, '/')
+		if slash < 0 {
+			return false
+		}
+		start := slash
+		for start > 0 && text[start-1] != '"' {
+			start--
+		}
+		if start > 0 && bytes.IndexByte(text[start:slash], ' ') < 0 {
+			end := slash + 1
+			for end < len(text) && text[end] != '"' && text[end] != '/' {
+				end++
+			}
+			if end < len(text) && text[end] == '"' {
+				return true
+			}
+		}
+		text = text[slash+1:]
+	}
+}

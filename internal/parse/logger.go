@@ -1,0 +1,81 @@
+package parse
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// kindInLogger reads the kind in kubebuilder's "controllers.Widget". A name such as
+// "controllers.WidgetReconciler" is a Go type's, and only a hint.
+func kindInLogger(logger []byte) (kind, hint []byte) {
+	_, rest, found := bytes.Cut(logger, []byte("controllers"))
+	if !found || len(rest) == 0 || rest[0] != '.' && rest[0] != '/' {
+		return nil, nil
+	}
+	segment, _ := cutSegment(rest[1:])
+	for _, suffix := range [...]string{"Reconciler", "Controller"} {
+		if stem, found := bytes.CutSuffix(segment, []byte(suffix)); found {
+			return nil, asKind(stem)
+		}
+	}
+	return asKind(segment), nil
+}
+
+// ownLogger returns the part of a logger's name that can stand for a controller: none of
+// a library's, and nothing that varies with the object.
+func ownLogger(logger []byte) []byte {
+	const manager = "controller-runtime.manager."
+	if bytes.HasPrefix(logger, []byte(manager+"controller.")) {
+		return logger[len(manager):]
+	}
+	switch string(logger) {
+	case "controller", "kubebuilder.controller", "manager", "klog", "events":
+		return nil
+	}
+	if bytes.HasPrefix(logger, []byte("controller-runtime")) || isEventLogger(logger) {
+		return nil
+	}
+	if assignment := bytes.IndexByte(logger, '='); assignment >= 0 {
+		return logger[:max(0, bytes.LastIndexAny(logger[:assignment], "./"))]
+	}
+	return logger
+}
+
+// isEventLogger knows the logger through which controller-runtime repeats recorded events.
+func isEventLogger(logger []byte) bool {
+	return string(logger) == "events" || bytes.HasSuffix(logger, []byte("manager.events"))
+}
+
+// ownerNamed reports whether the line's controller or logger is named for word, as
+// "widget-controller" and "controller_widget" are for "Widget".
+func (l *line) ownerNamed(word []byte) bool {
+	var buffer [maxTopic]byte
+	wanted := appendSquashed(buffer[:0], word[:min(len(word), maxTopic)])
+	return isNamedFor(l.value(RoleController), wanted) || isNamedFor(l.Logger, wanted)
+}
+
+func isNamedFor(owner, squashed []byte) bool {
+	var buffer [model.MaxName]byte
+	for owner = owner[:min(len(owner), len(buffer))]; len(owner) > 0; {
+		var segment []byte
+		segment, owner = cutSegment(owner)
+		stem := bytes.TrimPrefix(appendSquashed(buffer[:0], segment), []byte("controller"))
+		for _, suffix := range [...]string{"controller", "reconciler", "operator"} {
+			stem = bytes.TrimSuffix(stem, []byte(suffix))
+		}
+		if len(stem) > 0 && bytes.Equal(stem, squashed) {
+			return true
+		}
+	}
+	return false
+}
+
+func cutSegment(name []byte) (segment, rest []byte) {
+	for i, c := range name {
+		if c == '.' || c == '/' {
+			return name[:i], name[i+1:]
+		}
+	}
+	return name, nil
+}

@@ -1,0 +1,144 @@
+package logline
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/jsonscan"
+)
+
+// maxFieldAttempts bounds how many objects in a message are tried as the entry's
+// fields, and so keeps the cost of a line linear.
+const maxFieldAttempts = 8
+
+// decodeConsole reads zap's console layout: time, level, logger, caller, message and
+// fields as JSON, with a stack trace on the following lines. Only the level and the
+// message are always there, and the tabs between the columns may have become spaces.
+func decodeConsole(e *Entry, text []byte) bool {
+	rest := skipBlanks(text)
+	stamp, width := readStamp(rest)
+	level, rest := cutWord(skipBlanks(rest[width:]))
+	known, failed := readLevel(uncoloured(level))
+	if !known {
+		return false
+	}
+	e.Stamp, e.Failed = stamp, failed
+	tabbed := len(rest) > 0 && rest[0] == '\t'
+	columns, stack := e.cutFields(rest)
+	if len(stack) > 0 {
+		e.stack, e.stackFrom, e.stackTo = stack, len(text)-len(stack), len(text)
+	}
+	e.readColumns(bytes.TrimSpace(columns), tabbed)
+	return true
+}
+
+func consoleStamp(text []byte) Stamp {
+	stamp, _ := readStamp(skipBlanks(text))
+	return stamp
+}
+
+// cutFields reads the JSON object that ends a line, and returns what stands before and
+// after it. The message may itself hold objects and line breaks.
+func (e *Entry) cutFields(text []byte) (before, after []byte) {
+	for from, attempt := 0, 0; attempt < maxFieldAttempts; attempt++ {
+		at := bytes.Index(text[from:], []byte(`{"`))
+		if at < 0 {
+			break
+		}
+		at += from
+		members := jsonscan.Object(text[at:])
+		for members.Next() {
+			e.add(members.Key, members.Value)
+		}
+		from = at + members.Offset()
+		if at > 0 && isBlank(text[at-1]) {
+			if !members.Closed() && len(e.Fields) > 0 {
+				return text[:at], fromLineBreak(text[from:]) // cut off
+			}
+			if after := skipBlanks(text[from:]); len(after) == 0 || after[0] == '\n' || after[0] == '\r' {
+				return text[:at], after
+			}
+		}
+		e.Fields = e.Fields[:0]
+	}
+	after = fromLineBreak(text)
+	return text[:len(text)-len(after)], after
+}
+
+// readColumns takes the logger and the caller off the front of the message.
+func (e *Entry) readColumns(text []byte, tabbed bool) {
+	for {
+		word, gap := cutWord(text)
+		rest := skipBlanks(gap)
+		isColumn := len(gap) > 0 && gap[0] == '\t' || !tabbed && len(gap)-len(rest) > 1
+		switch {
+		case len(rest) > 0 && e.Caller == nil && (isColumn || !tabbed) && isCaller(word):
+			e.Caller = word
+		case len(rest) > 0 && e.Logger == nil && (isColumn || !tabbed && e.Caller == nil && looksLikeLogger(word, rest)):
+			e.Logger = word
+		default:
+			e.Message = text
+			return
+		}
+		text = rest
+	}
+}
+
+func isCaller(word []byte) bool {
+	file := bytes.TrimRight(word, "0123456789")
+	return len(file) < len(word) && bytes.HasSuffix(file, []byte(".go:"))
+}
+
+// looksLikeLogger tells a logger's name from a message's first word where only a single
+// space follows: it is a compound, or a lower-case noun before a new sentence.
+func looksLikeLogger(word, rest []byte) bool {
+	if len(word) < 2 || !isLetter(word[0]) || !isLetter(word[len(word)-1]) && !isDigit(word[len(word)-1]) {
+		return false
+	}
+	switch string(word) {
+	case "controller", "events":
+		return true
+	case "start", "begin", "end", "finish", "sync", "reconcile", "error":
+		return false
+	}
+	if bytes.ContainsAny(word, "._-/") {
+		return true
+	}
+	isVerb := bytes.HasSuffix(word, []byte("ing")) || bytes.HasSuffix(word, []byte("ed")) || bytes.HasSuffix(word, []byte("ly"))
+	return !isVerb && word[0] >= 'a' && rest[0] >= 'A' && rest[0] <= 'Z'
+}
+
+// uncoloured removes the escape sequences that zap's colour encoders put around a level.
+func uncoloured(word []byte) []byte {
+	if len(word) == 0 || word[0] != '\x1b' {
+		return word
+	}
+	_, word, _ = bytes.Cut(word, []byte("m"))
+	word, _, _ = bytes.Cut(word, []byte("\x1b"))
+	return word
+}
+
+func cutWord(text []byte) (word, rest []byte) {
+	end := 0
+	for end < len(text) && !isBlank(text[end]) && text[end] != '\n' {
+		end++
+	}
+	return text[:end], text[end:]
+}
+
+func fromLineBreak(text []byte) []byte {
+	if at := bytes.IndexByte(text, '\n'); at >= 0 {
+		return text[at:]
+	}
+	return nil
+}
+
+func skipBlanks(text []byte) []byte {
+	for len(text) > 0 && isBlank(text[0]) {
+		text = text[1:]
+	}
+	return text
+}
+
+func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
+func isDigit(c byte) bool  { return c >= '0' && c <= '9' }
+func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }

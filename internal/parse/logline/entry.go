@@ -1,0 +1,124 @@
+// Package logline reads the layout of one log entry, whichever library encoded it.
+// It knows nothing about Kubernetes.
+package logline
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/jsonscan"
+)
+
+// maxFields bounds the fields kept of one entry. A logger's context comes first.
+const maxFields = 256
+
+// Field is one key with its value.
+type Field struct {
+	Key []byte
+	// Value is as JSON writes it: a string has its quotes. [Entry.Text] gives its text.
+	Value []byte
+}
+
+// Entry is one decoded log entry. It is made to be reused: all its slices are valid
+// until the next Decode, and for no longer than the decoded text is.
+type Entry struct {
+	Stamp Stamp
+	// Failed is true at the error level and above.
+	Failed                  bool
+	Logger, Caller, Message []byte
+	// Fields keeps the order of the line, and its repeated keys.
+	Fields []Field
+
+	text []byte
+	// stack is the stack trace's value, and text[stackFrom:stackTo] all that belongs to it.
+	stack              []byte
+	stackFrom, stackTo int
+	unescaped          []byte
+}
+
+// An encoder reads one layout.
+type encoder struct {
+	// decode fills an empty entry, or reports that the text is not of this layout.
+	decode func(e *Entry, text []byte) bool
+	// stamp reads the time alone, which is all that most lines are needed for.
+	stamp func(text []byte) Stamp
+}
+
+// encoders are tried in turn for each line, because one stream may mix several.
+var encoders = [...]encoder{
+	{decodeJSON, jsonStamp},
+	{decodeConsole, consoleStamp},
+}
+
+// Decode reads text into e. Text of no known layout is all message.
+func (e *Entry) Decode(text []byte) {
+	for _, encoder := range encoders {
+		e.reset(text)
+		if encoder.decode(e, text) {
+			return
+		}
+	}
+	e.reset(text)
+	e.Stamp, e.Message = StampOf(text), text
+}
+
+// StampOf returns the time that text states, without decoding the rest.
+func StampOf(text []byte) Stamp {
+	for _, encoder := range encoders {
+		if stamp := encoder.stamp(text); stamp.Time != 0 {
+			return stamp
+		}
+	}
+	return Stamp{}
+}
+
+func (e *Entry) reset(text []byte) {
+	*e = Entry{text: text, Fields: e.Fields[:0], unescaped: e.unescaped[:0]}
+}
+
+func (e *Entry) add(key, value []byte) {
+	if len(e.Fields) < maxFields {
+		e.Fields = append(e.Fields, Field{key, value})
+	}
+}
+
+// Text returns a string value with its quoting undone, and any other value as it is.
+func (e *Entry) Text(value []byte) []byte {
+	bare := jsonscan.Bare(value)
+	if len(bare) == len(value) || bytes.IndexByte(bare, '\\') < 0 {
+		return bare
+	}
+	start := len(e.unescaped)
+	e.unescaped = jsonscan.AppendUnescaped(e.unescaped, bare)
+	return e.unescaped[start:]
+}
+
+// Stack returns the lines of the entry's stack trace, if it has one.
+func (e *Entry) Stack() []byte { return e.Text(e.stack) }
+
+// HasStack reports whether the entry came with its stack trace.
+func (e *Entry) HasStack() bool { return len(bytes.TrimSpace(jsonscan.Bare(e.stack))) > 0 }
+
+// AppendWithoutStack appends the entry as it was written, less its stack trace.
+func (e *Entry) AppendWithoutStack(dst []byte) []byte {
+	return append(append(dst, e.text[:e.stackFrom]...), e.text[e.stackTo:]...)
+}
+
+// readLevel reports whether word is a level, and whether that level means failure.
+func readLevel(word []byte) (known, failed bool) {
+	var lower [len("emergency")]byte
+	if len(word) > len(lower) {
+		word = word[:len("level(-")]
+	}
+	for i, c := range word {
+		lower[i] = c | 0x20
+	}
+	switch name := lower[:len(word)]; string(name) {
+	case "info", "debug", "trace", "warn", "warning":
+		return true, false
+	case "error", "dpanic", "panic", "fatal", "critical", "alert", "emergency":
+		return true, true
+	default:
+		// zap has no names for logr's verbosities, and writes "Level(-3)".
+		return bytes.HasPrefix(name, []byte("level(")), false
+	}
+}

@@ -1,0 +1,165 @@
+package parse
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/parse/callsite"
+	"github.com/loopwatch/loopwatch/internal/parse/conflict"
+)
+
+// observe files what the current line tells.
+func (p *Parser) observe(record *intake.Record, stream *stream, at model.Time, precision model.Precision) {
+	l := &p.line
+	seen := model.Observation{
+		Time:   at,
+		Order:  cmp.Or(int64(record.Time), record.Number),
+		Pass:   l.passHash(record.Source),
+		Source: record.Source,
+	}
+	speaker := voiceParts{
+		precision:  precision,
+		hasPass:    seen.Pass != 0,
+		operator:   record.Source.Operator,
+		controller: l.value(RoleController),
+		logger:     ownLogger(l.Logger),
+	}
+	if len(l.targets) == 0 && !l.event.Fails() {
+		p.observeOrdinary(record, &seen, &speaker)
+		return
+	}
+
+	p.scratch = l.AppendWithoutStack(p.scratch[:0])
+	seen.Line, seen.Text = p.ranker.Identify(record), excerpt(p.scratch, model.MaxText)
+	detail := l.detail()
+	var entry *keyed
+	if l.object.name != nil {
+		seen.Voice, entry = p.objectVoice(speaker), p.folder.entry(l.object.namespace, l.object.name)
+		detail.Parent = &model.Object{Type: seen.Voice.Type, Key: entry.Key}
+	}
+	rejected := p.observeConflicts(stream, seen, speaker, detail)
+	if entry != nil {
+		detail.Parent, detail.Rejected = nil, rejected
+		seen.Detail = &detail
+		stream.add(entry, seen)
+	}
+	if l.HasStack() {
+		stream.awaiting = stream.awaiting[:0]
+	}
+}
+
+// observeOrdinary files a line that tells of no trouble, unless it would add nothing.
+func (p *Parser) observeOrdinary(record *intake.Record, seen *model.Observation, speaker *voiceParts) {
+	l := &p.line
+	isStep := l.event == model.EventStep
+	if isStep && seen.Pass == 0 && l.object.kind == nil && l.object.hint == nil && len(speaker.controller) == 0 {
+		return
+	}
+	seen.Voice = p.objectVoice(*speaker)
+	entry := p.folder.entry(l.object.namespace, l.object.name)
+	if isStep && entry.repeats(seen) {
+		return
+	}
+	sample := mix(seen.Pass, uint64(l.event))
+	if seen.Pass == 0 {
+		seen.Line = p.ranker.Identify(record)
+		sample = seen.Line
+	}
+	if sample%model.TextSampling == 0 {
+		p.scratch = l.AppendWithoutStack(p.scratch[:0])
+		seen.Text = clean(p.scratch, model.MaxText)
+	}
+	entry.Observations = append(entry.Observations, *seen)
+}
+
+// objectVoice returns the line's voice about its own object, and settles that object's
+// namespace if its type is known to have none.
+func (p *Parser) objectVoice(parts voiceParts) *model.Voice {
+	object := &p.line.object
+	parts.event, parts.mark = p.line.event, p.line.mark
+	parts.group, parts.kind, parts.hint = object.group, object.kind, object.hint
+	voice := p.voices.get(&parts)
+	// With a namespace and no group, it may be a custom type that shares a built-in's name.
+	if voice.clusterScoped && (object.namespace == nil || object.group != nil) {
+		object.namespace = statedEmpty
+	}
+	return voice.Voice
+}
+
+// add files an observation with a Detail, whose site may be in the records that follow.
+func (s *stream) add(entry *keyed, seen model.Observation) {
+	entry.Observations = append(entry.Observations, seen)
+	s.awaiting = append(s.awaiting, seen.Detail)
+}
+
+func (l *line) detail() model.Detail {
+	detail := model.Detail{Error: excerpt(l.tellingError(), model.MaxError)}
+	if len(l.Caller) > 0 {
+		detail.Echo = xxhash.Sum64(l.Caller)
+	} else {
+		detail.Echo = xxhash.Sum64String(l.wordingOf(l.Message))
+	}
+	if l.HasStack() {
+		detail.Site = clean(callsite.InStack(l.Stack()), model.MaxName)
+	} else if !bytes.HasPrefix(l.head, []byte("reconciler error")) {
+		detail.Site = clean(callsite.OfCaller(l.Caller), model.MaxName)
+	}
+	return detail
+}
+
+// tellingError is the error's text or, for a conflict, whichever text holds it.
+func (l *line) tellingError() []byte {
+	text := l.errorText()
+	if len(l.targets) == 0 || conflict.Index(text) >= 0 {
+		return text
+	}
+	if conflict.Index(l.Message) >= 0 {
+		return l.Message
+	}
+	for _, field := range l.Fields {
+		if conflict.Index(field.Value) >= 0 {
+			return l.Text(field.Value)
+		}
+	}
+	return text
+}
+
+// passHash returns the hash of the line's pass id, which is never zero, or zero.
+func (l *line) passHash(source *model.Source) uint64 {
+	if !l.hasPass() {
+		return 0
+	}
+	id := l.value(RolePassID)
+	if id == nil {
+		id = l.value(RolePassNumber)
+	}
+	hash := xxhash.Sum64(id)
+	if isCounter(id) {
+		owner := l.value(RoleController)
+		if owner == nil {
+			owner = l.Logger
+		}
+		hash = mix(mix(hash, uint64(source.ID())), xxhash.Sum64(owner)) //nolint:gosec // An ID is not negative.
+	}
+	return max(hash, 1)
+}
+
+func isCounter(id []byte) bool {
+	for _, c := range id {
+		if !isDigit(c) {
+			return false
+		}
+	}
+	return true
+}
+
+// mix combines two hashes. The results are stored, so it must never change.
+func mix(a, b uint64) uint64 {
+	const golden = 0x9e3779b97f4a7c15
+	hash := (a ^ (b+1)*golden) * golden
+	return hash ^ hash>>32
+}

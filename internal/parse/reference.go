@@ -1,0 +1,121 @@
+package parse
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/parse/logline"
+)
+
+// reference is an object as one line names it. A nil slice is a part that is not
+// stated; an empty namespace or group is a stated one.
+type reference struct {
+	namespace, name []byte
+	group, kind     []byte
+	// hint is a kind that the line only suggests.
+	hint []byte
+	// key is the field that held the reference, which is often named for the kind.
+	key []byte
+}
+
+// statedEmpty is the namespace of a cluster-scoped object, and the core group.
+var statedEmpty = []byte{}
+
+func (r *reference) valid() bool {
+	return len(r.name) > 0 && isName(r.name) && isName(r.namespace)
+}
+
+// isName is looser than Kubernetes is, since pasted logs have names like "<redacted>".
+func isName(text []byte) bool {
+	var all byte
+	for _, c := range text {
+		if c <= ' ' || c == '/' || c == '"' || c == '\\' || c == 0x7f {
+			return false
+		}
+		all |= c
+	}
+	return len(text) <= model.MaxName && (all < utf8.RuneSelf || utf8.Valid(text))
+}
+
+// referenceIn reads a field that holds "namespace/name", a bare name, or an object.
+func (l *line) referenceIn(field logline.Field) reference {
+	ref := reference{key: field.Key}
+	switch field.Value[0] {
+	case '"':
+		ref.setPath(l.shortText(field.Value))
+	case '{':
+		l.readMembers(&ref, field.Value)
+	}
+	return ref
+}
+
+func (r *reference) setPath(path []byte) {
+	if slash := bytes.IndexByte(path, '/'); slash >= 0 {
+		r.namespace, r.name = path[:slash], path[slash+1:]
+	} else {
+		r.name = path
+	}
+}
+
+func (l *line) readMembers(ref *reference, object []byte) {
+	for members := jsonscan.Object(object); members.Next(); {
+		if members.Value[0] != '"' {
+			continue
+		}
+		switch string(members.Key) {
+		case "name", "Name":
+			ref.name = l.shortText(members.Value)
+		case "namespace", "Namespace":
+			ref.namespace = l.shortText(members.Value)
+		case "kind", "Kind":
+			ref.kind = asKind(l.shortText(members.Value))
+		case "apiVersion", "APIVersion":
+			ref.group = groupOf(l.shortText(members.Value))
+		}
+	}
+}
+
+// groupOf returns the group in "apps/v1" or "v1", or nil.
+func groupOf(apiVersion []byte) []byte {
+	if slash := bytes.IndexByte(apiVersion, '/'); slash >= 0 {
+		return apiVersion[:slash]
+	}
+	if string(apiVersion) == "v1" {
+		return statedEmpty
+	}
+	return nil
+}
+
+// asKind returns text if it is spelled like a kind, and otherwise nil.
+func asKind(text []byte) []byte {
+	if len(text) == 0 || !isUpper(text[0]) {
+		return nil
+	}
+	for _, c := range text {
+		if !isAlphanumeric(c) {
+			return nil
+		}
+	}
+	return text
+}
+
+// isNamespace reports whether text is a DNS label, as every namespace is.
+func isNamespace(text []byte) bool {
+	for _, c := range text {
+		if !isNamespaceByte(c) {
+			return false
+		}
+	}
+	return len(text) > 0 && len(text) <= 63
+}
+
+func isNamespaceByte(c byte) bool { return c == '-' || isAlphanumeric(c) && !isUpper(c) }
+
+// isAPIVersion reports whether text is like "v1" or "v2beta1", which follows a group's slash.
+func isAPIVersion(text []byte) bool { return len(text) >= 2 && text[0] == 'v' && isDigit(text[1]) }
+
+func part(value []byte) model.Part {
+	return model.Part{Value: clean(value, model.MaxName), Known: value != nil}
+}

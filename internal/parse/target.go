@@ -1,0 +1,157 @@
+package parse
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/kube"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/parse/conflict"
+)
+
+// maxNamespaceSearch bounds the text that is searched for each target's namespace.
+const maxNamespaceSearch = 16 << 10
+
+// dropInvalidTargets keeps the targets whose names can be an object's.
+func (l *line) dropInvalidTargets() {
+	for i, target := range l.targets {
+		if bytes.IndexByte(target.Name, '\\') >= 0 {
+			l.targets[i].Name = jsonscan.AppendUnescaped(nil, target.Name)
+		}
+	}
+	l.targets = slices.DeleteFunc(l.targets, func(t conflict.Target) bool { return len(t.Name) == 0 || !isName(t.Name) })
+}
+
+// observeConflicts files one conflict under each of the line's targets, and returns the
+// first of them, if any.
+func (p *Parser) observeConflicts(stream *stream, seen model.Observation, parts voiceParts, detail model.Detail) *model.Object {
+	l := &p.line
+	var first *model.Object
+	lineHash := seen.Line
+	for i, target := range l.targets {
+		parts.event, parts.group, parts.resource, parts.kind = model.EventConflict, target.Group, target.Resource, nil
+		if parts.group == nil {
+			parts.group = statedEmpty
+		}
+		builtin, isBuiltin := kube.BuiltinOf(model.Type{Group: part(parts.group), Resource: model.OrNull(target.Resource)})
+		namespace := statedEmpty
+		if isBuiltin {
+			parts.kind, parts.resource = []byte(builtin.Kind), []byte(builtin.Resource)
+		}
+		if !builtin.ClusterScoped {
+			namespace = l.namespaceOf(target, p.scratch)
+		}
+		if isBuiltin && !builtin.ClusterScoped && len(namespace) == 0 {
+			namespace = nil // a cluster-scoped parent does not tell where its Pod is
+		}
+		// Targets of one name may share a key, and must not pass for one line sent twice.
+		seen.Line = lineHash
+		if slices.ContainsFunc(l.targets[:i], func(t conflict.Target) bool { return bytes.Equal(t.Name, target.Name) }) {
+			seen.Line = mix(mix(lineHash, xxhash.Sum64(target.Resource)), xxhash.Sum64(target.Group))
+		}
+		own := detail
+		seen.Voice, seen.Detail = p.voices.get(&parts).Voice, &own
+		entry := p.folder.entry(namespace, target.Name)
+		stream.add(entry, seen)
+		if first == nil {
+			first = &model.Object{Type: seen.Voice.Type, Key: entry.Key}
+		}
+	}
+	return first
+}
+
+// namespaceOf returns the namespace that the line states for a target, else the
+// reconciled object's, else nil.
+func (l *line) namespaceOf(target conflict.Target, text []byte) []byte {
+	if l.object.namespace != nil && l.isObject(target) {
+		return l.object.namespace
+	}
+	if namespace := l.namespaceInFields(target); namespace != nil {
+		return namespace
+	}
+	if namespace := namespaceInText(target, text[:min(len(text), maxNamespaceSearch)]); namespace != nil {
+		return namespace
+	}
+	if l.object.name != nil {
+		return l.object.namespace
+	}
+	return l.statedNamespace()
+}
+
+// namespaceInFields looks for a reference to the target beside the reconciled object's.
+func (l *line) namespaceInFields(target conflict.Target) []byte {
+	states := func(ref reference) bool {
+		return bytes.Equal(ref.name, target.Name) && isNamespace(ref.namespace) && !bytes.Equal(ref.namespace, l.object.namespace)
+	}
+	for i, field := range l.Fields {
+		var ref reference
+		switch {
+		case field.Value[0] == '{' && len(field.Value) <= model.MaxText:
+			ref = l.referenceIn(field)
+		case l.roles[i] == RoleName:
+			ref = reference{name: jsonscan.Bare(field.Value), namespace: l.namespaceBeside(i)}
+		}
+		if states(ref) {
+			return ref.namespace
+		}
+	}
+	if ref, _ := l.underDottedKeys(target.Name); states(ref) {
+		return ref.namespace
+	}
+	return nil
+}
+
+// namespaceBeside returns the namespace in the field after, or else before, the given one.
+func (l *line) namespaceBeside(field int) []byte {
+	for _, at := range [...]int{field + 1, field - 1} {
+		if at >= 0 && at < len(l.roles) && l.roles[at] == RoleNamespace {
+			return jsonscan.Bare(l.Fields[at].Value)
+		}
+	}
+	return nil
+}
+
+// namespaceInText finds "namespace/name" or ".../namespaces/namespace/resource/name".
+func namespaceInText(target conflict.Target, text []byte) []byte {
+	needle := append([]byte("/"), target.Name...)
+	for from := 0; ; {
+		at := bytes.Index(text[from:], needle)
+		if at < 0 {
+			return nil
+		}
+		at += from
+		from = at + len(needle)
+		if continuesName(text[from:]) {
+			continue
+		}
+		before, segment := cutLastLabel(text[:at])
+		if bytes.Equal(segment, target.Resource) {
+			before, segment = cutLastLabel(bytes.TrimSuffix(before, []byte("/")))
+			if bytes.HasSuffix(before, []byte("/namespaces/")) && isNamespace(segment) {
+				return segment
+			}
+			continue
+		}
+		// Not the end of a longer path, a host or a Kind, and not "pod/name".
+		standsAlone := len(before) == 0 || bytes.IndexByte([]byte(" \t\"'([{=:,"), before[len(before)-1]) >= 0
+		if standsAlone && isNamespace(segment) && !kube.IsResourceOf(string(target.Resource), string(segment)) {
+			return segment
+		}
+	}
+}
+
+func continuesName(text []byte) bool {
+	text = bytes.TrimPrefix(text, []byte("."))
+	return len(text) > 0 && (isAlphanumeric(text[0]) || text[0] == '-' || text[0] == '_' || text[0] == '/')
+}
+
+func cutLastLabel(text []byte) (before, label []byte) {
+	start := len(text)
+	for start > 0 && isNamespaceByte(text[start-1]) {
+		start--
+	}
+	return text[:start], text[start:]
+}

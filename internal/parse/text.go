@@ -1,0 +1,72 @@
+package parse
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/loopwatch/loopwatch/internal/parse/conflict"
+)
+
+const ellipsis = "…"
+
+// clean returns at most limit bytes of text, as valid UTF-8 without NUL.
+func clean(text []byte, limit int) string {
+	valid := strings.ToValidUTF8(string(text[:min(len(text), limit+utf8.UTFMax)]), "\uFFFD")
+	return cut(strings.ReplaceAll(valid, "\x00", "\uFFFD"), limit)
+}
+
+// cut returns at most limit bytes of valid text, and splits no character.
+func cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit]
+}
+
+// excerpt is like clean, but where that would cut off a conflict it drops the middle of
+// text instead: the start tells what was being done, and the conflict to what.
+func excerpt(text []byte, limit int) string {
+	at := -1
+	if len(text) > limit {
+		at = conflict.Index(text)
+	}
+	end := at + len(conflict.Sentence)
+	if at < 0 || end <= limit {
+		return clean(text, limit)
+	}
+	head := clean(text, limit/3) + ellipsis
+	start := end - (limit - len(head))
+	for start < at && !utf8.RuneStart(text[start]) {
+		start++
+	}
+	return head + clean(text[start:end], limit-len(head))
+}
+
+func appendLower(dst, text []byte) []byte {
+	start := len(dst)
+	dst = append(dst, text...)
+	for i, c := range text {
+		if isUpper(c) {
+			dst[start+i] = c | 0x20
+		}
+	}
+	return dst
+}
+
+// appendSquashed appends text's letters and digits in lower case, which makes
+// "queue mirror", "queue-mirror" and "QueueMirror" equal.
+func appendSquashed(dst, text []byte) []byte {
+	for _, c := range text {
+		if isAlphanumeric(c) {
+			dst = append(dst, c|0x20)
+		}
+	}
+	return dst
+}
+
+func isUpper(c byte) bool        { return c >= 'A' && c <= 'Z' }
+func isDigit(c byte) bool        { return c >= '0' && c <= '9' }
+func isAlphanumeric(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || isDigit(c) }

@@ -1,0 +1,183 @@
+package parse
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/kube"
+)
+
+// topic is what the words after a phrase are about: the "Widget" in "Reconciling Widget".
+type topic uint8
+
+const (
+	// topicNone is no words, or none that name anything.
+	topicNone topic = iota
+	topicOwnKind
+	// topicOther is another kind, or a part of the object.
+	topicOther
+	topicUnclear
+)
+
+// Bounds on what is read of a topic, in bytes and in words.
+const (
+	maxTopic      = 96
+	maxTopicWords = 6
+)
+
+// topicOf judges the text after a phrase. Where it is one word spelled like a kind, that
+// word is returned too.
+func (l *line) topicOf(text []byte) (about topic, kind []byte) {
+	text = bytes.TrimLeft(text[:min(len(text), maxTopic)], " ")
+	if len(text) == 0 {
+		return topicNone, nil
+	}
+	if bytes.Equal(text, l.object.kind) {
+		return topicOwnKind, text
+	}
+	var buffer [maxTopicWords][]byte
+	words := l.appendNouns(buffer[:0], text)
+	if len(words) == 0 {
+		return topicNone, nil
+	}
+	if len(words) == 1 {
+		kind = asKind(words[0])
+	}
+	from, to := l.findOwnKind(words)
+	switch {
+	case to-from == len(words):
+		return topicOwnKind, kind
+	case namesChild(words[:from]) || namesChild(words[to:]):
+		return topicOther, nil
+	case to == 0 && l.namesAnotherKind(words):
+		return topicOther, nil
+	}
+	return topicUnclear, kind
+}
+
+// appendNouns appends the words of text's first clause that may name a kind.
+func (l *line) appendNouns(words [][]byte, text []byte) [][]byte {
+	for len(text) > 0 && len(words) < cap(words) {
+		var token []byte
+		token, text, _ = bytes.Cut(text, []byte(" "))
+		word := leadingWord(token)
+		if len(token) > 0 && isClauseEnd(token[0]) {
+			break
+		}
+		switch class := classOfWord(word); {
+		case class == wordLink && len(words) > 0, class == wordBreak:
+			return words
+		case len(words) == 0 && bytes.HasPrefix(token, []byte("Kind=")):
+			words = append(words, leadingWord(token[len("Kind="):]))
+			continue
+		case bytes.IndexByte(token, '/') >= 0 && (len(word) == 0 || !isUpper(word[0])):
+			if token[0] == '(' {
+				continue // the comma in "(apps/v1, Kind=Job)" ends no clause
+			}
+		case class == wordNoun && !l.isValue(word):
+			words = append(words, word)
+		}
+		if len(token) > 0 && isClauseEnd(token[len(token)-1]) {
+			break
+		}
+	}
+	return words
+}
+
+// isValue reports whether word is a number or the object's own name, and so no kind.
+func (l *line) isValue(word []byte) bool {
+	return len(word) == 0 || isDigit(word[0]) ||
+		bytes.HasPrefix(l.object.name, word) && (len(word) == len(l.object.name) || l.object.name[len(word)] == '.')
+}
+
+// findOwnKind returns the longest run of words that spells the object's kind, if any.
+func (l *line) findOwnKind(words [][]byte) (from, to int) {
+	for length := len(words); length > 0; length-- {
+		for from := 0; from+length <= len(words); from++ {
+			var buffer [maxTopic]byte
+			joined := buffer[:0]
+			for _, word := range words[from : from+length] {
+				joined = appendSquashed(joined, word)
+			}
+			if l.isOwnKind(joined) {
+				return from, from + length
+			}
+		}
+	}
+	return 0, 0
+}
+
+func (l *line) isOwnKind(word []byte) bool {
+	if bytes.EqualFold(word, l.object.kind) {
+		return true
+	}
+	if l.object.kind != nil && isBuiltin(word) {
+		return false // a child's step, under a logger named for the step
+	}
+	return bytes.EqualFold(word, l.object.key) || bytes.EqualFold(word, l.object.hint) || l.ownerNamed(word)
+}
+
+// namesAnotherKind reports whether words end in a kind that is not the stated one, nor
+// short for it as "Cluster" is for "CacheCluster".
+func (l *line) namesAnotherKind(words [][]byte) bool {
+	kind, last := l.object.kind, words[len(words)-1]
+	return kind != nil && asKind(last) != nil && !bytes.HasPrefix(kind, last) && !bytes.HasSuffix(kind, last)
+}
+
+// namesChild reports whether a built-in type or a part of an object is among words.
+func namesChild(words [][]byte) bool {
+	for i, word := range words {
+		var buffer [2 * maxTopic]byte
+		lower := appendSquashed(buffer[:0], word)
+		switch string(lower) {
+		case "status", "finalizer", "finalizers", "conditions", "labels", "annotations", "rbac", "pvc", "children", "resources":
+			return true
+		}
+		if isBuiltin(lower) || i+1 < len(words) && isBuiltin(appendSquashed(lower, words[i+1])) {
+			return true
+		}
+	}
+	return false
+}
+
+func isBuiltin(word []byte) bool {
+	_, found := kube.BuiltinNamed(string(word))
+	return found
+}
+
+type wordClass uint8
+
+const (
+	wordNoun wordClass = iota
+	wordFiller
+	// wordLink may lead to the topic, as in "Reconciling for Widget". Later it ends it.
+	wordLink
+	wordBreak
+)
+
+func classOfWord(word []byte) wordClass {
+	var buffer [maxTopic]byte
+	switch string(appendLower(buffer[:0], word)) {
+	case "the", "a", "object", "resource", "custom", "cr", "instance", "request", "key",
+		"controller", "loop", "run", "iteration", "successfully":
+		return wordFiller
+	case "for", "of":
+		return wordLink
+	case "in", "at", "with", "after", "from", "to", "on", "and", "took", "named":
+		return wordBreak
+	}
+	return wordNoun
+}
+
+// leadingWord returns the "Widget" in "Widget.shop.example" or "Widget(shop/cart)".
+// A quoted name has none.
+func leadingWord(token []byte) []byte {
+	end := 0
+	for end < len(token) && (isAlphanumeric(token[end]) || end > 0 && (token[end] == '-' || token[end] == '_')) {
+		end++
+	}
+	return token[:end]
+}
+
+func isClauseEnd(c byte) bool {
+	return c == ',' || c == '.' || c == ':' || c == ';' || c == '!' || c == '-'
+}
