@@ -28,7 +28,10 @@ func BenchmarkReadRequest(b *testing.B) {
 	}
 	bodies := formats(lines)
 	bodies["plain"] = strings.Join(lines, "\n")
-	for _, format := range []string{"json_lines", "json", "msgpack", "plain"} {
+	bodies["merged"] = each(lines, func(line string) string {
+		return `{"date":1746515289.123456,"time":"` + stamp + `",` + line[1:len(line)-1] + `,"kubernetes":` + kilnBlock + `}`
+	}, "\n")
+	for _, format := range []string{"json_lines", "json", "merged", "msgpack", "plain"} {
 		b.Run(format, func(b *testing.B) { benchmarkBody(b, bodies[format], "") })
 	}
 	for _, encoding := range []string{"gzip", "zstd", "snappy"} {

@@ -90,7 +90,7 @@ func (e *envelope) note(key, value []byte) {
 	case "level":
 		e.hasLevel = true
 	case "file", "filename", "filepath", "file_path", "path", "log_file", "log.file.path", "source", "tag":
-		if e.path == nil || bytes.HasSuffix(value, []byte(`.log"`)) {
+		if len(value) <= maxSourceField && bytes.Contains(value, []byte(".log")) {
 			e.path = value
 		}
 	case "number":
@@ -131,11 +131,11 @@ func (e *envelope) holdsLine() bool {
 }
 
 // dateKey is the key of the shipper's date, which it puts first under any name.
-func (e *envelope) dateKey() string {
-	if key := string(e.firstKey); key != "ts" && key != "time" && parseDate(e.first) != 0 {
+func (e *envelope) dateKey() []byte {
+	if key := e.firstKey; string(key) != "ts" && string(key) != "time" && parseDate(e.first) != 0 {
 		return key
 	}
-	return "date"
+	return nil
 }
 
 // when returns the record's time, and whether the time member gave it. Merging puts a
@@ -190,7 +190,7 @@ func (d *decoder) envelopeSource() *model.Source {
 	}
 	if e.path != nil && d.origin.Pod == "" {
 		// Beside merged fields, a path that names no pod may be the line's own.
-		if file := d.sources.lookup(pathValue, e.path); file != nil && (file.Pod != "" || !e.hasLineKeys() && e.hasLog) {
+		if file := d.sources.lookup(pathValue, e.path); file.Pod != "" || !e.hasLineKeys() && e.hasLog {
 			return file
 		}
 	}

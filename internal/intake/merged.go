@@ -1,6 +1,8 @@
 package intake
 
 import (
+	"bytes"
+
 	"github.com/loopwatch/loopwatch/internal/jsonscan"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -15,12 +17,13 @@ func (d *decoder) openMerged(source *model.Source, at model.Time, dropTime bool)
 		}
 	}
 	dateKey := e.dateKey()
-	line := append(d.merged[:0], '{')
+	line := d.merged[:0]
+	line = append(line, '{')
 	for members := jsonscan.Object(e.raw); members.Next(); {
 		switch key := members.Key; {
 		case string(key) == "time" && dropTime:
 			dropTime = false // A second one is the line's own.
-		case string(key) == dateKey, isEnvelopeMember(key, members.Value):
+		case bytes.Equal(key, dateKey), dateKey == nil && string(key) == "date", isEnvelopeMember(key, members.Value):
 		default:
 			line = append(append(append(line, '"'), key...), '"', ':')
 			line = append(append(line, members.Value...), ',')

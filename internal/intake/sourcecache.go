@@ -103,12 +103,9 @@ func readSource(form sourceForm, raw []byte) *model.Source {
 	return newSource(s)
 }
 
-// pathSource reads a member that may hold a log file's path, or a tag made of one.
+// pathSource reads a member that holds a log file's path, or a tag made of one.
 func pathSource(value string) *model.Source {
-	switch {
-	case !strings.Contains(value, ".log"):
-		return nil
-	case strings.Contains(value, "/"):
+	if strings.Contains(value, "/") {
 		return fileSource(value)
 	}
 	return tagSource(value)
