@@ -80,7 +80,8 @@ func DefaultVocabulary() *Vocabulary {
 				"finished reconcile", "finished reconciling", "finished reconciliation", "done reconciling",
 				"end reconcile", "ending reconciliation", "finished syncing", "finished processing work item",
 				"reconcile finished", "reconcile complete", "reconcile completed", "reconcile done",
-				"reconciliation finished", "reconcilation finished", "reconciliation complete", "reconciliation completed",
+				"reconciliation finished", "reconciliation complete", "reconciliation completed",
+				"reconcilation finished", //nolint:misspell // Operators do spell it so.
 			},
 			model.EventSuccess: {
 				"successfully reconciled", "successfully synced", "reconciled",

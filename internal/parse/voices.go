@@ -1,8 +1,6 @@
 package parse
 
 import (
-	"encoding/binary"
-
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -35,14 +33,15 @@ type voices struct {
 }
 
 func (v *voices) get(parts *voiceParts) knownVoice {
-	key := append(v.key[:0], byte(parts.event), byte(parts.precision), flag(parts.hasPass), flag(parts.group != nil))
+	v.key = append(v.key[:0], byte(parts.event), byte(parts.precision), flag(parts.hasPass), flag(parts.group != nil))
 	for _, text := range [...]*[]byte{
 		&parts.controller, &parts.logger, &parts.group, &parts.kind, &parts.resource, &parts.hint, &parts.mark,
 	} {
 		n := min(len(*text), model.MaxName)
-		key = append(binary.LittleEndian.AppendUint16(key, uint16(n)), (*text)[:n]...) //nolint:gosec // n is at most MaxName.
+		v.key = append(v.key, byte(n)) //nolint:gosec // MaxName fits a byte.
+		v.key = append(v.key, (*text)[:n]...)
 	}
-	v.key = append(key, parts.operator...)
+	v.key = append(v.key, parts.operator...)
 	known, found := v.byParts[string(v.key)]
 	if !found {
 		if len(v.byParts) >= maxVoices {
