@@ -93,6 +93,7 @@ CREATE TABLE incidents (
 CREATE INDEX incidents_problem ON incidents (problem);
 CREATE INDEX incidents_object ON incidents (object);
 CREATE INDEX incidents_harm ON incidents (harm DESC, count DESC, id);
+CREATE INDEX incidents_open ON incidents (cluster, controller, type, current_severity) WHERE current_severity > 0;
 
 -- Where the id of an incident that was merged into another now leads.
 CREATE TABLE incident_redirects (
