@@ -48,7 +48,7 @@ type keyEvidence struct {
 }
 
 func (e *keyEvidence) add(observations []model.Observation) {
-	useful, _ := e.cast.Admit(observations)
+	useful := e.cast.Admit(observations)
 	if e.observations == nil {
 		e.observations = useful
 	} else {

@@ -15,9 +15,9 @@ const maxVoices = 256
 type Cast []*model.Voice
 
 // Admit adds the voices of the observations to the cast. It returns the observations
-// that a [Machine] has a use for, in the same slice, and whether the cast grew.
-func (c *Cast) Admit(observations []model.Observation) (useful []model.Observation, grew bool) {
-	before, kept := len(*c), 0
+// that a [Machine] has a use for, in the same slice.
+func (c *Cast) Admit(observations []model.Observation) []model.Observation {
+	kept := 0
 	for i := range observations {
 		observation := &observations[i]
 		if !c.add(observation.Voice) {
@@ -34,7 +34,7 @@ func (c *Cast) Admit(observations []model.Observation) (useful []model.Observati
 			kept++
 		}
 	}
-	return observations[:kept], len(*c) > before
+	return observations[:kept]
 }
 
 func (c *Cast) add(voice *model.Voice) bool {

@@ -18,8 +18,8 @@ type Namesake struct {
 // tell that a line with none is ambiguous, so no more are kept.
 type Namesakes []Namesake
 
-// Learn adds the objects that cast tells of in a namespace, and reports whether any was new.
-func (n *Namesakes) Learn(namespace string, cast Cast) (grew bool) {
+// Learn adds the objects that cast tells of in a namespace.
+func (n *Namesakes) Learn(namespace string, cast Cast) {
 	for _, voice := range cast {
 		namesake := Namesake{namespace, voice.Type, voice.Operator}
 		if voice.Joined || slices.Contains(*n, namesake) {
@@ -32,10 +32,9 @@ func (n *Namesakes) Learn(namespace string, cast Cast) (grew bool) {
 			}
 		}
 		if alike < 2 {
-			*n, grew = append(*n, namesake), true
+			*n = append(*n, namesake)
 		}
 	}
-	return grew
 }
 
 // Homes gives the namespace that each voice with none has joined.
@@ -84,13 +83,18 @@ func (h Homes) Join(observations []model.Observation) map[string][]model.Observa
 		id := observation.Voice.ID()
 		if home, found := h[id]; found {
 			if voices[id] == nil {
-				joined := *observation.Voice
-				joined.Joined = true
-				voices[id] = model.NewVoice(joined)
+				voices[id] = Joined(observation.Voice)
 			}
 			observation.Voice = voices[id]
 			byHome[home] = append(byHome[home], observation)
 		}
 	}
 	return byHome
+}
+
+// Joined returns the voice that a line with no namespace has under the key that it joined.
+func Joined(loose *model.Voice) *model.Voice {
+	joined := *loose
+	joined.Joined = true
+	return model.NewVoice(joined)
 }

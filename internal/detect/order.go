@@ -77,3 +77,21 @@ func mergeRepeat(kept *model.Observation, repeat model.Observation) {
 		kept.Detail = repeat.Detail
 	}
 }
+
+// Merge returns the union of two normalised runs of observations, in a new slice.
+func Merge(a, b []model.Observation) []model.Observation {
+	merged := make([]model.Observation, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0].Time < b[0].Time:
+			merged, a = append(merged, a[0]), a[1:]
+		case b[0].Time < a[0].Time:
+			merged, b = append(merged, b[0]), b[1:]
+		default:
+			start, endA, endB := len(merged), instantEnd(a, 0), instantEnd(b, 0)
+			merged = append(append(merged, a[:endA]...), b[:endB]...)
+			merged, a, b = merged[:start+len(normaliseInstant(merged[start:]))], a[endA:], b[endB:]
+		}
+	}
+	return append(append(merged, a...), b...)
+}

@@ -62,13 +62,25 @@ func (m *Machine) Conclude(now model.Time) Verdict {
 			}
 		}
 		if summary := o.summary(); told || summary.Counts != (model.Counts{}) {
-			verdict.Objects = append(verdict.Objects, summary)
+			verdict.list(summary)
 		}
 		for _, l := range o.Lanes {
 			verdict.count(l.Actor.Controller, l.counts())
 		}
 	}
 	return verdict
+}
+
+// list adds an object. Two whose types differ only in how surely they are known are one.
+func (v *Verdict) list(summary model.ObjectSummary) {
+	for i := range v.Objects {
+		if known := &v.Objects[i]; known.ID == summary.ID {
+			known.Counts = known.Plus(summary.Counts)
+			known.FirstSeen, known.LastSeen = min(known.FirstSeen, summary.FirstSeen), max(known.LastSeen, summary.LastSeen)
+			return
+		}
+	}
+	v.Objects = append(v.Objects, summary)
 }
 
 func (v *Verdict) count(controller string, counts model.Counts) {
@@ -105,7 +117,7 @@ func (m *Machine) tell(o *object, e *episode) (Finding, bool) {
 	case model.TypeConflict:
 		o.explainConflict(e, &incident)
 	case model.TypeHotLoop:
-		o.explainHotLoop(&incident)
+		o.explainHotLoop(e, &incident)
 	}
 	return Finding{Incident: incident}, true
 }

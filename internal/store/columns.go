@@ -1,0 +1,24 @@
+package store
+
+import (
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// column takes one value from each row, for a statement that unnests arrays.
+func column[Row, Value any](rows []Row, value func(Row) Value) []Value {
+	values := make([]Value, len(rows))
+	for i, row := range rows {
+		values[i] = value(row)
+	}
+	return values
+}
+
+func int64s(ids []model.ID) []int64 {
+	return column(ids, func(id model.ID) int64 { return int64(id) })
+}
+
+func textOrNull(s model.OrNull) pgtype.Text { return pgtype.Text{String: string(s), Valid: s != ""} }
+
+func partOrNull(p model.Part) pgtype.Text { return pgtype.Text{String: p.Value, Valid: p.Known} }

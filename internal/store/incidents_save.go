@@ -1,0 +1,144 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// saveIncidents writes the round's incidents and sums up the problems that they are in,
+// or were. The caller holds totalsLock.
+func (r *round) saveIncidents(ctx context.Context, changes *ledger.Changes) error {
+	incidents := distinctIncidents(changes.Incidents)
+	if len(incidents)+len(changes.Withdrawn) == 0 {
+		return nil
+	}
+	touched, err := r.problemsOf(ctx, incidents, changes.Withdrawn)
+	if err != nil {
+		return err
+	}
+	batch := &pgx.Batch{}
+	if err := r.assignProblems(ctx, batch, incidents); err != nil {
+		return err
+	}
+	queueWithdrawals(batch, changes.Withdrawn)
+	if err := queueIncidents(batch, incidents); err != nil {
+		return err
+	}
+	for _, incident := range incidents {
+		touched = append(touched, int64(incident.Problem))
+	}
+	slices.Sort(touched)
+	queueProblemTotals(batch, slices.Compact(touched))
+	if err := r.tx.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("save incidents: %w", err)
+	}
+	return nil
+}
+
+// distinctIncidents leaves one per id, since a statement cannot write a row twice.
+func distinctIncidents(all []ledger.Incident) []*ledger.Incident {
+	var distinct []*ledger.Incident
+	seen := make(map[model.ID]bool, len(all))
+	for i := range all {
+		if !seen[all[i].ID] {
+			seen[all[i].ID], distinct = true, append(distinct, &all[i])
+		}
+	}
+	return distinct
+}
+
+// problemsOf returns the problems that the incidents are in until this round is saved.
+func (r *round) problemsOf(ctx context.Context, incidents []*ledger.Incident, withdrawn []ledger.Withdrawal) ([]int64, error) {
+	ids := append(
+		column(incidents, func(i *ledger.Incident) int64 { return int64(i.ID) }),
+		column(withdrawn, func(w ledger.Withdrawal) int64 { return int64(w.ID) })...)
+	rows, _ := r.tx.Query(ctx, `SELECT DISTINCT problem FROM incidents WHERE id = ANY ($1)`, ids)
+	problems, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+	if err != nil {
+		return nil, fmt.Errorf("read the incidents' problems: %w", err)
+	}
+	return problems, nil
+}
+
+func queueWithdrawals(batch *pgx.Batch, withdrawn []ledger.Withdrawal) {
+	if len(withdrawn) == 0 {
+		return
+	}
+	ids := column(withdrawn, func(w ledger.Withdrawal) int64 { return int64(w.ID) })
+	targets := column(withdrawn, func(w ledger.Withdrawal) int64 { return int64(w.Target) })
+	batch.Queue(`DELETE FROM incidents WHERE id = ANY ($1)`, ids)
+	// Ids that led to a merged incident follow it, so that no redirect takes two hops.
+	batch.Queue(`
+		UPDATE incident_redirects r SET target = w.target
+		FROM unnest($1::bigint[], $2::bigint[]) AS w (id, target) WHERE r.target = w.id`, ids, targets)
+	batch.Queue(`
+		INSERT INTO incident_redirects (id, target)
+		SELECT DISTINCT ON (id) id, target FROM unnest($1::bigint[], $2::bigint[]) AS w (id, target)
+		ON CONFLICT (id) DO UPDATE SET target = excluded.target`, ids, targets)
+	batch.Queue(`DELETE FROM incident_redirects WHERE target = 0 OR id = ANY ($1) AND id = target`, targets)
+}
+
+func queueIncidents(batch *pgx.Batch, incidents []*ledger.Incident) error {
+	if len(incidents) == 0 {
+		return nil
+	}
+	bodies, evidence := make([]string, len(incidents)), make([]string, len(incidents))
+	for i, incident := range incidents {
+		var err error
+		if bodies[i], evidence[i], err = encodeIncident(incident.Incident); err != nil {
+			return fmt.Errorf("encode incident %s: %w", incident.ID, err)
+		}
+	}
+	type row = *ledger.Incident
+	batch.Queue(`
+		INSERT INTO incidents (id, problem, object, cluster, kind, namespace, name, operator, controller, type, cause,
+			severity, current_severity, harm, count, first_seen, last_seen, arrived, body, evidence)
+		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[],
+			$8::text[], $9::text[], $10::text[], $11::text[], $12::smallint[], $13::smallint[], $14::smallint[],
+			$15::bigint[], $16::bigint[], $17::bigint[], $18::timestamptz[], $19::json[], $20::json[])
+		ON CONFLICT (id) DO UPDATE SET
+			problem = excluded.problem, object = excluded.object, kind = excluded.kind, namespace = excluded.namespace,
+			operator = excluded.operator, controller = excluded.controller, cause = excluded.cause,
+			severity = excluded.severity, current_severity = excluded.current_severity, harm = excluded.harm,
+			count = excluded.count, first_seen = excluded.first_seen, last_seen = excluded.last_seen,
+			arrived = excluded.arrived, body = excluded.body, evidence = excluded.evidence`,
+		column(incidents, func(i row) int64 { return int64(i.ID) }),
+		column(incidents, func(i row) int64 { return int64(i.Problem) }),
+		column(incidents, func(i row) int64 { return int64(i.ObjectID) }),
+		column(incidents, func(i row) string { return i.Object.Cluster }),
+		column(incidents, func(i row) pgtype.Text { return textOrNull(model.OrNull(i.Object.Label())) }),
+		column(incidents, func(i row) pgtype.Text { return partOrNull(i.Object.Namespace) }),
+		column(incidents, func(i row) string { return i.Object.Name }),
+		column(incidents, func(i row) pgtype.Text { return textOrNull(i.Operator) }),
+		column(incidents, func(i row) pgtype.Text { return textOrNull(i.Controller) }),
+		column(incidents, func(i row) string { return string(i.Type) }),
+		column(incidents, func(i row) string { return string(i.Cause) }),
+		column(incidents, func(i row) int16 { return int16(i.Severity) }),
+		column(incidents, func(i row) int16 { return int16(i.CurrentSeverity) }),
+		column(incidents, func(i row) int16 { return int16(i.HarmRank()) }),
+		column(incidents, func(i row) int64 { return i.Count }),
+		column(incidents, func(i row) int64 { return int64(i.FirstSeen) }),
+		column(incidents, func(i row) int64 { return int64(i.LastSeen) }),
+		column(incidents, func(i row) time.Time { return i.Arrived.UTC() }),
+		bodies, evidence)
+	return nil
+}
+
+func encodeIncident(incident model.Incident) (body, evidence string, err error) {
+	lines, err := json.Marshal(append([]model.Evidence{}, incident.Evidence...))
+	if err != nil {
+		return "", "", err
+	}
+	incident.Evidence = nil
+	rest, err := json.Marshal(incident)
+	return string(rest), string(lines), err
+}

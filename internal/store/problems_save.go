@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// assignProblems sets each incident's problem, and queues the problems that are new or
+// have learnt their site.
+func (r *round) assignProblems(ctx context.Context, batch *pgx.Batch, incidents []*ledger.Incident) error {
+	families, err := r.loadSeats(ctx, column(incidents, func(i *ledger.Incident) int64 { return int64(i.Family()) }))
+	if err != nil {
+		return err
+	}
+	type row struct {
+		detect.Seat
+		member *ledger.Incident
+	}
+	changed := map[model.ID]row{}
+	for _, incident := range incidents {
+		family := incident.Family()
+		before := families[family]
+		seats := slices.Clone(before)
+		incident.Problem = seats.Assign(&incident.Finding).ID
+		for _, seat := range seats {
+			if !slices.Contains(before, seat) {
+				changed[seat.ID] = row{seat, incident}
+			}
+		}
+		families[family] = seats
+	}
+	if len(changed) == 0 {
+		return nil
+	}
+	rows := slices.Collect(maps.Values(changed))
+	batch.Queue(`
+		INSERT INTO problems (id, site, family, cluster, operator, operator_namespace, controller, type, cause)
+		SELECT * FROM unnest($1::bigint[], $2::text[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[], $9::text[])
+		ON CONFLICT (id) DO UPDATE SET site = excluded.site`,
+		column(rows, func(p row) int64 { return int64(p.ID) }),
+		column(rows, func(p row) pgtype.Text { return textOrNull(model.OrNull(p.Site)) }),
+		column(rows, func(p row) int64 { return int64(p.member.Family()) }),
+		column(rows, func(p row) string { return p.member.Object.Cluster }),
+		column(rows, func(p row) pgtype.Text { return textOrNull(p.member.Operator) }),
+		column(rows, func(p row) pgtype.Text { return textOrNull(p.member.OperatorNamespace) }),
+		column(rows, func(p row) pgtype.Text { return textOrNull(p.member.Controller) }),
+		column(rows, func(p row) string { return string(p.member.Type) }),
+		column(rows, func(p row) string { return string(p.member.Cause) }))
+	return nil
+}
+
+func (r *round) loadSeats(ctx context.Context, families []int64) (map[model.ID]detect.Seats, error) {
+	seats := map[model.ID]detect.Seats{}
+	rows, _ := r.tx.Query(ctx, `SELECT family, id, coalesce(site, '') FROM problems WHERE family = ANY ($1)`, families)
+	var family, id int64
+	var site string
+	if _, err := pgx.ForEachRow(rows, []any{&family, &id, &site}, func() error {
+		seats[model.ID(family)] = append(seats[model.ID(family)], detect.Seat{ID: model.ID(id), Site: site})
+		return nil
+	}); err != nil {
+		return nil, fmt.Errorf("read problems: %w", err)
+	}
+	return seats, nil
+}
+
+// queueProblemTotals sums problems up from their incidents, as [detect.Analyse] does in memory.
+func queueProblemTotals(batch *pgx.Batch, problems []int64) {
+	batch.Queue(`
+		UPDATE problems p SET (severity, current_severity, harm, objects, incidents, count, first_seen, last_seen, worst, summary, advice) = (
+			SELECT t.severity, t.current_severity,
+				CASE WHEN t.severity <= 1 THEN t.current_severity ELSE t.current_severity * 4 + t.severity END,
+				t.objects, t.incidents, t.count, t.first_seen, t.last_seen,
+				coalesce(w.id, 0), coalesce(w.body ->> 'summary', ''), coalesce(w.body ->> 'advice', '')
+			FROM (
+				SELECT coalesce(max(severity), 0) AS severity, coalesce(max(current_severity), 0) AS current_severity,
+					count(DISTINCT object) AS objects, count(*) AS incidents, coalesce(sum(count), 0) AS count,
+					coalesce(min(first_seen), 0) AS first_seen, coalesce(max(last_seen), 0) AS last_seen
+				FROM incidents WHERE problem = p.id
+			) AS t
+			LEFT JOIN incidents w ON w.id = (
+				SELECT id FROM incidents WHERE problem = p.id ORDER BY harm DESC, count DESC, id LIMIT 1))
+		WHERE p.id = ANY ($1)`, problems)
+}

@@ -1,0 +1,120 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/wire"
+)
+
+// round is one transaction that moves a shard's evidence from the inbox into its ledgers
+// and publishes the verdicts. Either all of it happens or none, so what was acknowledged
+// is judged exactly once.
+type round struct {
+	tx    pgx.Tx
+	shard int16
+	now   model.Time
+
+	reader wire.Reader
+	writer wire.Writer
+
+	families map[model.ID]*familyWork
+	entries  map[model.ID]*model.Entry
+	sources  sourceTotals
+	// ledgers caches what was read; a nil ledger is one known not to exist.
+	ledgers  map[model.ID]*ledger.Ledger
+	segments pendingSegments
+}
+
+type familyWork struct {
+	cluster string
+	entries []*model.Entry
+}
+
+// judgeShard runs a round, unless another worker has the shard.
+func (s *Store) judgeShard(ctx context.Context, shard int16) error {
+	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		err := tx.QueryRow(ctx, `SELECT shard FROM shards WHERE shard = $1 FOR UPDATE SKIP LOCKED`, shard).Scan(&shard)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("claim it: %w", err)
+		}
+		r := &round{
+			tx: tx, shard: shard, now: model.At(s.now()), sources: sourceTotals{},
+			families: map[model.ID]*familyWork{}, entries: map[model.ID]*model.Entry{}, ledgers: map[model.ID]*ledger.Ledger{},
+		}
+		return r.run(ctx, &ledger.Judge{Shelf: r, Rules: s.rules, Now: r.now})
+	})
+	if err != nil {
+		return fmt.Errorf("judge shard %d: %w", shard, err)
+	}
+	return nil
+}
+
+func (r *round) run(ctx context.Context, judge *ledger.Judge) error {
+	if err := r.drainInbox(ctx); err != nil {
+		return err
+	}
+	if err := r.loadLedgers(ctx); err != nil {
+		return err
+	}
+	known := &surroundings{round: r, lastLines: map[sourceKey]model.Time{}}
+	for _, family := range r.families {
+		judge.Surroundings = known.of(ctx, family.cluster)
+		if err := errors.Join(judge.Family(ctx, family.cluster, family.entries), known.err); err != nil {
+			return err
+		}
+	}
+	if err := r.saveKeys(ctx, &judge.Changes); err != nil {
+		return err
+	}
+	return r.saveTotals(ctx, &judge.Changes)
+}
+
+// entry returns the round's entry for a key, which puts the key on the round's list.
+func (r *round) entry(cluster string, key model.Key) *model.Entry {
+	id := ledger.ID(cluster, key)
+	if entry := r.entries[id]; entry != nil {
+		return entry
+	}
+	entry, family := &model.Entry{Key: key}, ledger.FamilyID(cluster, key.Name)
+	if r.families[family] == nil {
+		r.families[family] = &familyWork{cluster: cluster}
+	}
+	r.entries[id], r.families[family].entries = entry, append(r.families[family].entries, entry)
+	return entry
+}
+
+// saveKeys writes the rows that belong to this shard alone.
+func (r *round) saveKeys(ctx context.Context, changes *ledger.Changes) error {
+	batch := &pgx.Batch{}
+	r.segments.queue(batch, r.now)
+	r.queueLedgers(batch, changes.Ledgers)
+	queueObjects(batch, changes)
+	if err := r.tx.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("save ledgers and objects: %w", err)
+	}
+	return nil
+}
+
+// saveTotals writes what shards share. It comes last and takes one lock, so that rounds
+// wait for each other briefly and cannot deadlock.
+func (r *round) saveTotals(ctx context.Context, changes *ledger.Changes) error {
+	batch := &pgx.Batch{}
+	batch.Queue(`SELECT pg_advisory_xact_lock($1)`, totalsLock)
+	queueCounters(batch, changes.Counts)
+	r.sources.queue(batch, r.now)
+	if batch.Len() == 1 && len(changes.Incidents)+len(changes.Withdrawn) == 0 {
+		return nil
+	}
+	if err := r.tx.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("save counters: %w", err)
+	}
+	return r.saveIncidents(ctx, changes)
+}

@@ -1,0 +1,142 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const (
+	// roundDue is how many keys that have fallen due a round takes.
+	roundDue = 2000
+	// maxFamily is how many namesakes are read to place a line with no namespace.
+	maxFamily = 1000
+	// segmentBuffer is how many bytes of segments are gathered before they are written.
+	segmentBuffer = 4 << 20
+)
+
+// loadLedgers reads the ledgers that have new evidence or are due. With the former it
+// reads those of the same names with no namespace, which the judge would ask for one by one.
+func (r *round) loadLedgers(ctx context.Context) error {
+	for id := range r.entries {
+		r.ledgers[id] = nil
+	}
+	for id := range r.families {
+		r.ledgers[id] = nil
+	}
+	if _, err := r.queryLedgers(ctx, `id = ANY ($1)`, int64s(slices.Collect(maps.Keys(r.ledgers)))); err != nil {
+		return err
+	}
+	due, err := r.queryLedgers(ctx, `shard = $1 AND due <= $2 ORDER BY due LIMIT $3`, r.shard, r.now.UTC(), roundDue)
+	for _, l := range due {
+		r.entry(l.Cluster, l.Key)
+	}
+	return err
+}
+
+func (r *round) queryLedgers(ctx context.Context, condition string, args ...any) ([]*ledger.Ledger, error) {
+	rows, _ := r.tx.Query(ctx, `SELECT id, ledger FROM ledgers WHERE `+condition, args...)
+	var found []*ledger.Ledger
+	var id int64
+	var blob pgtype.DriverBytes
+	_, err := pgx.ForEachRow(rows, []any{&id, &blob}, func() (err error) {
+		if r.ledgers[model.ID(id)] == nil {
+			r.ledgers[model.ID(id)], err = ledger.Decode(&r.reader, blob)
+		}
+		found = append(found, r.ledgers[model.ID(id)])
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read ledgers: %w", err)
+	}
+	return found, nil
+}
+
+// Ledger implements [ledger.Shelf].
+func (r *round) Ledger(ctx context.Context, id model.ID) (*ledger.Ledger, error) {
+	if l, known := r.ledgers[id]; known {
+		return l, nil
+	}
+	_, err := r.queryLedgers(ctx, `id = $1`, int64(id))
+	return r.ledgers[id], err
+}
+
+// Family implements [ledger.Shelf].
+func (r *round) Family(ctx context.Context, family model.ID) ([]*ledger.Ledger, error) {
+	return r.queryLedgers(ctx, `family = $1 LIMIT $2`, int64(family), maxFamily)
+}
+
+// SegmentAt implements [ledger.Shelf]. A replay moves forward in time, so it never asks
+// for a segment that is still pending.
+func (r *round) SegmentAt(ctx context.Context, id model.ID, at model.Time) (*ledger.Segment, error) {
+	var blob []byte
+	err := r.tx.QueryRow(ctx, `SELECT segment FROM segments WHERE ledger = $1 AND until > $2 ORDER BY until LIMIT 1`,
+		int64(id), int64(at)).Scan(&blob)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("read a segment: %w", err)
+	}
+	return ledger.DecodeSegment(&r.reader, blob)
+}
+
+// PutSegment implements [ledger.Shelf].
+func (r *round) PutSegment(ctx context.Context, id model.ID, segment *ledger.Segment) error {
+	p, blob := &r.segments, segment.Encode(&r.writer)
+	p.ledgers, p.untils, p.blobs = append(p.ledgers, int64(id)), append(p.untils, int64(segment.Until)), append(p.blobs, blob)
+	if p.bytes += len(blob); p.bytes < segmentBuffer {
+		return nil
+	}
+	batch := &pgx.Batch{}
+	p.queue(batch, r.now)
+	if err := r.tx.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("save segments: %w", err)
+	}
+	return nil
+}
+
+type pendingSegments struct {
+	ledgers, untils []int64
+	blobs           [][]byte
+	bytes           int
+}
+
+func (p *pendingSegments) queue(batch *pgx.Batch, now model.Time) {
+	if len(p.blobs) == 0 {
+		return
+	}
+	batch.Queue(`
+		INSERT INTO segments (ledger, until, segment, arrived)
+		SELECT *, $4::timestamptz FROM unnest($1::bigint[], $2::bigint[], $3::bytea[])
+		ON CONFLICT (ledger, until) DO UPDATE SET segment = excluded.segment, arrived = excluded.arrived`,
+		p.ledgers, p.untils, p.blobs, now.UTC())
+	*p = pendingSegments{}
+}
+
+func (r *round) queueLedgers(batch *pgx.Batch, ledgers []*ledger.Ledger) {
+	if len(ledgers) == 0 {
+		return
+	}
+	batch.Queue(`
+		INSERT INTO ledgers (id, family, due, arrived, ledger, shard)
+		SELECT *, $6::smallint FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::timestamptz[], $5::bytea[])
+		ON CONFLICT (id) DO UPDATE SET due = excluded.due, arrived = excluded.arrived, ledger = excluded.ledger`,
+		column(ledgers, func(l *ledger.Ledger) int64 { return int64(l.ID()) }),
+		column(ledgers, func(l *ledger.Ledger) int64 { return int64(l.Family()) }),
+		column(ledgers, func(l *ledger.Ledger) pgtype.Timestamptz {
+			// Rounded up to what Postgres keeps, or the key would be judged just too early, and again.
+			return pgtype.Timestamptz{Time: l.Due.UTC().Add(time.Microsecond - 1).Truncate(time.Microsecond), Valid: l.Due != 0}
+		}),
+		column(ledgers, func(l *ledger.Ledger) time.Time { return l.Arrived.UTC() }),
+		column(ledgers, func(l *ledger.Ledger) []byte { return l.Encode(&r.writer) }),
+		r.shard)
+}

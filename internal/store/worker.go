@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// pollInterval is how soon the worker finds deadlines, and what other replicas took in.
+	pollInterval = 250 * time.Millisecond
+	// After a sweep the worker rests as long as the sweep took, within these bounds.
+	// Under load that lets evidence pile up, so that each key is rewritten less often.
+	minRest, maxRest = 20 * time.Millisecond, 400 * time.Millisecond
+
+	parallelRounds = 2
+	roundTimeout   = 5 * time.Minute
+	failureRest    = time.Second
+)
+
+// Run judges new evidence, and the keys that fall due, until ctx ends.
+func (s *Store) Run(ctx context.Context) {
+	failing := false
+	for ctx.Err() == nil {
+		began := time.Now()
+		worked, err := s.sweep(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if err != nil && !failing {
+			s.logger.Error("judging fails; the evidence is kept and will be tried again", zap.Error(err))
+		} else if err == nil && failing {
+			s.logger.Info("judging works again")
+		}
+		switch failing = err != nil; {
+		case failing:
+			rest(ctx, failureRest, nil)
+		case worked:
+			rest(ctx, min(max(time.Since(began), minRest), maxRest), nil)
+		default:
+			rest(ctx, pollInterval, s.wake)
+		}
+	}
+}
+
+func rest(ctx context.Context, d time.Duration, wake <-chan struct{}) {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+	case <-timer.C:
+	case <-wake:
+	}
+}
+
+// Settle judges until no evidence is waiting and no key is due.
+func (s *Store) Settle(ctx context.Context) error {
+	for {
+		if worked, err := s.sweep(ctx); err != nil || !worked {
+			return err
+		}
+	}
+}
+
+// sweep gives a round to each shard that has work, and reports whether any had.
+// A shard that fails holds up no other.
+func (s *Store) sweep(ctx context.Context) (worked bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
+	defer cancel()
+	rows, _ := s.pool.Query(ctx, `
+		SELECT shard FROM shards s
+		WHERE (SELECT min(id) FROM inbox WHERE shard = s.shard) IS NOT NULL
+		   OR (SELECT min(due) FROM ledgers WHERE shard = s.shard) <= $1`, s.now())
+	shards, err := pgx.CollectRows(rows, pgx.RowTo[int16])
+	if err != nil {
+		return false, fmt.Errorf("look for work: %w", err)
+	}
+	var rounds errgroup.Group
+	rounds.SetLimit(parallelRounds)
+	for _, shard := range shards {
+		rounds.Go(func() error { return s.judgeShard(ctx, shard) })
+	}
+	return len(shards) > 0, rounds.Wait()
+}
