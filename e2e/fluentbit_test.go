@@ -36,28 +36,29 @@ func TestFluentBitLosesNothingThroughAnOutage(t *testing.T) {
 		}, program, "--config", filepath.Join(loopwatch.Root, "deploy", "fluent-bit", "fluent-bit.yaml"))
 	}
 
-	// One Kiln loops for the four minutes up to now. Its log comes in three parts.
+	// One Kiln loops for the four minutes up to now. Its log comes in three parts,
+	// the first recent enough for the incident to be open.
 	start := time.Now().Add(-4 * time.Minute)
 	loop := passes("raku", start, 480)
 	operator := newContainerLog(t, logDir, kilnPod, "manager")
 	operator.append(passes("bisque", start, 3)...)
-	operator.append(loop[:240]...)
+	operator.append(loop[:440]...)
 	for _, container := range []string{"loopwatch", "fluent-bit"} {
 		newContainerLog(t, logDir, container+"-0", container).append(passes("fed-back", start, 1)...)
 	}
 	shipper := startFluentBit()
 	bisque := harness.Object{ObjectRef: kiln("bisque"), Reconciles: 3}
-	awaitObjects(server, bisque, harness.Object{ObjectRef: kiln("raku"), Reconciles: 240})
+	awaitObjects(server, bisque, harness.Object{ObjectRef: kiln("raku"), Reconciles: 440})
 	before := awaitHotLoop(server, kiln("raku"))
 
 	// The server dies, and then Fluent Bit with the second part undelivered. That
 	// part is rotated away, so only Fluent Bit's buffer on disk still has it.
 	server.Kill()
-	operator.append(append(slices.Clone(loop[240:360]), longConflict("glaze", loop[359].at))...)
+	operator.append(append(slices.Clone(loop[440:460]), longConflict("glaze", loop[459].at))...)
 	shipper.AwaitOutput("failed to flush chunk")
 	shipper.Kill()
 	operator.rotate()
-	operator.append(loop[360:]...)
+	operator.append(loop[460:]...)
 	startFluentBit().AwaitOutput("failed to flush chunk")
 
 	server.Start()
