@@ -56,15 +56,6 @@ func (s *Source) Workload() Workload {
 	return Workload{s.Namespace, s.Label()}
 }
 
-// SourceStats tells how much of one source's lines could be read.
-type SourceStats struct {
-	Source *Source
-	// Lines counts every record, and Used those that gave an observation or a site.
-	Lines, Used int64
-	// LastLine is the latest time on any line, used or not.
-	LastLine Time
-}
-
 // Outcomes counts records by what became of them.
 type Outcomes struct {
 	Used      int64 `json:"used"`

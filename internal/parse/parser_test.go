@@ -63,8 +63,8 @@ func TestSiteFromInterleavedFrames(t *testing.T) {
 		t.Errorf("got %q, want %q", sites, want)
 	}
 	sources := p.Batch().Sources
-	if *sources[0] != (model.SourceStats{Source: testSource, Lines: 8, Used: 3, LastLine: noonTime}) ||
-		*sources[1] != (model.SourceStats{Source: other, Lines: 2, LastLine: noonTime}) {
+	if sources[0].Source != testSource || sources[0].Lines != 8 || sources[0].Used != 3 || sources[0].LastLine != noonTime ||
+		sources[1].Source != other || sources[1].Lines != 2 || sources[1].Used != 0 || sources[1].LastLine != noonTime {
 		t.Errorf("got %+v and %+v", *sources[0], *sources[1])
 	}
 }

@@ -4,7 +4,11 @@ import (
 	"os"
 	"testing"
 
+	"github.com/loopwatch/loopwatch/internal/logtest"
 	"github.com/loopwatch/loopwatch/internal/pgtest"
 )
 
-func TestMain(m *testing.M) { os.Exit(pgtest.Run(m)) }
+func TestMain(m *testing.M) {
+	logtest.Seed(40)
+	os.Exit(pgtest.Run(m))
+}

@@ -13,9 +13,7 @@ func (w *Writer) Batch(batch model.Batch) []byte {
 	w.Count(len(batch.Sources))
 	for _, stats := range batch.Sources {
 		w.source(stats.Source)
-		w.Int(stats.Lines)
-		w.Int(stats.Used)
-		w.Time(stats.LastLine)
+		w.reading(stats.Reading)
 	}
 	return w.Blob()
 }
@@ -30,7 +28,30 @@ func (r *Reader) Batch(blob []byte, entryFor func(model.Key) *model.Entry) ([]*m
 	}
 	sources := make([]*model.SourceStats, r.Count())
 	for i := range sources {
-		sources[i] = &model.SourceStats{Source: r.source(), Lines: r.Int(), Used: r.Int(), LastLine: r.Time()}
+		sources[i] = &model.SourceStats{Source: r.source(), Reading: r.reading()}
 	}
 	return sources, r.err
+}
+
+func (w *Writer) reading(r model.Reading) {
+	for _, count := range [...]int64{r.Lines, r.Used, r.Understood, r.PassLines, r.ControllerLines, r.Untimed, r.SampledSeconds} {
+		w.Int(count)
+	}
+	w.Time(r.LastLine)
+	w.Count(len(r.Formats))
+	for _, format := range r.Formats {
+		w.text(format.Format)
+		w.Int(format.Lines)
+	}
+}
+
+func (r *Reader) reading() model.Reading {
+	reading := model.Reading{
+		Lines: r.Int(), Used: r.Int(), Understood: r.Int(), PassLines: r.Int(), ControllerLines: r.Int(),
+		Untimed: r.Int(), SampledSeconds: r.Int(), LastLine: r.Time(),
+	}
+	for range r.Count() {
+		reading.Formats = append(reading.Formats, model.FormatLines{Format: r.text(), Lines: r.Int()})
+	}
+	return reading
 }

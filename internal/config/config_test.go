@@ -1,0 +1,58 @@
+package config
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/detect"
+)
+
+func TestControllersBuildOnTheOverallThresholds(t *testing.T) {
+	config, err := Parse([]byte(`
+controllers:
+  tree: {hot_loop: {per_minute: 90}}
+thresholds:
+  hot_loop: {for: 3m}
+ignore:
+  - {namespace: "scratch-*"}
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := detect.DefaultRules().Thresholds
+	want.HotLoop.For = 3 * time.Minute
+	if config.Rules.Thresholds != want {
+		t.Errorf("overall = %+v", config.Rules.Thresholds)
+	}
+	if want.HotLoop.PerMinute = 90; *config.Rules.Controllers["tree"] != want {
+		t.Errorf("tree = %+v", config.Rules.Controllers["tree"])
+	}
+	if got := config.Rules.Ignore; len(got) != 1 || got[0].Namespace != "scratch-*" {
+		t.Errorf("ignore = %+v", got)
+	}
+}
+
+func TestAnEmptyFileGivesTheDefaults(t *testing.T) {
+	config, err := Parse([]byte("# nothing yet\n"))
+	if err != nil || config.Rules.Thresholds != detect.DefaultRules().Thresholds {
+		t.Errorf("Parse = %+v, %v", config.Rules, err)
+	}
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"treshold: {}": `line 1: unknown key "treshold"`,
+		"controllers:\n  tree:\n    hot_loop: {rate: 1}": `line 3: unknown key "rate"`,
+		"thresholds: {hot_loop: {for: 60}}":              `"60" is not a duration`,
+		"thresholds: {conflict: {minutes: 9}}":           "thresholds.conflict.minutes must be from 1 to",
+		"controllers: {a: {hot_loop: {allowance: 0}}}":   "controllers.a.hot_loop.allowance must be above zero",
+		"ignore: [{}]":                "ignore rule 1 is empty",
+		`ignore: [{name: "[a"}]`:      `ignore rule 1: "[a"`,
+		"ignore: []\n---\nignore: []": "more than one YAML document",
+	} {
+		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Parse(%q) = %v, want %q", text, err, want)
+		}
+	}
+}
