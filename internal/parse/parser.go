@@ -7,6 +7,7 @@
 package parse
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
@@ -20,13 +21,20 @@ import (
 type Options struct {
 	// Vocabulary replaces [DefaultVocabulary]. It is read once, by [New].
 	Vocabulary *Vocabulary
+	// Near is a time from the caller's other input. It gives klog's lines their year.
+	Near model.Time
+	// Now replaces [time.Now], which is the last resort for that year.
+	Now func() time.Time
+	// Explain, if set, is told how each record was read.
+	Explain func(Explanation)
 }
 
 // Parser is an [intake.Sink] that gathers observations. It is for one goroutine.
 type Parser struct {
-	words  *lexicon
-	voices voices
-	line   line
+	options Options
+	words   *lexicon
+	voices  voices
+	line    line
 	// scratch holds the current line without its stack trace.
 	scratch []byte
 
@@ -52,7 +60,7 @@ func New(options Options) *Parser {
 	if options.Vocabulary == nil {
 		options.Vocabulary = DefaultVocabulary()
 	}
-	p := &Parser{words: newLexicon(options.Vocabulary), voices: voices{byParts: map[string]knownVoice{}}}
+	p := &Parser{options: options, words: newLexicon(options.Vocabulary), voices: voices{byParts: map[string]knownVoice{}}}
 	p.Reset()
 	return p
 }
@@ -164,4 +172,17 @@ func lineTime(own logline.Stamp, runtime model.Time) (model.Time, model.Precisio
 	default:
 		return own.Time, model.PrecisionSecond
 	}
+}
+
+// SetNear changes [Options.Near] for the records that follow.
+func (p *Parser) SetNear(near model.Time) { p.options.Near = near }
+
+// FirstDate returns the first full date on any line of sample, or zero.
+func FirstDate(sample []byte) model.Time {
+	for text := range bytes.Lines(sample) {
+		if at := logline.StampOf(text).Time; at.Dated() {
+			return at
+		}
+	}
+	return 0
 }
