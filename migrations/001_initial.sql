@@ -138,12 +138,18 @@ CREATE TABLE counters (
 
 -- What has come from each operator, or from each stream that names no pod.
 CREATE TABLE sources (
+    id bigint PRIMARY KEY,
     cluster text NOT NULL,
     namespace text NOT NULL,
     name text NOT NULL,
     lines bigint NOT NULL,
     used bigint NOT NULL,
+    understood bigint NOT NULL DEFAULT 0,
+    pass_lines bigint NOT NULL DEFAULT 0,
+    controller_lines bigint NOT NULL DEFAULT 0,
+    untimed bigint NOT NULL DEFAULT 0,
+    sampled_seconds bigint NOT NULL DEFAULT 0,
+    formats jsonb NOT NULL DEFAULT '[]', -- [{"format": …, "lines": …}]
     last_line bigint NOT NULL,
-    arrived timestamptz NOT NULL,
-    PRIMARY KEY (cluster, namespace, name)
+    arrived timestamptz NOT NULL
 ) WITH (fillfactor = 50);

@@ -31,6 +31,7 @@ func (a *API) ReadRoutes(r chi.Router) {
 	r.Get("/objects", list(a, "busiest", a.Store.Objects))
 	r.Get("/incidents", list(a, "harm", a.Store.Incidents))
 	r.Get("/problems", list(a, "harm", a.Store.Problems))
+	r.Get("/sources", a.sources)
 	r.Get("/incidents/{id}", a.byID(a.incident))
 	r.Get("/problems/{id}", a.byID(a.problem))
 }

@@ -39,14 +39,15 @@ const (
 )
 
 type flags struct {
-	Paths []string `arg:"" optional:"" name:"path" help:"Log files (gzip too), folders of them, or - for standard input, which is the default."`
+	Paths []string `arg:"" optional:"" name:"path" help:"Log files (compressed too), folders of them, or - for standard input, which is the default."`
 
 	Cluster string           `default:"default" placeholder:"NAME" help:"Cluster that the logs come from; \"default\" unless set."`
 	Output  string           `short:"o" default:"text" enum:"text,json" placeholder:"FORMAT" help:"Write text (the default) or json."`
 	Version kong.VersionFlag `env:"-" help:"Show the version."`
 
-	FailOn string `group:"Reporting:" placeholder:"SEVERITY" help:"Exit 1 if an incident reached info, warning or critical."`
-	Config string `group:"Reporting:" placeholder:"FILE" help:"YAML file of thresholds and ignore rules."`
+	FailOn  string `group:"Reporting:" placeholder:"SEVERITY" help:"Exit 1 if an incident reached info, warning or critical."`
+	Explain bool   `group:"Reporting:" help:"Show how each line is read, instead of the report."`
+	Config  string `group:"Reporting:" placeholder:"FILE" help:"YAML file of thresholds, ignore rules and vocabulary."`
 
 	Server    string `group:"Sending:" placeholder:"URL" help:"Send the logs to this loopwatch server instead of reporting."`
 	Token     string `group:"Sending:" placeholder:"TOKEN" help:"Bearer token for the server."`
@@ -105,6 +106,8 @@ func (f *flags) check() (err error) {
 		return errors.New("--cluster must not be empty")
 	case f.Token != "" && f.TokenFile != "":
 		return errors.New("--token and --token-file cannot be used together")
+	case f.Explain && (f.Server != "" || f.FailOn != ""):
+		return errors.New("--explain only shows how lines are read: it cannot be used with --server or --fail-on")
 	case f.FailOn == "":
 		return nil
 	case f.Server != "":

@@ -42,10 +42,14 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	if err != nil {
 		return c.fail(err)
 	}
-	if c.Server != "" {
+	switch {
+	case c.Server != "":
 		return c.send(ctx, files)
+	case c.Explain:
+		return c.explain(ctx, files)
+	default:
+		return c.report(ctx, files)
 	}
-	return c.report(ctx, files)
 }
 
 // say writes one line to standard error. File names and servers' answers are no more

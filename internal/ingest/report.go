@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/loopwatch/loopwatch/internal/config"
+	"github.com/loopwatch/loopwatch/internal/coverage"
 	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -30,7 +31,7 @@ func (c *command) report(ctx context.Context, files []file) int {
 	if err != nil {
 		return c.fail(err)
 	}
-	results := c.parseAll(ctx, files)
+	results := c.parseAll(ctx, files, c.parseOptions(ctx, settings, files))
 	r := analyse(c.Cluster, results, settings.Rules)
 	c.sayErrors(ctx, results)
 	complete := len(r.Input.Incomplete) == 0
@@ -53,14 +54,18 @@ func (c *command) report(ctx context.Context, files []file) int {
 	}
 }
 
+func (c *command) parseOptions(ctx context.Context, settings config.Config, files []file) parse.Options {
+	return parse.Options{Near: c.someDate(ctx, files)}
+}
+
 // parseAll reads files side by side, and returns their results in the files' order.
-func (c *command) parseAll(ctx context.Context, files []file) []parsed {
+func (c *command) parseAll(ctx context.Context, files []file, options parse.Options) []parsed {
 	results := make([]parsed, len(files))
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, f := range files {
 		readers.Go(func() error {
-			parser := parse.New(parse.Options{})
+			parser := parse.New(options)
 			err := c.read(ctx, f, parser, func(int) error { return nil })
 			results[i] = parsed{file: f, batch: parser.Batch(), records: parser.Outcomes(), err: err}
 			return nil
@@ -104,7 +109,7 @@ func analyse(cluster string, results []parsed, rules *detect.Rules) report.Repor
 			input.FirstSeen = object.FirstSeen
 		}
 	}
-	return report.Report{Findings: findings, Input: input}
+	return report.Report{Findings: findings, Sources: coverage.Of(cluster, batches), Input: input}
 }
 
 func (c *command) write(r report.Report) error {

@@ -15,7 +15,7 @@ import (
 
 // JSON writes the report with the same items as the server's API. No list is null.
 func JSON(w io.Writer, r Report) error {
-	r.Objects, r.Problems = orEmpty(r.Objects), orEmpty(r.Problems)
+	r.Objects, r.Problems, r.Sources = orEmpty(r.Objects), orEmpty(r.Problems), orEmpty(r.Sources)
 	r.Incidents = orEmpty(slices.Clone(r.Incidents))
 	for i := range r.Incidents {
 		incident := &r.Incidents[i]

@@ -4,13 +4,15 @@ package report
 import (
 	"slices"
 
+	"github.com/loopwatch/loopwatch/internal/coverage"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 // Report is what was found, and in what.
 type Report struct {
 	model.Findings
-	Input Input `json:"input"`
+	Sources []coverage.Source `json:"sources"`
+	Input   Input             `json:"input"`
 }
 
 // Input tells how much was read, so that finding nothing is not mistaken for health.

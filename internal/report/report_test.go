@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/loopwatch/loopwatch/internal/coverage"
 	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/report"
@@ -26,12 +27,20 @@ func kiln(name string) model.Object {
 	return model.Object{Type: model.Type{Kind: "Kiln"}, Key: model.Key{Namespace: model.Stated("pottery"), Name: name}}
 }
 
+func sources(read model.Reading) []coverage.Source {
+	return []coverage.Source{
+		coverage.Describe("default", model.Workload{Name: "kiln-operator"}, read),
+		coverage.Describe("default", model.Workload{Name: "shop-front"}, model.Reading{Lines: 7}),
+	}
+}
+
 func healthy() report.Report {
 	return report.Report{
 		Findings: model.Findings{Objects: []model.ObjectSummary{
 			{Object: kiln("east"), Counts: model.Counts{Reconciles: 9}, LastSeen: minute(20)},
 		}},
-		Input: report.Input{Files: 2, Records: model.Outcomes{Used: 9000, Ignored: 120, Malformed: 1}, FirstSeen: minute(0), LastSeen: minute(20)},
+		Sources: sources(model.Reading{Lines: 9121, Used: 9000, Understood: 9100, PassLines: 8000, Formats: []model.FormatLines{{Format: "zap-json", Lines: 9100}}}),
+		Input:   report.Input{Files: 2, Records: model.Outcomes{Used: 9000, Ignored: 120, Malformed: 1}, FirstSeen: minute(0), LastSeen: minute(20)},
 	}
 }
 
@@ -95,8 +104,9 @@ func TestTextMatchesGoldenFiles(t *testing.T) {
 func TestWhatCouldNotBeSeenIsNeverOK(t *testing.T) {
 	for reason, blind := range map[string]func(*report.Report){
 		"Not read to the end: cut.gz": func(r *report.Report) { r.Input.Incomplete = []string{"cut.gz"} },
-		"a hot loop would go unseen":  func(r *report.Report) { r.Objects[0].Counts = model.Counts{Conflicts: 1} },
-		"no rate is known":            func(r *report.Report) { r.Objects[0].LastSeen = 0 },
+		"a hot loop would go unseen":  func(r *report.Report) { r.Sources = sources(model.Reading{Used: 1}) },
+		"no rate is known":            func(r *report.Report) { r.Sources = sources(model.Reading{Used: 1, Untimed: 1}) },
+		"lower bounds":                func(r *report.Report) { r.Sources = sources(model.Reading{Used: 1, PassLines: 1, SampledSeconds: 9}) },
 	} {
 		r := healthy()
 		blind(&r)

@@ -21,13 +21,14 @@ const (
 )
 
 // Text writes the report for a person: the verdict, the problems by harm, the harmless
-// conflicts folded, and the most repeated objects.
+// conflicts folded, the most repeated objects, and what could not be seen.
 func Text(w io.Writer, r Report, screen Screen) error {
 	p, d := newPage(screen), digestOf(r.Incidents)
 	p.verdict(r, d)
 	p.problems(d.problems)
 	p.harmless(d.harmless)
 	p.mostRepeated(r.Objects)
+	p.sources(r.Sources)
 	_, err := io.WriteString(w, p.text.String())
 	return err
 }

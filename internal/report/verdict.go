@@ -106,12 +106,14 @@ func blindSpots(r Report) []string {
 	if len(r.Input.Incomplete) > 0 {
 		sentences = append(sentences, "Not read to the end: "+format.List(r.Input.Incomplete, 3)+".")
 	}
-	switch {
-	case !r.Recognised():
-	case passes(r.Objects) == 0:
-		sentences = append(sentences, "No reconcile pass was recognised, so a hot loop would go unseen.")
-	case !slices.ContainsFunc(r.Objects, func(o model.ObjectSummary) bool { return o.LastSeen != 0 }):
-		sentences = append(sentences, "The lines have no times, so no rate is known. Try kubectl logs --timestamps.")
+	var partly []string
+	for _, source := range r.Sources {
+		if source.Operator && len(source.Gaps) > 0 {
+			partly = append(partly, source.Name)
+		}
+	}
+	if len(partly) > 0 && r.Recognised() {
+		sentences = append(sentences, "Not in full view: "+format.List(partly, 3)+". See the sources below.")
 	}
 	return sentences
 }

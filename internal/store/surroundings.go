@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/loopwatch/loopwatch/internal/coverage"
 	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -37,8 +38,8 @@ func (s *clusterSurroundings) LastLine(workload model.Workload) model.Time {
 	}
 	var stored int64
 	if err := s.round.tx.QueryRow(s.ctx,
-		`SELECT coalesce(max(last_line), 0) FROM sources WHERE cluster = $1 AND namespace = $2 AND name = $3`,
-		s.cluster, workload.Namespace, workload.Name).Scan(&stored); err != nil {
+		`SELECT coalesce(max(last_line), 0) FROM sources WHERE id = $1`,
+		int64(coverage.ID(s.cluster, workload))).Scan(&stored); err != nil {
 		s.err = fmt.Errorf("read a source's last line: %w", err)
 	}
 	s.lastLines[key] = max(model.Time(stored), s.round.sources[key].LastLine)
