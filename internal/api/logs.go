@@ -62,8 +62,15 @@ func NewIngester(appender Appender, limits intake.Limits, count func(model.Outco
 	return in
 }
 
+// bodyReader hands the records of one request's body to a sink.
+type bodyReader func(io.Reader, http.Header, intake.Limits, intake.Sink) error
+
 // Ingest stores all of one body, or none of it.
 func (in *Ingester) Ingest(ctx context.Context, cluster string, body io.Reader, header http.Header) (model.Outcomes, error) {
+	return in.ingest(ctx, cluster, body, header, intake.ReadRequest)
+}
+
+func (in *Ingester) ingest(ctx context.Context, cluster string, body io.Reader, header http.Header, read bodyReader) (model.Outcomes, error) {
 	parser := in.parsers.Get().(*parse.Parser)
 	defer func() {
 		parser.Reset()
@@ -71,7 +78,7 @@ func (in *Ingester) Ingest(ctx context.Context, cluster string, body io.Reader, 
 	}()
 
 	watched := &watchedReader{Reader: body}
-	err := intake.ReadRequest(watched, header, in.limits, parser)
+	err := read(watched, header, in.limits, parser)
 	if watched.err != nil {
 		return model.Outcomes{}, fmt.Errorf("%w: %w", errBodyCutShort, watched.err)
 	}
@@ -91,18 +98,25 @@ func (in *Ingester) Ingest(ctx context.Context, cluster string, body io.Reader, 
 
 // ServeHTTP answers POST /logs.
 func (in *Ingester) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	cluster, err := clusterOf(r)
-	if err != nil {
-		in.refuse(w, r, http.StatusBadRequest, "cluster: "+err.Error(), err)
-		return
-	}
-	outcomes, err := in.Ingest(r.Context(), cluster, r.Body, r.Header)
-	if err != nil {
-		status, cause := refusal(err)
-		in.refuse(w, r, status, cause, err)
+	outcomes, refused := in.serve(w, r, intake.ReadRequest)
+	if refused != nil {
+		WriteError(w, refused.status, refused.cause)
 		return
 	}
 	writeJSON(w, http.StatusOK, outcomes)
+}
+
+// serve stores a request's logs, and leaves the answer's body to the caller.
+func (in *Ingester) serve(w http.ResponseWriter, r *http.Request, read bodyReader) (model.Outcomes, *refusal) {
+	cluster, err := clusterOf(r)
+	if err != nil {
+		return model.Outcomes{}, in.refuse(w, r, refusal{http.StatusBadRequest, "cluster: " + err.Error()}, err)
+	}
+	outcomes, err := in.ingest(r.Context(), cluster, r.Body, r.Header, read)
+	if err != nil {
+		return model.Outcomes{}, in.refuse(w, r, refusalOf(err), err)
+	}
+	return outcomes, nil
 }
 
 func clusterOf(r *http.Request) (string, error) {
@@ -115,28 +129,34 @@ func clusterOf(r *http.Request) (string, error) {
 	return cluster, CheckCluster(cluster)
 }
 
-// refusal chooses the answer to a failure. Shippers delete a chunk for good on a 4xx,
+// refusal is the answer to a request that was not stored.
+type refusal struct {
+	status int
+	cause  string
+}
+
+// refusalOf chooses the answer to a failure. Shippers delete a chunk for good on a 4xx,
 // so that is only for a body which can never succeed. They all retry a 503.
-func refusal(err error) (status int, cause string) {
+func refusalOf(err error) refusal {
 	var undecodable *intake.DecodeError
 	switch {
 	case errors.Is(err, errNotStored):
-		return http.StatusServiceUnavailable, errNotStored.Error() + ": send them again"
+		return refusal{http.StatusServiceUnavailable, errNotStored.Error() + ": send them again"}
 	case errors.Is(err, intake.ErrBodyTooLarge):
-		return http.StatusRequestEntityTooLarge, err.Error()
+		return refusal{http.StatusRequestEntityTooLarge, err.Error()}
 	case errors.As(err, &undecodable):
-		return http.StatusBadRequest, undecodable.Error()
+		return refusal{http.StatusBadRequest, undecodable.Error()}
 	default:
-		return http.StatusServiceUnavailable, errBodyCutShort.Error() + ": send it again"
+		return refusal{http.StatusServiceUnavailable, errBodyCutShort.Error() + ": send it again"}
 	}
 }
 
-func (in *Ingester) refuse(w http.ResponseWriter, r *http.Request, status int, cause string, err error) {
-	in.logger.Warn("refused logs", zap.Int("status", status), zap.String("from", r.RemoteAddr), zap.Error(err))
-	if status == http.StatusServiceUnavailable {
+func (in *Ingester) refuse(w http.ResponseWriter, r *http.Request, answer refusal, err error) *refusal {
+	in.logger.Warn("refused logs", zap.Int("status", answer.status), zap.String("from", r.RemoteAddr), zap.Error(err))
+	if answer.status == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", "1")
 	}
-	WriteError(w, status, cause)
+	return &answer
 }
 
 // watchedReader remembers a failure of the connection, which a decoder cannot tell

@@ -1,0 +1,112 @@
+package intake
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// sourceOf finds the stream that attributes tell of. It goes through the JSON that other
+// shippers send, to share their cache.
+func (r *otlpReader) sourceOf(a *otlpAttributes) *model.Source {
+	if len(a.pod) == 0 && a.block != nil {
+		var err error
+		if r.event, err = appendAnyValue(r.event[:0], a.block, r.limits.Depth); err == nil {
+			if source := r.sources.lookup(podBlock, r.event); source != nil {
+				return source
+			}
+		}
+	}
+	if len(a.pod) == 0 && len(a.path) > 0 {
+		r.event = appendQuoted(r.event[:0], a.path)
+		if file := r.sources.lookup(pathValue, r.event); file.Pod != "" || len(a.service) == 0 {
+			return file
+		}
+	}
+	if len(a.pod) == 0 && len(a.service) == 0 {
+		return r.sender
+	}
+	r.event = a.appendSource(r.event[:0])
+	if source := r.sources.lookup(forwardedBlock, r.event); source != nil {
+		return source
+	}
+	return r.sender
+}
+
+// otlpAttributes is what matters among a resource's attributes and then a record's.
+type otlpAttributes struct {
+	pod, namespace, container []byte
+	image, imageTag           []byte
+	service, path             []byte
+	block                     []byte // Fluent Bit's kubernetes map, as an AnyValue
+	tellsSource               bool
+
+	time        []byte
+	fromRuntime bool
+}
+
+// add reads one KeyValue.
+func (a *otlpAttributes) add(pair []byte) error {
+	key, raw, err := readKeyValue(pair)
+	if err != nil {
+		return err
+	}
+	var field *[]byte
+	switch string(key) {
+	case "k8s.pod.name":
+		field = &a.pod
+	case "k8s.namespace.name":
+		field = &a.namespace
+	case "k8s.container.name":
+		field = &a.container
+	case "container.image.name":
+		field = &a.image
+	case "container.image.tag", "container.image.tags":
+		field = &a.imageTag
+	case "service.name":
+		field = &a.service
+	case "log.file.path":
+		field = &a.path
+	case "kubernetes":
+		a.block, a.tellsSource = raw, true
+	case "time":
+		a.time = firstString(raw)
+	case "stream", "log.iostream":
+		stream := firstString(raw)
+		a.fromRuntime = string(stream) == "stderr" || string(stream) == "stdout"
+	}
+	if field != nil {
+		text := firstString(raw)
+		*field, a.tellsSource = text[:min(len(text), maxSourceField)], true
+	}
+	return nil
+}
+
+// when prefers the runtime's own text, as the other envelopes do. In whole seconds it
+// is a merged line's time, and the worse one.
+func (a *otlpAttributes) when(stated, observed uint64) model.Time {
+	if a.fromRuntime && bytes.IndexByte(a.time, '.') >= 0 {
+		if at := parseTimestamp(a.time); at != 0 {
+			return at
+		}
+	}
+	for _, nanos := range [...]uint64{stated, observed} {
+		if at := unixTime(int64(nanos/1e9), int64(nanos%1e9)); at != 0 {
+			return at
+		}
+	}
+	return 0
+}
+
+// appendSource writes the attributes as the source of a forwarded record.
+func (a *otlpAttributes) appendSource(dst []byte) []byte {
+	dst = appendQuoted(append(dst, `{"name":`...), a.service)
+	dst = appendQuoted(append(dst, `,"pod":`...), a.pod)
+	dst = appendQuoted(append(dst, `,"namespace":`...), a.namespace)
+	dst = appendQuoted(append(dst, `,"container":`...), a.container)
+	image := a.image
+	if len(image) > 0 && len(a.imageTag) > 0 && !bytes.ContainsAny(image[bytes.LastIndexByte(image, '/')+1:], ":@") {
+		image = bytes.Join([][]byte{image, a.imageTag}, []byte(":"))
+	}
+	return append(appendQuoted(append(dst, `,"image":`...), image), '}')
+}
