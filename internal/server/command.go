@@ -52,6 +52,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err != nil {
 		return fail(exitUsage, err)
 	}
+	ctx, stop := surviveTerminal(ctx)
+	defer stop()
 	server, err := Start(ctx, options)
 	if err != nil && ctx.Err() != nil {
 		return exitOK

@@ -15,7 +15,12 @@ import (
 	"github.com/loopwatch/loopwatch/internal/pgtest"
 )
 
-func TestMain(m *testing.M) { os.Exit(pgtest.Run(m)) }
+func TestMain(m *testing.M) {
+	if os.Getenv(childVariable) != "" {
+		os.Exit(runAsChild())
+	}
+	os.Exit(pgtest.Run(m))
+}
 
 func noon() time.Time { return time.Date(2026, 5, 4, 12, 0, 0, 0, time.UTC) }
 
