@@ -78,7 +78,7 @@ func (in *Ingester) ingest(ctx context.Context, cluster string, body io.Reader, 
 	}()
 
 	watched := &watchedReader{Reader: body}
-	err := read(watched, header, in.limits, parser)
+	err := inflating(read)(watched, header, in.limits, parser)
 	if watched.err != nil {
 		return model.Outcomes{}, fmt.Errorf("%w: %w", errBodyCutShort, watched.err)
 	}

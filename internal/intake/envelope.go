@@ -24,6 +24,9 @@ type envelope struct {
 	msg, message       []byte
 	hasLevel           bool
 
+	timestamp, sourceType []byte // Vector's
+	partial               bool
+
 	number, rank, frame []byte
 }
 
@@ -93,6 +96,12 @@ func (e *envelope) note(key, value []byte) {
 		if len(value) <= maxSourceField && bytes.Contains(value, []byte(".log")) {
 			e.path = value
 		}
+	case "timestamp":
+		e.timestamp = value
+	case "source_type":
+		e.sourceType = value
+	case "_partial":
+		e.partial = string(value) == "true"
 	case "number":
 		e.number = value
 	case "rank":
@@ -111,7 +120,7 @@ func keepFirst(field *[]byte, value []byte) {
 // shipped tells a shipper's record from a program's own JSON line.
 func (e *envelope) shipped() bool {
 	switch {
-	case e.pod != nil, e.forwarded != nil, e.fromRuntime():
+	case e.pod != nil, e.forwarded != nil, e.fromRuntime(), e.fromVector():
 		return true
 	case e.hasLog && (!e.hasLineKeys() || bytes.HasPrefix(e.log, []byte("{"))):
 		return true
@@ -120,8 +129,10 @@ func (e *envelope) shipped() bool {
 }
 
 func (e *envelope) fromRuntime() bool {
-	return e.time != nil && (string(e.stream) == `"stderr"` || string(e.stream) == `"stdout"`)
+	return e.time != nil && isStream(jsonscan.Bare(e.stream))
 }
+
+func isStream(name []byte) bool { return string(name) == "stderr" || string(name) == "stdout" }
 
 func (e *envelope) hasLineKeys() bool { return e.msg != nil || e.message != nil || e.hasLevel }
 
@@ -153,6 +164,9 @@ func (e *envelope) when(eventTime model.Time) (_ model.Time, fromTime bool) {
 		date = parseDate(e.first)
 	}
 	if date == 0 {
+		date = parseDate(e.timestamp)
+	}
+	if date == 0 {
 		return stated, stated != 0
 	}
 	return date, false
@@ -163,6 +177,10 @@ func (d *decoder) open(eventTime model.Time) {
 	e := &d.envelope
 	if e.forwarded != nil {
 		d.openForwarded()
+		return
+	}
+	if eventTime == 0 && e.fromVector() {
+		d.openVector()
 		return
 	}
 	if e.tag != nil && !e.hasLog && bytes.HasPrefix(e.message, []byte(`"`)) {
@@ -190,7 +208,7 @@ func (d *decoder) envelopeSource() *model.Source {
 	}
 	if e.path != nil && d.origin.Pod == "" {
 		// Beside merged fields, a path that names no pod may be the line's own.
-		if file := d.sources.lookup(pathValue, e.path); file.Pod != "" || !e.hasLineKeys() && e.hasLog {
+		if file := d.sources.lookup(pathValue, e.path); file.Pod != "" || e.hasLog && (e.sourceType != nil || !e.hasLineKeys()) {
 			return file
 		}
 	}

@@ -40,14 +40,29 @@ func (d *decoder) openMerged(source *model.Source, at model.Time, dropTime bool)
 
 func isEnvelopeMember(key, value []byte) bool {
 	switch string(key) {
-	case "_p", "logtag", "kubernetes", "kubernetes_namespace", "__internal__":
+	case "_p", "logtag", "kubernetes", "kubernetes_namespace", "__internal__", "source_type":
 		return true
 	case "stream":
-		return string(value) == `"stderr"` || string(value) == `"stdout"`
+		return isStream(jsonscan.Bare(value))
 	case "log":
 		return value[0] != '"' && value[0] != '{'
 	}
 	return false
+}
+
+// isBareMessage tells, beside a line's parsed fields, its message from the whole line,
+// which is JSON, a frame, or has a level or a time of day near its start.
+func isBareMessage(text []byte) bool {
+	const near = 48
+	head := text[:min(len(text), near)]
+	for i := 0; i+5 < len(head); i++ {
+		if head[i+1] == ':' && head[i+4] == ':' && isDigit(head[i]) && allDigits(head[i+2:i+4]) && isDigit(head[i+5]) {
+			return false
+		}
+	}
+	// zap's console encoder parts its columns with tabs, and its time may be a number.
+	return !bytes.HasPrefix(text, []byte("{")) && !bytes.Contains(head, []byte("level=")) &&
+		bytes.IndexByte(head, '\t') < 0 && (len(text) == 0 || !isFrame(text))
 }
 
 // nestedLine finds a line that was merged under a key of the user's choice.

@@ -64,6 +64,7 @@ func (r *otlpReader) readResourceLogs(message []byte) error {
 	r.resourceSource = r.sourceOf(&r.resource)
 	// The resource's block and path are not read again for each record.
 	r.resource.block, r.resource.path, r.resource.tellsSource = nil, nil, false
+	r.resource.hasFields = false
 	return eachField(message, resourceLogsScopeLogs, func(scopeLogs []byte) error {
 		return eachField(scopeLogs, scopeLogsRecords, func(record []byte) error {
 			if len(record) > r.limits.Record {
@@ -76,8 +77,15 @@ func (r *otlpReader) readResourceLogs(message []byte) error {
 	})
 }
 
+// otlpRecord is a LogRecord. Its slices point into the request.
+type otlpRecord struct {
+	raw, body    []byte
+	severity     uint64
+	severityText []byte
+}
+
 func (r *otlpReader) readRecord(message []byte) error {
-	var body []byte
+	record := otlpRecord{raw: message}
 	var stated, observed uint64
 	attributes := r.resource
 	fields := wireFields{rest: message}
@@ -88,7 +96,11 @@ func (r *otlpReader) readRecord(message []byte) error {
 		case recordObservedTime:
 			observed = fields.number
 		case recordBody:
-			body = fields.bytes
+			record.body = fields.bytes
+		case recordSeverity:
+			record.severity = fields.number
+		case recordSeverityText:
+			record.severityText = fields.bytes
 		case recordAttributes:
 			if err := attributes.add(fields.bytes); err != nil {
 				return err
@@ -104,18 +116,24 @@ func (r *otlpReader) readRecord(message []byte) error {
 			r.origin = source
 		}
 	}
-	return r.readBody(body, &attributes, attributes.when(stated, observed))
+	return r.readBody(&record, &attributes, attributes.when(stated, observed))
 }
 
-func (r *otlpReader) readBody(body []byte, attributes *otlpAttributes, at model.Time) error {
-	value, err := readAnyValue(body)
+func (r *otlpReader) readBody(record *otlpRecord, attributes *otlpAttributes, at model.Time) error {
+	value, err := readAnyValue(record.body)
 	switch {
 	case err != nil:
 		return err
 	case value.tag == valueMap:
-		return r.readMapBody(body, at)
+		return r.readMapBody(record.body, at)
 	case value.tag != valueString && value.tag != valueBytes && value.tag != 0:
 		return errNoLine
+	case attributes.hasFields && isBareMessage(value.bytes):
+		line, err := r.rebuildLine(record, value.bytes)
+		if err != nil {
+			return err
+		}
+		r.emit(line, r.origin, at)
 	case attributes.fromRuntime:
 		r.emit(value.bytes, r.origin, at)
 	default:

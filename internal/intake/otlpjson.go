@@ -31,6 +31,7 @@ const (
 	typeBytes
 	typeBool
 	typeInt
+	typeEnum
 	typeDouble
 	typeTime
 )
@@ -55,6 +56,8 @@ var otlpSchema = map[otlpMember]otlpField{
 	{typeScopeLogs, "logRecords"}:        {scopeLogsRecords, typeRecord, true},
 	{typeRecord, "timeUnixNano"}:         {recordTime, typeTime, false},
 	{typeRecord, "observedTimeUnixNano"}: {recordObservedTime, typeTime, false},
+	{typeRecord, "severityNumber"}:       {recordSeverity, typeEnum, false},
+	{typeRecord, "severityText"}:         {recordSeverityText, typeString, false},
 	{typeRecord, "body"}:                 {recordBody, typeValue, false},
 	{typeRecord, "attributes"}:           {recordAttributes, typePair, true},
 	{typePair, "key"}:                    {pairKey, typeString, false},
@@ -215,6 +218,9 @@ func (t *otlpTranscoder) scalar(of otlpType) error {
 		var number int64
 		number, err = strconv.ParseInt(string(text), 10, 64)
 		t.wire = protowire.AppendVarint(t.wire, uint64(number))
+	case typeEnum:
+		number, _ := strconv.ParseUint(string(text), 10, 8) // A name, which OTLP forbids, is no reason to lose the line.
+		t.wire = protowire.AppendVarint(t.wire, number)
 	case typeDouble:
 		var number float64
 		number, err = strconv.ParseFloat(string(text), 64)

@@ -43,6 +43,7 @@ type otlpAttributes struct {
 
 	time        []byte
 	fromRuntime bool
+	hasFields   bool // some are the line's own
 }
 
 // add reads one KeyValue.
@@ -67,19 +68,29 @@ func (a *otlpAttributes) add(pair []byte) error {
 		field = &a.service
 	case "log.file.path":
 		field = &a.path
+	case "log.file.name":
+		if a.path == nil {
+			field = &a.path
+		}
 	case "kubernetes":
 		a.block, a.tellsSource = raw, true
 	case "time":
-		a.time = firstString(raw)
+		a.time = boundedString(raw)
 	case "stream", "log.iostream":
-		stream := firstString(raw)
-		a.fromRuntime = string(stream) == "stderr" || string(stream) == "stdout"
+		a.fromRuntime = isStream(firstString(raw))
+	default:
+		a.hasFields = a.hasFields || isLineField(key)
 	}
 	if field != nil {
-		text := firstString(raw)
-		*field, a.tellsSource = text[:min(len(text), maxSourceField)], true
+		*field, a.tellsSource = boundedString(raw), true
 	}
 	return nil
+}
+
+// boundedString keeps the cost linear: a resource's values are read again for each record.
+func boundedString(value []byte) []byte {
+	text := firstString(value)
+	return text[:min(len(text), maxSourceField)]
 }
 
 // when prefers the runtime's own text, as the other envelopes do. In whole seconds it

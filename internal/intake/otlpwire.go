@@ -27,6 +27,8 @@ const (
 	scopeLogsRecords      = 2<<3 | bytesField
 
 	recordTime         = 1<<3 | fixed64Field
+	recordSeverity     = 2<<3 | varintField
+	recordSeverityText = 3<<3 | bytesField
 	recordBody         = 5<<3 | bytesField
 	recordAttributes   = 6<<3 | bytesField
 	recordObservedTime = 11<<3 | fixed64Field

@@ -86,6 +86,7 @@ func readSource(form sourceForm, raw []byte) *model.Source {
 	var s model.Source
 	fields := map[string]*string{
 		"pod_name": &s.Pod, "namespace_name": &s.Namespace, "container_name": &s.Container, "container_image": &s.Image,
+		"pod_namespace": &s.Namespace, // Vector's word
 	}
 	if form == forwardedBlock {
 		fields = map[string]*string{
