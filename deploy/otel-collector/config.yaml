@@ -41,8 +41,8 @@ exporters:
       max_elapsed_time: 0
     sending_queue:
       storage: file_storage
-      sizer: bytes
-      queue_size: 2147483648
+      # In batches. The default of 1000 can fill within minutes.
+      queue_size: 100000
       # When it is full, reading pauses and the lines wait in the kubelet's files.
       block_on_overflow: true
 
