@@ -2,7 +2,6 @@ package parse
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -14,20 +13,19 @@ import (
 const maxMark = 120
 
 // classify decides what happened to the line's object, and marks the wording.
-func (l *line) classify(words *lexicon) {
+func (l *line) classify() {
 	event, about := l.eventOfPhrase()
 	byPhrase := event != model.EventStep && about != topicUnclear
 	switch {
-	case len(l.targets) > 0:
-		if event != model.EventFailure {
-			event, byPhrase = model.EventError, false
-		}
-	case isEventLogger(l.Logger):
-		event = eventOfRecorded(event)
+	case l.Recorded:
+		event, byPhrase = l.eventOfRecorded(event), false
 	case event == model.EventPanic:
-	case l.isTerminal(words):
+	case l.givesUp || bytes.HasPrefix(l.value(RoleError), []byte("terminal error")):
 		event = model.EventTerminal
-	case l.Failed && event != model.EventFailure:
+	case event == model.EventFailure:
+	case l.retries && l.tellsOfTrouble() && !l.hasPass():
+		event, byPhrase = model.EventFailure, false
+	case l.Failed || len(l.targets) > 0:
 		event, byPhrase = model.EventError, false
 	}
 	if event.Fails() && event != model.EventPanic && len(l.targets) == 0 && l.saysObjectIsGone() {
@@ -51,7 +49,7 @@ func (l *line) classify(words *lexicon) {
 // eventOfPhrase weighs the message's opening phrase against what follows it, and notes
 // what that tells about the object's kind.
 func (l *line) eventOfPhrase() (model.Event, topic) {
-	event, rest := l.opening.event, l.Message[len(l.opening.text):]
+	event, rest := l.opening.event, l.subject
 	switch event {
 	case model.EventStep, model.EventPanic:
 		return event, topicNone
@@ -59,7 +57,16 @@ func (l *line) eventOfPhrase() (model.Event, topic) {
 		_, rest, _ = bytes.Cut(bytes.TrimSpace(rest), []byte(" ")) // the verb
 	default:
 	}
+	if l.opening.form == formNaming && !l.object.inMessage {
+		return model.EventStep, topicNone
+	}
 	about, kind := l.topicOf(rest)
+	if l.opening.form == formShort && about == topicUnclear {
+		return model.EventStep, about
+	}
+	if about == topicUnclear && kind != nil && l.object.bareKey {
+		about = topicOther // the key has told the kind, and this is another
+	}
 	switch about {
 	case topicOther:
 		return eventOfPart(event), about
@@ -72,7 +79,7 @@ func (l *line) eventOfPhrase() (model.Event, topic) {
 		if l.object.kind == nil && kind != nil {
 			l.object.kind, l.object.hint = kind, nil
 		}
-		if event == model.EventMaybeStart {
+		if event == model.EventMaybeStart && l.opening.form != formShort {
 			event = model.EventStart
 		}
 		return event, about
@@ -106,16 +113,23 @@ func (l *line) eventIfUnclear(event model.Event) model.Event {
 
 // eventOfRecorded is what a Kubernetes event means. It is logged late and repeats what
 // the pass has said, so it proves no pass.
-func eventOfRecorded(event model.Event) model.Event {
-	if event == model.EventSuccess || event == model.EventAchieved {
+func (l *line) eventOfRecorded(event model.Event) model.Event {
+	if string(l.Field("type")) == `"Warning"` || len(l.targets) > 0 {
+		return model.EventStep
+	}
+	reason := l.Field("reason")
+	if event == model.EventSuccess || event == model.EventAchieved || bytes.Contains(reason, []byte("Succe")) ||
+		bytes.Contains(l.head, []byte("successful")) && !bytes.Contains(l.head, []byte("unsuccessful")) ||
+		bytes.Contains(l.head, []byte("succeeded")) {
 		return model.EventAchieved
 	}
 	return model.EventStep
 }
 
-func (l *line) isTerminal(words *lexicon) bool {
-	return bytes.HasPrefix(l.value(RoleError), []byte("terminal error")) ||
-		slices.ContainsFunc(words.terminal, func(text []byte) bool { return bytes.Contains(l.head, text) })
+// tellsOfTrouble tells a retry after a failure from one that only waits for something.
+func (l *line) tellsOfTrouble() bool {
+	return l.Failed || l.has(RoleError) || len(l.targets) > 0 ||
+		bytes.Contains(l.head, []byte("error")) || bytes.Contains(l.head, []byte("fail"))
 }
 
 // saysObjectIsGone reports whether the error is that the object itself was not found,

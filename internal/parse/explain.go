@@ -1,6 +1,10 @@
 package parse
 
-import "github.com/loopwatch/loopwatch/internal/model"
+import (
+	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/parse/conflict"
+)
 
 // Explanation tells how one record was read. Its strings are valid UTF-8 and of bounded
 // length, but are text from a log: escape them for a terminal.
@@ -24,4 +28,46 @@ type Explanation struct {
 	Site string
 	// Ignored says why the record gave nothing. It is empty for one that was used.
 	Ignored string
+}
+
+// explanation starts on a record's Explanation.
+func explanation(record *intake.Record) Explanation {
+	return Explanation{Number: record.Number, Source: record.Source, Text: excerpt(record.Text, model.MaxText)}
+}
+
+func (p *Parser) explainFrame(record *intake.Record, site string) {
+	e := explanation(record)
+	if e.Site = site; site == "" {
+		e.Ignored = "part of a stack trace"
+	}
+	p.options.Explain(e)
+}
+
+func (p *Parser) explainLine(record *intake.Record, at model.Time) {
+	l, e := &p.line, explanation(record)
+	e.Format, e.Time, e.Targets = string(l.Format), at, p.rejected
+	controller := l.value(RoleController)
+	if controller == nil {
+		controller = ownLogger(l.Logger)
+	}
+	e.Controller, e.Pass = clean(controller, model.MaxName), clean(l.passID(), model.MaxName)
+	switch object := &l.object; {
+	case object.name != nil:
+		kind := object.kind
+		if kind == nil {
+			kind = object.hint
+		}
+		e.Event, e.Object = l.event, &model.Object{
+			Type: model.Type{Group: part(object.group), Kind: model.OrNull(clean(kind, model.MaxName))},
+			Key:  model.Key{Namespace: part(object.namespace), Name: string(object.name)},
+		}
+	case len(e.Targets) > 0:
+	case conflict.Index(record.Text) >= 0:
+		e.Ignored = "a conflict whose target cannot be read"
+	case l.Format == "":
+		e.Ignored = "no known format, and names no object"
+	default:
+		e.Ignored = "names no object"
+	}
+	p.options.Explain(e)
 }

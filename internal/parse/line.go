@@ -3,6 +3,7 @@ package parse
 import (
 	"bytes"
 
+	"github.com/loopwatch/loopwatch/internal/jsonscan"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse/conflict"
 	"github.com/loopwatch/loopwatch/internal/parse/logline"
@@ -24,6 +25,10 @@ type line struct {
 	// head is the start of the message in lower case, and opening the phrase it begins with.
 	head    []byte
 	opening phrase
+	// lead is the tag before that phrase, and subject the text after it.
+	lead, subject []byte
+	// retries and givesUp tell what the message says will become of a failure.
+	retries, givesUp bool
 
 	// object is what the line is about. Its name is nil if the line names nothing.
 	object reference
@@ -35,10 +40,9 @@ type line struct {
 func (l *line) read(text []byte, words *lexicon) {
 	l.Decode(text)
 	l.assignRoles(words)
-	l.head = appendLower(l.head[:0], l.Message[:min(len(l.Message), maxMessageHead)])
-	l.opening = words.opening(l.head)
+	l.readOpening(words)
 	if l.object = l.findObject(); l.object.name != nil {
-		l.classify(words)
+		l.classify()
 	}
 }
 
@@ -60,7 +64,11 @@ func (r Role) accepts(value []byte) bool {
 	switch r {
 	case RoleRequest, RoleReference:
 		return value[0] == '"' || value[0] == '{'
-	case RoleError, RolePassID, RolePassNumber:
+	case RolePassNumber:
+		return isCounter(jsonscan.Bare(value))
+	case RoleGVK:
+		return value[0] == '"' || value[0] == '{'
+	case RoleError, RolePassID:
 		return string(value) != "null" && string(value) != `""`
 	default:
 		return value[0] == '"'
@@ -86,10 +94,14 @@ func (l *line) shortText(value []byte) []byte {
 	return l.Text(value)
 }
 
-// errorText is the error's text, or the message where there is no error field.
+// errorText is the error's text, from the message where there is no error field.
 func (l *line) errorText() []byte {
 	if l.has(RoleError) {
 		return l.value(RoleError)
+	}
+	// In "Error updating a/b, will retry: no room", the error is what follows the colon.
+	if _, cause, found := bytes.Cut(l.subject, []byte(": ")); found && len(cause) > 0 && l.opening.event.Fails() {
+		return cause
 	}
 	return l.Message
 }
@@ -98,44 +110,4 @@ func (l *line) errorText() []byte {
 // mere number is one only in a controller's line.
 func (l *line) hasPass() bool {
 	return l.has(RolePassID) || l.has(RolePassNumber) && (l.has(RoleController) || isControllerLogger(l.Logger))
-}
-
-// mayNameObject is a cheap test that passes every line in which findObject could find
-// something. It spares most lines of a cluster from being decoded.
-func (l *lexicon) mayNameObject(text []byte) bool {
-	brace := bytes.IndexByte(text, '{')
-	if brace < 0 {
-		return false
-	}
-	fields := text[brace:]
-	for _, ending := range l.nameEndings {
-		if bytes.Contains(fields, ending) {
-			return true
-		}
-	}
-	return hasQuotedPath(fields) || bytes.Contains(text, []byte("ontroller")) || bytes.Contains(text, []byte("econcil"))
-}
-
-// hasQuotedPath reports whether a string in text ends like "namespace/name".
-func hasQuotedPath(text []byte) bool {
-	for {
-		slash := bytes.IndexByte(text, '/')
-		if slash < 0 {
-			return false
-		}
-		start := slash
-		for start > 0 && text[start-1] != '"' {
-			start--
-		}
-		if start > 0 && bytes.IndexByte(text[start:slash], ' ') < 0 {
-			end := slash + 1
-			for end < len(text) && text[end] != '"' && text[end] != '/' {
-				end++
-			}
-			if end < len(text) && text[end] == '"' {
-				return true
-			}
-		}
-		text = text[slash+1:]
-	}
 }

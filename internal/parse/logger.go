@@ -22,6 +22,19 @@ func kindInLogger(logger []byte) (kind, hint []byte) {
 	return asKind(segment), nil
 }
 
+// inLoggerPath finds the object in "controllers/Widget/namespace=shop/widget=cart".
+func inLoggerPath(logger []byte) (reference, bool) {
+	_, rest, found := bytes.Cut(logger, []byte("/namespace="))
+	if !found {
+		return reference{}, false
+	}
+	var ref reference
+	ref.namespace, rest, _ = bytes.Cut(rest, []byte("/"))
+	rest, _, _ = bytes.Cut(rest, []byte("/"))
+	ref.key, ref.name, _ = bytes.Cut(rest, []byte("="))
+	return ref, ref.valid()
+}
+
 // ownLogger returns the part of a logger's name that can stand for a controller: none of
 // a library's, and nothing that varies with the object.
 func ownLogger(logger []byte) []byte {
@@ -30,10 +43,10 @@ func ownLogger(logger []byte) []byte {
 		return logger[len(manager):]
 	}
 	switch string(logger) {
-	case "controller", "kubebuilder.controller", "manager", "klog", "events":
+	case "controller", "kubebuilder.controller", "manager", "klog", "events", "UnhandledError":
 		return nil
 	}
-	if bytes.HasPrefix(logger, []byte("controller-runtime")) || isEventLogger(logger) {
+	if bytes.HasPrefix(logger, []byte("controller-runtime")) || bytes.HasSuffix(logger, []byte("manager.events")) {
 		return nil
 	}
 	if assignment := bytes.IndexByte(logger, '='); assignment >= 0 {
@@ -42,17 +55,20 @@ func ownLogger(logger []byte) []byte {
 	return logger
 }
 
-// isEventLogger knows the logger through which controller-runtime repeats recorded events.
-func isEventLogger(logger []byte) bool {
-	return string(logger) == "events" || bytes.HasSuffix(logger, []byte("manager.events"))
-}
-
-// ownerNamed reports whether the line's controller or logger is named for word, as
+// ownerNamed reports whether the line's controller, logger or file is named for word, as
 // "widget-controller" and "controller_widget" are for "Widget".
 func (l *line) ownerNamed(word []byte) bool {
 	var buffer [maxTopic]byte
 	wanted := appendSquashed(buffer[:0], word[:min(len(word), maxTopic)])
-	return isNamedFor(l.value(RoleController), wanted) || isNamedFor(l.Logger, wanted)
+	return isNamedFor(l.value(RoleController), wanted) || isNamedFor(l.Logger, wanted) ||
+		bytes.HasSuffix(l.callerFile(), []byte("controller")) && isNamedFor(l.callerFile(), wanted)
+}
+
+// callerFile returns the "widget_controller" in "pkg/widget_controller.go:12".
+func (l *line) callerFile() []byte {
+	caller := l.Caller[max(0, len(l.Caller)-model.MaxName):]
+	file, _ := cutSegment(caller[bytes.LastIndexByte(caller, '/')+1:])
+	return file
 }
 
 func isNamedFor(owner, squashed []byte) bool {

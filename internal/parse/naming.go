@@ -3,14 +3,52 @@ package parse
 import (
 	"bytes"
 	"slices"
+
+	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 // findObject returns the object that the line is about, trying the surest ways to name
 // one first. The reference has no name if there is none.
 func (l *line) findObject() reference {
-	kind, hint := asKind(l.value(RoleControllerKind)), []byte(nil)
+	group, kind := typeIn(l.value(RoleControllerKind))
+	var hint []byte
 	if kind == nil {
 		kind, hint = kindInLogger(l.Logger)
+	}
+	ref, found := l.underKeys(kind)
+	if !found {
+		ref, found = inLoggerPath(l.Logger)
+	}
+	if !found {
+		ref, found = l.inMessage()
+	}
+	if !found {
+		ref, found = l.underBareKey()
+	}
+	if !found {
+		return reference{}
+	}
+	if ref.namespace == nil {
+		ref.namespace = l.statedNamespace()
+	}
+	if len(ref.namespace) == 0 && !ref.inMessage && !l.fromController() && !l.Recorded {
+		return reference{} // any program may log a "name" or a "/path"
+	}
+	switch {
+	case l.has(RoleControllerKind) && (!ref.inMessage || ref.kind == nil):
+		if l.has(RoleControllerGroup) {
+			group = l.value(RoleControllerGroup)
+		}
+		ref.kind, ref.group, ref.hint = kind, group, nil
+	case ref.kind == nil && (ref.hint == nil || bytes.EqualFold(ref.hint, kind)):
+		ref.kind, ref.hint = kind, hint
+	}
+	return ref
+}
+
+func (l *line) underKeys(kind []byte) (reference, bool) {
+	if len(l.Fields) == 0 {
+		return reference{}, false
 	}
 	ref, found := l.underKind(kind)
 	if !found {
@@ -22,22 +60,29 @@ func (l *line) findObject() reference {
 	if !found {
 		ref, found = l.underOtherKeys()
 	}
-	if !found {
-		return reference{}
-	}
-	if ref.namespace == nil {
-		ref.namespace = l.statedNamespace()
-	}
-	if len(ref.namespace) == 0 && !l.fromController() {
-		return reference{} // any program may log a "name" or a "/path"
-	}
+	return ref, found
+}
+
+// addStatedType gives ref the type under "kind" or "gvk". Beside controller-runtime's own
+// keys, those are a child's.
+func (l *line) addStatedType(ref *reference) {
 	switch {
-	case l.has(RoleControllerKind):
-		ref.kind, ref.group, ref.hint = kind, l.value(RoleControllerGroup), nil
-	case ref.kind == nil && (ref.hint == nil || bytes.EqualFold(ref.hint, kind)):
-		ref.kind, ref.hint = kind, hint
+	case ref.kind != nil || l.has(RoleController) && l.has(RolePassID):
+	case l.has(RoleKind):
+		if ref.kind = asKind(l.value(RoleKind)); ref.kind != nil {
+			ref.group = groupOf(l.value(RoleAPIVersion))
+		}
+	case l.has(RoleGVK):
+		var stated reference
+		if gvk := l.value(RoleGVK); bytes.HasPrefix(gvk, []byte("{")) {
+			l.readMembers(&stated, gvk)
+		} else {
+			stated.group, stated.kind = typeIn(gvk)
+		}
+		if stated.kind != nil {
+			ref.group, ref.kind = stated.group, stated.kind
+		}
 	}
-	return ref
 }
 
 // underKind finds `"Widget": {"name": ...}` or `"widget": "shop/cart"`.
@@ -74,7 +119,7 @@ func (l *line) scopeByFramework(ref *reference, value []byte) {
 func (l *line) underRequestKeys() (reference, bool) {
 	if l.has(RoleRequest) {
 		field := l.Fields[l.first[RoleRequest]-1]
-		if ref := l.referenceIn(field); ref.valid() && (field.Value[0] == '{' || l.fromController()) {
+		if ref := l.referenceIn(field); ref.valid() && (field.Value[0] == '{' || l.fromController() || l.speaksOfPass()) {
 			l.scopeByFramework(&ref, field.Value)
 			return ref, true
 		}
@@ -102,80 +147,8 @@ func (l *line) underNameKeys() (reference, bool) {
 	}
 	ref := reference{namespace: l.value(RoleNamespace)}
 	ref.setPath(l.shortText(l.Fields[at].Value))
-	// Beside controller-runtime's own keys, a plain "kind" is a child's.
-	if !l.has(RoleController) || !l.has(RolePassID) {
-		if ref.kind = asKind(l.value(RoleKind)); ref.kind != nil {
-			ref.group = groupOf(l.value(RoleAPIVersion))
-		}
-	}
+	l.addStatedType(&ref)
 	return ref, ref.valid()
-}
-
-// underOtherKeys finds a reference under a key that says little, which is trusted only
-// in a controller's line. The key's spelling may hint at the kind.
-func (l *line) underOtherKeys() (reference, bool) {
-	trusted := l.fromController()
-	for _, role := range [...]Role{RoleReference, roleNone} {
-		for i, field := range l.Fields {
-			if l.roles[i] != role || !trusted && field.Value[0] != '{' {
-				continue
-			}
-			ref := l.referenceIn(field)
-			if role == RoleReference {
-				l.scopeByFramework(&ref, field.Value)
-			} else {
-				ref.hint = asKind(field.Key)
-			}
-			if ref.valid() && (trusted || role == RoleReference) && l.isScoped(&ref, role, field.Value) {
-				return ref, true
-			}
-		}
-	}
-	return l.underDottedKeys(nil)
-}
-
-// isScoped tells a reference from the other things that have a slash or a name.
-func (l *line) isScoped(ref *reference, role Role, value []byte) bool {
-	switch {
-	case ref.namespace == nil:
-		return false
-	case role == RoleReference && value[0] == '{':
-		return true
-	case len(ref.namespace) == 0:
-		return role == RoleReference || l.ownerNamed(ref.key)
-	default:
-		return isNamespace(ref.namespace) && !isAPIVersion(ref.name) && !isMediaType(ref.namespace)
-	}
-}
-
-func isMediaType(text []byte) bool { return string(text) == "application" || string(text) == "text" }
-
-// maxDottedKeys bounds the pairs tried in one line.
-const maxDottedKeys = 8
-
-// underDottedKeys finds "Widget.Name" with "Widget.Namespace", for the given name or any.
-func (l *line) underDottedKeys(name []byte) (reference, bool) {
-	tried := 0
-	for _, field := range l.Fields {
-		kind, found := bytes.CutSuffix(field.Key, []byte(".Name"))
-		if !found || asKind(kind) == nil {
-			continue
-		}
-		if tried++; tried > maxDottedKeys {
-			break
-		}
-		ref := reference{name: l.shortText(field.Value), hint: kind, key: kind}
-		for _, other := range l.Fields {
-			if suffix, found := bytes.CutPrefix(other.Key, kind); found && string(suffix) == ".Namespace" {
-				ref.namespace = l.shortText(other.Value)
-				break
-			}
-		}
-		if ref.namespace != nil && ref.valid() && (name == nil || bytes.Equal(name, ref.name)) {
-			return ref, true
-		}
-	}
-	return reference{}, false
 }
 
 // statedNamespace returns a namespace that stands under a key of its own, or nil.
@@ -191,7 +164,13 @@ func (l *line) statedNamespace() []byte {
 // fromController reports whether anything in the line shows that a controller wrote it.
 func (l *line) fromController() bool {
 	return l.has(RoleController) || l.has(RoleControllerKind) || l.has(RolePassID) || l.has(RoleRequestName) ||
-		len(l.targets) > 0 || isControllerLogger(l.Logger) || bytes.Contains(l.head, []byte("reconcil"))
+		len(l.targets) > 0 || isControllerLogger(l.Logger) || bytes.Contains(l.head, []byte("reconcil")) ||
+		l.Format.IsKlog() && l.speaksOfPass()
+}
+
+// speaksOfPass reports whether the message opens like a pass's start, end or failure.
+func (l *line) speaksOfPass() bool {
+	return l.opening.event != model.EventStep && l.opening.event != model.EventAchieved && l.opening.form == formOpen
 }
 
 var controllerWords = [][]byte{[]byte("ontroller"), []byte("econcil"), []byte("perator")}

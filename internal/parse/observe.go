@@ -105,7 +105,7 @@ func (l *line) detail() model.Detail {
 	}
 	if l.HasStack() {
 		detail.Site = clean(callsite.InStack(l.Stack()), model.MaxName)
-	} else if !bytes.HasPrefix(l.head, []byte("reconciler error")) {
+	} else if !bytes.HasPrefix(l.head, []byte("reconciler error")) && l.opening.event != model.EventPanic {
 		detail.Site = clean(callsite.OfCaller(l.Caller), model.MaxName)
 	}
 	return detail
@@ -130,12 +130,9 @@ func (l *line) tellingError() []byte {
 
 // passHash returns the hash of the line's pass id, which is never zero, or zero.
 func (l *line) passHash(source *model.Source) uint64 {
-	if !l.hasPass() {
-		return 0
-	}
-	id := l.value(RolePassID)
+	id := l.passID()
 	if id == nil {
-		id = l.value(RolePassNumber)
+		return 0
 	}
 	hash := xxhash.Sum64(id)
 	if isCounter(id) {
@@ -148,13 +145,23 @@ func (l *line) passHash(source *model.Source) uint64 {
 	return max(hash, 1)
 }
 
+func (l *line) passID() []byte {
+	switch {
+	case !l.hasPass():
+		return nil
+	case l.has(RolePassID):
+		return l.value(RolePassID)
+	}
+	return l.value(RolePassNumber)
+}
+
 func isCounter(id []byte) bool {
 	for _, c := range id {
 		if !isDigit(c) {
 			return false
 		}
 	}
-	return true
+	return len(id) > 0
 }
 
 // mix combines two hashes. The results are stored, so it must never change.

@@ -7,14 +7,12 @@
 package parse
 
 import (
-	"bytes"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse/callsite"
 	"github.com/loopwatch/loopwatch/internal/parse/conflict"
-	"github.com/loopwatch/loopwatch/internal/parse/logline"
 )
 
 // Options configures a Parser. The zero Options is the default.
@@ -37,6 +35,8 @@ type Parser struct {
 	line    line
 	// scratch holds the current line without its stack trace.
 	scratch []byte
+	// rejected holds the current line's targets, as they were filed.
+	rejected []model.Object
 
 	folder   folder
 	ranker   intake.Ranker
@@ -51,6 +51,8 @@ type stream struct {
 	// awaiting holds the details of the source's latest line, until a frame gives their site.
 	awaiting []*model.Detail
 	finder   callsite.Finder
+	clock
+	sampling sampling
 }
 
 var _ intake.Sink = (*Parser)(nil)
@@ -59,6 +61,9 @@ var _ intake.Sink = (*Parser)(nil)
 func New(options Options) *Parser {
 	if options.Vocabulary == nil {
 		options.Vocabulary = DefaultVocabulary()
+	}
+	if options.Now == nil {
+		options.Now = time.Now
 	}
 	p := &Parser{options: options, words: newLexicon(options.Vocabulary), voices: voices{byParts: map[string]knownVoice{}}}
 	p.Reset()
@@ -77,6 +82,7 @@ func (p *Parser) Reset() {
 // Batch returns what has been observed since the last Reset, with keys and sources in
 // the order they were met. More records would change it, unless Reset comes first.
 func (p *Parser) Batch() model.Batch {
+	p.settleTimes()
 	return model.Batch{Entries: p.folder.entries, Sources: p.sources}
 }
 
@@ -97,8 +103,9 @@ func (p *Parser) Record(record *intake.Record) {
 	stream := p.streamOf(record.Source)
 	stream.Lines++
 	var used bool
-	if record.Frame {
-		used = stream.takeFrame(record.Text)
+	// klog indents the lines of a long error as a trace does, and one may hold a conflict.
+	if (record.Frame || len(stream.awaiting) > 0 && callsite.OpensTrace(record.Text)) && conflict.Index(record.Text) < 0 {
+		used = p.takeFrame(record, stream)
 	} else {
 		used = p.takeLine(record, stream)
 	}
@@ -123,66 +130,35 @@ func (p *Parser) streamOf(source *model.Source) *stream {
 func (p *Parser) takeLine(record *intake.Record, stream *stream) (used bool) {
 	stream.awaiting, stream.finder = stream.awaiting[:0], callsite.Finder{}
 	l := &p.line
-	l.targets = conflict.AppendTargets(l.targets[:0], record.Text)
-	if len(l.targets) == 0 && !p.words.mayNameObject(record.Text) {
-		at, _ := lineTime(logline.StampOf(record.Text), record.Time)
-		stream.LastLine = max(stream.LastLine, at)
-		return false
-	}
+	l.targets, p.rejected = conflict.AppendTargets(l.targets[:0], record.Text), nil
 	l.dropInvalidTargets()
 	l.read(record.Text, p.words)
-	at, precision := lineTime(l.Stamp, record.Time)
-	stream.LastLine = max(stream.LastLine, at)
-	if l.object.name == nil && len(l.targets) == 0 {
-		return false
+	at, precision := p.timeOf(record, stream)
+	if used = l.object.name != nil || len(l.targets) > 0; used {
+		p.observe(record, stream, at, precision)
 	}
-	p.observe(record, stream, at, precision)
-	return true
+	p.count(stream, at, used)
+	if p.options.Explain != nil {
+		p.explainLine(record, at)
+	}
+	return used
 }
 
 // takeFrame reports whether a line of a stack trace gave a site.
-func (s *stream) takeFrame(text []byte) bool {
-	if len(s.awaiting) == 0 {
-		return false
+func (p *Parser) takeFrame(record *intake.Record, stream *stream) (used bool) {
+	stream.Understood++
+	var site string
+	if len(stream.awaiting) > 0 {
+		site = clean(stream.finder.Next(record.Text), model.MaxName)
 	}
-	site := s.finder.Next(text)
-	if site == nil {
-		return false
-	}
-	cleaned := clean(site, model.MaxName)
-	for _, detail := range s.awaiting {
-		detail.Site = cleaned
-	}
-	s.awaiting = s.awaiting[:0]
-	return true
-}
-
-// lineTime chooses between a line's own time and the container runtime's. The runtime
-// stamps a line just after it is written, which may be in the next second.
-func lineTime(own logline.Stamp, runtime model.Time) (model.Time, model.Precision) {
-	switch lag := runtime.Sub(own.Time); {
-	case own.Time == 0 && logline.Believable(runtime):
-		return runtime, model.PrecisionFraction
-	case own.Time == 0:
-		return 0, model.PrecisionNone
-	case !own.WholeSeconds:
-		return own.Time, model.PrecisionFraction
-	case lag >= 0 && lag < 2*time.Second:
-		return runtime, model.PrecisionFraction
-	default:
-		return own.Time, model.PrecisionSecond
-	}
-}
-
-// SetNear changes [Options.Near] for the records that follow.
-func (p *Parser) SetNear(near model.Time) { p.options.Near = near }
-
-// FirstDate returns the first full date on any line of sample, or zero.
-func FirstDate(sample []byte) model.Time {
-	for text := range bytes.Lines(sample) {
-		if at := logline.StampOf(text).Time; at.Dated() {
-			return at
+	if site != "" {
+		for _, detail := range stream.awaiting {
+			detail.Site = site
 		}
+		stream.awaiting = stream.awaiting[:0]
 	}
-	return 0
+	if p.options.Explain != nil {
+		p.explainFrame(record, site)
+	}
+	return site != ""
 }

@@ -18,6 +18,10 @@ type reference struct {
 	hint []byte
 	// key is the field that held the reference, which is often named for the kind.
 	key []byte
+	// bareKey marks a bare name under a key that is named for its kind.
+	bareKey bool
+	// inMessage marks a reference that stood in the message, under no key.
+	inMessage bool
 }
 
 // statedEmpty is the namespace of a cluster-scoped object, and the core group.
@@ -44,11 +48,43 @@ func (l *line) referenceIn(field logline.Field) reference {
 	ref := reference{key: field.Key}
 	switch field.Value[0] {
 	case '"':
-		ref.setPath(l.shortText(field.Value))
+		ref.setText(l.shortText(field.Value))
 	case '{':
 		l.readMembers(&ref, field.Value)
 	}
 	return ref
+}
+
+// setText reads each way to write a reference as one value.
+func (r *reference) setText(text []byte) {
+	switch {
+	case len(text) > 2 && text[0] == '{' && text[len(text)-1] == '}':
+		r.setStruct(text[1 : len(text)-1])
+	case bytes.HasPrefix(text, []byte("/api")) && bytes.Contains(text, []byte("/namespaces/")):
+		_, text, _ = bytes.Cut(text, []byte("/namespaces/"))
+		r.namespace, text, _ = bytes.Cut(text, []byte("/"))
+		_, r.name, _ = bytes.Cut(text, []byte("/"))
+	default:
+		r.setPath(text)
+		if namespace, kind, found := bytes.Cut(r.namespace, []byte(":")); found && len(kind) > 0 {
+			r.namespace, r.key = namespace, kind // "shop:widget/cart"
+		} else if kind := asKind(r.namespace); kind != nil && !bytes.Equal(kind, bytes.ToUpper(kind)) {
+			r.namespace, r.hint = nil, kind // "Widget/cart"
+		}
+	}
+}
+
+// setStruct reads the inside of "{cart shop}" or "{Namespace:shop Name:cart}".
+func (r *reference) setStruct(text []byte) {
+	r.name, r.namespace, _ = bytes.Cut(text, []byte(" "))
+	for _, member := range [...][]byte{r.name, r.namespace} {
+		switch key, value, _ := bytes.Cut(member, []byte(":")); string(key) {
+		case "Name":
+			r.name = value
+		case "Namespace":
+			r.namespace = value
+		}
+	}
 }
 
 func (r *reference) setPath(path []byte) {
@@ -71,10 +107,23 @@ func (l *line) readMembers(ref *reference, object []byte) {
 			ref.namespace = l.shortText(members.Value)
 		case "kind", "Kind":
 			ref.kind = asKind(l.shortText(members.Value))
+		case "group", "Group":
+			ref.group = l.shortText(members.Value)
 		case "apiVersion", "APIVersion":
 			ref.group = groupOf(l.shortText(members.Value))
 		}
 	}
+}
+
+// typeIn reads "Widget", "shop.example.Widget" or "shop.example/v1, Kind=Widget".
+func typeIn(text []byte) (group, kind []byte) {
+	if version, kind, found := bytes.Cut(text, []byte(", Kind=")); found {
+		return groupOf(version), asKind(kind)
+	}
+	if dot := bytes.LastIndexByte(text, '.'); dot >= 0 {
+		return text[:dot], asKind(text[dot+1:])
+	}
+	return nil, asKind(text)
 }
 
 // groupOf returns the group in "apps/v1" or "v1", or nil.

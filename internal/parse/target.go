@@ -29,7 +29,6 @@ func (l *line) dropInvalidTargets() {
 // first of them, if any.
 func (p *Parser) observeConflicts(stream *stream, seen model.Observation, parts voiceParts, detail model.Detail) *model.Object {
 	l := &p.line
-	var first *model.Object
 	lineHash := seen.Line
 	for i, target := range l.targets {
 		parts.event, parts.group, parts.resource, parts.kind = model.EventConflict, target.Group, target.Resource, nil
@@ -56,11 +55,12 @@ func (p *Parser) observeConflicts(stream *stream, seen model.Observation, parts 
 		seen.Voice, seen.Detail = p.voices.get(&parts).Voice, &own
 		entry := p.folder.entry(namespace, target.Name)
 		stream.add(entry, seen)
-		if first == nil {
-			first = &model.Object{Type: seen.Voice.Type, Key: entry.Key}
-		}
+		p.rejected = append(p.rejected, model.Object{Type: seen.Voice.Type, Key: entry.Key})
 	}
-	return first
+	if len(p.rejected) == 0 {
+		return nil
+	}
+	return &p.rejected[0]
 }
 
 // namespaceOf returns the namespace that the line states for a target, else the
@@ -75,10 +75,13 @@ func (l *line) namespaceOf(target conflict.Target, text []byte) []byte {
 	if namespace := namespaceInText(target, text[:min(len(text), maxNamespaceSearch)]); namespace != nil {
 		return namespace
 	}
-	if l.object.name != nil {
+	if l.object.namespace != nil {
 		return l.object.namespace
 	}
-	return l.statedNamespace()
+	if namespace := l.statedNamespace(); namespace != nil {
+		return namespace
+	}
+	return l.mentionedNamespace()
 }
 
 // namespaceInFields looks for a reference to the target beside the reconciled object's.
@@ -98,7 +101,7 @@ func (l *line) namespaceInFields(target conflict.Target) []byte {
 			return ref.namespace
 		}
 	}
-	if ref, _ := l.underDottedKeys(target.Name); states(ref) {
+	if ref, _ := l.underPairedKeys(target.Name); states(ref) {
 		return ref.namespace
 	}
 	return nil
@@ -124,6 +127,9 @@ func namespaceInText(target conflict.Target, text []byte) []byte {
 		}
 		at += from
 		from = at + len(needle)
+		if namespace := namespaceAfterDot(text[:at], text[from:]); namespace != nil {
+			return namespace
+		}
 		if continuesName(text[from:]) {
 			continue
 		}
@@ -141,6 +147,17 @@ func namespaceInText(target conflict.Target, text []byte) []byte {
 			return segment
 		}
 	}
+}
+
+// namespaceAfterDot reads the end of "Kind.version.group/name.namespace".
+func namespaceAfterDot(before, after []byte) []byte {
+	before = before[max(0, len(before)-model.MaxName):]
+	kind := before[bytes.LastIndexAny(before, " \t\"'(")+1:]
+	after, found := bytes.CutPrefix(after, []byte("."))
+	if namespace := leadingWord(after); found && len(kind) > 0 && isUpper(kind[0]) && isNamespace(namespace) {
+		return namespace
+	}
+	return nil
 }
 
 func continuesName(text []byte) bool {

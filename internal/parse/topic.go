@@ -158,11 +158,11 @@ func classOfWord(word []byte) wordClass {
 	var buffer [maxTopic]byte
 	switch string(appendLower(buffer[:0], word)) {
 	case "the", "a", "object", "resource", "custom", "cr", "instance", "request", "key",
-		"controller", "loop", "run", "iteration", "successfully":
+		"controller", "loop", "run", "iteration", "successfully", "item", "cycle", "process", "crd":
 		return wordFiller
 	case "for", "of":
 		return wordLink
-	case "in", "at", "with", "after", "from", "to", "on", "and", "took", "named":
+	case "in", "at", "with", "after", "from", "to", "on", "and", "took", "named", "namespace", "due", "because":
 		return wordBreak
 	}
 	return wordNoun

@@ -1,12 +1,6 @@
 package parse
 
-import (
-	"cmp"
-	"slices"
-	"strings"
-
-	"github.com/loopwatch/loopwatch/internal/model"
-)
+import "github.com/loopwatch/loopwatch/internal/model"
 
 // Role is what the value under a key tells.
 type Role uint8
@@ -21,165 +15,148 @@ const (
 	// RoleReference is like RoleRequest, under a key that may hold other things too.
 	RoleReference
 	RoleName
+	// RoleBareName holds the object's name where the line has no other way to tell it.
+	RoleBareName
 	RoleNamespace
 	// RoleControllerKind and RoleControllerGroup are the reconciled object's type.
 	RoleControllerKind
 	RoleControllerGroup
-	// RoleKind and RoleAPIVersion are the type of whatever RoleName names.
+	// RoleKind, RoleAPIVersion and RoleGVK are the type of whatever RoleName names.
 	RoleKind
 	RoleAPIVersion
+	RoleGVK
 	RoleController
 	// RolePassID is unique to a pass, and RolePassNumber only within one process.
 	RolePassID
 	RolePassNumber
 	RoleError
+	// RoleNoise never holds the object, whatever its value looks like.
+	RoleNoise
 	roleCount
 )
 
 // Vocabulary is the key spellings and the phrases that a [Parser] understands.
+// Case matters in keys, and not in phrases.
 type Vocabulary struct {
 	Keys map[Role][]string
-	// Phrases begin a message. Case does not matter, and the longest match is taken.
-	// Each may be followed by what it is about, which decides whether it tells of the
-	// whole pass: "Reconciling Service" in a Widget's pass is a step.
+	// Phrases begin a message, and the longest match is taken. Each may be followed by
+	// what it is about, which decides whether it tells of the whole pass: "Reconciling
+	// Service" in a Widget's pass is a step.
 	Phrases map[model.Event][]string
-	// Terminal phrases stand anywhere in a message.
-	Terminal []string
+	// Short phrases are everyday words. They count only in a controller's line, and with
+	// nothing after them but the object's kind or name.
+	Short map[model.Event][]string
+	// Naming phrases count only where "namespace/name" follows at once.
+	Naming map[model.Event][]string
+	// Outcomes are words that turn a start into an end: "Reconciling Widget finished".
+	Outcomes map[model.Event][]string
+	// Retry and Terminal phrases stand anywhere in a message.
+	Retry, Terminal []string
+	// StartUp phrases begin the lines by which a controller is known before its first pass.
+	StartUp []string
 }
 
 // DefaultVocabulary returns a new copy of the built-in tables, for the caller to extend.
 func DefaultVocabulary() *Vocabulary {
 	return &Vocabulary{
-		Keys: map[Role][]string{
-			RoleRequest:          {"request", "Request", "req", "NamespacedName", "namespacedName", "knative.dev/key"},
-			RoleRequestName:      {"Request.Name", "request.name", "request_name"},
-			RoleRequestNamespace: {"Request.Namespace", "request.namespace", "request_namespace"},
-			RoleReference:        {"object", "resource", "key"},
-			RoleName:             {"name", "Name"},
-			RoleNamespace:        {"namespace", "Namespace", "ns"},
-			RoleControllerKind:   {"controllerKind", "reconciler kind", "reconcilerKind"},
-			RoleControllerGroup:  {"controllerGroup", "reconciler group", "reconcilerGroup"},
-			RoleKind:             {"kind", "Kind"},
-			RoleAPIVersion:       {"apiVersion", "APIVersion"},
-			RoleController:       {"controller", "Controller", "knative.dev/controller"},
-			RolePassID:           {"reconcileID", "reconcileId", "reconcile_id", "knative.dev/traceid"},
-			RolePassNumber:       {"iteration"},
-			RoleError:            {"error", "err", "Error", "panic"},
+		Keys:    defaultKeys(),
+		Phrases: defaultPhrases(),
+		Short: map[model.Event][]string{
+			model.EventMaybeStart: {"start", "starting", "begin", "processing", "handling", "reconcile", "reconciliation"},
+			model.EventEnd:        {"done", "end", "finished", "finished processing", "done processing"},
+			model.EventFailure:    {"error processing", "failed to process", "error handling"},
 		},
-		Phrases: map[model.Event][]string{
-			model.EventStep:       {"reconciling due to"},
-			model.EventMaybeStart: {"reconciling", "syncing"},
-			model.EventStart: {
-				"start reconcile", "start reconciling", "start reconciliation", "started reconciling",
-				"starting reconcile", "starting reconciling", "starting reconciliation", "starting to reconcile",
-				"begin reconcile", "begin reconciling", "beginning reconciliation",
-				"reconcile started", "reconciling started", "reconciliation started", "reconciliation loop started",
-				"started syncing", "starting sync", "syncing item",
-			},
-			model.EventEnd: {
-				"finished reconcile", "finished reconciling", "finished reconciliation", "done reconciling",
-				"end reconcile", "ending reconciliation", "finished syncing", "finished processing work item",
-				"reconcile finished", "reconcile complete", "reconcile completed", "reconcile done",
-				"reconciliation finished", "reconciliation complete", "reconciliation completed",
-				"reconcilation finished", //nolint:misspell // Operators do spell it so.
-			},
-			model.EventSuccess: {
-				"successfully reconciled", "successfully synced", "reconciled",
-				"successfully finished reconcile", "successfully finished reconciling",
-				"reconcile succeeded", "reconcile successful", "reconcile completed successfully",
-				"reconciliation succeeded", "reconciliation successful", "reconciliation completed successfully",
-			},
-			model.EventAchieved: {"successfully"},
-			model.EventFailure: {
-				"reconciler error", "reconcile error", "reconciliation error", "reconcile failed", "reconciliation failed",
-				"failed to reconcile", "unable to reconcile", "error reconciling", "error syncing",
-			},
-			model.EventPanic: {"observed a panic"},
+		Naming: map[model.Event][]string{
+			model.EventStart:   {"updating"},
+			model.EventFailure: {"error updating"},
 		},
-		Terminal: []string{"giving up", "will not be requeued", "in terminal condition"},
+		Outcomes: map[model.Event][]string{
+			model.EventStart:   {"started", "starting", "start", "begins", "called"},
+			model.EventEnd:     {"finished", "complete", "completed", "done", "ended", "end"},
+			model.EventSuccess: {"succeeded", "successful", "success"},
+			model.EventFailure: {"failed", "error"},
+		},
+		Retry: []string{"will retry", "retrying", "requeuing", "requeueing", "re-queuing", "requeue needed after error"},
+		Terminal: []string{
+			"giving up", "will not be requeued", "will not retry", "not retrying", "in terminal condition",
+			"out of the queue", "out of queue",
+		},
+		StartUp: []string{
+			"starting eventsource", "starting controller", "starting workers", "starting manager",
+			"attempting to acquire leader lease", "waiting for informer caches", "waiting for caches to sync",
+		},
 	}
 }
 
-type phrase struct {
-	text  []byte
-	event model.Event
+func defaultKeys() map[Role][]string {
+	return map[Role][]string{
+		RoleRequest:          {"request", "Request", "req", "NamespacedName", "namespacedName", "knative.dev/key"},
+		RoleRequestName:      {"Request.Name", "request.name", "request_name", "req.Name"},
+		RoleRequestNamespace: {"Request.Namespace", "request.namespace", "request_namespace", "req.Namespace"},
+		RoleReference: {
+			"object", "obj", "resource", "key", "Key", "item", "objectName", "objectRef", "objectReference",
+			"resourceName", "selflink", "selfLink",
+		},
+		RoleName: {"name", "Name"},
+		RoleBareName: {
+			"instance", "cr", "CR", "rollout", "workflow", "application", "isvc", "cluster name", "cluster-name",
+		},
+		RoleNamespace:       {"namespace", "Namespace", "ns"},
+		RoleControllerKind:  {"controllerKind", "reconciler kind", "reconcilerKind", "knative.dev/kind"},
+		RoleControllerGroup: {"controllerGroup", "reconciler group", "reconcilerGroup"},
+		RoleKind:            {"kind", "Kind"},
+		RoleAPIVersion:      {"apiVersion", "APIVersion"},
+		RoleGVK:             {"gvk", "GVK"},
+		RoleController:      {"controller", "Controller", "knative.dev/controller"},
+		RolePassID:          {"reconcileID", "reconcileId", "reconcile_id", "reconcile-id", "knative.dev/traceid"},
+		RolePassNumber:      {"iteration", "job"},
+		RoleError:           {"error", "err", "Error", "error.message", "panic"},
+		RoleNoise: {
+			"component", "queue", "module", "subsys", "subcontroller", "pkg", "func", "file", "source", "path", "url",
+			"image", "lock", "version", "commit", "uid", "id", "worker", "phase", "status", "state", "reason", "type",
+			"message", "action", "event", "duration", "took", "requeue", "revision", "branch", "repo", "knative.dev/pod",
+		},
+	}
 }
 
-type spelling struct {
-	key  string
-	role Role
-}
-
-// lexicon is a Vocabulary arranged for looking up bytes.
-type lexicon struct {
-	// keys are grouped by length, which leaves so few that comparing beats hashing.
-	keys [][]spelling
-	// phrases are grouped by first byte, longest first.
-	phrases  [256][]phrase
-	terminal [][]byte
-	// nameEndings are how the keys for a name end, closing quote included.
-	nameEndings [][]byte
-}
-
-func newLexicon(v *Vocabulary) *lexicon {
-	l := &lexicon{}
-	for role := range roleCount {
-		for _, key := range v.Keys[role] {
-			for len(l.keys) <= len(key) {
-				l.keys = append(l.keys, nil)
-			}
-			l.keys[len(key)] = append(l.keys[len(key)], spelling{key, role})
-		}
+func defaultPhrases() map[model.Event][]string {
+	return map[model.Event][]string{
+		model.EventStep: {
+			"reconciling due to", "reconcile due to", "processing object", "sync status", "sync operation", "sync period",
+		},
+		model.EventMaybeStart: {"reconciling", "syncing", "sync"},
+		model.EventStart: {
+			"start reconcile", "start reconciling", "start reconciliation", "start to reconcile", "started reconciling",
+			"started reconcile", "started reconciliation", "starting reconcile", "starting reconciling",
+			"starting reconciliation", "starting to reconcile", "starting the reconcile", "starting the reconciliation",
+			"begin reconcile", "begin reconciling", "begin reconciliation", "beginning reconcile", "beginning reconciliation",
+			"entering reconcile", "running reconcile", "received reconcile request",
+			"reconcile started", "reconciling started", "reconciliation started", "reconciliation loop started",
+			"start syncing", "started syncing", "starting sync", "syncing item", "started processing",
+			"refreshing app status", "> r.sync",
+		},
+		model.EventEnd: {
+			"finished reconcile", "finished reconciling", "finished reconciliation", "finish reconcile", "finish reconciling",
+			"done reconciling", "completed reconcile", "completed reconciling", "completed reconciliation", "exiting reconcile",
+			"end reconcile", "end reconciling", "end reconciliation", "ending reconcile", "ending reconciliation",
+			"finished syncing", "finished sync", "done syncing", "finished processing work item",
+			"reconcile finished", "reconcile complete", "reconcile completed", "reconcile done",
+			"reconciliation finished", "reconciliation complete", "reconciliation completed", "< r.sync",
+			"reconcilation finished", //nolint:misspell // Operators do spell it so.
+		},
+		model.EventSuccess: {
+			"successfully reconciled", "successfully synced", "reconciled",
+			"successfully finished reconcile", "successfully finished reconciling",
+			"reconcile succeeded", "reconcile successful", "reconcile completed successfully",
+			"reconciliation succeeded", "reconciliation successful", "reconciliation completed successfully",
+		},
+		model.EventAchieved: {"successfully"},
+		model.EventFailure: {
+			"reconciler error", "reconcile error", "reconciliation error", "reconcile failed", "reconciliation failed",
+			"failed to reconcile", "unable to reconcile", "error reconciling", "failed reconciling",
+			"error during reconcile", "error during reconciliation", "error while reconciling",
+			"error syncing", "failed to sync", "could not sync", "requeue needed after error",
+		},
+		model.EventPanic: {"observed a panic", "recovered from panic"},
 	}
-	const usualEnding = "ame"
-	l.nameEndings = [][]byte{[]byte(usualEnding + `"`)}
-	for _, key := range slices.Concat(v.Keys[RoleName], v.Keys[RoleRequestName]) {
-		if !strings.HasSuffix(key, usualEnding) {
-			l.nameEndings = append(l.nameEndings, []byte(key+`"`))
-		}
-	}
-	for event, texts := range v.Phrases {
-		for _, text := range texts {
-			if lower := []byte(strings.ToLower(text)); len(lower) > 0 {
-				l.phrases[lower[0]] = append(l.phrases[lower[0]], phrase{lower, event})
-			}
-		}
-	}
-	for _, group := range l.phrases {
-		slices.SortFunc(group, func(a, b phrase) int {
-			return cmp.Or(cmp.Compare(len(b.text), len(a.text)), cmp.Compare(a.event, b.event))
-		})
-	}
-	for _, text := range v.Terminal {
-		if text != "" {
-			l.terminal = append(l.terminal, []byte(strings.ToLower(text)))
-		}
-	}
-	return l
-}
-
-func (l *lexicon) role(key []byte) Role {
-	if len(key) == 0 || len(key) >= len(l.keys) {
-		return roleNone
-	}
-	for _, known := range l.keys[len(key)] {
-		if known.key[0] == key[0] && known.key == string(key) {
-			return known.role
-		}
-	}
-	return roleNone
-}
-
-// opening returns the phrase that a lower-cased message begins with, or the zero phrase.
-func (l *lexicon) opening(message []byte) phrase {
-	if len(message) == 0 {
-		return phrase{}
-	}
-	for _, known := range l.phrases[message[0]] {
-		n := len(known.text)
-		if len(message) >= n && string(message[:n]) == string(known.text) && (len(message) == n || !isAlphanumeric(message[n])) {
-			return known
-		}
-	}
-	return phrase{}
 }

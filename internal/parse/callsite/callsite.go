@@ -22,7 +22,10 @@ var standardLibrary = []string{
 var libraryCallers = []string{
 	"controller/controller.go:", "manager/internal.go:", "recorder/recorder.go:", "record/event.go:",
 	"leaderelection/", "cache/reflector.go:", "rest/", "wait/", "zapr", "zap@", "logr@", "klog", "v2@",
+	"event.go:", "leaderelection.go:", "reflector.go:", "runtime.go:", "panic.go:", // klog gives no folder
 }
+
+var traceOpenings = []string{"panic: ", "[signal ", "goroutine "}
 
 // sourceRoots are the folders that a Go project's packages usually sit in.
 var sourceRoots = []string{"internal", "pkg", "controllers", "cmd", "api", "apis"}
@@ -48,6 +51,12 @@ func (f *Finder) Next(line []byte) []byte {
 		return nil
 	}
 	return shorten(position)
+}
+
+// OpensTrace reports whether line is one that the Go runtime prints before a panic's frames.
+func OpensTrace(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return len(line) == 0 || hasAnyPrefix(line, traceOpenings)
 }
 
 // InStack returns the first site in a whole trace, or nil.

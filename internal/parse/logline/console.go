@@ -16,13 +16,15 @@ const maxFieldAttempts = 8
 func decodeConsole(e *Entry, text []byte) bool {
 	rest := skipBlanks(text)
 	stamp, width := readStamp(rest)
+	written := rest[:width]
 	level, rest := cutWord(skipBlanks(rest[width:]))
-	known, failed := readLevel(uncoloured(level))
-	if !known {
+	level = uncoloured(level)
+	known, failed := readLevel(level)
+	tabbed := len(rest) > 0 && rest[0] == '\t'
+	if !known || !tabbed && !isConsoleLevel(written, level, rest) {
 		return false
 	}
-	e.Stamp, e.Failed = stamp, failed
-	tabbed := len(rest) > 0 && rest[0] == '\t'
+	e.Format, e.Stamp, e.Failed = ZapConsole, stamp, failed
 	columns, stack := e.cutFields(rest)
 	if len(stack) > 0 {
 		e.stack, e.stackFrom, e.stackTo = stack, len(text)-len(stack), len(text)
@@ -31,9 +33,16 @@ func decodeConsole(e *Entry, text []byte) bool {
 	return true
 }
 
-func consoleStamp(text []byte) Stamp {
-	stamp, _ := readStamp(skipBlanks(text))
-	return stamp
+// isConsoleLevel tells zap's level, where no tab follows it, from another layout's and
+// from the first word of "error syncing".
+func isConsoleLevel(stamp, level, rest []byte) bool {
+	if bytes.Contains(rest, []byte(` {"`)) && (isUpper(level[1]) || len(stamp) > 0) {
+		return true
+	}
+	if len(level) <= len("ERR") || bytes.IndexByte(stamp, ' ') >= 0 || bytes.IndexByte(rest, '=') >= 0 && len(stamp) == 0 {
+		return false
+	}
+	return bytes.HasPrefix(rest, []byte("  ")) || len(stamp) > 0 && !isUpper(level[0]) || isUpper(level[1])
 }
 
 // cutFields reads the JSON object that ends a line, and returns what stands before and
@@ -140,5 +149,6 @@ func skipBlanks(text []byte) []byte {
 }
 
 func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
+func isUpper(c byte) bool  { return c >= 'A' && c <= 'Z' }
 func isDigit(c byte) bool  { return c >= '0' && c <= '9' }
 func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }

@@ -21,7 +21,10 @@ type Field struct {
 // Entry is one decoded log entry. It is made to be reused: all its slices are valid
 // until the next Decode, and for no longer than the decoded text is.
 type Entry struct {
-	Stamp Stamp
+	Format Format
+	Stamp  Stamp
+	// Recorded is true for a Kubernetes event. Its fields "object", "type" and "reason" tell of it.
+	Recorded bool
 	// Failed is true at the error level and above.
 	Failed                  bool
 	Logger, Caller, Message []byte
@@ -29,46 +32,37 @@ type Entry struct {
 	Fields []Field
 
 	text []byte
+	met  headers
 	// stack is the stack trace's value, and text[stackFrom:stackTo] all that belongs to it.
 	stack              []byte
 	stackFrom, stackTo int
 	unescaped          []byte
 }
 
-// An encoder reads one layout.
-type encoder struct {
-	// decode fills an empty entry, or reports that the text is not of this layout.
-	decode func(e *Entry, text []byte) bool
-	// stamp reads the time alone, which is all that most lines are needed for.
-	stamp func(text []byte) Stamp
-}
-
-// encoders are tried in turn for each line, because one stream may mix several.
-var encoders = [...]encoder{
-	{decodeJSON, jsonStamp},
-	{decodeConsole, consoleStamp},
+// decoders each fill an empty entry, or report that the text is not of their layout.
+// They are tried in turn for each line, because one stream may mix several.
+var decoders = [...]func(e *Entry, text []byte) bool{
+	decodeJSON, decodeKlog, decodeConsole, decodeLogrusTerminal, decodeLogfmt, decodePlain,
 }
 
 // Decode reads text into e. Text of no known layout is all message.
 func (e *Entry) Decode(text []byte) {
-	for _, encoder := range encoders {
-		e.reset(text)
-		if encoder.decode(e, text) {
-			return
+	for _, decode := range decoders {
+		if e.reset(text); decode(e, text) {
+			break
 		}
 	}
-	e.reset(text)
-	e.Stamp, e.Message = StampOf(text), text
+	e.readEvent()
 }
 
-// StampOf returns the time that text states, without decoding the rest.
-func StampOf(text []byte) Stamp {
-	for _, encoder := range encoders {
-		if stamp := encoder.stamp(text); stamp.Time != 0 {
-			return stamp
+// Field returns the value of the first field with the given key, or nil.
+func (e *Entry) Field(key string) []byte {
+	for _, field := range e.Fields {
+		if string(field.Key) == key {
+			return field.Value
 		}
 	}
-	return Stamp{}
+	return nil
 }
 
 func (e *Entry) reset(text []byte) {
@@ -101,24 +95,4 @@ func (e *Entry) HasStack() bool { return len(bytes.TrimSpace(jsonscan.Bare(e.sta
 // AppendWithoutStack appends the entry as it was written, less its stack trace.
 func (e *Entry) AppendWithoutStack(dst []byte) []byte {
 	return append(append(dst, e.text[:e.stackFrom]...), e.text[e.stackTo:]...)
-}
-
-// readLevel reports whether word is a level, and whether that level means failure.
-func readLevel(word []byte) (known, failed bool) {
-	var lower [len("emergency")]byte
-	if len(word) > len(lower) {
-		word = word[:len("level(-")]
-	}
-	for i, c := range word {
-		lower[i] = c | 0x20
-	}
-	switch name := lower[:len(word)]; string(name) {
-	case "info", "debug", "trace", "warn", "warning":
-		return true, false
-	case "error", "dpanic", "panic", "fatal", "critical", "alert", "emergency":
-		return true, true
-	default:
-		// zap has no names for logr's verbosities, and writes "Level(-3)".
-		return bytes.HasPrefix(name, []byte("level(")), false
-	}
 }

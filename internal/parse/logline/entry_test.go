@@ -71,7 +71,7 @@ func TestStamps(t *testing.T) {
 			if e.Stamp.WholeSeconds {
 				got += " whole"
 			}
-			if got != want || logline.StampOf([]byte(line)) != e.Stamp {
+			if got != want {
 				t.Errorf("%q: got %q, want %q", line, got, want)
 			}
 		}

@@ -11,6 +11,9 @@ type Stamp struct {
 	Time model.Time
 	// WholeSeconds is true where the line gives no fraction of a second.
 	WholeSeconds bool
+	// Yearless is true where the line gives no year. Time then lies in a stand-in year,
+	// until [Nearest] or [Latest] moves it.
+	Yearless bool
 }
 
 // The span of believable times, in seconds since the epoch.
@@ -28,12 +31,12 @@ func newStamp(seconds, nanos int64, wholeSeconds bool) Stamp {
 	if !believable(seconds) {
 		return Stamp{}
 	}
-	return Stamp{model.Time(seconds*1e9 + nanos), wholeSeconds}
+	return Stamp{Time: model.Time(seconds*1e9 + nanos), WholeSeconds: wholeSeconds}
 }
 
 // wholeStamp reads text that holds a time and nothing else.
 func wholeStamp(text []byte) Stamp {
-	if stamp, width := readStamp(text); width == len(text) {
+	if stamp, width := readStamp(text); width == len(text) || string(text[width:]) == " +0000 UTC" {
 		return stamp
 	}
 	return Stamp{}

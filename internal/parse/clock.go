@@ -1,0 +1,134 @@
+package parse
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/parse/logline"
+)
+
+// An Order below lineNumbers is a line's number. Counted down from countDown, it is
+// still far below any runtime's time.
+const (
+	lineNumbers = 1 << 40
+	countDown   = 2 * lineNumbers
+)
+
+// clock is what a source's lines have told about time during a batch.
+type clock struct {
+	// date is the latest full date met.
+	date model.Time
+	// guessed is true once a year was taken from the wall clock. If a date comes after
+	// all, firstDate is that date and guessedBefore the number of its line.
+	guessed       bool
+	firstDate     model.Time
+	guessedBefore int64
+
+	previous model.Time
+	// forwards is how many more times the lines stepped forwards than backwards.
+	forwards int64
+}
+
+// timeOf returns the time of the current line, and notes it in the stream.
+func (p *Parser) timeOf(record *intake.Record, s *stream) (model.Time, model.Precision) {
+	own := p.line.Stamp
+	switch {
+	case own.Yearless:
+		own.Time = p.withYear(own.Time, record.Time, &s.clock)
+	case own.Time.Dated():
+		if s.guessed && s.date == 0 {
+			s.firstDate, s.guessedBefore, s.LastLine = own.Time, record.Number, logline.Nearest(s.LastLine, own.Time)
+		}
+		s.date = own.Time
+	}
+	at, precision := lineTime(own, record.Time)
+	s.LastLine = max(s.LastLine, at)
+	s.step(at)
+	return at, precision
+}
+
+func (p *Parser) withYear(yearless, runtime model.Time, c *clock) model.Time {
+	for _, near := range [...]model.Time{runtime, p.options.Near, c.date} {
+		if logline.Believable(near) {
+			return logline.Nearest(yearless, near)
+		}
+	}
+	c.guessed = true
+	return logline.Latest(yearless, p.options.Now())
+}
+
+// step compares whole seconds, since goroutines and encoders disagree within one.
+func (c *clock) step(at model.Time) {
+	second := at / model.Time(time.Second)
+	switch {
+	case second == 0:
+		return
+	case c.previous != 0 && second > c.previous:
+		c.forwards++
+	case second < c.previous:
+		c.forwards--
+	}
+	c.previous = second
+}
+
+func (c *clock) newestFirst() bool { return c.forwards < 0 }
+
+// settleTimes corrects what only later lines could tell: the year of a source's first
+// lines, and that it runs newest first. It may be repeated.
+func (p *Parser) settleTimes() {
+	unsettled := false
+	for _, s := range p.streams {
+		unsettled = unsettled || s.newestFirst() || s.firstDate != 0
+	}
+	if !unsettled {
+		return
+	}
+	for _, entry := range p.folder.entries {
+		for i := range entry.Observations {
+			seen := &entry.Observations[i]
+			if seen.Order >= lineNumbers {
+				continue
+			}
+			s := p.streams[seen.Source.ID()]
+			if seen.Order < s.guessedBefore && seen.Time.Dated() {
+				seen.Time = logline.Nearest(seen.Time, s.firstDate)
+			}
+			if s.newestFirst() {
+				seen.Order = countDown - seen.Order
+			}
+		}
+	}
+}
+
+// lineTime chooses between a line's own time and the container runtime's. The runtime
+// stamps a line just after it is written, which may be in the next second.
+func lineTime(own logline.Stamp, runtime model.Time) (model.Time, model.Precision) {
+	switch lag := runtime.Sub(own.Time); {
+	case !own.Time.Dated() && logline.Believable(runtime):
+		return runtime, model.PrecisionFraction
+	case own.Time == 0:
+		return 0, model.PrecisionNone
+	case !own.WholeSeconds:
+		return own.Time, model.PrecisionFraction
+	case lag >= 0 && lag < 2*time.Second:
+		return runtime, model.PrecisionFraction
+	default:
+		return own.Time, model.PrecisionSecond
+	}
+}
+
+// SetNear changes [Options.Near] for the records that follow.
+func (p *Parser) SetNear(near model.Time) { p.options.Near = near }
+
+// FirstDate returns the first full date on any line of sample, or zero.
+func FirstDate(sample []byte) model.Time {
+	var entry logline.Entry
+	for text := range bytes.Lines(sample) {
+		if entry.Decode(text); entry.Stamp.Time.Dated() && !entry.Stamp.Yearless {
+			return entry.Stamp.Time
+		}
+	}
+	return 0
+}

@@ -1,0 +1,53 @@
+package logline
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/jsonscan"
+)
+
+// readEvent knows the ways in which a recorded Kubernetes event is logged, inside any
+// layout, and gives them all the same fields and the event's own message.
+func (e *Entry) readEvent() {
+	if rest, found := bytes.CutPrefix(e.Message, []byte("Event(v1.ObjectReference{")); found {
+		e.readEventText(rest)
+		return
+	}
+	e.Recorded = string(e.Logger) == "events" || bytes.HasSuffix(e.Logger, []byte("manager.events")) ||
+		string(e.Message) == "Event occurred"
+	if !e.Recorded {
+		return
+	}
+	if string(e.Message) == "Normal" || string(e.Message) == "Warning" {
+		e.add([]byte("type"), e.asJSON(e.Message))
+	}
+	if message := e.Field("message"); message != nil {
+		e.Message = e.Text(message)
+	}
+}
+
+// readEventText reads `Kind:"Kite", Name:"red"}): type: 'Normal' reason: 'Flown' text`.
+func (e *Entry) readEventText(text []byte) {
+	reference, rest, found := bytes.Cut(text, []byte("}): type: '"))
+	if !found {
+		return
+	}
+	start := len(e.unescaped)
+	e.unescaped = append(e.unescaped, '{')
+	for member := range bytes.SplitSeq(reference, []byte(", ")) {
+		if key, value, _ := bytes.Cut(member, []byte(":")); len(value) > 0 && jsonscan.ValueEnd(value, 0) == len(value) {
+			e.unescaped = append(append(append(appendQuoted(e.unescaped, key), ':'), value...), ',')
+		}
+	}
+	e.unescaped = append(e.unescaped, '}')
+	e.add([]byte("object"), e.unescaped[start:])
+
+	severity, rest, _ := bytes.Cut(rest, []byte("' reason: '"))
+	reason, rest, _ := bytes.Cut(rest, []byte("'"))
+	e.add([]byte("type"), e.asJSON(severity))
+	e.add([]byte("reason"), e.asJSON(reason))
+	e.Recorded, e.Message = true, skipBlanks(rest)
+	if e.Format == "" {
+		e.Format = Event
+	}
+}

@@ -1,0 +1,145 @@
+package logline
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/jsonscan"
+)
+
+// header is a part of an entry that the logging library writes itself.
+type header uint8
+
+const (
+	notHeader header = iota
+	timeHeader
+	levelHeader
+	loggerHeader
+	callerHeader
+	messageHeader
+	stackHeader
+	// The spare headers stand in where the line lacks the proper one. They stay fields too.
+	spareMessageHeader
+	spareLoggerHeader
+	spareCallerHeader
+)
+
+// headerOf lists the spellings. The single letters are those of zap's development mode.
+func headerOf(key []byte) header {
+	switch string(key) {
+	case "ts", "time", "timestamp", "@timestamp", "eventTime", "T", "t":
+		return timeHeader
+	case "level", "severity", "log.level", "lvl", "@level", "L":
+		return levelHeader
+	case "logger", "log.logger", "@module", "N":
+		return loggerHeader
+	case "caller", "C":
+		return callerHeader
+	case "msg", "@message", "M":
+		return messageHeader
+	case "stacktrace", "error.stack_trace", "S":
+		return stackHeader
+	case "message":
+		return spareMessageHeader
+	case "component", "queue":
+		return spareLoggerHeader
+	case "source", "file", "pos":
+		return spareCallerHeader
+	}
+	return notHeader
+}
+
+// headers is what has been met of a line's headers, as they were written.
+type headers struct {
+	timeKey, level          []byte
+	message, logger, caller []byte
+}
+
+// take files one key and value, which span text[from:to]. Where a header's key is
+// repeated, the first is the library's and the others are fields.
+func (e *Entry) take(key, value []byte, from, to int) {
+	met := &e.met
+	switch header := headerOf(key); {
+	case header == notHeader:
+		e.add(key, value)
+	case header == timeHeader && e.Stamp.Time == 0:
+		e.Stamp, met.timeKey = wholeStamp(jsonscan.Bare(value)), key
+	case header == levelHeader && met.level == nil:
+		met.level = jsonscan.Bare(value)
+		_, failed := readLevel(met.level)
+		e.Failed = e.Failed || failed
+	case header == loggerHeader && e.Logger == nil:
+		e.Logger = e.Text(value)
+	case header == callerHeader && e.Caller == nil:
+		e.Caller = e.Text(value)
+	case header == messageHeader && e.Message == nil:
+		e.Message = e.Text(value)
+	case header == stackHeader:
+		e.stack, e.stackFrom, e.stackTo = value, from, to
+	default:
+		switch {
+		case header == spareMessageHeader && met.message == nil:
+			met.message = value
+		case header == spareLoggerHeader && met.logger == nil && value[0] == '"':
+			met.logger = value
+		case header == spareCallerHeader && met.caller == nil:
+			met.caller = e.callerIn(value)
+		}
+		e.add(key, value)
+	}
+}
+
+// useSpares fills the headers that the line lacked.
+func (e *Entry) useSpares() {
+	if e.Message == nil {
+		e.Message = e.Text(e.met.message)
+	}
+	if e.Logger == nil {
+		e.Logger = e.Text(e.met.logger)
+	}
+	if e.Caller == nil {
+		e.Caller = e.met.caller
+	}
+}
+
+// callerIn reads "file.go:12" or slog's {"file": "file.go", "line": 12}, else gives nil.
+func (e *Entry) callerIn(value []byte) []byte {
+	caller := jsonscan.Bare(value)
+	if value[0] == '{' {
+		var file, line []byte
+		for members := jsonscan.Object(value); members.Next(); {
+			switch string(members.Key) {
+			case "file":
+				file = jsonscan.Bare(members.Value)
+			case "line":
+				line = members.Value
+			}
+		}
+		start := len(e.unescaped)
+		e.unescaped = append(append(append(e.unescaped, file...), ':'), line...)
+		caller = e.unescaped[start:]
+	}
+	if !isCaller(caller) {
+		return nil
+	}
+	return caller
+}
+
+// readLevel reports whether word is a level, and whether that level means failure.
+func readLevel(word []byte) (known, failed bool) {
+	var lower [len("emergency")]byte
+	if len(word) > len(lower) {
+		word = word[:len("level(-")]
+	}
+	for i, c := range word {
+		lower[i] = c | 0x20
+	}
+	switch name := lower[:len(word)]; string(name) {
+	case "info", "debug", "trace", "warn", "warning", "notice", "inf", "dbg", "debu", "trc", "trac", "wrn":
+		return true, false
+	case "error", "dpanic", "panic", "fatal", "critical", "alert", "emergency", "err", "erro", "eror", "fata", "ftl", "pani":
+		return true, true
+	default:
+		// zap has no names for logr's verbosities, and writes "Level(-3)".
+		return bytes.HasPrefix(name, []byte("level(")), false
+	}
+}

@@ -1,0 +1,86 @@
+package logline
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// decodeLogrusTerminal reads `INFO[0312] text  key=value`. The brackets hold a date, or
+// the seconds since the process started.
+func decodeLogrusTerminal(e *Entry, text []byte) bool {
+	const levelWidth = len("INFO")
+	rest := skipBlanks(text)
+	if len(rest) <= levelWidth || rest[levelWidth] != '[' {
+		return false
+	}
+	known, failed := readLevel(rest[:levelWidth])
+	clock, rest, closed := bytes.Cut(rest[levelWidth+1:], []byte("]"))
+	if !known || !closed {
+		return false
+	}
+	e.Format, e.Failed, e.Stamp = LogrusTerminal, failed, wholeStamp(clock)
+	if len(clock) > 0 && len(clock) < 9 && number(clock) >= 0 {
+		e.Stamp = Stamp{Time: model.Time(time.Second) * model.Time(1+number(clock)), WholeSeconds: true}
+	}
+	e.Message = e.cutTrailingPairs(e.cutCaller(skipBlanks(rest)))
+	e.useSpares()
+	return true
+}
+
+// decodePlain takes any text. It reads what Go's log package and its like may put before
+// the message: a time, a level and a caller.
+func decodePlain(e *Entry, text []byte) bool {
+	body := skipBlanks(text)
+	rest := e.cutCaller(e.cutLevel(e.cutStamp(body)))
+	if len(rest) == len(body) {
+		e.Message = bytes.TrimSpace(body)
+		return true
+	}
+	e.Format = Plain
+	e.Message = e.cutTrailingPairs(rest)
+	e.useSpares()
+	return true
+}
+
+func (e *Entry) cutStamp(text []byte) []byte {
+	rest := bytes.TrimPrefix(text, []byte("["))
+	stamp, width := readStamp(rest)
+	if stamp.Time == 0 {
+		return text
+	}
+	e.Stamp = stamp
+	return skipBlanks(bytes.TrimPrefix(rest[width:], []byte("]")))
+}
+
+// cutLevel reads "[error]", "ERROR:", "ERR" or "E | package:". A bare "error" is a word.
+func (e *Entry) cutLevel(text []byte) []byte {
+	word, rest := cutWord(text)
+	rest = skipBlanks(rest)
+	if len(word) == 1 && bytes.IndexByte([]byte("CEWNIDT"), word[0]) >= 0 && bytes.HasPrefix(rest, []byte("| ")) {
+		e.Failed, rest = word[0] == 'E' || word[0] == 'C', skipBlanks(rest[1:])
+		if name, after := cutWord(rest); len(name) > 1 && name[len(name)-1] == ':' {
+			e.Logger, rest = name[:len(name)-1], skipBlanks(after)
+		}
+		return rest
+	}
+	if len(word) < len("ERR") || word[0] != '[' && !isUpper(word[1]) {
+		return text
+	}
+	known, failed := readLevel(bytes.Trim(word, "[]:"))
+	if !known {
+		return text
+	}
+	e.Failed = failed
+	return rest
+}
+
+func (e *Entry) cutCaller(text []byte) []byte {
+	word, rest := cutWord(text)
+	if word = bytes.TrimSuffix(word, []byte(":")); !isCaller(word) || len(rest) == 0 {
+		return text
+	}
+	e.Caller = word
+	return skipBlanks(bytes.TrimPrefix(rest, []byte(" > "))) // zerolog's console
+}

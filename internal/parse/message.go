@@ -1,0 +1,183 @@
+package parse
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/kube"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// Bounds on the search for an object in a message, in bytes and in words.
+const (
+	maxMention      = 1024
+	maxMentionWords = 8
+)
+
+// inMessage finds the object that a pass's start, end or failure names in its text.
+// Other messages mention too many objects that are not being reconciled.
+func (l *line) inMessage() (reference, bool) {
+	ending := (l.retries && l.tellsOfTrouble() || l.givesUp) && (l.Format.IsKlog() || l.fromController())
+	switch {
+	case l.Recorded || l.opening.event == model.EventPanic:
+		return reference{}, false
+	case l.opening.form == formNaming:
+		token, rest, _ := bytes.Cut(bytes.TrimLeft(l.subject, " "), []byte(" "))
+		ref := referenceInWord(token)
+		return ref, ref.namespace != nil && (len(rest) == 0 || isClauseEnd(token[len(token)-1]))
+	case l.speaksOfPass() || ending:
+	case l.opening.form != formShort || !l.Format.IsKlog() && !l.fromController():
+		return reference{}, false
+	}
+	if ref := referenceInWord(bytes.TrimSpace(l.lead)); len(ref.namespace) > 0 && l.lead[0] == '[' {
+		return ref, true
+	}
+	ref, before := l.mention(l.subject)
+	if ref.name == nil {
+		return ref, false
+	}
+	if len(ref.namespace) == 0 && !ending && !l.fromController() && l.opening.event != model.EventFailure {
+		return ref, false
+	}
+	ref.key = before
+	builtin, isBuiltin := kube.BuiltinNamed(string(before))
+	switch {
+	case ref.kind != nil:
+	case isBuiltin && l.opening.event == model.EventMaybeStart && !l.ownerNamed(before):
+		return ref, false // a child's step
+	case isBuiltin && l.ownerNamed(before):
+		ref.kind = []byte(builtin.Kind)
+	default:
+		ref.kind = asKind(before)
+	}
+	return ref, true
+}
+
+// mention returns the first reference in text's first clause, and the noun before it.
+func (l *line) mention(text []byte) (ref reference, noun []byte) {
+	text = bytes.TrimLeft(text[:min(len(text), maxMention)], " :")
+	for range maxMentionWords {
+		var token []byte
+		if token, text, _ = bytes.Cut(text, []byte(" ")); len(token) == 0 {
+			break
+		}
+		ref = referenceInWord(token)
+		if bare := bytes.TrimRight(token, ",:"); ref.name == nil && isObjectName(bare) && classOfWord(bare) == wordNoun {
+			// An unquoted word is a name only after a kind or before its namespace.
+			if namespaceAfter(text) != nil && noun != nil || asKind(noun) != nil && bytes.ContainsAny(bare, "-0123456789") {
+				ref = reference{name: bare, inMessage: true}
+			}
+		}
+		if ref.name != nil {
+			if ref.namespace == nil {
+				ref.namespace = namespaceAfter(text)
+			}
+			return ref, noun
+		}
+		word := leadingWord(token)
+		if string(word) == "namespace" || token[0] == '(' {
+			break
+		}
+		if classOfWord(word) == wordNoun && len(word) > 0 {
+			noun = word
+		}
+		// "Reconciling Widget: shop/cart" goes on, and "error syncing: ..." does not.
+		if last := token[len(token)-1]; isClauseEnd(last) && (last != ':' || l.opening.event.Fails() && !isPath(text)) {
+			break
+		}
+	}
+	return reference{}, nil
+}
+
+func isPath(text []byte) bool {
+	token, _, _ := bytes.Cut(text, []byte(" "))
+	return referenceInWord(token).namespace != nil
+}
+
+// referenceInWord reads "shop/cart", "Widget(shop/cart)", "Widget/cart.shop", or a quoted
+// name. Each may stand in brackets or quotes. The name is nil for any other word.
+func referenceInWord(token []byte) reference {
+	ref := reference{inMessage: true}
+	token = bytes.TrimRight(token, ".,:;!")
+	if word := leadingWord(token); len(word) < len(token) && (token[len(word)] == '(' || token[len(word)] == '[' || token[len(word)] == '=') {
+		ref.kind, token = asKind(word), bytes.TrimPrefix(token[len(word):], []byte("="))
+	}
+	quoted := len(token) > 0 && (token[0] == '"' || token[0] == '\'' || token[0] == '[')
+	token = bytes.Trim(token, `"'\[](){}`)
+	ref.setPath(token)
+	switch kind := asKind(ref.namespace); {
+	case kind != nil:
+		ref.kind, ref.namespace = kind, nil
+		if dot := bytes.LastIndexByte(ref.name, '.'); dot > 0 {
+			ref.name, ref.namespace = ref.name[:dot], ref.name[dot+1:]
+		}
+	case len(ref.namespace) == 0 && !quoted && (ref.namespace == nil || len(token) == 0):
+		return reference{}
+	case len(ref.namespace) > 0 && !isNamespacedName(&ref):
+		return reference{}
+	}
+	if !ref.valid() || !isObjectName(ref.name) {
+		return reference{}
+	}
+	return ref
+}
+
+// isNamespacedName tells a reference from the other things that have one slash.
+func isNamespacedName(ref *reference) bool {
+	switch string(ref.namespace) {
+	case "application", "text", "i", "and", "n", "read", "create", "get", "add", "http", "tcp":
+		return false
+	}
+	return isNamespace(ref.namespace) && !isAPIVersion(ref.name) && (!isCounter(ref.namespace) || !isCounter(ref.name))
+}
+
+// isObjectName reports whether text is spelled as most names must be.
+func isObjectName(text []byte) bool {
+	for _, c := range text {
+		if !isNamespaceByte(c) && c != '.' && c != ':' {
+			return false
+		}
+	}
+	return len(text) > 0 && len(text) <= model.MaxName && isAlphanumeric(text[0]) && !isCounter(text)
+}
+
+// namespaceAfter reads the `in namespace "shop"` that text begins with, or gives nil.
+func namespaceAfter(text []byte) []byte {
+	for _, filler := range [...]string{"in ", "from ", "the "} {
+		text = bytes.TrimPrefix(text, []byte(filler))
+	}
+	text, found := bytes.CutPrefix(text, []byte("namespace"))
+	if !found || len(text) == 0 || isAlphanumeric(text[0]) {
+		return nil
+	}
+	if namespace := leadingWord(bytes.TrimLeft(text, ` :="'\[`)); isNamespace(namespace) {
+		return namespace
+	}
+	return nil
+}
+
+// mentionedNamespace returns the namespace of whatever a conflict's line mentions, which
+// is presumed to be the object being reconciled, or nil.
+func (l *line) mentionedNamespace() []byte {
+	for _, text := range [...][]byte{l.Message, l.value(RoleError)} {
+		for text = text[:min(len(text), maxMention)]; len(text) > 0; {
+			if bytes.HasPrefix(text, []byte("in ")) && namespaceAfter(text) != nil {
+				return namespaceAfter(text)
+			}
+			var token []byte
+			token, text, _ = bytes.Cut(text, []byte(" "))
+			if ref := referenceInWord(token); len(ref.namespace) > 0 && !isBuiltin(ref.namespace) && !isCaller(ref.name) {
+				return ref.namespace
+			}
+		}
+	}
+	for _, field := range l.Fields {
+		if prefix, found := cutKeySuffix(field.Key, "namespace"); found && !isElsewhere(prefix) && field.Value[0] == '"' {
+			if namespace := l.shortText(field.Value); isNamespace(namespace) {
+				return namespace
+			}
+		}
+	}
+	return nil
+}
+
+func isCaller(name []byte) bool { return bytes.Contains(name, []byte(".go:")) }

@@ -1,0 +1,96 @@
+package parse
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// maxLead is the longest tag that may stand before a message's phrase.
+const maxLead = 100
+
+// readOpening finds the phrase that the message opens with, and what it says of retrying.
+func (l *line) readOpening(words *lexicon) {
+	switch {
+	case string(l.Message) == "Unhandled Error" && l.has(RoleError):
+		l.Message = l.value(RoleError) // client-go's wrapper around the operator's own words
+	case len(l.Message) == 0:
+		l.takePhraseFromKey(words)
+	}
+	l.head = appendLower(l.head[:0], l.Message[:min(len(l.Message), maxMessageHead)])
+	start := 0
+	if l.opening = words.opening(l.head); l.opening.text == nil {
+		if start = leadLength(l.head); start > 0 {
+			l.opening = words.opening(l.head[start:])
+		}
+	}
+	if l.opening.text == nil {
+		start = 0
+	}
+	l.lead, l.subject = l.Message[:start], l.Message[start+len(l.opening.text):]
+	if l.opening.event == model.EventMaybeStart {
+		l.readOutcome(words, l.head[start+len(l.opening.text):])
+	}
+	l.retries, l.givesUp = false, false
+	if l.Format != "" || l.opening.text != nil {
+		// What follows a colon is an error's own text, such as an HTTP client's "giving up".
+		own, _, _ := bytes.Cut(l.head[start:], []byte(": "))
+		l.givesUp = containsAny(own, words.terminal)
+		l.retries = containsAny(own, words.retry) || bytes.HasSuffix(l.Message, []byte(", requeuing"))
+	}
+}
+
+// takePhraseFromKey reads `"start reconcile": "shop/cart"` in a line with no message.
+func (l *line) takePhraseFromKey(words *lexicon) {
+	for i, field := range l.Fields {
+		if known := words.opening(field.Key); known.form == formOpen && len(known.text) == len(field.Key) && field.Value[0] == '"' {
+			l.Message, l.roles[i], l.first[RoleRequest] = field.Key, RoleRequest, i+1
+			return
+		}
+	}
+}
+
+// leadLength returns the length of what decorates a message or tags it, such as "=== ",
+// "[shop/cart] " or "widget-controller: ".
+func leadLength(head []byte) int {
+	head = head[:min(len(head), maxLead)]
+	end := 0
+	for end < len(head) && (head[end] >= 0x80 || bytes.IndexByte([]byte("=-*#> "), head[end]) >= 0) {
+		end++
+	}
+	space := bytes.IndexByte(head[end:], ' ')
+	if space > 1 && (head[end+space-1] == ':' || head[end] == '[' && head[end+space-1] == ']') {
+		end += space + 1
+	}
+	return end
+}
+
+// readOutcome turns "Reconciling Widget failed" into a failure. The word must close its
+// clause, as it does not in "Reconciling failed pods".
+func (l *line) readOutcome(words *lexicon, lower []byte) {
+	for rest, tried := lower, 0; len(rest) > 0 && tried <= maxTopicWords; tried++ {
+		at := len(lower) - len(rest)
+		var token []byte
+		token, rest, _ = bytes.Cut(rest, []byte(" "))
+		word := leadingWord(token)
+		closes := len(token) > 0 && isClauseEnd(token[len(token)-1])
+		if event, found := words.outcomes[string(word)]; found && (len(word) == len(token) || closes) {
+			next := leadingWord(rest)
+			if closes || len(next) == 0 || classOfWord(next) != wordNoun {
+				if event == model.EventEnd && string(next) == "successfully" {
+					event = model.EventSuccess
+				}
+				l.opening.event = event
+				if tried > 1 {
+					l.subject = l.subject[:at]
+				} else {
+					l.subject = l.subject[at+len(word):] // "Sync failed for shop/cart"
+				}
+				return
+			}
+		}
+		if closes {
+			return
+		}
+	}
+}

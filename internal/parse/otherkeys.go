@@ -1,0 +1,172 @@
+package parse
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/parse/logline"
+)
+
+// maxKeyTrials bounds the keys of one line that are weighed against the rest of it.
+const maxKeyTrials = 8
+
+// underOtherKeys finds a reference under a key that says little, which is trusted only
+// in a controller's line. The key's spelling may hint at the kind.
+func (l *line) underOtherKeys() (reference, bool) {
+	trusted := l.fromController() || l.speaksOfPass() || l.Recorded
+	for _, role := range [...]Role{RoleReference, RoleBareName, roleNone} {
+		for i, field := range l.Fields {
+			if l.roles[i] != role || !trusted && field.Value[0] != '{' && !l.Format.IsKlog() {
+				continue
+			}
+			ref := l.referenceIn(field)
+			if !ref.valid() {
+				continue
+			}
+			accepted := trusted || role == RoleReference && field.Value[0] == '{'
+			if role == RoleReference {
+				l.scopeByFramework(&ref, field.Value)
+				l.addStatedType(&ref)
+			} else if ref.hint = asKind(field.Key); ref.hint == nil && ref.namespace != nil {
+				ref.hint = asKind(l.wordInMessage(field.Key))
+				accepted = accepted || ref.hint != nil && l.Format.IsKlog()
+			}
+			if accepted && l.isScoped(&ref, role, field.Value) {
+				return ref, true
+			}
+		}
+	}
+	return l.underPairedKeys(nil)
+}
+
+// isScoped tells a reference from the other things that have a slash or a name.
+func (l *line) isScoped(ref *reference, role Role, value []byte) bool {
+	switch {
+	case ref.namespace == nil:
+		// A work queue's key for a cluster-scoped object is its name alone.
+		return role == RoleReference && (l.Recorded || l.speaksOfPass() && l.fromController() && isObjectName(ref.name))
+	case role == RoleReference && value[0] == '{':
+		return true
+	case len(ref.namespace) == 0:
+		return role == RoleReference || l.ownerNamed(ref.key)
+	default:
+		return isNamespacedName(ref)
+	}
+}
+
+// underPairedKeys finds "Widget.Name" with "Widget.Namespace", or "widget-name" with
+// "widget-ns", for the given name or any.
+func (l *line) underPairedKeys(name []byte) (reference, bool) {
+	tried := 0
+	for _, field := range l.Fields {
+		prefix, found := cutKeySuffix(field.Key, "name")
+		if !found || field.Value[0] != '"' {
+			continue
+		}
+		if tried++; tried > maxKeyTrials {
+			break
+		}
+		ref := reference{name: l.shortText(field.Value), hint: asKind(prefix), key: prefix}
+		if ref.hint == nil && name == nil && (isElsewhere(prefix) || !l.fromController() && !l.speaksOfPass()) {
+			continue
+		}
+		if ref.namespace = l.pairedValue(prefix, "namespace"); ref.namespace == nil {
+			ref.namespace = l.pairedValue(prefix, "ns")
+		}
+		if ref.namespace != nil && ref.valid() && (name == nil || bytes.Equal(name, ref.name)) {
+			ref.kind = asKind(l.pairedValue(prefix, "kind"))
+			return ref, true
+		}
+	}
+	return reference{}, false
+}
+
+func (l *line) pairedValue(prefix []byte, suffix string) []byte {
+	for _, field := range l.Fields {
+		if other, found := cutKeySuffix(field.Key, suffix); found && bytes.Equal(other, prefix) && field.Value[0] == '"' {
+			return l.shortText(field.Value)
+		}
+	}
+	return nil
+}
+
+// cutKeySuffix returns the "widget" in "widget.name", "widget_name" or "widgetName".
+func cutKeySuffix(key []byte, suffix string) (prefix []byte, found bool) {
+	at := len(key) - len(suffix)
+	if at < 1 || key[at]|0x20 != suffix[0] || string(key[at+1:]) != suffix[1:] || !isUpper(key[at]) && isAlphanumeric(key[at-1]) {
+		return nil, false
+	}
+	return bytes.TrimRight(key[:at], "._- "), true
+}
+
+// isElsewhere knows the prefixes of keys that tell of the logging process or of another
+// place, and never of the reconciled object.
+func isElsewhere(prefix []byte) bool {
+	switch string(prefix) {
+	case "pod", "host", "operator", "controller", "logger", "log", "user", "container", "dest", "related_resource", "k8s.pod":
+		return true
+	}
+	return false
+}
+
+// underBareKey finds a name under a key that is named for its kind: "rollout=cart".
+// It takes a listed key, else one that the message or the controller echoes, else the
+// only one that could be a name.
+func (l *line) underBareKey() (reference, bool) {
+	inPass := l.fromController() || l.speaksOfPass()
+	scoped := l.statedNamespace() != nil
+	if !inPass && (!scoped || !l.has(RoleBareName)) {
+		return reference{}, false
+	}
+	if l.has(RoleBareName) {
+		return l.bareReference(l.Fields[l.first[RoleBareName]-1])
+	}
+	var only reference
+	candidates := 0
+	for i, field := range l.Fields {
+		if l.roles[i] != roleNone && l.roles[i] != RoleReference || candidates > maxKeyTrials {
+			continue
+		}
+		ref, found := l.bareReference(field)
+		if !found || isElsewhere(ref.key) {
+			continue
+		}
+		_, endsInName := cutKeySuffix(field.Key, "name")
+		echoed := l.speaksOfPass() && l.wordInMessage(ref.key) != nil && !isBuiltin(ref.key)
+		if l.ownerNamed(ref.key) || echoed || scoped && endsInName && !isBuiltin(ref.key) {
+			return ref, true
+		}
+		only, candidates = ref, candidates+1
+	}
+	return only, candidates == 1 && scoped && (l.speaksOfPass() || len(l.targets) > 0)
+}
+
+func (l *line) bareReference(field logline.Field) (reference, bool) {
+	if field.Value[0] != '"' {
+		return reference{}, false
+	}
+	ref := reference{key: field.Key, bareKey: true}
+	if prefix, found := cutKeySuffix(field.Key, "name"); found {
+		ref.key, ref.bareKey = prefix, false
+	}
+	switch string(ref.key) {
+	case "instance", "cr", "CR", "object", "obj", "resource", "key":
+		ref.bareKey = false
+	default:
+		ref.hint = asKind(ref.key)
+	}
+	ref.setPath(l.shortText(field.Value))
+	l.addStatedType(&ref)
+	return ref, ref.valid() && isObjectName(ref.name) && !isDigit(ref.name[0]) && string(ref.name) != "true" && string(ref.name) != "false"
+}
+
+// wordInMessage returns the message's own spelling of word, or nil.
+func (l *line) wordInMessage(word []byte) []byte {
+	for message := l.Message[:len(l.head)]; len(message) > 0; {
+		var token []byte
+		token, message, _ = bytes.Cut(message, []byte(" "))
+		if token = leadingWord(token); len(token) == len(word) && bytes.EqualFold(token, word) {
+			return token
+		}
+	}
+	return nil
+}

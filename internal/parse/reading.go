@@ -1,0 +1,95 @@
+package parse
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// count adds the current line to its source's [model.Reading].
+func (p *Parser) count(s *stream, at model.Time, used bool) {
+	l := &p.line
+	if l.Format != "" {
+		s.CountFormat(string(l.Format), 1)
+	}
+	if l.Format != "" || used {
+		s.Understood++
+	}
+	if used && at == 0 {
+		s.Untimed++
+	}
+	if l.showsCleanPass() {
+		s.PassLines++
+	}
+	if l.has(RoleControllerKind) || l.opening.form == formStartUp || bytes.HasPrefix(l.Logger, []byte("controller-runtime")) {
+		s.ControllerLines++
+	}
+	if used && at != 0 && l.Format.IsZap() {
+		s.SampledSeconds += s.sampling.add(at, l.Message)
+	}
+}
+
+func (l *line) showsCleanPass() bool {
+	if l.object.name == nil || l.event.Fails() {
+		return false
+	}
+	return l.hasPass() || l.event != model.EventStep && l.event != model.EventAchieved
+}
+
+// zap keeps the first 100 lines of a message in a second, and then one in 100. A message
+// that stops just above 100 has most likely been cut.
+const (
+	samplingLimit = 100
+	samplingSlack = 10
+	// sampledMessages bounds the messages that are counted in one second.
+	sampledMessages = 16
+)
+
+// sampling counts a source's lines by message, one second at a time.
+type sampling struct {
+	second   model.Time
+	messages []messageCount
+	atLimit  int
+}
+
+type messageCount struct {
+	hash  uint64
+	lines int
+}
+
+// add returns the change in the number of sampled seconds: a second is taken back when
+// its message runs on past the limit.
+func (s *sampling) add(at model.Time, message []byte) int64 {
+	if second := at / model.Time(time.Second); second != s.second {
+		*s = sampling{second: second, messages: s.messages[:0]}
+	}
+	count, before := s.counter(xxhash.Sum64(message)), s.atLimit
+	switch count.lines++; count.lines {
+	case samplingLimit:
+		s.atLimit++
+	case samplingLimit + samplingSlack + 1:
+		s.atLimit--
+	}
+	return int64(min(s.atLimit, 1) - min(before, 1))
+}
+
+// counter finds a message's count. When there is no room, the rarest message makes way.
+func (s *sampling) counter(hash uint64) *messageCount {
+	rarest := 0
+	for i := range s.messages {
+		if s.messages[i].hash == hash {
+			return &s.messages[i]
+		}
+		if s.messages[i].lines < s.messages[rarest].lines {
+			rarest = i
+		}
+	}
+	if len(s.messages) < sampledMessages {
+		rarest, s.messages = len(s.messages), append(s.messages, messageCount{})
+	}
+	s.messages[rarest] = messageCount{hash: hash}
+	return &s.messages[rarest]
+}
