@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/loopwatch/loopwatch/internal/intake"
 )
 
 const stdinPath = "-"
@@ -71,7 +73,7 @@ func (f *finder) add(path string, info fs.FileInfo) error {
 	return nil
 }
 
-// addFolder leaves out hidden entries, and pipes, sockets and devices.
+// addFolder leaves out hidden entries, pipes, sockets, devices, and files that hold no logs.
 func (f *finder) addFolder(folder string) error {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
@@ -87,13 +89,30 @@ func (f *finder) addFolder(folder string) error {
 			f.skip(fmt.Errorf("%s: it leads to no file", path))
 		case err != nil:
 			return readError(path, err)
-		case info.IsDir() || info.Mode().IsRegular():
+		case info.IsDir() || info.Mode().IsRegular() && mayHoldLogs(path):
 			if err := f.add(path, info); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// mayHoldLogs tells logs from what a dump of a cluster keeps beside them. A manifest may
+// quote an old error, which must not be counted.
+func mayHoldLogs(path string) bool {
+	switch filepath.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".zst")) {
+	case ".yaml", ".yml", ".html":
+		return false
+	case ".log":
+		return true // If it is damaged, that must be told.
+	}
+	opened, err := os.Open(path)
+	if err != nil {
+		return true // Reading it tells why.
+	}
+	defer opened.Close()
+	return !intake.IsBinary(opened)
 }
 
 func (f *finder) first(identity string) bool {

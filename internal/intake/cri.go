@@ -23,7 +23,7 @@ type piece struct {
 	stderr, partial bool
 }
 
-// unwrap takes off what a runtime or a tool put before the line, and hands it on.
+// unwrap hands on a shipped line, which still has the runtime's prefix if no parser took it off.
 func (d *decoder) unwrap(line []byte, source *model.Source, at model.Time) {
 	if piece, ok := cutCRI(line); ok {
 		d.join(piece, source)

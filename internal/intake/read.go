@@ -43,6 +43,7 @@ type decoder struct {
 	origin *model.Source // the source of records that name none
 	record Record
 	pieces partials
+	saved  savedState
 
 	whole  bool // no later input continues this one
 	strict bool // records are expected, so stray text is damage and not a log line
@@ -57,6 +58,7 @@ type scratch struct {
 	sources  sourceCache
 	merged   []byte
 	event    []byte
+	tidied   []byte
 }
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
@@ -71,7 +73,7 @@ func newDecoder(limits Limits, sink Sink, origin *model.Source) *decoder {
 }
 
 func (d *decoder) release() {
-	if max(cap(d.in.buf), cap(d.envelope.log), cap(d.event)) > keptBuffer {
+	if max(cap(d.in.buf), cap(d.envelope.log), cap(d.event), cap(d.tidied)) > keptBuffer {
 		return
 	}
 	d.in.reset(nil)
@@ -101,15 +103,19 @@ func (d *decoder) read(r io.Reader, encoding string, limit int64) error {
 // readFormat reads the input in the format that its start shows. It returns what to
 // say should no record be readable.
 func (d *decoder) readFormat() (cause string) {
-	const byteOrderMark, sample = "\xef\xbb\xbf", 512
-	head := d.in.peek(sample)
-	switch {
+	head := d.in.peekLine(sampleSize)
+	if !d.whole || isBinary(head[:min(len(head), sampleSize)]) {
+		head = d.in.peek(sampleSize) // No live log is kept waiting by this.
+	}
+	switch order, isUTF16 := utf16Order(head[:min(len(head), sampleSize)]); {
+	case isUTF16:
+		d.in.decodeUTF16(order)
 	case bytes.HasPrefix(head, []byte(byteOrderMark)):
 		d.in.advance(len(byteOrderMark))
 	case isMsgpack(head):
 		d.readMsgpack()
 		return "binary data with no readable msgpack record"
-	case isBinary(head[:min(len(head), sample)]):
+	case isBinary(head[:min(len(head), sampleSize)]):
 		if bytes.Contains(head, []byte(eventMarker)) {
 			d.readMsgpack()
 		} else {
@@ -133,9 +139,14 @@ func isBinary(head []byte) bool {
 	return odd*4 > len(head)
 }
 
-// emit hands on a complete line. Blank ones are dropped, as they would part a panic
-// from its frames.
+// emit hands on a complete line, without its colours.
 func (d *decoder) emit(text []byte, source *model.Source, at model.Time) {
+	d.deliver(d.tidy(text), source, at)
+}
+
+// deliver hands on a line as it is. Blank ones are dropped, as they would part a panic
+// from its frames.
+func (d *decoder) deliver(text []byte, source *model.Source, at model.Time) {
 	d.readable++
 	for len(text) > 0 && (text[len(text)-1] == '\n' || text[len(text)-1] == '\r') {
 		text = text[:len(text)-1]
@@ -143,6 +154,7 @@ func (d *decoder) emit(text []byte, source *model.Source, at model.Time) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return
 	}
+	d.flushPretty()
 	d.number++
 	d.record = Record{Text: text, Source: source, Time: at, Number: d.number, Frame: isFrame(text)}
 	d.sink.Record(&d.record)

@@ -26,12 +26,18 @@ var (
 	// to /var/log/pods/<namespace>_<pod>_<uid>/<container>/<restarts>.log.
 	containerLog = regexp.MustCompile(`^` + podPattern + `_` + labelPattern + `_` + labelPattern + `(?:-[0-9a-f]{12,64})?` + logSuffix)
 	podLog       = regexp.MustCompile(`(?:^|[/.])` + labelPattern + `_` + podPattern + `_[0-9a-f-]{32,36}[/.]` + labelPattern + `[/.][0-9]+` + logSuffix)
+	// "oc adm must-gather" writes <namespace>/pods/<pod>/<container>/<container>/logs/current.log.
+	gatheredLog = regexp.MustCompile(`(?:^|/)` + labelPattern + `/pods/` + podPattern + `/` + labelPattern + `/(?:[^/]+/)?logs/(?:rotated/)?[^/]+$`)
+	// "kubectl cluster-info dump" writes <namespace>/<pod>/logs.txt.
+	dumpedLog = regexp.MustCompile(`(?:^|/)` + labelPattern + `/` + podPattern + `/logs\.txt$`)
 
 	podSuffix = regexp.MustCompile(`-(?:` +
 		`(?:` + generated + `{6,10}|[0-9a-f]{8,10})-[a-z0-9]{5}` + // Deployment, CronJob
 		`|` + generated + `{5,15}` + // DaemonSet, Job, or a Deployment whose long name was cut
 		`|[0-9]+` + // StatefulSet
 		`)$`)
+	// madeUpSuffix tells a pod's folder from any other that holds a logs.txt.
+	madeUpSuffix = regexp.MustCompile(`-` + generated + `{6,10}-` + generated + `{5}$`)
 )
 
 // newSource returns a source whose strings are safe to store, with its workload.
@@ -79,6 +85,10 @@ func namedSource(name, fullPath, base string) *model.Source {
 		source.Pod, source.Namespace, source.Container = parts[1], parts[2], parts[3]
 	} else if parts := podLog.FindStringSubmatch(fullPath); parts != nil {
 		source.Namespace, source.Pod, source.Container = parts[1], parts[2], parts[3]
+	} else if parts := gatheredLog.FindStringSubmatch(fullPath); parts != nil {
+		source.Namespace, source.Pod, source.Container = parts[1], parts[2], parts[3]
+	} else if parts := dumpedLog.FindStringSubmatch(fullPath); parts != nil && madeUpSuffix.MatchString(parts[2]) {
+		source.Namespace, source.Pod = parts[1], parts[2]
 	}
 	return newSource(source)
 }

@@ -22,8 +22,10 @@ type textReader struct {
 
 func (d *decoder) readText() {
 	t := textReader{decoder: d}
+	t.in.expectText()
+	defer t.flushPretty()
 	for {
-		data := t.in.peek(lookahead)
+		data := t.in.peekLine(lookahead)
 		if len(data) == 0 || t.in.failure() != nil {
 			return
 		}
@@ -38,15 +40,15 @@ func (t *textReader) readItem(data []byte) {
 	}
 	expectsRecords := t.strict || t.inArray
 	switch first := data[start]; {
-	case first == '{':
+	case first == '{' && (!t.saved.pretty.open() || start == 0 && opensObject(data)):
 		t.in.advance(start)
 		t.readObject()
 	case first == '\n', expectsRecords && (first == ',' || first <= ' '):
 		t.in.advance(start + 1)
-	case first == ']' && expectsRecords, first == '[' && t.opensArray(data[start:]):
+	case first == ']' && expectsRecords, first == '[' && t.opensArray(start):
 		t.inArray = first == '['
 		t.in.advance(start + 1)
-	case expectsRecords && !t.isLogLine(data):
+	case expectsRecords && !t.isLogLine(t.in.data()):
 		t.skip(Malformed)
 		t.resync(0)
 	default:
@@ -55,8 +57,12 @@ func (t *textReader) readItem(data []byte) {
 	}
 }
 
-func (t *textReader) opensArray(data []byte) bool {
-	rest := data[jsonscan.SkipSpace(data, 1):]
+func (t *textReader) opensArray(start int) bool {
+	data := t.in.data()
+	if next := jsonscan.SkipSpace(data, start+1); next == len(data) || data[next] == '{' {
+		data = t.in.peek(lookahead)
+	}
+	rest := data[jsonscan.SkipSpace(data, start+1):]
 	return opensObject(rest) || bytes.HasPrefix(rest, []byte("]")) && (t.strict || t.number == 0)
 }
 
@@ -99,7 +105,7 @@ func (t *textReader) readLine(from int) {
 			return
 		}
 		data = t.in.data()
-		t.unwrap(data[:end], t.origin, 0)
+		t.readSaved(data[:end])
 		t.in.advance(min(end+1, len(data)))
 		return
 	}
@@ -131,7 +137,7 @@ func (t *textReader) readObject() {
 		t.recoverFrom(end, result, shipped)
 	case shipped:
 		t.lost = false
-		t.open(0)
+		t.openShipped()
 		t.in.advance(end)
 	case t.lost:
 		t.resync(end)
@@ -162,7 +168,7 @@ func (t *textReader) scanObject() (end int, result outcome) {
 func (t *textReader) readBareObject(end int) {
 	data := t.in.peek(end + 1)
 	if t.inArray || end == len(data) || data[end] == '{' || t.strict && data[end] > ' ' {
-		t.emit(data[:end], t.origin, 0)
+		t.readBare(t.tidy(data[:end]), t.origin, 0)
 		t.in.advance(end)
 		return
 	}

@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"bytes"
 	"errors"
 	"io"
 )
@@ -14,6 +15,7 @@ type window struct {
 	buf      []byte
 	pos, end int
 	err      error
+	ends     lineEnds
 	// consumed and wasted are the bytes passed and the bytes scanned in vain.
 	consumed, wasted int64
 }
@@ -35,11 +37,34 @@ func (w *window) peek(n int) []byte {
 	return w.data()
 }
 
+// peekLine is peek, but content with a whole line: a live stream may send no more for long.
+func (w *window) peekLine(n int) []byte {
+	for seen := 0; w.end-w.pos < n && w.err == nil && bytes.IndexByte(w.data()[seen:], '\n') < 0; {
+		seen = w.end - w.pos
+		w.fill(seen + 1)
+	}
+	return w.data()
+}
+
+// expectText has the window mend line ends from here on.
+func (w *window) expectText() {
+	w.ends = unknownEnds
+	w.ends.mend(w.data())
+}
+
 // grow doubles the unread bytes, up to just over limit, and reports whether it added
-// any. Doubling keeps the cost linear for callers that scan again from the start.
+// any. Doubling keeps the cost linear for callers that scan again from the start. It
+// stops early only at the first line end.
 func (w *window) grow(limit int) bool {
 	had := w.end - w.pos
-	return had <= limit && len(w.peek(min(2*had, limit)+1)) > had
+	if had > limit {
+		return false
+	}
+	want := min(2*had, limit) + 1
+	if bytes.IndexByte(w.data(), '\n') < 0 {
+		return len(w.peekLine(want)) > had
+	}
+	return len(w.peek(want)) > had
 }
 
 func (w *window) fill(n int) {
@@ -53,6 +78,7 @@ func (w *window) fill(n int) {
 	for w.end-w.pos < n && w.err == nil {
 		var read int
 		read, w.err = w.r.Read(w.buf[w.end:])
+		w.ends.mend(w.buf[w.end : w.end+read])
 		w.end += read
 	}
 }
