@@ -32,6 +32,8 @@ type Options struct {
 	Server string
 	// Cluster is the cluster that the records belong to. Empty leaves it to the server.
 	Cluster string
+	// Near is a date from the input, which gives klog's lines their year. It may be zero.
+	Near model.Time
 	// Token is sent as a bearer token.
 	Token string
 	// Client defaults to one that gives a request a minute. Redirects are never followed.
@@ -45,13 +47,17 @@ type Options struct {
 }
 
 // Sender is an [intake.Sink] that sends what it is given, one body in flight while the
-// next fills. Err and Outcomes may be called from any goroutine, the rest from one.
+// next fills. A body that fills slowly is sent as it is.
+// Err and Outcomes may be called from any goroutine, the rest from one.
 type Sender struct {
 	ctx      context.Context // A Sink's methods take none.
 	options  Options
 	endpoint string
 	encoder  *zstd.Encoder
 
+	// filling guards the batch, which the timer sends too.
+	filling    sync.Mutex
+	linger     linger
 	ranker     intake.Ranker
 	lastNumber int64
 	batch      batch
@@ -64,7 +70,7 @@ type Sender struct {
 
 // New returns a Sender, which sends until ctx ends and must be closed.
 func New(ctx context.Context, options Options) (*Sender, error) {
-	endpoint, err := logsURL(options.Server, options.Cluster)
+	endpoint, err := logsURL(options.Server, options.Cluster, options.Near)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +90,7 @@ func New(ctx context.Context, options Options) (*Sender, error) {
 	return &Sender{ctx: ctx, options: options, endpoint: endpoint, encoder: encoder}, nil
 }
 
-func logsURL(server, cluster string) (string, error) {
+func logsURL(server, cluster string, near model.Time) (string, error) {
 	const route = "/api/v1/logs"
 	u, err := url.Parse(server)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
@@ -92,11 +98,14 @@ func logsURL(server, cluster string) (string, error) {
 		return "", errors.New("the server's address must be an http or https URL, such as http://127.0.0.1:9470")
 	}
 	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), route) + route
+	query := u.Query()
 	if cluster != "" {
-		query := u.Query()
 		query.Set("cluster", cluster)
-		u.RawQuery = query.Encode()
 	}
+	if near.Dated() {
+		query.Set("near", near.UTC().Format(time.RFC3339))
+	}
+	u.RawQuery = query.Encode()
 	return u.String(), nil
 }
 
@@ -106,6 +115,8 @@ func (s *Sender) Record(record *intake.Record) {
 	if s.Err() != nil {
 		return
 	}
+	s.filling.Lock()
+	defer s.filling.Unlock()
 	if record.Number <= s.lastNumber {
 		s.ranker.Reset()
 	}
@@ -118,6 +129,7 @@ func (s *Sender) Record(record *intake.Record) {
 		s.send(s.batch.cut(record.Source.ID(), s.options.BodySize/4))
 	}
 	s.batch.add(&ranked)
+	s.startLinger()
 }
 
 // Skip implements [intake.Sink].
@@ -131,6 +143,9 @@ func (s *Sender) Skip(fault intake.Fault) {
 
 // Close sends what is left. It returns nil once the server has acknowledged everything.
 func (s *Sender) Close() error {
+	s.filling.Lock()
+	defer s.filling.Unlock()
+	s.stopLinger()
 	s.send(s.batch.body)
 	s.batch = batch{}
 	s.inFlight.Wait()
