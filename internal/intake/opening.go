@@ -47,6 +47,18 @@ func opensKlog(text []byte) bool {
 		(text[0] == 'I' || text[0] == 'W' || text[0] == 'E' || text[0] == 'F')
 }
 
+// opensConsole recognises an RFC 3339 time with a level after it.
+func opensConsole(text []byte) bool {
+	if !opensDate(text) {
+		return false
+	}
+	end := len(time.DateOnly)
+	for end < len(text) && text[end] > ' ' {
+		end++
+	}
+	return end < len(text) && opensLevel(text[end:]) && timeEnd(text) == end
+}
+
 // opensLogrus recognises "INFO[0012]".
 func opensLogrus(text []byte) bool {
 	return len(text) > 5 && text[4] == '[' && isDigit(text[5]) && opensAny(text, "INFO", "WARN", "ERRO", "DEBU", "TRAC", "FATA")

@@ -47,12 +47,16 @@ type placeKey struct {
 	place  string
 }
 
-// strip takes off a line's prefixes, and reports whether it had any.
+// strip takes off a line's prefixes, and reports whether it proved to be a log line.
 func (p *prefixes) strip(text []byte) (stripped, bool) { return p.peel(text, cutters[:], maxPrefixes) }
 
 // peel takes off up to depth prefixes, and reports whether text proved to be a log line.
 func (p *prefixes) peel(text []byte, kinds []cutter, depth int) (line stripped, proven bool) {
-	if len(text) > 0 && text[0] != '{' && !opensKlog(text) && depth > 0 {
+	if opensKlog(text) || opensConsole(text) {
+		line.text = text
+		return line, true
+	}
+	if len(text) > 0 && text[0] != '{' && depth > 0 {
 		if line.piece, line.fromRuntime = cutCRI(text); line.fromRuntime {
 			return line, true
 		}

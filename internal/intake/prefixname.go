@@ -113,7 +113,7 @@ func cutGrep(text []byte) (c cut, ok bool) {
 	if rest, numbered := cutLineNumber(text, ':'); numbered {
 		// The hour of a time of day is no line number.
 		isClock := len(rest) > 2 && allDigits(rest[:2]) && rest[2] == ':'
-		return cut{rest: rest, key: []byte(grepNumberKey)}, !isClock
+		return cut{rest: rest, key: text[len(text)-len(rest)-1:][:1]}, !isClock
 	}
 	end := 0
 	for end < min(len(text), maxSourceField) && (isPathByte(text[end]) || end == 1 && bytes.HasPrefix(text[1:], []byte(`:\`))) {
@@ -136,8 +136,6 @@ func cutGrep(text []byte) (c cut, ok bool) {
 	rest, _ := cutLineNumber(text[end+1:], ':')
 	return cut{place: place{file: file}, key: file, rest: rest}, true
 }
-
-const grepNumberKey = "1:"
 
 func cutLineNumber(text []byte, separator byte) (rest []byte, ok bool) {
 	if end := digitsEnd(text, 0); end > 0 && end < len(text) && text[end] == separator {

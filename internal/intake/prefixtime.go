@@ -10,9 +10,7 @@ import (
 const (
 	// longestDate is the most that stands before the time of day, as in "Wednesday, September 24, 2025 @ ".
 	longestDate = 36
-	// A time is never the same twice, so these stand for their forms among the known prefixes.
-	kubectlKey = time.RFC3339Nano
-	sternKey   = "01-02 15:04:05"
+	sternShort  = "01-02 15:04:05"
 )
 
 // cutTime reads the time that kubectl, stern, a CI runner or a log viewer put first.
@@ -36,12 +34,13 @@ func cutTime(text []byte) (c cut, ok bool) {
 		return c, false // The time is the line's own.
 	}
 	c.at, c.wordless = outerTime(stamp, c.rest), true
+	// A time is never the same twice, so a separator stands for its form as the key.
 	switch {
 	case spaced && fraction > 6:
 		// The kubelet writes all nine digits. Older ones dropped the zeros at the end.
-		c.sure, c.key = fraction == 9, []byte(kubectlKey)
-	case spaced && len(stamp) == len(sternKey) && stamp[2] == '-':
-		c.key = []byte(sternKey)
+		c.sure, c.key = fraction == 9, stamp[len(time.DateOnly):][:1]
+	case spaced && len(stamp) == len(sternShort) && stamp[2] == '-':
+		c.key = stamp[2:3]
 	}
 	return c, true
 }
