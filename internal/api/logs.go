@@ -56,9 +56,9 @@ type Ingester struct {
 }
 
 // NewIngester returns an Ingester that calls count for each body that it has committed.
-func NewIngester(appender Appender, limits intake.Limits, count func(model.Outcomes), logger *zap.Logger) *Ingester {
+func NewIngester(appender Appender, limits intake.Limits, parsing parse.Options, count func(model.Outcomes), logger *zap.Logger) *Ingester {
 	in := &Ingester{appender: appender, limits: limits, count: count, logger: logger}
-	in.parsers.New = func() any { return parse.New(parse.Options{}) }
+	in.parsers.New = func() any { return parse.New(parsing) }
 	return in
 }
 
@@ -67,11 +67,12 @@ type bodyReader func(io.Reader, http.Header, intake.Limits, intake.Sink) error
 
 // Ingest stores all of one body, or none of it.
 func (in *Ingester) Ingest(ctx context.Context, cluster string, body io.Reader, header http.Header) (model.Outcomes, error) {
-	return in.ingest(ctx, cluster, body, header, intake.ReadRequest)
+	return in.ingest(ctx, cluster, 0, body, header, intake.ReadRequest)
 }
 
-func (in *Ingester) ingest(ctx context.Context, cluster string, body io.Reader, header http.Header, read bodyReader) (model.Outcomes, error) {
+func (in *Ingester) ingest(ctx context.Context, cluster string, near model.Time, body io.Reader, header http.Header, read bodyReader) (model.Outcomes, error) {
 	parser := in.parsers.Get().(*parse.Parser)
+	parser.SetNear(near)
 	defer func() {
 		parser.Reset()
 		in.parsers.Put(parser)
@@ -112,7 +113,11 @@ func (in *Ingester) serve(w http.ResponseWriter, r *http.Request, read bodyReade
 	if err != nil {
 		return model.Outcomes{}, in.refuse(w, r, refusal{http.StatusBadRequest, "cluster: " + err.Error()}, err)
 	}
-	outcomes, err := in.ingest(r.Context(), cluster, r.Body, r.Header, read)
+	near, err := nearOf(r)
+	if err != nil {
+		return model.Outcomes{}, in.refuse(w, r, refusal{http.StatusBadRequest, "near: want a time such as 2025-06-01T12:00:00Z"}, err)
+	}
+	outcomes, err := in.ingest(r.Context(), cluster, near, r.Body, r.Header, read)
 	if err != nil {
 		return model.Outcomes{}, in.refuse(w, r, refusalOf(err), err)
 	}
@@ -127,6 +132,16 @@ func clusterOf(r *http.Request) (string, error) {
 	}
 	cluster := cmp.Or(values.Get("cluster"), DefaultCluster)
 	return cluster, CheckCluster(cluster)
+}
+
+// nearOf returns the date that gives klog's lines their year, or zero.
+func nearOf(r *http.Request) (model.Time, error) {
+	text := r.URL.Query().Get("near")
+	if text == "" {
+		return 0, nil
+	}
+	near, err := time.Parse(time.RFC3339, text)
+	return model.At(near), err
 }
 
 // refusal is the answer to a request that was not stored.

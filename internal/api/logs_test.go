@@ -16,6 +16,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/parse"
 )
 
 const passLine = `{"level":"info","ts":"2026-05-04T12:00:00Z","msg":"Reconciling","controller":"buoy","namespace":"coast","name":"north","reconcileID":"a1"}` + "\n"
@@ -66,7 +67,7 @@ func TestPostLogs(t *testing.T) {
 					storedIn = cluster
 				}
 				return test.storeErr
-			}), intake.Limits{Body: 64 << 10}, func(o model.Outcomes) { counted += o.Total() }, zap.NewNop())
+			}), intake.Limits{Body: 64 << 10}, parse.Options{}, func(o model.Outcomes) { counted += o.Total() }, zap.NewNop())
 
 			request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/logs?"+test.query, test.body)
 			request.Header.Set("Content-Encoding", test.encoding)

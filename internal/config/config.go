@@ -1,4 +1,4 @@
-// Package config reads the one YAML file that holds thresholds and ignore rules.
+// Package config reads the one YAML file that holds thresholds, ignore rules and added vocabulary.
 package config
 
 import (
@@ -12,11 +12,13 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/parse"
 )
 
 // Config is the settings that the server and the command line share.
 type Config struct {
-	Rules *detect.Rules
+	Rules      *detect.Rules
+	Vocabulary *parse.Vocabulary
 }
 
 // file is the layout of the YAML file.
@@ -24,12 +26,13 @@ type file struct {
 	Thresholds  detect.Thresholds            `yaml:"thresholds"`
 	Controllers map[string]detect.Thresholds `yaml:"controllers"`
 	Ignore      []detect.Ignore              `yaml:"ignore"`
+	Vocabulary  vocabularySection            `yaml:"vocabulary"`
 }
 
 // Load reads the file at path. An empty path gives the defaults.
 func Load(path string) (Config, error) {
 	if path == "" {
-		return Config{Rules: detect.DefaultRules()}, nil
+		return Config{Rules: detect.DefaultRules(), Vocabulary: parse.DefaultVocabulary()}, nil
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -63,7 +66,11 @@ func Parse(text []byte) (Config, error) {
 	if err := validate(rules); err != nil {
 		return Config{}, err
 	}
-	return Config{Rules: rules}, nil
+	words, err := settings.Vocabulary.build()
+	if err != nil {
+		return Config{}, err
+	}
+	return Config{Rules: rules, Vocabulary: words}, nil
 }
 
 // controllerThresholds reads each controller's section again, on top of the overall thresholds.

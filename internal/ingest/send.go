@@ -23,7 +23,7 @@ func (c *command) send(ctx context.Context, files []file) int {
 	}
 	bar := newProgress(c.stderr, files)
 	sender, err := send.New(ctx, send.Options{
-		Server: c.Server, Cluster: c.Cluster, Token: token,
+		Server: c.Server, Cluster: c.Cluster, Token: token, Near: c.someDate(ctx, files),
 		OnRetry: func(err error, wait time.Duration) {
 			bar.above(func() { c.say("%v; retrying in %s", err, format.Duration(wait)) })
 		},

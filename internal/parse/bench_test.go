@@ -18,6 +18,9 @@ var sampleLines = []struct {
 	{"json-start", jsonLine("info", "Reconciling Kite", kitePass), true},
 	{"json-step", jsonLine("info", "Checking the string", kitePass), true},
 	{"console-success", noon + "\tINFO\tSuccessfully reconciled\t{" + kitePass + "}", true},
+	{"klog-start", klogInfo + `"Reconciling" controller="kite" namespace="beach" name="red" reconcileID=5f-1`, true},
+	{"logrus-start", logrus + `msg=Reconciling controller=kite namespace=beach name=red reconcileID=5f-1`, true},
+	{"unrelated-klog", klogInfo + `Caches are synced for the node informer`, true},
 	{"start-without-id", jsonLine("info", "Reconciling Kite", `"logger":"controller_kite",`+requestKeys), false},
 	{"conflict", jsonLine("error", "Reconciler error", kitePass+errorField(rejection("kites.sky.test", "red"))), false},
 }
@@ -39,11 +42,16 @@ func BenchmarkRecord(b *testing.B) {
 
 // BenchmarkHostile shows the cost to be linear: each pair has about the same MB/s.
 func BenchmarkHostile(b *testing.B) {
-	for name, piece := range map[string]string{
-		"braces": ` {"name":[`, "slashes": `/"`, "backslashes": `\`, "conflicts": rejection("pods", "p"),
+	const console = noon + " ERROR {"
+	for name, line := range map[string]struct{ head, piece string }{
+		"braces": {console, ` {"name":[`}, "slashes": {console, `/"`}, "backslashes": {console, `\`},
+		"conflicts": {console, rejection("pods", "p")},
+		"pairs":     {logrus, `a-name=b `}, "open-quotes": {klogError, `a="\" `}, "open-values": {klogError, `a={ `},
+		"long-values": {klogError + `"x" `, "a=<\n"}, "members": {"Event(v1.ObjectReference{", `Kind:"`},
+		"words": {klogError + "Reconciling ", "a/b/c "},
 	} {
 		for _, size := range []int{64 << 10, 1 << 20} {
-			text := noon + " ERROR {" + strings.Repeat(piece, size/len(piece))
+			text := line.head + strings.Repeat(line.piece, size/len(line.piece))
 			b.Run(fmt.Sprintf("%s/%dKiB", name, size>>10), func(b *testing.B) { benchmarkLine(b, text) })
 		}
 	}

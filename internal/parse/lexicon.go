@@ -115,3 +115,24 @@ func continuesWord(c byte) bool { return isAlphanumeric(c) || c == '-' || c == '
 func containsAny(text []byte, phrases [][]byte) bool {
 	return slices.ContainsFunc(phrases, func(phrase []byte) bool { return bytes.Contains(text, phrase) })
 }
+
+// AddKey gives key a role, in place of any that it had.
+func (v *Vocabulary) AddKey(role Role, key string) {
+	for other, keys := range v.Keys {
+		v.Keys[other] = slices.DeleteFunc(keys, func(known string) bool { return known == key })
+	}
+	v.Keys[role] = append(v.Keys[role], key)
+}
+
+// AddPhrase gives a phrase a meaning, in place of any that it had.
+func (v *Vocabulary) AddPhrase(event model.Event, text string) {
+	same := func(known string) bool { return strings.EqualFold(known, text) }
+	for other, texts := range v.Phrases {
+		v.Phrases[other] = slices.DeleteFunc(texts, same)
+	}
+	v.Terminal = slices.DeleteFunc(v.Terminal, same)
+	v.Phrases[event] = append(v.Phrases[event], text)
+	if event == model.EventTerminal {
+		v.Terminal = append(v.Terminal, text)
+	}
+}

@@ -27,6 +27,8 @@ type line struct {
 	opening phrase
 	// lead is the tag before that phrase, and subject the text after it.
 	lead, subject []byte
+	// number is that of a pass which the message numbers, and numbered the object after it.
+	number, numbered []byte
 	// retries and givesUp tell what the message says will become of a failure.
 	retries, givesUp bool
 
@@ -109,5 +111,5 @@ func (l *line) errorText() []byte {
 // hasPass reports whether the line has a pass id. Many programs count iterations, so a
 // mere number is one only in a controller's line.
 func (l *line) hasPass() bool {
-	return l.has(RolePassID) || l.has(RolePassNumber) && (l.has(RoleController) || isControllerLogger(l.Logger))
+	return l.has(RolePassID) || l.number != nil || l.has(RolePassNumber) && (l.has(RoleController) || isControllerLogger(l.Logger))
 }

@@ -20,6 +20,9 @@ func (l *line) inMessage() (reference, bool) {
 	switch {
 	case l.Recorded || l.opening.event == model.EventPanic:
 		return reference{}, false
+	case l.number != nil:
+		ref := referenceInWord(l.numbered)
+		return ref, ref.name != nil
 	case l.opening.form == formNaming:
 		token, rest, _ := bytes.Cut(bytes.TrimLeft(l.subject, " "), []byte(" "))
 		ref := referenceInWord(token)
@@ -78,7 +81,7 @@ func (l *line) mention(text []byte) (ref reference, noun []byte) {
 			break
 		}
 		if classOfWord(word) == wordNoun && len(word) > 0 {
-			noun = word
+			noun = joinedIfBuiltin(noun, word)
 		}
 		// "Reconciling Widget: shop/cart" goes on, and "error syncing: ..." does not.
 		if last := token[len(token)-1]; isClauseEnd(last) && (last != ':' || l.opening.event.Fails() && !isPath(text)) {
@@ -86,6 +89,18 @@ func (l *line) mention(text []byte) (ref reference, noun []byte) {
 		}
 	}
 	return reference{}, nil
+}
+
+// joinedIfBuiltin makes one noun of "config map", and otherwise returns the second word.
+func joinedIfBuiltin(first, second []byte) []byte {
+	if first == nil {
+		return second
+	}
+	var buffer [maxTopic]byte
+	if builtin, found := kube.BuiltinNamed(string(appendSquashed(appendSquashed(buffer[:0], first), second))); found {
+		return []byte(builtin.Resource)
+	}
+	return second
 }
 
 func isPath(text []byte) bool {
@@ -124,7 +139,7 @@ func referenceInWord(token []byte) reference {
 // isNamespacedName tells a reference from the other things that have one slash.
 func isNamespacedName(ref *reference) bool {
 	switch string(ref.namespace) {
-	case "application", "text", "i", "and", "n", "read", "create", "get", "add", "http", "tcp":
+	case "application", "text", "i", "and", "n", "read", "create", "get", "add", "http", "tcp", "linux":
 		return false
 	}
 	return isNamespace(ref.namespace) && !isAPIVersion(ref.name) && (!isCounter(ref.namespace) || !isCounter(ref.name))

@@ -22,8 +22,11 @@ func (l *line) findObject() reference {
 	if !found {
 		ref, found = l.inMessage()
 	}
-	if !found {
-		ref, found = l.underBareKey()
+	// "Reconciling Part 'cart-1'" names a child, if a key names another object.
+	if !found || ref.inMessage && ref.namespace == nil && l.opening.event == model.EventMaybeStart {
+		if keyed, isKeyed := l.underBareKey(); isKeyed {
+			ref, found = keyed, true
+		}
 	}
 	if !found {
 		return reference{}
@@ -31,7 +34,7 @@ func (l *line) findObject() reference {
 	if ref.namespace == nil {
 		ref.namespace = l.statedNamespace()
 	}
-	if len(ref.namespace) == 0 && !ref.inMessage && !l.fromController() && !l.Recorded {
+	if len(ref.namespace) == 0 && !ref.inMessage && !l.fromController() && !l.Recorded && !l.startsListedName() {
 		return reference{} // any program may log a "name" or a "/path"
 	}
 	switch {
@@ -166,6 +169,11 @@ func (l *line) fromController() bool {
 	return l.has(RoleController) || l.has(RoleControllerKind) || l.has(RolePassID) || l.has(RoleRequestName) ||
 		len(l.targets) > 0 || isControllerLogger(l.Logger) || bytes.Contains(l.head, []byte("reconcil")) ||
 		l.Format.IsKlog() && l.speaksOfPass()
+}
+
+// startsListedName reports whether a sure start has its object under a listed key.
+func (l *line) startsListedName() bool {
+	return l.has(RoleBareName) && l.opening.event == model.EventStart && l.opening.form == formOpen
 }
 
 // speaksOfPass reports whether the message opens like a pass's start, end or failure.

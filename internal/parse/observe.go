@@ -151,6 +151,8 @@ func (l *line) passID() []byte {
 		return nil
 	case l.has(RolePassID):
 		return l.value(RolePassID)
+	case l.number != nil:
+		return l.number
 	}
 	return l.value(RolePassNumber)
 }

@@ -18,6 +18,7 @@ func (l *line) readOpening(words *lexicon) {
 		l.takePhraseFromKey(words)
 	}
 	l.head = appendLower(l.head[:0], l.Message[:min(len(l.Message), maxMessageHead)])
+	l.readNumber()
 	start := 0
 	if l.opening = words.opening(l.head); l.opening.text == nil {
 		if start = leadLength(l.head); start > 0 {
@@ -40,10 +41,23 @@ func (l *line) readOpening(words *lexicon) {
 	}
 }
 
+// readNumber reads "Reconciliation #12(timer) Widget(shop/cart): ...".
+func (l *line) readNumber() {
+	const mark = "reconciliation #"
+	l.number, l.numbered = nil, nil
+	if at := bytes.Index(l.head, []byte(mark)); at >= 0 {
+		token, rest, _ := bytes.Cut(l.Message[at+len(mark):], []byte(" "))
+		if number := leadingWord(token); isCounter(number) {
+			l.number = number
+			l.numbered, _, _ = bytes.Cut(rest, []byte(" "))
+		}
+	}
+}
+
 // takePhraseFromKey reads `"start reconcile": "shop/cart"` in a line with no message.
 func (l *line) takePhraseFromKey(words *lexicon) {
 	for i, field := range l.Fields {
-		if known := words.opening(field.Key); known.form == formOpen && len(known.text) == len(field.Key) && field.Value[0] == '"' {
+		if known := words.opening(field.Key); known.text != nil && known.form == formOpen && len(known.text) == len(field.Key) && field.Value[0] == '"' {
 			l.Message, l.roles[i], l.first[RoleRequest] = field.Key, RoleRequest, i+1
 			return
 		}

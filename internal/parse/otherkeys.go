@@ -22,6 +22,9 @@ func (l *line) underOtherKeys() (reference, bool) {
 			if !ref.valid() {
 				continue
 			}
+			if prefix, found := cutKeySuffix(field.Key, "name"); found {
+				ref.key = prefix
+			}
 			accepted := trusted || role == RoleReference && field.Value[0] == '{'
 			if role == RoleReference {
 				l.scopeByFramework(&ref, field.Value)

@@ -123,6 +123,9 @@ func FuzzRecord(f *testing.F) {
 	for _, sample := range sampleLines {
 		f.Add(sample.text)
 	}
+	for _, shape := range shapes {
+		f.Add(shape.line)
+	}
 	f.Add(jsonLine("error", "x", kitePass+`,"logger":"a\u0000b","error":"`+"\xff\x00"+`"`))
 	f.Add("1.7e+09 INFO a.b c/d.go:1 reconciling (a/v1, Kind=B) of 'x' {\"Kite\": \"a/b\"}\nmain.f\n\t/a.go:1")
 	f.Fuzz(func(t *testing.T, line string) {
@@ -131,7 +134,14 @@ func FuzzRecord(f *testing.F) {
 				t.Errorf("unfit to store: %q", text)
 			}
 		}
-		for _, entry := range parseLines(line).Batch().Entries {
+		p := parse.New(parse.Options{Explain: func(e parse.Explanation) {
+			check(e.Text, model.MaxText)
+			check(e.Controller, model.MaxName)
+			check(e.Pass, model.MaxName)
+		}})
+		p.Record(&intake.Record{Text: []byte(line), Source: testSource})
+		p.Record(&intake.Record{Text: []byte(line), Source: testSource, Frame: true})
+		for _, entry := range p.Batch().Entries {
 			check(entry.Key.Name, model.MaxName)
 			check(entry.Key.Namespace.Value, model.MaxName)
 			for _, seen := range entry.Observations {

@@ -12,8 +12,11 @@ import (
 	"github.com/loopwatch/loopwatch/internal/parse/conflict"
 )
 
-// maxNamespaceSearch bounds the text that is searched for each target's namespace.
-const maxNamespaceSearch = 16 << 10
+// Bounds on the search for each target's namespace: the text, and the places weighed in it.
+const (
+	maxNamespaceSearch = 16 << 10
+	maxMentions        = 16
+)
 
 // dropInvalidTargets keeps the targets whose names can be an object's.
 func (l *line) dropInvalidTargets() {
@@ -120,7 +123,8 @@ func (l *line) namespaceBeside(field int) []byte {
 // namespaceInText finds "namespace/name" or ".../namespaces/namespace/resource/name".
 func namespaceInText(target conflict.Target, text []byte) []byte {
 	needle := append([]byte("/"), target.Name...)
-	for from := 0; ; {
+	from := 0
+	for range maxMentions {
 		at := bytes.Index(text[from:], needle)
 		if at < 0 {
 			return nil
@@ -130,7 +134,7 @@ func namespaceInText(target conflict.Target, text []byte) []byte {
 		if namespace := namespaceAfterDot(text[:at], text[from:]); namespace != nil {
 			return namespace
 		}
-		if continuesName(text[from:]) {
+		if continuesName(bytes.TrimPrefix(text[from:], []byte("/status"))) {
 			continue
 		}
 		before, segment := cutLastLabel(text[:at])
@@ -147,6 +151,7 @@ func namespaceInText(target conflict.Target, text []byte) []byte {
 			return segment
 		}
 	}
+	return nil
 }
 
 // namespaceAfterDot reads the end of "Kind.version.group/name.namespace".

@@ -60,7 +60,7 @@ func (l *line) appendNouns(words [][]byte, text []byte) [][]byte {
 		var token []byte
 		token, text, _ = bytes.Cut(text, []byte(" "))
 		word := leadingWord(token)
-		if len(token) > 0 && isClauseEnd(token[0]) {
+		if len(token) > 0 && (isClauseEnd(token[0]) || token[0] == '(' && bytes.IndexByte(token, '/') < 0) {
 			break
 		}
 		switch class := classOfWord(word); {

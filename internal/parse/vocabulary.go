@@ -62,7 +62,7 @@ func DefaultVocabulary() *Vocabulary {
 		Keys:    defaultKeys(),
 		Phrases: defaultPhrases(),
 		Short: map[model.Event][]string{
-			model.EventMaybeStart: {"start", "starting", "begin", "processing", "handling", "reconcile", "reconciliation"},
+			model.EventMaybeStart: {"start", "begin", "processing", "handling", "reconcile", "reconciliation"},
 			model.EventEnd:        {"done", "end", "finished", "finished processing", "done processing"},
 			model.EventFailure:    {"error processing", "failed to process", "error handling"},
 		},
@@ -113,7 +113,7 @@ func defaultKeys() map[Role][]string {
 		RoleError:           {"error", "err", "Error", "error.message", "panic"},
 		RoleNoise: {
 			"component", "queue", "module", "subsys", "subcontroller", "pkg", "func", "file", "source", "path", "url",
-			"image", "lock", "version", "commit", "uid", "id", "worker", "phase", "status", "state", "reason", "type",
+			"image", "platform", "lock", "version", "commit", "uid", "id", "worker", "phase", "status", "state", "reason", "type",
 			"message", "action", "event", "duration", "took", "requeue", "revision", "branch", "repo", "knative.dev/pod",
 		},
 	}

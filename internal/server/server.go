@@ -23,6 +23,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/localpg"
 	"github.com/loopwatch/loopwatch/internal/metrics"
+	"github.com/loopwatch/loopwatch/internal/parse"
 	"github.com/loopwatch/loopwatch/internal/store"
 )
 
@@ -125,7 +126,8 @@ func (s *Server) assemble(ctx context.Context) (http.Handler, error) {
 	s.background(ctx, s.store.Run)
 
 	instruments := metrics.New(s.store, buildinfo.Version(), o.Logger.Named("metrics"))
-	ingester := api.NewIngester(s.store, intake.DefaultLimits(), instruments.CountRecords, o.Logger.Named("ingest"))
+	parsing := parse.Options{Vocabulary: settings.Vocabulary, Now: o.Now}
+	ingester := api.NewIngester(s.store, intake.DefaultLimits(), parsing, instruments.CountRecords, o.Logger.Named("ingest"))
 	if o.Demo {
 		s.background(ctx, func(ctx context.Context) { s.replayDemo(ctx, ingester) })
 	}

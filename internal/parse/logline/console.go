@@ -29,6 +29,9 @@ func decodeConsole(e *Entry, text []byte) bool {
 	if len(stack) > 0 {
 		e.stack, e.stackFrom, e.stackTo = stack, len(text)-len(stack), len(text)
 	}
+	if len(e.Fields) == 0 && len(stack) == 0 {
+		columns = e.cutTrailingPairs(columns)
+	}
 	e.readColumns(bytes.TrimSpace(columns), tabbed)
 	return true
 }
