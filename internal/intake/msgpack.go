@@ -40,7 +40,7 @@ func (d *decoder) readMsgpack() {
 		at, isLog, err := event.readEvent(d.limits.Depth)
 		d.event = event.json
 		isShort := errors.Is(err, msgp.ErrShortBytes)
-		if isShort && d.in.grow(limit) {
+		if isShort && d.growEvent(limit) {
 			continue
 		}
 		if d.in.failure() != nil {
@@ -59,6 +59,13 @@ func (d *decoder) readMsgpack() {
 		}
 		d.nextEvent(size)
 	}
+}
+
+// growEvent is [window.grow] without the search for a line end. That would go through
+// the whole window for each event that overstates its length.
+func (d *decoder) growEvent(limit int) bool {
+	had := len(d.in.data())
+	return had <= limit && len(d.in.peek(min(2*had, limit)+1)) > had
 }
 
 // swallowedNext reports whether an event that was cut short took its missing bytes from
