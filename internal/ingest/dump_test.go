@@ -16,7 +16,7 @@ func TestADumpFolderGivesItsLogsAndNothingElse(t *testing.T) {
 	write(t, "gather/metrics.tar.gz", gzipped(t, "wal"+strings.Repeat("\x00", 2000)))
 
 	got := run(t, "", "-o", "json", "gather")
-	got.want(t, 0, `"pod": "kiln-0"`, "")
+	got.want(t, 0, `"operator": "kiln"`, "")
 	if report := got.report(t); len(report.Objects) != 1 || report.Input.Files != 1 || got.stderr != "" {
 		t.Errorf("got %s%s", got.stdout, got.stderr)
 	}

@@ -240,3 +240,18 @@ func TestAManifestIsOneRecord(t *testing.T) {
 		t.Errorf("got %d records", len(got))
 	}
 }
+
+func TestALastLineMayBeCutAnywhere(t *testing.T) {
+	const line = "I0506 07:08:09.1 1 a.go:1] hot"
+	for _, prefix := range []string{
+		"> a.log:1:[pod/k-0/m] " + stamp + " ", "yard k-0 m 05-06 07:08:09 ", "k-1 | ", "2025-05-06T09:08:09+02:00 n k[1]: ",
+		"a.log-1-", `C:\logs\a.log:`, "│ ", "[5/6/25, 7:08:09 AM] ", stamp + " stderr F ", "1746515289123\t", "\x1b[1m",
+	} {
+		whole := prefix + line
+		for cut := range len(whole) {
+			if got := post(t, whole+"\n"+whole[:cut], Limits{}).texts(); len(got) > 2 || got[0] != line {
+				t.Errorf("%q: got %q", whole[:cut], got)
+			}
+		}
+	}
+}
