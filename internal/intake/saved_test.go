@@ -153,7 +153,7 @@ var savings = map[string]func([]string) string{
 	}),
 	"journal": eachLine(func(line string) string { return journal(quoted(line)) }),
 	"journal bytes": eachLine(func(line string) string {
-		return journal(strings.ReplaceAll(fmt.Sprint([]byte("\x1b[1m"+line)), " ", ","))
+		return journal(strings.ReplaceAll(fmt.Sprintf("%d", []byte("\x1b[1m"+line)), " ", ","))
 	}),
 }
 
