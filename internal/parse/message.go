@@ -31,7 +31,7 @@ func (l *line) inMessage() (reference, bool) {
 	case l.opening.form != formShort || !l.Format.IsKlog() && !l.fromController():
 		return reference{}, false
 	}
-	if ref := referenceInWord(bytes.TrimSpace(l.lead)); len(ref.namespace) > 0 && l.lead[0] == '[' {
+	if ref := referenceInWord(bytes.TrimSpace(l.lead)); len(ref.namespace) > 0 && !isCaller(ref.name) && !isControllerLogger(l.lead) {
 		return ref, true
 	}
 	ref, before := l.mention(l.subject)
@@ -45,10 +45,10 @@ func (l *line) inMessage() (reference, bool) {
 	builtin, isBuiltin := kube.BuiltinNamed(string(before))
 	switch {
 	case ref.kind != nil:
-	case isBuiltin && l.opening.event == model.EventMaybeStart && !l.ownerNamed(before):
-		return ref, false // a child's step
 	case isBuiltin && l.ownerNamed(before):
 		ref.kind = []byte(builtin.Kind)
+	case isBuiltin && !ending && (l.opening.event == model.EventMaybeStart || !bytes.Contains(l.opening.text, []byte("syncing"))):
+		return ref, false // a child's step: Kubernetes' own controllers say "started syncing"
 	default:
 		ref.kind = asKind(before)
 	}
@@ -57,7 +57,11 @@ func (l *line) inMessage() (reference, bool) {
 
 // mention returns the first reference in text's first clause, and the noun before it.
 func (l *line) mention(text []byte) (ref reference, noun []byte) {
-	text = bytes.TrimLeft(text[:min(len(text), maxMention)], " :")
+	text = text[:min(len(text), maxMention)]
+	if cause, found := bytes.CutPrefix(text, []byte(": ")); found && l.opening.event.Fails() && !isPath(cause) {
+		return reference{}, nil
+	}
+	text = bytes.TrimLeft(text, " :")
 	for range maxMentionWords {
 		var token []byte
 		if token, text, _ = bytes.Cut(text, []byte(" ")); len(token) == 0 {
@@ -65,8 +69,9 @@ func (l *line) mention(text []byte) (ref reference, noun []byte) {
 		}
 		ref = referenceInWord(token)
 		if bare := bytes.TrimRight(token, ",:"); ref.name == nil && isObjectName(bare) && classOfWord(bare) == wordNoun {
-			// An unquoted word is a name only after a kind or before its namespace.
-			if namespaceAfter(text) != nil && noun != nil || asKind(noun) != nil && bytes.ContainsAny(bare, "-0123456789") {
+			// An unquoted word needs two signs of being a name.
+			afterKind, scoped, coined := asKind(noun) != nil, namespaceAfter(text) != nil, bytes.ContainsAny(bare, "-0123456789")
+			if afterKind && (scoped || coined) || scoped && coined {
 				ref = reference{name: bare, inMessage: true}
 			}
 		}
@@ -77,7 +82,7 @@ func (l *line) mention(text []byte) (ref reference, noun []byte) {
 			return ref, noun
 		}
 		word := leadingWord(token)
-		if string(word) == "namespace" || token[0] == '(' {
+		if token[0] == '(' || classOfWord(word) == wordBreak && string(word) != "named" {
 			break
 		}
 		if classOfWord(word) == wordNoun && len(word) > 0 {

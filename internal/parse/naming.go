@@ -15,6 +15,9 @@ func (l *line) findObject() reference {
 	if kind == nil {
 		kind, hint = kindInLogger(l.Logger)
 	}
+	if stem, found := bytes.CutSuffix(l.value(RoleController), []byte("Reconciler")); found && kind == nil && hint == nil {
+		hint = asKind(stem)
+	}
 	ref, found := l.underKeys(kind)
 	if !found {
 		ref, found = inLoggerPath(l.Logger)
@@ -28,7 +31,7 @@ func (l *line) findObject() reference {
 			ref, found = keyed, true
 		}
 	}
-	if !found {
+	if !found || isChild(&ref, kind) {
 		return reference{}
 	}
 	if ref.namespace == nil {
@@ -38,7 +41,7 @@ func (l *line) findObject() reference {
 		return reference{} // any program may log a "name" or a "/path"
 	}
 	switch {
-	case l.has(RoleControllerKind) && (!ref.inMessage || ref.kind == nil):
+	case l.has(RoleControllerKind):
 		if l.has(RoleControllerGroup) {
 			group = l.value(RoleControllerGroup)
 		}
@@ -47,6 +50,17 @@ func (l *line) findObject() reference {
 		ref.kind, ref.hint = kind, hint
 	}
 	return ref
+}
+
+// isChild reports whether ref is of another kind than the one that its controller reconciles.
+func isChild(ref *reference, reconciled []byte) bool {
+	if reconciled == nil {
+		return false
+	}
+	if ref.inMessage {
+		return ref.kind != nil && !bytes.Contains(reconciled, ref.kind)
+	}
+	return ref.hint != nil && !bytes.EqualFold(ref.hint, reconciled) && isBuiltin(ref.hint)
 }
 
 func (l *line) underKeys(kind []byte) (reference, bool) {

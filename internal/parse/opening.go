@@ -32,6 +32,9 @@ func (l *line) readOpening(words *lexicon) {
 	if l.opening.event == model.EventMaybeStart {
 		l.readOutcome(words, l.head[start+len(l.opening.text):])
 	}
+	if l.opening.text == nil {
+		l.readLatePhrase(words)
+	}
 	l.retries, l.givesUp = false, false
 	if l.Format != "" || l.opening.text != nil {
 		// What follows a colon is an error's own text, such as an HTTP client's "giving up".
@@ -39,6 +42,30 @@ func (l *line) readOpening(words *lexicon) {
 		l.givesUp = containsAny(own, words.terminal)
 		l.retries = containsAny(own, words.retry) || bytes.HasSuffix(l.Message, []byte(", requeuing"))
 	}
+}
+
+// readLatePhrase reads a message that puts its subject first: "Widget reconciled".
+func (l *line) readLatePhrase(words *lexicon) {
+	const maxSubjectWords = 2
+	rest := l.head
+	for range maxSubjectWords {
+		_, rest, _ = bytes.Cut(rest, []byte(" "))
+		subject := l.Message[:len(l.head)-len(rest)]
+		verb := bytes.TrimPrefix(bytes.TrimPrefix(rest, []byte("has been ")), []byte("was "))
+		late := words.opening(verb)
+		if late.form == formOpen && late.event != model.EventMaybeStart && late.event != model.EventAchieved &&
+			late.event != model.EventStep && !late.event.Fails() && closesClause(verb[len(late.text):]) {
+			late.form = formShort
+			l.opening, l.subject = late, subject
+			return
+		}
+	}
+}
+
+// closesClause reports whether no noun follows in text.
+func closesClause(text []byte) bool {
+	next := leadingWord(bytes.TrimLeft(text, " "))
+	return len(next) == 0 || classOfWord(next) != wordNoun
 }
 
 // readNumber reads "Reconciliation #12(timer) Widget(shop/cart): ...".
@@ -89,9 +116,8 @@ func (l *line) readOutcome(words *lexicon, lower []byte) {
 		word := leadingWord(token)
 		closes := len(token) > 0 && isClauseEnd(token[len(token)-1])
 		if event, found := words.outcomes[string(word)]; found && (len(word) == len(token) || closes) {
-			next := leadingWord(rest)
-			if closes || len(next) == 0 || classOfWord(next) != wordNoun {
-				if event == model.EventEnd && string(next) == "successfully" {
+			if closes || closesClause(rest) {
+				if event == model.EventEnd && bytes.HasPrefix(rest, []byte("successfully")) {
 					event = model.EventSuccess
 				}
 				l.opening.event = event

@@ -14,6 +14,8 @@ const maxKeyTrials = 8
 func (l *line) underOtherKeys() (reference, bool) {
 	trusted := l.fromController() || l.speaksOfPass() || l.Recorded
 	for _, role := range [...]Role{RoleReference, RoleBareName, roleNone} {
+		var best reference
+		bestRank := 0
 		for i, field := range l.Fields {
 			if l.roles[i] != role || !trusted && field.Value[0] != '{' && !l.Format.IsKlog() {
 				continue
@@ -29,16 +31,32 @@ func (l *line) underOtherKeys() (reference, bool) {
 			if role == RoleReference {
 				l.scopeByFramework(&ref, field.Value)
 				l.addStatedType(&ref)
-			} else if ref.hint = asKind(field.Key); ref.hint == nil && ref.namespace != nil {
+			} else if ref.hint = asKind(ref.key); ref.hint == nil && ref.namespace != nil {
 				ref.hint = asKind(l.wordInMessage(field.Key))
 				accepted = accepted || ref.hint != nil && l.Format.IsKlog()
 			}
 			if accepted && l.isScoped(&ref, role, field.Value) {
-				return ref, true
+				if rank := l.rankOfKey(ref.key); rank > bestRank {
+					best, bestRank = ref, rank
+				}
 			}
+		}
+		if bestRank > 0 {
+			return best, true
 		}
 	}
 	return l.underPairedKeys(nil)
+}
+
+// rankOfKey tells the object from its owners and children, whose keys stand beside its own.
+func (l *line) rankOfKey(key []byte) int {
+	switch {
+	case l.ownerNamed(key):
+		return 3
+	case l.wordInMessage(key) != nil && !isBuiltin(key):
+		return 2
+	}
+	return 1
 }
 
 // isScoped tells a reference from the other things that have a slash or a name.
