@@ -41,7 +41,7 @@ vocabulary:
 
 func TestVocabularyFaults(t *testing.T) {
 	for text, want := range map[string]string{
-		`vocabulary: {keys: {title: [a]}}`:      `vocabulary.keys: unknown key "title": want one of controller,`,
+		`vocabulary: {keys: {title: [a]}}`:     `vocabulary.keys: unknown key "title": want one of controller,`,
 		`vocabulary: {phrases: {start: [""]}}`: "vocabulary.phrases.start: each entry must have",
 		`vocabulary: {words: {}}`:              `unknown key "words"`,
 	} {
