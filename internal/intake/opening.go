@@ -32,6 +32,7 @@ func opensRecord(text []byte) bool {
 // isJSONRecord tells a JSON log line from the fields that follow a message.
 func isJSONRecord(text []byte) bool {
 	return opensEnvelope(text) || opensAny(text, `{"level":`, `{"severity":`, `{"ts":`, `{"log.level":`) ||
+		holdsAny(text, `"level":"`) && holdsAny(text, `"ts":`) ||
 		holdsAny(text, `"msg":`, `"message":`) && holdsAny(text, `"level":`, `"severity":`, `"ts":`, `"time":`, `timestamp":`, `"logger":`)
 }
 

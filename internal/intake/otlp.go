@@ -41,6 +41,7 @@ func ReadOTLP(body io.Reader, header http.Header, limits Limits, sink Sink) erro
 		return &DecodeError{Cause: "not an OTLP logs export in protobuf", Err: err}
 	}
 	d.flushPartials()
+	d.flushKlog()
 	return nil
 }
 

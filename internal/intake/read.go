@@ -44,6 +44,8 @@ type decoder struct {
 	record Record
 	pieces partials
 	saved  savedState
+	// klogEntry has a source while its lines are being gathered.
+	klogEntry partialLine
 
 	whole  bool // no later input continues this one
 	strict bool // records are expected, so stray text is damage and not a log line
@@ -94,6 +96,7 @@ func (d *decoder) read(r io.Reader, encoding string, limit int64) error {
 		return err
 	}
 	d.flushPartials()
+	d.flushKlog()
 	if d.readable == 0 && d.malformed > 0 {
 		return &DecodeError{Cause: cause}
 	}
@@ -155,6 +158,12 @@ func (d *decoder) deliver(text []byte, source *model.Source, at model.Time) {
 		return
 	}
 	d.flushPretty()
+	if !d.gatherKlog(text, source, at) {
+		d.handOn(text, source, at)
+	}
+}
+
+func (d *decoder) handOn(text []byte, source *model.Source, at model.Time) {
 	d.number++
 	d.record = Record{Text: text, Source: source, Time: at, Number: d.number, Frame: isFrame(text)}
 	d.sink.Record(&d.record)

@@ -6,9 +6,9 @@ import "github.com/loopwatch/loopwatch/internal/model"
 
 // Record is one log entry as the program wrote it, with what its wrapping told.
 type Record struct {
-	// Text has no trailing newline. It holds several lines for pretty-printed JSON, or
-	// where a shipper joined a stack trace to its entry. For a record that a shipper
-	// merged and whose line it dropped, Text is the merged fields as a JSON object.
+	// Text has no trailing newline. It holds several lines for pretty-printed JSON, for
+	// klog's long values, or where a shipper joined a stack trace to its entry. For a record that
+	// a shipper merged and whose line it dropped, Text is the merged fields as a JSON object.
 	Text   []byte
 	Source *model.Source
 	// Time is the container runtime's, else the shipper's, else zero.

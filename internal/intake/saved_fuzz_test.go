@@ -17,6 +17,7 @@ func FuzzText(f *testing.F) {
 		f.Add(save(cleanLogs["zap console"][:2]))
 	}
 	f.Add("==== START logs for container m of pod y/k ====\n> {\n> \"a\": [\n> 1\n> ]\n> }\n+ k-0 › m\nk-0 m a==== END logs for k ====\n")
+	f.Add(klogHead + "\n\ta\n > b=<\n\tc\n >\n" + klogHead)
 	f.Fuzz(func(t *testing.T, body string) {
 		const limit = 300
 		if encodingOf([]byte(body)) != "" || isMsgpack([]byte(body)) || strings.Contains(body, eventMarker) {

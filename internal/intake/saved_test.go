@@ -255,3 +255,10 @@ func TestALastLineMayBeCutAnywhere(t *testing.T) {
 		}
 	}
 }
+
+func TestPrefixIsTakenOffJSONWithNoMessage(t *testing.T) {
+	const line = `{"caller":"loop.go:7","level":"info","start reconcile":"pottery/big","ts":"2025-05-06T07:08:09Z"}`
+	if got := post(t, kilnPod+" manager "+line, Limits{}).texts(); len(got) != 1 || got[0] != line {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,0 +1,61 @@
+package intake
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// klogValueMark ends a line of klog's whose last value holds line breaks. The value follows
+// indented, and then " >" with the remaining keys, which are those that name the object.
+const (
+	klogValueMark = "=<"
+	klogValueEnd  = "\n >"
+)
+
+// gatherKlog reports whether it took the line as part of such an entry.
+func (d *decoder) gatherKlog(text []byte, source *model.Source, at model.Time) bool {
+	entry := &d.klogEntry
+	goesOn := bytes.HasSuffix(text, []byte(klogValueMark))
+	if entry.source != nil {
+		keys, closes := cutValueEnd(text)
+		belongs := source.ID() == entry.source.ID() && len(entry.text)+len(klogValueEnd)+1+len(text) <= d.limits.Record
+		switch {
+		case belongs && closes:
+			entry.text = append(entry.text, klogValueEnd...)
+			if len(keys) > 0 {
+				entry.text = append(append(entry.text, ' '), keys...)
+			}
+			if !goesOn {
+				d.flushKlog()
+			}
+			return true
+		case belongs && (text[0] == '\t' || text[0] == ' '):
+			entry.text = append(append(entry.text, '\n'), text...)
+			return true
+		}
+		d.flushKlog()
+	}
+	if !goesOn || !opensKlog(text) {
+		return false
+	}
+	*entry = partialLine{text: append(entry.text[:0], text...), source: source, at: at}
+	return true
+}
+
+// cutValueEnd reads the line that ends a value. In a quoted paste, its bracket has gone with the margin.
+func cutValueEnd(text []byte) (keys []byte, found bool) {
+	if keys, found = bytes.CutPrefix(bytes.TrimLeft(text, " "), []byte(">")); found {
+		return bytes.TrimLeft(keys, " "), true
+	}
+	word, _, _ := bytes.Cut(text, []byte(" "))
+	return text, isLetter(text[0]) && bytes.IndexByte(word, '=') > 0 && !opensRecord(text)
+}
+
+// flushKlog hands on the entry in the making, finished or not.
+func (d *decoder) flushKlog() {
+	if entry := &d.klogEntry; entry.source != nil {
+		d.handOn(entry.text, entry.source, entry.at)
+		entry.source = nil
+	}
+}
