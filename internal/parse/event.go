@@ -60,6 +60,7 @@ func (l *line) eventOfPhrase() (model.Event, topic) {
 	if l.opening.form == formNaming && !l.object.inMessage {
 		return model.EventStep, topicNone
 	}
+	l.takeSyncedKind()
 	about, kind := l.topicOf(rest)
 	if l.opening.form == formShort && about == topicUnclear {
 		return model.EventStep, about
@@ -83,6 +84,20 @@ func (l *line) eventOfPhrase() (model.Event, topic) {
 			event = model.EventStart
 		}
 		return event, about
+	}
+}
+
+// takeSyncedKind reads the kind in `"Finished syncing deployment" deployment="shop/cart"`,
+// as Kubernetes' own controllers write it. Elsewhere a built-in type is a child's.
+func (l *line) takeSyncedKind() {
+	object := &l.object
+	if object.kind != nil || !l.Format.IsKlog() || l.opening.event == model.EventMaybeStart || !bytes.HasSuffix(l.opening.text, []byte("syncing")) {
+		return
+	}
+	noun := leadingWord(bytes.TrimLeft(l.subject, " "))
+	isQueueKey := string(object.key) == "key" && !l.opening.event.Fails()
+	if builtin, found := kube.BuiltinNamed(string(noun)); found && (isQueueKey || bytes.EqualFold(object.key, noun)) {
+		object.kind, object.hint = []byte(builtin.Kind), nil
 	}
 }
 

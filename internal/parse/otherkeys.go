@@ -12,7 +12,7 @@ const maxKeyTrials = 8
 // underOtherKeys finds a reference under a key that says little, which is trusted only
 // in a controller's line. The key's spelling may hint at the kind.
 func (l *line) underOtherKeys() (reference, bool) {
-	trusted := l.fromController() || l.speaksOfPass() || l.Recorded
+	trusted := l.fromController() || l.speaksOfPass() || l.Recorded || l.Format.IsKlog() && l.retries && l.tellsOfTrouble()
 	for _, role := range [...]Role{RoleReference, RoleBareName, roleNone} {
 		var best reference
 		bestRank := 0

@@ -20,6 +20,27 @@ var (
 
 // shapes gives lines as operators write them, each with its summary.
 var shapes = []struct{ line, want string }{
+	// Kubernetes' own controllers, and other work queues.
+	{klogInfo + `"Started syncing deployment" deployment="beach/red"`, "start Deployment beach/red"},
+	{klogInfo + `"Finished syncing statefulset" key="beach/red"`, "end StatefulSet beach/red"},
+	{klogError + `"Error syncing pod, skipping" err="no wind" pod="beach/red"`, "failure Pod beach/red"},
+	{klogError + `"Error syncing service" err="no wind" key="beach/red"`, "error ? beach/red"},
+	{klogError + `"re-queuing after an error" err="no wind" key="beach/red"`, "failure ? beach/red"},
+	{klogInfo + `Starting processing key: "beach/red"`, "start ? beach/red"},
+	{klogError + "\"Reconciler error\" err=<\n\tno wind\n\tno string\n > controllerKind=\"Kite\" namespace=\"beach\" name=\"red\"", "failure Kite beach/red"},
+
+	// A clock with no date.
+	{`3:04PM INF fly.go:9 > Reconciling controller=kite namespace=beach name=red`, "start ? beach/red"},
+	{`Jun  1 15:04:05.000 ERR Reconciler error controller=kite namespace=beach name=red`, "failure ? beach/red"},
+	{`at 15:04 error syncing namespace=beach name=red`, ""},
+
+	// A verb on either side of the word for a pass.
+	{jsonLine("info", "Performing reconciliation", requestKeys), "start ? beach/red"},
+	{jsonLine("info", "Attempting to reconcile Service", requestKeys), ""},
+	{jsonLine("info", "Reconcile request received", requestKeys), "start ? beach/red"},
+	{jsonLine("info", "Leaving Reconcile", requestKeys), "end ? beach/red"},
+	{jsonLine("info", "Successfully completed the reconciliation", requestKeys), "success ? beach/red"},
+
 	// The object in the message.
 	{klogInfo + `Started syncing kite "beach/red" (2025-06-01 12:00:00 +0000 UTC)`, "start ? beach/red"},
 	{klogInfo + `Finished syncing kite "beach/red" (1.2ms)`, "end ? beach/red"},
@@ -51,7 +72,7 @@ var shapes = []struct{ line, want string }{
 	{`2025-06-01 12:00:00 INFO  Loop:9 - Reconciliation #4(timer) Kite(beach/red): reconciled`, "step Kite beach/red"},
 	{klogInfo + `beach/red: reconciling Kite`, "maybe-start ~Kite beach/red"},
 	{klogInfo + `Kite beach/red has been reconciled`, "success Kite beach/red"},
-	{klogInfo + `Started syncing deployment "beach/red"`, "start ? beach/red"},
+	{klogInfo + `Started syncing deployment "beach/red"`, "start Deployment beach/red"},
 
 	// The object under keys.
 	{jsonLine("info", "Kite reconciled successfully", kiteKeys), "success Kite.sky.test beach/red"},

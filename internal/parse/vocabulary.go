@@ -1,6 +1,10 @@
 package parse
 
-import "github.com/loopwatch/loopwatch/internal/model"
+import (
+	"slices"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
 
 // Role is what the value under a key tells.
 type Role uint8
@@ -124,32 +128,26 @@ func defaultPhrases() map[model.Event][]string {
 		model.EventStep: {
 			"reconciling due to", "reconcile due to", "processing object", "sync status", "sync operation", "sync period",
 		},
-		model.EventMaybeStart: {"reconciling", "syncing", "sync"},
-		model.EventStart: {
-			"start reconcile", "start reconciling", "start reconciliation", "start to reconcile", "started reconciling",
-			"started reconcile", "started reconciliation", "starting reconcile", "starting reconciling",
-			"starting reconciliation", "starting to reconcile", "starting the reconcile", "starting the reconciliation",
-			"begin reconcile", "begin reconciling", "begin reconciliation", "beginning reconcile", "beginning reconciliation",
-			"entering reconcile", "running reconcile", "received reconcile request",
-			"reconcile started", "reconciling started", "reconciliation started", "reconciliation loop started",
-			"start syncing", "started syncing", "starting sync", "syncing item", "started processing",
-			"refreshing app status", "> r.sync",
-		},
-		model.EventEnd: {
-			"finished reconcile", "finished reconciling", "finished reconciliation", "finish reconcile", "finish reconciling",
-			"done reconciling", "completed reconcile", "completed reconciling", "completed reconciliation", "exiting reconcile",
-			"end reconcile", "end reconciling", "end reconciliation", "ending reconcile", "ending reconciliation",
-			"finished syncing", "finished sync", "done syncing", "finished processing work item",
-			"reconcile finished", "reconcile complete", "reconcile completed", "reconcile done",
-			"reconciliation finished", "reconciliation complete", "reconciliation completed", "< r.sync",
-			"reconcilation finished", //nolint:misspell // Operators do spell it so.
-		},
-		model.EventSuccess: {
-			"successfully reconciled", "successfully synced", "reconciled",
-			"successfully finished reconcile", "successfully finished reconciling",
-			"reconcile succeeded", "reconcile successful", "reconcile completed successfully",
-			"reconciliation succeeded", "reconciliation successful", "reconciliation completed successfully",
-		},
+		model.EventMaybeStart: {"reconciling", "syncing", "sync", "synchronizing"},
+		model.EventStart: slices.Concat(
+			verbFirst("start", "started", "starting", "begin", "beginning", "enter", "entering", "running", "performing", "attempting"),
+			verbLast("started", "loop started", "request received"),
+			[]string{
+				"in reconcile", "reconciling started", "received reconcile request", "received request to reconcile",
+				"start syncing", "started syncing", "starting sync", "syncing item",
+				"start processing key", "starting processing key", "started processing", "refreshing app status", "> r.sync",
+			}),
+		model.EventEnd: slices.Concat(
+			verbFirst("finish", "finished", "done", "completed", "end", "ending", "exit", "exiting", "leaving"),
+			verbLast("finished", "complete", "completed", "done", "ended"),
+			[]string{
+				"finished syncing", "finished sync", "done syncing", "finished processing work item", "ending processing key", "< r.sync",
+				"reconcilation finished", //nolint:misspell // Operators do spell it so.
+			}),
+		model.EventSuccess: slices.Concat(
+			verbFirst("successfully finished", "successfully completed"),
+			verbLast("succeeded", "successful", "completed successfully", "finished successfully"),
+			[]string{"successfully reconciled", "successfully synced", "synced successfully", "reconciled"}),
 		model.EventAchieved: {"successfully"},
 		model.EventFailure: {
 			"reconciler error", "reconcile error", "reconciliation error", "reconcile failed", "reconciliation failed",
@@ -159,4 +157,23 @@ func defaultPhrases() map[model.Event][]string {
 		},
 		model.EventPanic: {"observed a panic", "recovered from panic"},
 	}
+}
+
+// verbFirst spells out "starting reconcile", "starting the reconciliation" and so on for each verb.
+func verbFirst(verbs ...string) (phrases []string) {
+	for _, verb := range verbs {
+		for _, pass := range [...]string{"reconcile", "reconciling", "reconciliation", "to reconcile", "the reconcile", "the reconciliation"} {
+			phrases = append(phrases, verb+" "+pass)
+		}
+	}
+	return phrases
+}
+
+// verbLast spells out "reconcile started" and "reconciliation started" for each verb.
+// "Reconciling" is left to [Vocabulary.Outcomes], as a noun may follow it.
+func verbLast(verbs ...string) (phrases []string) {
+	for _, verb := range verbs {
+		phrases = append(phrases, "reconcile "+verb, "reconciliation "+verb)
+	}
+	return phrases
 }

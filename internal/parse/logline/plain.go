@@ -33,7 +33,7 @@ func decodeLogrusTerminal(e *Entry, text []byte) bool {
 // the message: a time, a level and a caller.
 func decodePlain(e *Entry, text []byte) bool {
 	body := skipBlanks(text)
-	rest := e.cutCaller(e.cutLevel(e.cutStamp(body)))
+	rest := e.cutCaller(e.cutLevel(cutClock(e.cutStamp(body))))
 	if len(rest) == len(body) {
 		e.Message = bytes.TrimSpace(body)
 		return true
@@ -52,6 +52,29 @@ func (e *Entry) cutStamp(text []byte) []byte {
 	}
 	e.Stamp = stamp
 	return skipBlanks(bytes.TrimPrefix(rest[width:], []byte("]")))
+}
+
+// cutClock drops a time that tells no date, such as "3:04PM" or "Jun  1 15:04:05.000", where a
+// level follows. The consoles of zerolog and of several slog handlers write one.
+func cutClock(text []byte) []byte {
+	const maxWords = 3
+	rest := text
+	for range maxWords {
+		word, after := cutWord(rest)
+		rest = skipBlanks(after)
+		if len(word) < len("3:04") || !isDigit(word[0]) || word[1] != ':' && word[2] != ':' {
+			if len(word) > len("Jun") {
+				break
+			}
+			continue
+		}
+		level, _ := cutWord(rest)
+		if known, _ := readLevel(level); known && isUpper(level[1]) {
+			return rest
+		}
+		break
+	}
+	return text
 }
 
 // cutLevel reads "[error]", "ERROR:", "ERR" or "E | package:". A bare "error" is a word.
