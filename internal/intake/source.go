@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -17,8 +18,6 @@ const (
 	labelPattern = `([a-z0-9][a-z0-9-]*?)`
 	// logSuffix allows for rotation and compression: ".log.1", ".log.20260102-030405.gz".
 	logSuffix = `\.log(?:[.-][0-9-]+)?(?:\.gz|\.zst)?$`
-	// generated is the alphabet of the suffixes that Kubernetes makes up.
-	generated = `[bcdfghjklmnpqrstvwxz24-9]`
 )
 
 var (
@@ -31,13 +30,8 @@ var (
 	// "kubectl cluster-info dump" writes <namespace>/<pod>/logs.txt.
 	dumpedLog = regexp.MustCompile(`(?:^|/)` + labelPattern + `/` + podPattern + `/logs\.txt$`)
 
-	podSuffix = regexp.MustCompile(`-(?:` +
-		`(?:` + generated + `{6,10}|[0-9a-f]{8,10})-[a-z0-9]{5}` + // Deployment, CronJob
-		`|` + generated + `{5,15}` + // DaemonSet, Job, or a Deployment whose long name was cut
-		`|[0-9]+` + // StatefulSet
-		`)$`)
 	// madeUpSuffix tells a pod's folder from any other that holds a logs.txt.
-	madeUpSuffix = regexp.MustCompile(`-` + generated + `{6,10}-` + generated + `{5}$`)
+	madeUpSuffix = regexp.MustCompile(`-` + kube.Generated + `{6,10}-` + kube.Generated + `{5}$`)
 )
 
 // newSource returns a source whose strings are safe to store, with its workload.
@@ -46,16 +40,8 @@ func newSource(s model.Source) *model.Source {
 		text := (*field)[:min(len(*field), maxSourceField)]
 		*field = strings.Clone(strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), ""))
 	}
-	s.Operator = workload(s.Pod)
+	s.Operator = kube.WorkloadOf(s.Pod)
 	return model.NewSource(s)
-}
-
-// workload goes by the pod's name alone, because that is all that some routes tell.
-func workload(pod string) string {
-	if suffix := podSuffix.FindStringIndex(pod); suffix != nil && suffix[0] > 0 {
-		return pod[:suffix[0]]
-	}
-	return pod
 }
 
 func fileSource(name string) *model.Source {

@@ -35,17 +35,6 @@ func readNamed(t *testing.T, path string) *collector {
 	return &got
 }
 
-func TestWorkload(t *testing.T) {
-	for pod, want := range map[string]string{
-		kilnPod: "kiln-operator", "kiln-0": "kiln", "kiln-agent-x7k2p": "kiln-agent", "kiln-sweep-29012345-b8zzq": "kiln-sweep",
-		"kiln-proxy": "kiln-proxy", "kiln-controller-x7k2p": "kiln-controller", "kiln-6b8f7d9c54q7wzp": "kiln", "": "",
-	} {
-		if got := workload(pod); got != want {
-			t.Errorf("workload(%q) = %q, want %q", pod, got, want)
-		}
-	}
-}
-
 func TestSourcesAreSafeToStore(t *testing.T) {
 	pod := post(t, `{"log":"a","kubernetes":{"pod_name":"a\u0000b`+"\xff"+strings.Repeat("é", 900)+`"}}`, Limits{}).records[0].Source.Pod
 	if !strings.HasPrefix(pod, "abé") || !utf8.ValidString(pod) || len(pod) > maxSourceField {

@@ -7,27 +7,41 @@ type IncidentType string
 
 // The incident types.
 const (
-	TypeConflict IncidentType = "conflict"
-	TypeHotLoop  IncidentType = "hot-loop"
+	TypeConflict       IncidentType = "conflict"
+	TypeHotLoop        IncidentType = "hot-loop"
+	TypeErrorLoop      IncidentType = "error-loop"
+	TypeStalled        IncidentType = "stalled"
+	TypeStatusMismatch IncidentType = "status-mismatch"
 )
 
 // IncidentTypes lists every type.
-func IncidentTypes() []IncidentType { return []IncidentType{TypeConflict, TypeHotLoop} }
+func IncidentTypes() []IncidentType {
+	return []IncidentType{TypeConflict, TypeHotLoop, TypeErrorLoop, TypeStalled, TypeStatusMismatch}
+}
 
 // Cause is why it is wrong.
 type Cause string
 
 // The causes.
 const (
-	CauseUnknown          Cause = "unknown"
-	CauseStaleCache       Cause = "stale-cache"
-	CauseCompetingWriter  Cause = "competing-writer"
-	CauseDuplicateReplica Cause = "duplicate-replica"
+	CauseUnknown           Cause = "unknown"
+	CauseStaleCache        Cause = "stale-cache"
+	CauseCompetingWriter   Cause = "competing-writer"
+	CauseDuplicateReplica  Cause = "duplicate-replica"
+	CauseSelfTriggered     Cause = "self-triggered"
+	CausePanic             Cause = "panic"
+	CauseMissingDependency Cause = "missing-dependency"
+	CauseStale             Cause = "stale"
+	CauseContradictory     Cause = "contradictory"
+	CauseLostWrite         Cause = "lost-write"
 )
 
 // Causes lists every cause.
 func Causes() []Cause {
-	return []Cause{CauseUnknown, CauseStaleCache, CauseCompetingWriter, CauseDuplicateReplica}
+	return []Cause{
+		CauseUnknown, CauseStaleCache, CauseCompetingWriter, CauseDuplicateReplica, CauseSelfTriggered,
+		CausePanic, CauseMissingDependency, CauseStale, CauseContradictory, CauseLostWrite,
+	}
 }
 
 // State tells whether an incident or a problem is still going on.
@@ -75,7 +89,8 @@ type Incident struct {
 	FirstSeen Time `json:"first_seen"`
 	LastSeen  Time `json:"last_seen"`
 	EndedAt   Time `json:"ended_at"`
-	// Count is of conflicts for a conflict, and of passes for a loop.
+	// Count is of conflicts for a conflict, passes for a hot loop, and failed passes for an
+	// error loop or a stall. It is at least 1.
 	Count int64 `json:"count"`
 	// PerMinute is the mean rate of what is counted, or nil where the times do not tell.
 	PerMinute *float64 `json:"per_minute"`
@@ -84,9 +99,21 @@ type Incident struct {
 	Site    OrNull   `json:"site"`
 	Error   OrNull   `json:"error"`
 	Images  []string `json:"images"`
-	// Summary is one sentence, and Advice the first step for on-call.
+	// Field is the one that two managers keep flipping.
+	Field OrNull `json:"field"`
+	// Related is the other object in the story: the one being reconciled when a child's
+	// write is rejected, the child that a loop rewrites, or a missing dependency.
+	Related *Object `json:"related"`
+
+	// Summary is one sentence, Advice the first step for on-call, and Fix is for the operator's author.
 	Summary string `json:"summary"`
 	Advice  string `json:"advice"`
+	Fix     string `json:"fix"`
+	// Observed is what the evidence shows, Inferred what is concluded from it, and Missing
+	// the sources that would settle what is left open. Each item is a sentence.
+	Observed []string `json:"observed"`
+	Inferred []string `json:"inferred"`
+	Missing  []string `json:"missing"`
 	// Evidence is left out of the API's lists.
 	Evidence []Evidence `json:"evidence,omitempty"`
 }

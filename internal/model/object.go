@@ -88,11 +88,13 @@ type Counts struct {
 	Reconciles int64 `json:"reconciles"`
 	Conflicts  int64 `json:"conflicts"`
 	Failures   int64 `json:"failures"`
+	// Writes are those that an audit log showed to have gone through.
+	Writes int64 `json:"writes"`
 }
 
 // Plus returns the sum of both counts.
 func (c Counts) Plus(other Counts) Counts {
-	return Counts{c.Reconciles + other.Reconciles, c.Conflicts + other.Conflicts, c.Failures + other.Failures}
+	return Counts{c.Reconciles + other.Reconciles, c.Conflicts + other.Conflicts, c.Failures + other.Failures, c.Writes + other.Writes}
 }
 
 // ObjectSummary is an object with its totals: one item of the objects API.
@@ -105,4 +107,6 @@ type ObjectSummary struct {
 	Controller OrNull `json:"controller"`
 	FirstSeen  Time   `json:"first_seen"`
 	LastSeen   Time   `json:"last_seen"`
+	// Trace is nil where no audit event or snapshot told of the object.
+	Trace *Trace `json:"trace"`
 }

@@ -32,10 +32,19 @@ const (
 	EventPanic
 	// EventConflict is a write rejected for a stale version, filed under its target.
 	EventConflict
+	// EventWrite is an audit event for a write that went through.
+	EventWrite
+	// EventRejection is an audit event for a write rejected for a stale version.
+	EventRejection
+	// EventSnapshot is the object as it stood.
+	EventSnapshot
+	// EventDeleted is the object's deletion, from an audit event or a watch.
+	EventDeleted
 )
 
 var eventNames = [...]string{
 	"step", "start", "maybe-start", "end", "success", "achieved", "failure", "error", "terminal", "panic", "conflict",
+	"write", "rejection", "snapshot", "deleted",
 }
 
 func (e Event) String() string {
@@ -47,6 +56,9 @@ func (e Event) String() string {
 
 // Fails reports whether the event marks its pass as failed.
 func (e Event) Fails() bool { return e >= EventFailure && e <= EventPanic }
+
+// FromCluster reports whether the event comes from the API server, and not from a log.
+func (e Event) FromCluster() bool { return e >= EventWrite }
 
 // Precision is how fine an observation's time is. The values are stored.
 type Precision uint8
@@ -125,7 +137,7 @@ type Observation struct {
 	// Text is the raw line, as evidence. Lines with a Detail have it; of other lines,
 	// only one in [TextSampling] does, chosen by hash so that batching does not matter.
 	Text string
-	// Detail is set for conflicts and failures.
+	// Detail is set for conflicts, failures, audit events and snapshots.
 	Detail *Detail
 }
 
@@ -139,7 +151,7 @@ const (
 	MaxName  = 253
 )
 
-// Detail is what a conflict or a failure adds to its observation.
+// Detail is what an observation tells beyond its event.
 type Detail struct {
 	// Echo is a hash of the line's wording, which tells a repeated rejection from an
 	// echo: its caller field or, with none, its message without the variable parts.
@@ -154,6 +166,11 @@ type Detail struct {
 	// Parent is set on a conflict, and names the object being reconciled where the
 	// line states one. Its Cluster is empty.
 	Parent *Object
+	// Write is set on a write or a rejection.
+	Write *Write
+	// Snapshot is set on a snapshot, and on a rejection whose event had the status that
+	// the writer wanted.
+	Snapshot *Snapshot
 }
 
 // Entry is the observations about one key.

@@ -31,6 +31,12 @@ type Reading struct {
 	LastLine Time
 }
 
+// The formats of records that come from the API server, and not from a log.
+const (
+	FormatAudit    = "audit"
+	FormatSnapshot = "snapshot"
+)
+
 // FormatLines is the number of lines in one format.
 type FormatLines struct {
 	Format string `json:"format"`

@@ -88,7 +88,7 @@ func (p *Parser) settleTimes() {
 	for _, entry := range p.folder.entries {
 		for i := range entry.Observations {
 			seen := &entry.Observations[i]
-			if seen.Order >= lineNumbers {
+			if seen.Order >= lineNumbers || seen.Voice.Event.FromCluster() {
 				continue
 			}
 			s := p.streams[seen.Source.ID()]

@@ -100,6 +100,13 @@ func (p *Parser) Skip(fault intake.Fault) {
 
 // Record implements [intake.Sink].
 func (p *Parser) Record(record *intake.Record) {
+	if p.takeCluster(record) {
+		return
+	}
+	if record.IsManifest() { // An error that an object quotes is not a new one.
+		p.outcomes.Ignored++
+		return
+	}
 	stream := p.streamOf(record.Source)
 	stream.Lines++
 	var used bool

@@ -88,8 +88,13 @@ func (w *Writer) detail(d *model.Detail) {
 	w.text(d.Site)
 	w.reference(d.Rejected)
 	w.reference(d.Parent)
+	w.write(d.Write)
+	w.snapshot(d.Snapshot)
 }
 
 func (r *Reader) detail() *model.Detail {
-	return &model.Detail{Echo: r.Hash(), Error: r.text(), Site: r.text(), Rejected: r.reference(), Parent: r.reference()}
+	return &model.Detail{
+		Echo: r.Hash(), Error: r.text(), Site: r.text(), Rejected: r.reference(), Parent: r.reference(),
+		Write: r.write(), Snapshot: r.snapshot(),
+	}
 }

@@ -1,0 +1,159 @@
+package model
+
+import (
+	"cmp"
+	"strings"
+)
+
+// Writer is a client of the API server, as an audit event names it.
+type Writer struct {
+	User string `json:"user"`
+	// Agent is the product in the user agent, which is also the default field manager.
+	Agent string `json:"agent,omitempty"`
+	// Pod is known where the client's token is bound to one, and Operator is its workload.
+	Pod      string `json:"pod,omitempty"`
+	Operator string `json:"operator,omitempty"`
+}
+
+// ServiceAccount returns the account that the user name stands for, if it does.
+func (w Writer) ServiceAccount() (namespace, name string) {
+	if account, found := strings.CutPrefix(w.User, "system:serviceaccount:"); found {
+		namespace, name, _ = strings.Cut(account, ":")
+	}
+	return namespace, name
+}
+
+// Workload is the best guess at the workload whose logs would tell of this writer.
+func (w Writer) Workload() Workload {
+	namespace, account := w.ServiceAccount()
+	if account == "default" {
+		account = ""
+	}
+	return Workload{namespace, cmp.Or(w.Operator, account, w.Agent, w.User)}
+}
+
+// Write is what an audit event tells of one request to change an object.
+type Write struct {
+	Writer
+	// Creates tells that the object is new, and Status that the write is to that subresource.
+	Creates, Status bool
+	// Version is the resourceVersion that the write was based on, where it named one.
+	Version string
+}
+
+// Snapshot is the few facts about an object that the rules need. It is stored as CBOR,
+// keyed by field name: fields may be added, and none may be renamed.
+type Snapshot struct {
+	// Generation and ObservedGeneration are zero where the object has none.
+	Generation         int64       `json:"generation,omitempty"`
+	ObservedGeneration int64       `json:"observed_generation,omitempty"`
+	Deleting           bool        `json:"deleting,omitempty"`
+	Conditions         []Condition `json:"conditions,omitempty"`
+	Flags              []Flag      `json:"flags,omitempty"`
+	Managers           []Manager   `json:"managers,omitempty"`
+	// SecretRefs are the Secrets that the spec refers to.
+	SecretRefs []SecretRef `json:"secret_refs,omitempty"`
+	Flip       *Flip       `json:"flip,omitempty"`
+	// Live marks a snapshot from a watch or an audit event, which may catch a pass half done.
+	Live bool `json:"live,omitempty"`
+}
+
+// Condition is one of status.conditions.
+type Condition struct {
+	Type string `json:"type"`
+	// Status is "True", "False" or "Unknown".
+	Status             string `json:"status"`
+	Reason             string `json:"reason,omitempty"`
+	Message            string `json:"message,omitempty"`
+	ObservedGeneration int64  `json:"observed_generation,omitempty"`
+	// Changed is the latest of its time stamps.
+	Changed Time `json:"changed,omitempty"`
+}
+
+func (c Condition) String() string { return c.Type + "=" + c.Status }
+
+// Flag is a boolean field directly under status.
+type Flag struct {
+	Name  string `json:"name"`
+	Value bool   `json:"value"`
+}
+
+// Manager is one entry of managedFields.
+type Manager struct {
+	Name string `json:"name"`
+	// Status tells that the entry is for the status subresource.
+	Status bool `json:"status,omitempty"`
+	Time   Time `json:"time,omitempty"`
+}
+
+// SecretRef names a Secret. An empty namespace is the object's own.
+type SecretRef struct {
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// Flip is a field that two managers keep taking from each other. It covers the whole run
+// of changes so far, so a snapshot that is lost or repeated changes no count.
+type Flip struct {
+	Field    string    `json:"field"`
+	Managers [2]string `json:"managers"`
+	Count    int64     `json:"count"`
+	First    Time      `json:"first"`
+	Last     Time      `json:"last"`
+}
+
+// Latest is the last time stamp in the snapshot, or zero.
+func (s *Snapshot) Latest() (latest Time) {
+	for _, condition := range s.Conditions {
+		latest = max(latest, condition.Changed)
+	}
+	for _, manager := range s.Managers {
+		latest = max(latest, manager.Time)
+	}
+	return latest
+}
+
+// Trace is what audit events and snapshots showed of an object that matters to others.
+type Trace struct {
+	// Created is when it was made, where that was seen.
+	Created Time `json:"created"`
+	// Exists is the last time that it was seen, and zero once it is deleted.
+	Exists Time `json:"exists"`
+	// Burst is its latest run of many writes in quick succession.
+	Burst *Burst `json:"burst,omitempty"`
+}
+
+// Burst is a run of writes by one writer.
+type Burst struct {
+	Writer Writer `json:"writer"`
+	Writes int64  `json:"writes"`
+	First  Time   `json:"first"`
+	Last   Time   `json:"last"`
+}
+
+// DateSnapshots gives a time to what came with none of its own: snapshots and a watch's deletions.
+func (b Batch) DateSnapshots(at Time) {
+	for observation := range b.undatedSnapshots {
+		observation.Time = at
+	}
+}
+
+// LatestInSnapshots is the last time stamp inside the snapshots that have no time yet.
+func (b Batch) LatestInSnapshots() (latest Time) {
+	for observation := range b.undatedSnapshots {
+		if observation.Detail != nil && observation.Detail.Snapshot != nil {
+			latest = max(latest, observation.Detail.Snapshot.Latest())
+		}
+	}
+	return latest
+}
+
+func (b Batch) undatedSnapshots(yield func(*Observation) bool) {
+	for _, entry := range b.Entries {
+		for i := range entry.Observations {
+			if o := &entry.Observations[i]; o.Time == 0 && o.Voice.Event.FromCluster() && !yield(o) {
+				return
+			}
+		}
+	}
+}

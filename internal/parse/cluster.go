@@ -1,0 +1,141 @@
+package parse
+
+import (
+	"errors"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/loopwatch/loopwatch/internal/audit"
+	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/snapshot"
+)
+
+// takeCluster takes a record that comes from the API server, and reports whether it is one.
+func (p *Parser) takeCluster(record *intake.Record) bool {
+	var (
+		format string
+		filed  []*model.Object
+		last   model.Time
+		err    error
+	)
+	switch {
+	case snapshot.IsLine(record.Text):
+		var object snapshot.Record
+		if object, err = snapshot.ReadLine(record.Text); err == nil {
+			filed = append(filed, p.fileSnapshot(record, object, 0))
+		}
+		format = model.FormatSnapshot
+	case audit.MayBe(record.Text):
+		var reading audit.Reading
+		if reading, err = audit.Read(record.Text); errors.Is(err, audit.ErrNotAudit) {
+			return false
+		}
+		for _, change := range reading.Changes {
+			filed = append(filed, p.fileChange(record, change))
+		}
+		format, last = model.FormatAudit, reading.Last
+	default:
+		return false
+	}
+	if err != nil {
+		p.Skip(intake.Malformed)
+		return true
+	}
+	p.countCluster(record, format, filed, last)
+	return true
+}
+
+func (p *Parser) countCluster(record *intake.Record, format string, filed []*model.Object, last model.Time) {
+	s := p.streamOf(record.Source)
+	s.Lines++
+	s.Understood++
+	s.CountFormat(format, 1)
+	s.LastLine = max(s.LastLine, last)
+	used := len(filed) > 0 && filed[0] != nil
+	if used {
+		s.Used++
+		p.outcomes.Used++
+	} else {
+		p.outcomes.Ignored++
+	}
+	if p.options.Explain == nil {
+		return
+	}
+	e := Explanation{Number: record.Number, Source: record.Source, Format: format, Time: last, Ignored: "changes no object that is followed"}
+	if used {
+		observations := p.entryOf(filed[0].Key).Observations
+		latest := observations[len(observations)-1]
+		e.Object, e.Event, e.Text, e.Ignored = filed[0], latest.Voice.Event, latest.Text, ""
+	}
+	p.options.Explain(e)
+}
+
+func (p *Parser) fileChange(record *intake.Record, change audit.Change) *model.Object {
+	write := change.Write
+	for _, text := range []*string{&write.User, &write.Agent, &write.Pod, &write.Operator, &write.Version} {
+		*text = clean([]byte(*text), model.MaxName)
+	}
+	observation := model.Observation{
+		Time: change.Time, Order: int64(change.Time), Line: xxhash.Sum64String(change.ID), Source: record.Source,
+		Detail: &model.Detail{Write: &write, Error: clean([]byte(change.Error), model.MaxError)},
+	}
+	operator := ""
+	if change.Event == model.EventRejection {
+		operator = write.Workload().Name
+		if change.Body != nil {
+			observation.Detail.Snapshot = &change.Body.Snapshot
+		}
+	}
+	if change.Event != model.EventWrite || p.options.Explain != nil {
+		observation.Text = clean([]byte(change.Describe()), model.MaxText)
+	}
+	filed := p.file(change.Event, operator, change.Type, change.Key, observation)
+	if filed != nil && change.Event == model.EventWrite && change.Body != nil {
+		change.Body.Key = change.Key
+		p.fileSnapshot(record, *change.Body, change.Answered)
+	}
+	return filed
+}
+
+// fileSnapshot takes a time of zero for a snapshot that dates from its arrival.
+func (p *Parser) fileSnapshot(record *intake.Record, object snapshot.Record, at model.Time) *model.Object {
+	event, order := model.EventSnapshot, int64(at)
+	if object.Deleted {
+		event = model.EventDeleted
+	}
+	line := xxhash.Sum64(object.Line())
+	if at == 0 {
+		// A stream of changes may come back to a state, and its last word is the one that counts.
+		order = record.Number
+		line += uint64(order) //nolint:gosec // Any number will do in a hash.
+	}
+	return p.file(event, "", object.Type, object.Key, model.Observation{
+		Time: at, Order: order, Line: line, Source: record.Source,
+		Text: clean([]byte(object.Describe()), model.MaxText), Detail: &model.Detail{Snapshot: &object.Snapshot},
+	})
+}
+
+// file returns nil for an object whose name or namespace cannot be one.
+func (p *Parser) file(event model.Event, operator string, t model.Type, key model.Key, observation model.Observation) *model.Object {
+	if !isName([]byte(key.Name)) || key.Namespace.Value != "" && !isNamespace([]byte(key.Namespace.Value)) {
+		return nil
+	}
+	observation.Voice = p.voices.get(&voiceParts{
+		event: event, operator: operator, group: partBytes(t.Group), kind: []byte(t.Kind), resource: []byte(t.Resource),
+	}).Voice
+	entry := p.entryOf(key)
+	entry.Observations = append(entry.Observations, observation)
+	return &model.Object{Type: observation.Voice.Type, Key: entry.Key}
+}
+
+func (p *Parser) entryOf(key model.Key) *keyed {
+	return p.folder.entry(partBytes(key.Namespace), []byte(key.Name))
+}
+
+func partBytes(part model.Part) []byte {
+	if !part.Known {
+		return nil
+	}
+	return append([]byte{}, part.Value...)
+}

@@ -1,0 +1,92 @@
+// Package snapshot reduces a Kubernetes object to the few facts that the rules need.
+// Nothing else of it is kept, and of a Secret nothing but its name.
+package snapshot
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/loopwatch/loopwatch/internal/kube"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// Record is what is kept of one object.
+type Record struct {
+	Type     model.Type     `json:"type"`
+	Key      model.Key      `json:"key"`
+	Deleted  bool           `json:"deleted,omitempty"`
+	Snapshot model.Snapshot `json:"snapshot"`
+}
+
+// ErrNotAnObject is the error for a document that lacks a kind or a name.
+var ErrNotAnObject = errors.New("not a Kubernetes object: it has no kind or no name")
+
+// manifest is the part of any object that is read.
+type manifest struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Metadata   struct {
+		Name              string `json:"name"`
+		Namespace         string `json:"namespace"`
+		Generation        int64  `json:"generation"`
+		DeletionTimestamp string `json:"deletionTimestamp"`
+		ManagedFields     []struct {
+			Manager     string `json:"manager"`
+			Subresource string `json:"subresource"`
+			Time        string `json:"time"`
+		} `json:"managedFields"`
+	} `json:"metadata"`
+	Spec   json.RawMessage `json:"spec"`
+	Status json.RawMessage `json:"status"`
+}
+
+// Reduce reads one object in JSON.
+func Reduce(object []byte) (Record, error) {
+	var m manifest
+	if err := decodeLeniently(object, &m); err != nil {
+		return Record{}, fmt.Errorf("read an object: %w", err)
+	}
+	if m.Kind == "" || m.Metadata.Name == "" {
+		return Record{}, ErrNotAnObject
+	}
+	r := Record{Type: typeOf(m.APIVersion, m.Kind), Key: model.Key{Namespace: model.Stated(m.Metadata.Namespace), Name: m.Metadata.Name}}
+	if !IsSecret(r.Type) {
+		r.Snapshot = model.Snapshot{Generation: m.Metadata.Generation, Deleting: m.Metadata.DeletionTimestamp != ""}
+		for _, entry := range m.Metadata.ManagedFields {
+			r.Snapshot.Managers = append(r.Snapshot.Managers, model.Manager{Name: entry.Manager, Status: entry.Subresource == "status", Time: timeOf(entry.Time)})
+		}
+		readStatus(m.Status, &r.Snapshot)
+		if len(r.Snapshot.Conditions) > 0 {
+			r.Snapshot.SecretRefs = secretRefs(m.Spec)
+		}
+	}
+	r.bound()
+	return r, nil
+}
+
+// decodeLeniently skips the fields that have another type than usual, as a CRD's may.
+func decodeLeniently[T any](text []byte, into *T) error {
+	err := json.Unmarshal(text, into)
+	if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
+		return nil
+	}
+	return err
+}
+
+func typeOf(apiVersion, kind string) model.Type {
+	t := model.Type{Kind: model.OrNull(kind)}
+	if group, _, grouped := strings.Cut(apiVersion, "/"); grouped {
+		t.Group = model.Stated(group)
+	} else if apiVersion != "" {
+		t.Group = model.Stated("")
+	}
+	return t
+}
+
+// IsSecret reports whether a type is the core group's Secret.
+func IsSecret(t model.Type) bool {
+	builtin, _ := kube.BuiltinOf(t)
+	return builtin.Kind == "Secret"
+}

@@ -1,0 +1,74 @@
+package snapshot
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+type condition struct {
+	Type               string          `json:"type"`
+	Status             json.RawMessage `json:"status"`
+	Reason             string          `json:"reason"`
+	Message            string          `json:"message"`
+	ObservedGeneration int64           `json:"observedGeneration"`
+	LastTransitionTime string          `json:"lastTransitionTime"`
+	LastUpdateTime     string          `json:"lastUpdateTime"`
+}
+
+func readStatus(status json.RawMessage, into *model.Snapshot) {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(status, &fields) != nil {
+		return
+	}
+	var conditions []condition
+	// Either may be absent, or of a shape that tells nothing.
+	_ = decodeLeniently(fields["conditions"], &conditions)
+	_ = decodeLeniently(fields["observedGeneration"], &into.ObservedGeneration)
+	for _, c := range conditions {
+		into.Conditions = withCondition(into.Conditions, model.Condition{
+			Type: c.Type, Status: truth(c.Status), Reason: c.Reason, Message: c.Message,
+			ObservedGeneration: c.ObservedGeneration, Changed: max(timeOf(c.LastTransitionTime), timeOf(c.LastUpdateTime)),
+		})
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if value := string(fields[name]); value == "true" || value == "false" {
+			into.Flags = append(into.Flags, model.Flag{Name: name, Value: value == "true"})
+		}
+	}
+}
+
+// withCondition keeps the latest of each type, since some operators keep a history.
+func withCondition(conditions []model.Condition, c model.Condition) []model.Condition {
+	at := slices.IndexFunc(conditions, func(known model.Condition) bool { return known.Type == c.Type })
+	switch {
+	case at < 0 && c.Type != "" && len(conditions) < maxConditions:
+		return append(conditions, c)
+	case at >= 0 && c.Changed >= conditions[at].Changed:
+		conditions[at] = c
+	}
+	return conditions
+}
+
+// truth also reads a boolean, which is what YAML makes of an unquoted True.
+func truth(status json.RawMessage) string {
+	switch strings.ToLower(strings.Trim(string(status), `"`)) {
+	case "true":
+		return "True"
+	case "false":
+		return "False"
+	}
+	return "Unknown"
+}
+
+func timeOf(text string) model.Time {
+	parsed, err := time.Parse(time.RFC3339, text)
+	if err != nil || parsed.Year() < 2000 || parsed.Year() > 2200 {
+		return 0
+	}
+	return model.At(parsed)
+}

@@ -1,0 +1,50 @@
+package wire
+
+import (
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+func (w *Writer) write(write *model.Write) {
+	if w.Bool(write != nil); write == nil {
+		return
+	}
+	for _, part := range [...]string{write.User, write.Agent, write.Pod, write.Operator} {
+		w.text(part)
+	}
+	w.Bool(write.Creates)
+	w.Bool(write.Status)
+	w.String(write.Version)
+}
+
+func (r *Reader) write() *model.Write {
+	if !r.Bool() {
+		return nil
+	}
+	return &model.Write{
+		Writer:  model.Writer{User: r.text(), Agent: r.text(), Pod: r.text(), Operator: r.text()},
+		Creates: r.Bool(), Status: r.Bool(), Version: r.String(),
+	}
+}
+
+// snapshot is CBOR, so that it can gain fields without a new version.
+func (w *Writer) snapshot(snapshot *model.Snapshot) {
+	var encoded []byte
+	if snapshot != nil {
+		encoded, _ = cbor.Marshal(snapshot) // Strings, numbers and booleans always encode.
+	}
+	w.Bytes(encoded)
+}
+
+func (r *Reader) snapshot() *model.Snapshot {
+	encoded := r.take(r.Count())
+	if len(encoded) == 0 {
+		return nil
+	}
+	snapshot := &model.Snapshot{}
+	if cbor.Unmarshal(encoded, snapshot) != nil {
+		r.fail()
+	}
+	return snapshot
+}
