@@ -57,6 +57,9 @@ CREATE TABLE objects (
     reconciles bigint NOT NULL,
     conflicts bigint NOT NULL,
     failures bigint NOT NULL,
+    writes bigint NOT NULL DEFAULT 0,
+    trace json, -- what audit events and snapshots showed, for judging other objects
+    rewritten boolean NOT NULL DEFAULT false, -- the trace has a burst of writes
     -- The bit length of reconciles + conflicts. It seldom changes, so its index finds the
     -- busiest objects and still leaves most updates heap-only.
     heat smallint NOT NULL,
@@ -64,6 +67,8 @@ CREATE TABLE objects (
     last_seen bigint NOT NULL
 ) WITH (fillfactor = 60);
 CREATE INDEX objects_heat ON objects (heat);
+CREATE INDEX objects_ledger ON objects (ledger);
+CREATE INDEX objects_rewritten ON objects (cluster) WHERE rewritten;
 
 -- The columns are for filtering and ordering; body is the incident as the API gives it,
 -- but for its problem, which is the column's, and its evidence.

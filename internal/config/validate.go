@@ -48,6 +48,12 @@ func validateThresholds(section string, t *detect.Thresholds) error {
 		{"hot_loop.quiet", positive, loop.Quiet > 0},
 		{"hot_loop.critical.per_minute", positive, loop.Critical.PerMinute > 0},
 		{"hot_loop.critical.for", positive, loop.Critical.For > 0},
+		{"error_loop.passes", "must be at least 2", t.ErrorLoop.Passes >= 2},
+		{"error_loop.for", positive, t.ErrorLoop.For > 0},
+		{"error_loop.gap", positive, t.ErrorLoop.Gap > 0},
+		{"error_loop.quiet", "must be at least error_loop.gap", t.ErrorLoop.Quiet >= t.ErrorLoop.Gap},
+		{"stalled.for", positive, t.Stalled.For > 0},
+		{"status_mismatch.for", positive, t.StatusMismatch.For > 0},
 	}
 	var faults []error
 	for _, check := range checks {

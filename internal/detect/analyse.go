@@ -9,23 +9,55 @@ import (
 
 // Analyse judges all of some logs at once, as of their last line. It reuses the batches.
 func Analyse(cluster string, batches []model.Batch, rules *Rules) model.Findings {
-	return AnalyseAt(cluster, batches, rules, lastLine(batches))
+	return AnalyseAt(cluster, batches, rules, endOf(batches))
+}
+
+// endOf is the time of the last line. With snapshots alone it is the last time that they state.
+func endOf(batches []model.Batch) model.Time {
+	var lastLine, lastStated model.Time
+	for _, batch := range batches {
+		for _, stats := range batch.Sources {
+			lastLine = max(lastLine, stats.LastLine)
+		}
+	}
+	if lastLine != 0 {
+		return lastLine
+	}
+	for _, batch := range batches {
+		lastStated = max(lastStated, batch.LatestInSnapshots())
+	}
+	return lastStated
 }
 
 // AnalyseAt judges all of some logs at once, as of now. It reuses the batches.
 func AnalyseAt(cluster string, batches []model.Batch, rules *Rules, now model.Time) model.Findings {
+	for _, batch := range batches {
+		batch.DateSnapshots(now + 1)
+	}
 	keys := gather(batches)
 	joinLoose(keys)
-	surroundings := lastLinesOf(batches)
+	judge := func(key model.Key, around Surroundings) Verdict {
+		evidence := keys[key]
+		evidence.observations = Normalise(evidence.observations)
+		machine := NewMachine(cluster, key, Resolve(evidence.cast, evidence.homes), rules, around)
+		machine.Feed(evidence.observations)
+		return machine.Conclude(now, 0)
+	}
+	// What the cluster showed of one object may explain another's trouble, so it is found first.
+	surroundings := newMemory(batches)
+	for key, evidence := range keys {
+		if evidence.cast.fromCluster() {
+			surroundings.learn(judge(key, nowhere{}).Objects)
+		}
+	}
 	result := model.Findings{Objects: []model.ObjectSummary{}, Incidents: []model.Incident{}}
 	var findings []Finding
-	for key, evidence := range keys {
-		machine := NewMachine(cluster, key, Resolve(evidence.cast, evidence.homes), rules, surroundings)
-		machine.Feed(Normalise(evidence.observations))
-		verdict := machine.Conclude(now)
+	for key := range keys {
+		verdict := judge(key, surroundings)
 		result.Objects = append(result.Objects, verdict.Objects...)
 		findings = append(findings, verdict.Findings...)
 	}
+	result.Objects = slices.DeleteFunc(result.Objects, func(o model.ObjectSummary) bool { return o.Counts == model.Counts{} })
 	for i := range findings {
 		findings[i].ID = findings[i].FirstID()
 	}
@@ -86,28 +118,4 @@ func joinLoose(keys map[model.Key]*keyEvidence) {
 			keys[model.Key{Namespace: model.Stated(home), Name: name}].add(joined)
 		}
 	}
-}
-
-// LastLines is [Surroundings] held in memory.
-type LastLines map[model.Workload]model.Time
-
-// LastLine implements [Surroundings].
-func (l LastLines) LastLine(workload model.Workload) model.Time { return l[workload] }
-
-func lastLinesOf(batches []model.Batch) LastLines {
-	lines := LastLines{}
-	for _, batch := range batches {
-		for _, stats := range batch.Sources {
-			workload := stats.Source.Workload()
-			lines[workload] = max(lines[workload], stats.LastLine)
-		}
-	}
-	return lines
-}
-
-func lastLine(batches []model.Batch) (last model.Time) {
-	for _, at := range lastLinesOf(batches) {
-		last = max(last, at)
-	}
-	return last
 }

@@ -24,6 +24,9 @@ func (c *Cast) Admit(observations []model.Observation) []model.Observation {
 			// In a full cast, new wordings share one voice that has none.
 			plain := *observation.Voice
 			plain.Mark, plain.KindHint, plain.Logger = "", "", ""
+			if plain.Event.FromCluster() {
+				plain.Operator = ""
+			}
 			observation.Voice = model.NewVoice(plain)
 			c.insert(observation.Voice)
 		}

@@ -12,6 +12,12 @@ const (
 	episodeMemory = 10 * time.Minute
 	maxEpisodes   = 12
 
+	// standingFor is how long a stall or a wrong status stands with no new evidence.
+	standingFor = 7 * 24 * time.Hour
+	// What one snapshot shows and the next undoes within this time was one stream of
+	// changes, read from a file.
+	sameArrival = 5 * time.Second
+
 	// An episode keeps its first and its latest lines, and its latest images.
 	firstEvidence, maxEvidence = 2, 4
 	maxImages                  = 8
@@ -22,6 +28,10 @@ const (
 type episode struct {
 	Type        model.IncidentType
 	First, Last model.Time
+	// Opens is when the episode becomes an incident unless it is dropped first, or zero if it is one.
+	Opens model.Time `cbor:",omitempty"`
+	// Noticed is the time of the snapshot that opened it, if one did.
+	Noticed model.Time `cbor:",omitempty"`
 	// Until is when the episode ends unless more evidence comes.
 	Until  model.Time
 	Closed bool
@@ -32,14 +42,22 @@ type episode struct {
 	// Untimed tells that some of its lines had no time, so that no rate is known.
 	Untimed bool
 
-	Actor       actor
-	Workload    model.Workload
+	Actor    actor
+	Workload model.Workload
+	// Guessed tells that no log line has named the actor.
+	Guessed     bool `cbor:",omitempty"`
 	Site, Error string
 	Images      []string
 	Evidence    []model.Evidence
+	// Managers and Flip are what snapshots showed of the writers at the time.
+	Managers []string    `cbor:",omitempty"`
+	Flip     *model.Flip `cbor:",omitempty"`
 
-	Conflict *conflictState `cbor:",omitempty"`
-	HotLoop  *hotLoopState  `cbor:",omitempty"`
+	Conflict  *conflictState  `cbor:",omitempty"`
+	HotLoop   *hotLoopState   `cbor:",omitempty"`
+	ErrorLoop *errorLoopState `cbor:",omitempty"`
+	Stalled   *stalledState   `cbor:",omitempty"`
+	Mismatch  *mismatchState  `cbor:",omitempty"`
 }
 
 func (o *object) open(kind model.IncidentType, l *lane, first model.Time, source *model.Source) *episode {
@@ -58,13 +76,50 @@ func (o *object) ongoing(kind model.IncidentType) *episode {
 	return nil
 }
 
-// advance ends the episodes whose time has run out.
-func (o *object) advance(now model.Time) {
+// attribute gives an episode that the cluster's evidence opened to the controller that logs it.
+func (e *episode) attribute(who actor, source *model.Source) {
+	if e.Guessed {
+		e.Actor, e.Workload, e.Guessed = who, source.Workload(), false
+	}
+}
+
+// advance opens and ends the episodes whose time has come. Standing ones end only if their
+// Until is before standing, since old evidence may have only just arrived.
+func (o *object) advance(now, standing model.Time) {
+	o.settleOver(now, false)
 	for _, e := range o.Episodes {
-		if !e.Closed && now >= e.Until {
+		if e.Opens != 0 && now >= e.Opens {
+			e.Opens = 0
+		}
+		if !e.Closed && now >= e.Until && (!e.stands() || standing >= e.Until) {
 			e.Closed, e.Current = true, model.SeverityNone
 		}
 	}
+}
+
+// stands reports whether the episode is a state, which lasts with no evidence, and not an activity.
+func (e *episode) stands() bool {
+	return e.Type == model.TypeStalled || e.Type == model.TypeStatusMismatch
+}
+
+// stand renews a standing episode.
+func (e *episode) stand(at model.Time) {
+	e.Last, e.Until = at, at.Add(standingFor)
+	e.rate(model.SeverityWarning)
+}
+
+// recover ends an episode on evidence that the trouble is over.
+func (o *object) recover(e *episode, at model.Time) {
+	if e.Opens != 0 || e.Noticed != 0 && at.Sub(e.Noticed) < sameArrival {
+		o.drop(e)
+		return
+	}
+	e.Closed, e.Recovered, e.Current, e.Until = true, true, model.SeverityNone, max(at, e.Last)
+}
+
+// drop forgets an episode that never was an incident.
+func (o *object) drop(e *episode) {
+	o.Episodes = slices.DeleteFunc(o.Episodes, func(other *episode) bool { return other == e })
 }
 
 func (e *episode) rate(severity model.Severity) {
@@ -73,7 +128,9 @@ func (e *episode) rate(severity model.Severity) {
 
 // note keeps what a line adds to the episode's evidence.
 func (e *episode) note(observation *model.Observation) {
-	e.noteImage(observation.Source)
+	if !observation.Voice.Event.FromCluster() {
+		e.noteImage(observation.Source)
+	}
 	if observation.Text == "" {
 		return
 	}
@@ -113,7 +170,7 @@ func (m *Machine) retire(o *object, now model.Time) {
 	var kept []*episode
 	for _, e := range o.Episodes {
 		held := slices.ContainsFunc(o.Episodes, func(other *episode) bool {
-			return other.Type != e.Type && !due(other) && other.overlaps(e)
+			return !due(other) && canTell(other, e) && other.overlaps(e)
 		})
 		if due(e) && !held || crowded && e.Closed {
 			crowded = false

@@ -2,44 +2,123 @@ package detect
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/wording"
 )
 
-func (o *object) explainConflict(e *episode, incident *model.Incident) {
-	cause, writers := e.conflictCause()
-	incident.Cause, incident.Writers = cause, append(incident.Writers, writers...)
-	lost := fmt.Sprintf("%s to %s rejected%s", format.Plural(e.Count, "write"), o.identity, over(e))
-	switch {
-	case cause == model.CauseCompetingWriter:
-		incident.Summary = fmt.Sprintf("%s: %s both write it.", lost, format.List(writers, 3))
-		incident.Advice = "Decide which of them owns the object, and pause the other or take the object out of its scope."
-	case cause == model.CauseDuplicateReplica:
-		incident.Summary = fmt.Sprintf("%s: pods %s take turns reconciling it.", lost, format.List(writers, 2))
-		incident.Advice = "Scale the operator to one replica, or turn on its leader election."
-	case cause == model.CauseStaleCache:
-		incident.Summary = lost + "; the retry went through, so it most likely lost to the controller's own earlier write."
-	default:
-		incident.Summary = lost + "; the logs do not show who else writes it."
-		incident.Advice = "Find the other writer among the object's managedFields: kubectl get -o yaml --show-managed-fields."
-	}
-	if incident.Severity == model.SeverityInfo {
-		incident.Advice = "Nothing to do: a rejected write that is retried is how Kubernetes keeps writers from overwriting each other."
+// maxQuoted is how much of an error a sentence quotes.
+const maxQuoted = 160
+
+// account is a finding as it is being put into words.
+type account struct {
+	*Finding
+	object  *object
+	episode *episode
+	around  Surroundings
+}
+
+func (a account) explain() {
+	switch a.Type {
+	case model.TypeConflict:
+		a.explainConflict()
+	case model.TypeHotLoop:
+		a.explainHotLoop()
+	case model.TypeErrorLoop:
+		a.explainErrorLoop()
+	case model.TypeStalled:
+		a.explainStalled()
+	case model.TypeStatusMismatch:
+		a.explainMismatch()
 	}
 }
 
-func (o *object) explainHotLoop(e *episode, incident *model.Incident) {
-	incident.Cause = model.CauseUnknown
-	incident.Summary = fmt.Sprintf("%s reconciled %s%s, far more often than polling would.", o.identity, format.Plural(e.Count, "time"), over(e))
-	incident.Advice = "See what changes between passes with kubectl get -o yaml --watch, on the object and its children."
+func (a account) observe(text string, args ...any) {
+	a.Observed = append(a.Observed, fmt.Sprintf(text, args...))
 }
 
-// over gives an episode's length and rate, as far as they are known.
-func over(e *episode) string {
-	rate := e.perMinute()
-	if rate == nil {
+func (a account) infer(text string) { a.Inferred = append(a.Inferred, text) }
+func (a account) lack(text string)  { a.Missing = append(a.Missing, text) }
+
+func (a account) diagnose(d diagnosis) {
+	a.Cause, a.Writers = d.cause, append(a.Writers, d.writers...)
+}
+
+// groupBy makes incidents with one wording one problem.
+func (a account) groupBy(text string) {
+	a.Wording = wording.Of(text, a.Object.Name, a.Object.Namespace.Value)
+	if a.Operator == "" && a.Controller == "" {
+		a.Wording = a.Object.Label() + ": " + a.Wording
+	}
+}
+
+// over gives the episode's length and rate, as far as they are known.
+func (a account) over() string {
+	if a.PerMinute == nil {
 		return ""
 	}
-	return fmt.Sprintf(" in %s (%s)", format.Duration(e.Last.Sub(e.First)), format.Rate(*rate))
+	return fmt.Sprintf(" in %s (%s)", format.Duration(a.LastSeen.Sub(a.FirstSeen)), format.Rate(*a.PerMinute))
+}
+
+// kubectl gives a command on the object.
+func (a account) kubectl(verb, flags string) string {
+	return strings.TrimSpace(fmt.Sprintf("kubectl %s %s %s", verb, kubectlName(a.Object), flags))
+}
+
+// kubectlName is safe to paste into a shell: a part that is no Kubernetes name is left to the reader.
+func kubectlName(o model.Object) string {
+	plain := func(text, placeholder string) string {
+		if text == "" || text[0] == '-' || strings.ContainsFunc(strings.ToLower(text), func(r rune) bool {
+			return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789.-_:", r)
+		}) {
+			return placeholder
+		}
+		return text
+	}
+	kind := strings.ToLower(o.Label())
+	if o.Resource != "" {
+		kind = string(o.Resource)
+	}
+	if kind != "" && o.Group.Value != "" {
+		kind += "." + o.Group.Value
+	}
+	name := plain(kind, "KIND") + " " + plain(o.Name, "NAME")
+	if o.Namespace.Value != "" || !o.Namespace.Known {
+		name += " -n " + plain(o.Namespace.Value, "NAMESPACE")
+	}
+	return name
+}
+
+// quoted fits an error into a sentence.
+func quoted(text string) string {
+	text = strings.TrimRight(strings.Join(strings.Fields(text), " "), ".")
+	if len(text) > maxQuoted {
+		return strings.ToValidUTF8(text[:maxQuoted], "") + "…"
+	}
+	return text
+}
+
+// because appends an error to a clause, if there is one.
+func because(text string) string {
+	if text == "" {
+		return ""
+	}
+	return ": " + quoted(text)
+}
+
+// when gives " at" and a time, if it has a date.
+func when(t model.Time) string {
+	if !t.Dated() {
+		return ""
+	}
+	return " at " + format.Time(t)
+}
+
+func passCount(n int64) string {
+	if n == 1 {
+		return "1 pass"
+	}
+	return format.Count(n) + " passes"
 }

@@ -92,7 +92,7 @@ func (r *Roles) likeliestObject(voice *model.Voice, typed int) int {
 
 // typeClaim ranks how well other, of type t, tells the type of voice; zero is not at all.
 func typeClaim(voice, other *model.Voice, t model.Type) int {
-	reconciled := other.Event != model.EventConflict && other.Operator == voice.Operator
+	reconciled := other.Event != model.EventConflict && !other.Event.FromCluster() && other.Operator == voice.Operator
 	_, builtin := kube.BuiltinOf(t)
 	switch {
 	case reconciled && voice.Controller != "" && voice.Controller == other.Controller:
@@ -105,7 +105,7 @@ func typeClaim(voice, other *model.Voice, t model.Type) int {
 		return 3
 	case reconciled:
 		return 2
-	case !builtin && other.Operator == voice.Operator:
+	case !builtin && (other.Operator == voice.Operator || other.Event.FromCluster()):
 		// A built-in of the same name is more often a child than the object itself.
 		return 1
 	}

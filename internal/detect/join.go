@@ -14,6 +14,9 @@ type Namesake struct {
 	Operator  string
 }
 
+// fromCluster stands for the operator of a namesake that no log told of. No workload has this name.
+const fromCluster = "/"
+
 // Namesakes are the known objects of one name. Two namespaces of a type are enough to
 // tell that a line with none is ambiguous, so no more are kept.
 type Namesakes []Namesake
@@ -22,6 +25,9 @@ type Namesakes []Namesake
 func (n *Namesakes) Learn(namespace string, cast Cast) {
 	for _, voice := range cast {
 		namesake := Namesake{namespace, voice.Type, voice.Operator}
+		if voice.Event.FromCluster() {
+			namesake.Operator = fromCluster
+		}
 		if voice.Joined || slices.Contains(*n, namesake) {
 			continue
 		}

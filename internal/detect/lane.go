@@ -12,12 +12,15 @@ const maxStreams = 4
 // lane is what one controller has done to one object.
 type lane struct {
 	Actor actor
+	// Workload began the latest pass.
+	Workload model.Workload
 	// Counts holds all but the passes that Streams have proved without ids.
 	Counts model.Counts
 	// Streams has the one that began the latest pass last.
 	Streams   []*stream
 	Recent    recentPasses
 	Allowance allowance
+	Record    record
 	// LastSource began the latest pass.
 	LastSource model.ID
 

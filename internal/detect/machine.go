@@ -45,11 +45,22 @@ func (m *Machine) Feed(observations []model.Observation) {
 		}
 		to := m.routes[at]
 		if len(to.object.Episodes) > 0 {
-			to.object.advance(observation.Time)
-			m.retire(to.object, observation.Time)
+			m.catchUp(to.object, observation)
 		}
 		to.object.observe(to.lane, observation)
 	}
+}
+
+// catchUp brings an object's episodes up to the time of its next observation.
+func (m *Machine) catchUp(o *object, next *model.Observation) {
+	standing := next.Time
+	if next.Voice.Event == model.EventSnapshot {
+		// It is dated by its arrival, which may be long after the logs that it goes with.
+		standing = 0
+		o.noteWriters(next.Detail.Snapshot)
+	}
+	o.advance(next.Time, standing)
+	m.retire(o, next.Time)
 }
 
 func (m *Machine) route(voice int) route {
@@ -58,6 +69,9 @@ func (m *Machine) route(voice int) route {
 	if o == nil {
 		o = &object{Anchor: m.roles.cast[voice].ID()}
 		m.adopt(o, role.object)
+	}
+	if event := m.roles.cast[voice].Event; event.FromCluster() && event != model.EventRejection {
+		return route{object: o}
 	}
 	for _, l := range o.Lanes {
 		if l.Actor == role.actor {

@@ -1,6 +1,8 @@
 package detect
 
 import (
+	"cmp"
+
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -11,6 +13,13 @@ type object struct {
 	First, Last model.Time
 	Lanes       []*lane
 	Echoes      []echoGroup `cbor:",omitempty"`
+	// Unlogged and Unaudited pair each audited rejection with its log line.
+	Unlogged, Unaudited unpaired     `cbor:",omitempty"`
+	Audit               *auditState  `cbor:",omitempty"`
+	Trace               *model.Trace `cbor:",omitempty"`
+	LostWrite           *lostWrite   `cbor:",omitempty"`
+	// Flipped is the last change of the latest flip that was judged.
+	Flipped model.Time `cbor:",omitempty"`
 	// Episodes are those that are open or ended lately, oldest first.
 	Episodes []*episode `cbor:",omitempty"`
 
@@ -25,12 +34,15 @@ func (o *object) bind(l *lane) {
 }
 
 func (o *object) observe(l *lane, observation *model.Observation) {
-	if observation.Voice.Event == model.EventConflict {
+	switch event := observation.Voice.Event; {
+	case event.FromCluster():
+		o.observeCluster(l, observation)
+	case event == model.EventConflict:
 		o.seen(observation.Time)
 		o.observeConflict(l, observation)
-		return
+	default:
+		o.observePass(l, observation)
 	}
-	o.observePass(l, observation)
 }
 
 func (o *object) seen(at model.Time) {
@@ -47,6 +59,9 @@ func (o *object) passBegan(l *lane, observation *model.Observation) {
 		o.endEchoes(observation.Source.ID())
 	}
 	tookTurn := l.takeTurn(observation.Source.ID())
+	l.Workload = observation.Source.Workload()
+	l.Record.LogsClean = l.Record.LogsClean || !observation.Voice.Event.Fails()
+	o.retried()
 	if l.ignored {
 		return
 	}
@@ -54,12 +69,14 @@ func (o *object) passBegan(l *lane, observation *model.Observation) {
 		o.hotLoopPass(l, observation)
 	}
 	o.conflictPass(l, observation, tookTurn)
+	o.stalledPass(l)
 }
 
 // absorb takes in an object that later evidence showed to be this one.
 func (o *object) absorb(other *object) {
 	o.First, o.Last = min(o.First, other.First), max(o.Last, other.Last)
 	o.Episodes = append(o.Episodes, other.Episodes...)
+	o.Audit, o.Trace = cmp.Or(o.Audit, other.Audit), cmp.Or(o.Trace, other.Trace)
 	for _, l := range other.Lanes {
 		o.Lanes = append(o.Lanes, l)
 		o.bind(l)
@@ -70,12 +87,15 @@ func (o *object) counts() (total model.Counts) {
 	for _, l := range o.Lanes {
 		total = total.Plus(l.counts())
 	}
+	if o.Audit != nil {
+		total.Writes = o.Audit.Writes
+	}
 	return total
 }
 
 func (o *object) summary() model.ObjectSummary {
 	summary := model.ObjectSummary{
-		ID: objectID(o.identity), Object: o.identity, Counts: o.counts(), FirstSeen: o.First, LastSeen: o.Last,
+		ID: objectID(o.identity), Object: o.identity, Counts: o.counts(), FirstSeen: o.First, LastSeen: o.Last, Trace: o.Trace,
 	}
 	busiest := int64(-1)
 	for _, l := range o.Lanes {

@@ -17,6 +17,14 @@ type pass struct {
 	// Marks has a bit for each of the stream's tallies that the pass has logged.
 	Marks         uint64
 	Ended, Failed bool
+	// Rejected tells of a conflict, Succeeded of a line that closes the pass as a success,
+	// and Achieved of one that reports some success on the way.
+	Rejected, Succeeded, Achieved bool `cbor:",omitempty"`
+	// Told tells that the rules have counted its failure, and Settled that it is over.
+	Told, Settled bool `cbor:",omitempty"`
+	// InStreak tells that it fails as the passes before it did; if not, Fresh is how it fails.
+	InStreak bool    `cbor:",omitempty"`
+	Fresh    *streak `cbor:",omitempty"`
 }
 
 func (o *object) observePass(l *lane, observation *model.Observation) {
@@ -31,6 +39,7 @@ func (o *object) observePass(l *lane, observation *model.Observation) {
 	if observation.Text != "" {
 		o.hotLoopLine(l, observation)
 	}
+	o.observeOutcome(l, current, observation)
 	if current == nil || event == model.EventStep {
 		return
 	}
@@ -42,6 +51,29 @@ func (o *object) observePass(l *lane, observation *model.Observation) {
 		if !observation.Voice.HasPass || l.Recent.fail(observation.Pass) {
 			l.Counts.Failures++
 		}
+	}
+}
+
+// observeOutcome takes what a line says of how its pass went. The pass may be nil.
+func (o *object) observeOutcome(l *lane, p *pass, observation *model.Observation) {
+	event, detail := observation.Voice.Event, observation.Detail
+	rejected := detail != nil && detail.Rejected != nil
+	if rejected && p != nil && !p.Rejected {
+		p.Rejected = true
+		o.loggedRejection(l, observation)
+		o.hotLoopRejection(l, observation)
+	}
+	switch {
+	case event.Fails() && detail != nil && (!rejected || event == model.EventTerminal):
+		if p != nil || event >= model.EventTerminal {
+			o.failed(l, p, observation)
+		}
+	case p != nil:
+		p.Succeeded = p.Succeeded || event == model.EventSuccess
+		p.Achieved = p.Achieved || event == model.EventAchieved
+	case event == model.EventAchieved && !observation.Voice.HasPass && observation.Time.Sub(l.Record.Failed) > trailingLines:
+		// An operator that logs no clean passes may still record an event for one.
+		o.settle(l, &pass{Open: true, Began: observation.Time, Last: observation.Time, Achieved: true})
 	}
 }
 
@@ -88,6 +120,7 @@ func (o *object) passByWording(l *lane, s *stream, observation *model.Observatio
 }
 
 func (o *object) begin(l *lane, s *stream, observation *model.Observation) {
+	o.settle(l, &s.Current)
 	s.Current = pass{Open: true, ID: observation.Pass, Began: observation.Time, Last: observation.Time}
 	o.passBegan(l, observation)
 }

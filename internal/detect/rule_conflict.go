@@ -12,9 +12,6 @@ const (
 	// conflictSlot is the grain of the conflict rule's window.
 	conflictSlot = 10 * time.Second
 	maxParties   = 8
-	// replicaTurns is how often pods must hand an object back before they count as
-	// running side by side, and not as overlapping in a rollout.
-	replicaTurns = 3
 )
 
 type conflictState struct {
@@ -25,6 +22,9 @@ type conflictState struct {
 	Parties []party
 	// Parent is the object being reconciled, where that is not the target.
 	Parent *model.Object `cbor:",omitempty"`
+	// Audited are the writers that lost or won, and the rest counts what the losers lost to.
+	Audited                    writerTallies `cbor:",omitempty"`
+	ToSelf, ToReplica, ToOther int64         `cbor:",omitempty"`
 }
 
 type slotCount struct {
@@ -41,13 +41,14 @@ type party struct {
 
 func (o *object) observeConflict(l *lane, observation *model.Observation) {
 	rejection := o.isRejection(observation)
-	if rejection {
-		l.Counts.Conflicts++
+	audited := rejection && o.pairWithAudit(l, observation)
+	e := o.ongoing(model.TypeConflict)
+	if e != nil {
+		e.attribute(l.Actor, observation.Source)
 	}
 	if l.ignored {
 		return
 	}
-	e := o.ongoing(model.TypeConflict)
 	if e == nil {
 		if !rejection {
 			return
@@ -64,6 +65,38 @@ func (o *object) observeConflict(l *lane, observation *model.Observation) {
 	}
 	if rejection {
 		e.Conflict.party(l.Actor, observation.Source).Lost++
+		if !audited || e.Count == 0 {
+			e.countConflict(observation, &o.rules.thresholds(e.Actor.Controller).Conflict)
+		}
+	}
+}
+
+// conflictAudited applies the conflict rule to an audit event, whose log line may have come first.
+func (o *object) conflictAudited(l *lane, observation *model.Observation, logged bool) {
+	e, write := o.ongoing(model.TypeConflict), observation.Detail.Write
+	if l.ignored || e == nil && logged {
+		return
+	}
+	if e == nil {
+		e = o.open(model.TypeConflict, l, observation.Time, observation.Source)
+		e.Conflict, e.Error, e.Workload, e.Guessed = &conflictState{}, observation.Detail.Error, write.Workload(), true
+	}
+	c := e.Conflict
+	c.Audited.of(write.Writer).Lost++
+	if winner := o.winner(write, observation.Time); winner != nil {
+		switch kinshipOf(write.Writer, winner.Writer) {
+		case kinSelf:
+			c.ToSelf++
+		case kinReplica:
+			c.ToReplica++
+			c.Audited.of(winner.Writer).Won++
+		default:
+			c.ToOther++
+			c.Audited.of(winner.Writer).Won++
+		}
+	}
+	e.note(observation)
+	if !logged {
 		e.countConflict(observation, &o.rules.thresholds(e.Actor.Controller).Conflict)
 	}
 }
@@ -146,41 +179,6 @@ func (c *conflictState) party(who actor, source *model.Source) *party {
 		p.Pods = append(p.Pods[max(0, len(p.Pods)-1):], pod)
 	}
 	return p
-}
-
-// conflictCause tells why the writes were rejected, and who is known to have written.
-func (e *episode) conflictCause() (model.Cause, []string) {
-	var losers []party
-	for _, p := range e.Conflict.Parties {
-		if p.Lost > 0 {
-			losers = append(losers, p)
-		}
-	}
-	switch {
-	case len(losers) > 1:
-		return model.CauseCompetingWriter, partyNames(losers)
-	case len(losers) == 1 && losers[0].Turns >= replicaTurns:
-		return model.CauseDuplicateReplica, losers[0].Pods
-	case e.Recovered && e.Highest == model.SeverityInfo:
-		return model.CauseStaleCache, partyNames(losers)
-	}
-	return model.CauseUnknown, partyNames(losers)
-}
-
-// partyNames names each party by its operator, and by its controller too where two share one.
-func partyNames(parties []party) []string {
-	var names []string
-	for _, p := range parties {
-		name := p.Actor.name()
-		shared := slices.ContainsFunc(parties, func(other party) bool { return other.Actor != p.Actor && other.Actor.name() == name })
-		if shared && p.Actor.Controller != "" {
-			name += " (" + p.Actor.Controller + ")"
-		}
-		if name != "" {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 func contended(t model.Type) bool {

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"slices"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -30,6 +31,11 @@ type allowance struct {
 type hotLoopState struct {
 	// Critical is the latest pass at a critical load, by any controller.
 	Critical model.Time
+	// Writes are those to the object that the audit log shows between the two times.
+	Writes                  writerTallies `cbor:",omitempty"`
+	WritesFirst, WritesLast model.Time    `cbor:",omitempty"`
+	// ChildRejections counts the passes whose write to another object was rejected.
+	ChildRejections int64 `cbor:",omitempty"`
 }
 
 // spend takes one pass from the allowance, and reports whether there was none to take.
@@ -69,10 +75,14 @@ func (o *object) hotLoopPass(l *lane, observation *model.Observation) {
 			return
 		}
 		loop = o.open(model.TypeHotLoop, l, l.Allowance.Full, observation.Source)
-		loop.HotLoop = &hotLoopState{}
+		loop.HotLoop = o.newHotLoop(at)
 		if l.Allowance.Sample != nil {
 			loop.Evidence = append(loop.Evidence, *l.Allowance.Sample)
 		}
+	}
+	if loop.Guessed {
+		loop.attribute(l.Actor, observation.Source)
+		loop.Count = 0 // It counted changes, and passes take over.
 	}
 	loop.Count += l.Allowance.Passes
 	l.Allowance.Passes, l.Allowance.Full = 0, at
@@ -85,6 +95,52 @@ func (o *object) hotLoopPass(l *lane, observation *model.Observation) {
 		loop.rate(model.SeverityCritical)
 	} else {
 		loop.rate(model.SeverityWarning)
+	}
+}
+
+// newHotLoop starts from the writes that led up to the loop.
+func (o *object) newHotLoop(at model.Time) *hotLoopState {
+	state := &hotLoopState{WritesFirst: at}
+	if a := o.Audit; a != nil {
+		if last := a.Recent[len(a.Recent)-1].Time; at.Sub(last) <= runPause {
+			state.Writes, state.WritesFirst, state.WritesLast = slices.Clone(a.Run), a.RunFirst, last
+		}
+	}
+	return state
+}
+
+// hotLoopRejection notes a pass that lost a write.
+func (o *object) hotLoopRejection(l *lane, observation *model.Observation) {
+	child := *observation.Detail.Rejected
+	if loop := o.ongoing(model.TypeHotLoop); loop != nil && loop.Actor == l.Actor && !o.is(child) && !contended(child.Type) {
+		loop.HotLoop.ChildRejections++
+	}
+}
+
+// hotLoopFlips applies the rule to a field that two managers keep flipping. Each flip is
+// a pass of one of them, though neither may log it.
+func (o *object) hotLoopFlips(observation *model.Observation) {
+	flip, limits := observation.Detail.Snapshot.Flip, &o.rules.Thresholds.HotLoop
+	if flip == nil || flip.Last <= o.Flipped {
+		return
+	}
+	o.Flipped = flip.Last
+	span := flip.Last.Sub(flip.First)
+	if span < limits.For || float64(flip.Count) < float64(limits.Allowance)+span.Minutes()*limits.PerMinute {
+		return
+	}
+	loop := o.ongoing(model.TypeHotLoop)
+	if loop == nil {
+		loop = o.openFromCluster(model.TypeHotLoop, flip.First, observation)
+		loop.HotLoop = o.newHotLoop(observation.Time)
+		loop.note(observation)
+	}
+	if loop.Flip = flip; loop.Guessed {
+		loop.Count, loop.Last, loop.Until = flip.Count, flip.Last, flip.Last.Add(limits.Quiet)
+		loop.rate(model.SeverityWarning)
+		if load := limits.Critical; span >= load.For && float64(flip.Count) >= span.Minutes()*float64(load.PerMinute) {
+			loop.rate(model.SeverityCritical)
+		}
 	}
 }
 

@@ -25,8 +25,28 @@ type Rules struct {
 
 // Thresholds decide when each type of incident opens, escalates and ends.
 type Thresholds struct {
-	Conflict ConflictThresholds `yaml:"conflict"`
-	HotLoop  HotLoopThresholds  `yaml:"hot_loop"`
+	Conflict  ConflictThresholds  `yaml:"conflict"`
+	HotLoop   HotLoopThresholds   `yaml:"hot_loop"`
+	ErrorLoop ErrorLoopThresholds `yaml:"error_loop"`
+	// Stalled is how long a terminal error must be the last word.
+	Stalled Patience `yaml:"stalled"`
+	// StatusMismatch is how long a status from a watch or an audit event must stay wrong.
+	StatusMismatch Patience `yaml:"status_mismatch"`
+}
+
+// ErrorLoopThresholds tell lasting failure from ordinary back-off.
+type ErrorLoopThresholds struct {
+	// A warning is Passes in a row that fail with one wording, over at least For and at most Gap apart.
+	Passes int64         `yaml:"passes"`
+	For    time.Duration `yaml:"for"`
+	Gap    time.Duration `yaml:"gap"`
+	// Quiet is how long without a failure ends the incident.
+	Quiet time.Duration `yaml:"quiet"`
+}
+
+// Patience is how long something must last to be an incident.
+type Patience struct {
+	For time.Duration `yaml:"for"`
 }
 
 // ConflictThresholds tell lasting conflicts from the races that every operator has.
@@ -69,6 +89,10 @@ func DefaultRules() *Rules {
 			Allowance: 50, PerMinute: 30, For: time.Minute, Quiet: 2 * time.Minute,
 			Critical: Load{PerMinute: 300, For: 10 * time.Minute},
 		},
+		// controller-runtime's back-off stops growing at 1000 s.
+		ErrorLoop:      ErrorLoopThresholds{Passes: 5, For: time.Minute, Gap: 17 * time.Minute, Quiet: 40 * time.Minute},
+		Stalled:        Patience{For: time.Minute},
+		StatusMismatch: Patience{For: 30 * time.Second},
 	}}
 }
 

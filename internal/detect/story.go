@@ -10,17 +10,56 @@ const (
 	// storySlack is how far an effect may begin before, or outlast, its cause.
 	storySlack = 5 * time.Minute
 	// With fewer conflicts than one in this many passes, the loop came first.
-	passesPerConflict = 10
+	passesPerConflict, passesPerChildConflict = 10, 4
 )
+
+// canTell reports whether either of two episodes' types may be part of the other's story.
+func canTell(a, b *episode) bool {
+	return tells(a.Type, b.Type) || tells(b.Type, a.Type)
+}
+
+func tells(whole, part model.IncidentType) bool {
+	switch part {
+	case model.TypeHotLoop:
+		return whole == model.TypeConflict || whole == model.TypeErrorLoop
+	case model.TypeErrorLoop:
+		return whole == model.TypeStalled
+	default:
+		return false
+	}
+}
 
 // toldBy returns the episode whose story e is part of, or nil if e is its own.
 func (o *object) toldBy(e *episode) *episode {
 	for _, other := range o.Episodes {
-		if other.Type == model.TypeConflict && e.Type == model.TypeHotLoop && e.within(other) && o.isFight(other, e) {
+		if other.Opens == 0 && tells(other.Type, e.Type) && o.explains(other, e) {
 			return other
 		}
 	}
 	return nil
+}
+
+func (o *object) explains(whole, part *episode) bool {
+	switch whole.Type {
+	case model.TypeConflict:
+		return part.within(whole) && o.isFight(whole, part)
+	case model.TypeErrorLoop:
+		// The passes are retries with no back-off.
+		return part.within(whole) && whole.Count*2 >= part.Count
+	default:
+		// The failures led up to the stall, or go on in it.
+		return part.overlaps(whole) && !part.ErrorLoop.Panic && (!whole.Closed || part.Closed)
+	}
+}
+
+// toldByChild reports whether a loop is the retries of a write to a child, whose conflict
+// incident has them in such numbers that it is a warning.
+func (o *object) toldByChild(loop *episode) bool {
+	if loop.Type != model.TypeHotLoop {
+		return false
+	}
+	rejections := loop.HotLoop.ChildRejections
+	return rejections >= int64(o.rules.thresholds(loop.Actor.Controller).Conflict.Burst) && rejections*passesPerChildConflict >= loop.Count
 }
 
 // isSideEffect reports whether a conflict episode is only a loop tripping over its own writes.
@@ -38,9 +77,14 @@ func (o *object) isFight(conflict, loop *episode) bool {
 	if conflict.Highest < model.SeverityWarning || contended(o.identity.Type) {
 		return false
 	}
-	cause, _ := conflict.conflictCause()
-	return cause == model.CauseCompetingWriter || cause == model.CauseDuplicateReplica ||
-		conflict.Count*passesPerConflict >= loop.Count
+	switch conflict.conflictCause().cause {
+	case model.CauseCompetingWriter, model.CauseDuplicateReplica:
+		return true
+	case model.CauseStaleCache:
+		return false
+	default:
+		return conflict.Count*passesPerConflict >= loop.Count
+	}
 }
 
 func (e *episode) within(other *episode) bool {

@@ -11,12 +11,6 @@ import (
 // show that the trouble stopped, and not the source.
 const stillLogging = 30 * time.Second
 
-// Surroundings is what is known beyond the key being judged.
-type Surroundings interface {
-	// LastLine is the latest time on any line from a workload, or zero.
-	LastLine(model.Workload) model.Time
-}
-
 // Finding is an incident, without its ids and problem, and what is needed to track it.
 type Finding struct {
 	model.Incident
@@ -25,6 +19,9 @@ type Finding struct {
 	// Retired is the time of the observation after which nothing could change the
 	// incident, or zero while something can.
 	Retired model.Time
+
+	// waiting tells that news from the surroundings could change the finding.
+	waiting bool
 }
 
 // ControllerCounts are one controller's share of a key's counts.
@@ -35,40 +32,65 @@ type ControllerCounts struct {
 
 // Verdict is what a machine concludes about its key.
 type Verdict struct {
-	// Objects are those with a pass, a conflict or an incident.
+	// Objects are those with a count, an incident or a trace.
 	Objects []model.ObjectSummary
 	// Findings leaves out those that were retired before the machine's checkpoint.
 	Findings    []Finding
 	Controllers []ControllerCounts
 	// Due is when the verdict may change with no new evidence, or zero.
 	Due model.Time
-	// Waiting tells that news from the surroundings could change the verdict.
-	Waiting bool
+	// Waiting tells that news from the surroundings could change the verdict, and Watching
+	// that it could change an open incident.
+	Waiting, Watching bool
 }
 
-// Conclude gives the verdict as of now. The machine must not be used afterwards.
-func (m *Machine) Conclude(now model.Time) Verdict {
+// Conclude gives the verdict as of now, on evidence that last arrived at a time, or zero.
+// The machine must not be used afterwards.
+func (m *Machine) Conclude(now, arrived model.Time) Verdict {
 	verdict := Verdict{Findings: m.retired}
 	for _, o := range m.objects {
-		o.advance(now)
+		verdict.Due = sooner(verdict.Due, o.conclude(now, arrived))
 		told := false
 		for _, e := range o.Episodes {
-			if !e.Closed && (verdict.Due == 0 || e.Until < verdict.Due) {
-				verdict.Due = e.Until
-			}
 			if finding, ok := m.tell(o, e); ok {
 				verdict.Findings, told = append(verdict.Findings, finding), true
-				verdict.Waiting = verdict.Waiting || finding.Ending == model.EndedSilent && finding.LastSeen.Dated()
 			}
 		}
-		if summary := o.summary(); told || summary.Counts != (model.Counts{}) {
+		if summary := o.summary(); told || summary.Counts != (model.Counts{}) || summary.Trace != nil {
 			verdict.list(summary)
 		}
 		for _, l := range o.Lanes {
 			verdict.count(l.Actor.Controller, l.counts())
 		}
 	}
+	for _, finding := range verdict.Findings {
+		verdict.Waiting = verdict.Waiting || finding.waiting
+		verdict.Watching = verdict.Watching || finding.waiting && finding.State == model.StateOpen
+	}
 	return verdict
+}
+
+// conclude brings the episodes up to now, and returns when one may next change by itself.
+func (o *object) conclude(now, arrived model.Time) (due model.Time) {
+	if len(o.Episodes) == 0 {
+		return 0
+	}
+	passOver := o.settleOver(now, true)
+	for _, e := range o.Episodes {
+		if e.stands() && !e.Closed {
+			e.Until = max(e.Until, arrived.Add(standingFor))
+		}
+	}
+	o.advance(now, now)
+	for _, e := range o.Episodes {
+		if e.Closed {
+			continue
+		}
+		if due = sooner(sooner(due, e.Until), e.Opens); e.Type == model.TypeErrorLoop || e.Type == model.TypeStalled {
+			due = sooner(due, passOver)
+		}
+	}
+	return due
 }
 
 // list adds an object. Two whose types differ only in how surely they are known are one.
@@ -95,7 +117,7 @@ func (v *Verdict) count(controller string, counts model.Counts) {
 
 // tell turns an episode into an incident, unless it is ignored or part of another's story.
 func (m *Machine) tell(o *object, e *episode) (Finding, bool) {
-	if o.toldBy(e) != nil || m.rules.ignores(o.identity, e.Actor) {
+	if e.Opens != 0 || o.toldBy(e) != nil || o.toldByChild(e) || m.rules.ignores(o.identity, e.Actor) {
 		return Finding{}, false
 	}
 	incident := model.Incident{
@@ -105,27 +127,25 @@ func (m *Machine) tell(o *object, e *episode) (Finding, bool) {
 		FirstSeen:  e.First, LastSeen: e.Last, Count: e.Count, PerMinute: e.perMinute(),
 		Site: model.OrNull(e.Site), Error: model.OrNull(e.Error),
 		Writers: []string{}, Images: append([]string{}, e.Images...), Evidence: e.Evidence,
+		Observed: []string{}, Inferred: []string{}, Missing: []string{},
 	}
 	incident.Severity, incident.CurrentSeverity = o.severities(e)
 	if e.Closed {
 		incident.State, incident.Ending, incident.EndedAt = model.StateResolved, model.EndedSilent, e.Until
-		if e.Recovered || !e.Untimed && m.surroundings.LastLine(e.Workload).Sub(e.Last) >= stillLogging {
+		if e.Recovered || !e.Untimed && !e.stands() && m.surroundings.LastLine(e.Workload).Sub(e.Last) >= stillLogging {
 			incident.Ending = model.EndedRecovered
 		}
 	}
-	switch e.Type {
-	case model.TypeConflict:
-		o.explainConflict(e, &incident)
-	case model.TypeHotLoop:
-		o.explainHotLoop(e, &incident)
-	}
-	return Finding{Incident: incident}, true
+	finding := Finding{Incident: incident}
+	account{&finding, o, e, m.surroundings}.explain()
+	finding.waiting = finding.waiting || incident.Ending == model.EndedSilent && incident.LastSeen.Dated() && !e.stands()
+	return finding, true
 }
 
 // perMinute claims a rate only over a span that is long enough to have one.
 func (e *episode) perMinute() *float64 {
 	span := e.Last.Sub(e.First)
-	if e.Untimed || e.Count < 3 || span < 10*time.Second {
+	if e.Untimed || e.stands() || e.Count < 3 || span < 10*time.Second {
 		return nil
 	}
 	rate := float64(int64(float64(e.Count-1)/span.Minutes()*10+0.5)) / 10

@@ -11,10 +11,11 @@ import (
 )
 
 // A verdict that waits for news from other keys is looked at again, less and less often,
-// for this long after its own evidence came.
+// for this long after its own evidence came. An open incident's is looked at for as long as it is open.
 const (
 	firstLook   = 500 * time.Millisecond
 	waitForNews = 10 * time.Minute
+	rarestLook  = 5 * time.Minute
 )
 
 // Judge brings ledgers up to date. It gathers what has to be stored in Changes.
@@ -139,10 +140,10 @@ func (j *Judge) open(ctx context.Context, f *family, key model.Key) (*work, erro
 
 func (j *Judge) due(w *work) model.Time {
 	due, waited := w.verdict.Due, j.Now.Sub(w.Arrived)
-	if !w.verdict.Waiting || waited >= waitForNews {
+	if !w.verdict.Watching && (!w.verdict.Waiting || waited >= waitForNews) {
 		return due
 	}
-	if look := j.Now.Add(max(firstLook, waited)); due == 0 || look < due {
+	if look := j.Now.Add(min(max(firstLook, waited), rarestLook)); due == 0 || look < due {
 		return look
 	}
 	return due

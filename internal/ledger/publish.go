@@ -43,7 +43,11 @@ func (j *Judge) publishObjects(w *work) {
 
 func objectDigest(o model.ObjectSummary) uint64 {
 	digest := uint64(model.NewID(string(o.Kind), string(o.Resource), string(o.Operator), string(o.Controller)))
-	for _, number := range [...]int64{o.Reconciles, o.Conflicts, o.Failures, int64(o.FirstSeen), int64(o.LastSeen)} {
+	exists := int64(-1)
+	if o.Trace != nil {
+		exists = int64(o.Trace.Exists)
+	}
+	for _, number := range [...]int64{o.Reconciles, o.Conflicts, o.Failures, o.Writes, int64(o.FirstSeen), int64(o.LastSeen), exists} {
 		digest = (digest ^ uint64(number)) * 1099511628211
 	}
 	if o.Group.Known {

@@ -53,7 +53,7 @@ func (j *Judge) replay(ctx context.Context, w *work) error {
 			return err
 		}
 		if isHead {
-			w.verdict = machine.Conclude(j.Now)
+			w.verdict = machine.Conclude(j.Now, w.Arrived)
 			return nil
 		}
 	}

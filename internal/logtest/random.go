@@ -53,6 +53,18 @@ func (p *Pod) stories(o Object) []func(time.Duration) {
 		func(at time.Duration) { p.BareConflict(at, o) },
 		func(at time.Duration) { p.Fail(at, o, child.Rejection()) },
 		func(at time.Duration) { p.Fail(at, o, "the ladder is too short") },
+		func(at time.Duration) { p.Fail(at, o, `terminal error: Secret "sap" not found`) },
+		func(at time.Duration) { p.Succeed(at, o); p.Client().Update(at+time.Millisecond, o) },
+		func(at time.Duration) {
+			p.log.Client("mower").Update(at, o)
+			p.Client().Lose(at+time.Millisecond, o)
+			p.Conflict(at, o)
+		},
+		func(at time.Duration) {
+			client := p.Client()
+			client.Subresource, client.Status = "status", `{"ripe":false,"conditions":[{"type":"Ripe","status":"True"}]}`
+			client.Update(at, o)
+		},
 		func(at time.Duration) {
 			p.Line(at, "info", "Reconciling", "logger", "saw", "request", o.Namespace+"/"+o.Name)
 		},

@@ -27,6 +27,8 @@ func shardOf(family model.ID) int16 { return int16(family % shardCount) }
 
 // Append stores a batch for judging, in one statement. When it returns nil, the batch is committed.
 func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) error {
+	arrived := s.now()
+	batch.DateSnapshots(model.At(arrived))
 	shards, blobs := encodeByShard(cluster, batch)
 	if len(shards) == 0 {
 		return nil
@@ -34,7 +36,7 @@ func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) e
 	if _, err := s.pool.Exec(ctx, `
 		INSERT INTO inbox (shard, cluster, arrived, batch)
 		SELECT shard, $1, $2, batch FROM unnest($3::smallint[], $4::bytea[]) AS part (shard, batch)`,
-		cluster, s.now(), shards, blobs); err != nil {
+		cluster, arrived, shards, blobs); err != nil {
 		return fmt.Errorf("store observations: %w", err)
 	}
 	select {

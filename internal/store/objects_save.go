@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 func queueObjects(batch *pgx.Batch, changes *ledger.Changes) {
@@ -20,14 +21,16 @@ func queueObjects(batch *pgx.Batch, changes *ledger.Changes) {
 	type row = ledger.Object
 	batch.Queue(`
 		INSERT INTO objects (id, ledger, cluster, api_group, kind, resource, namespace, name, operator, controller,
-			reconciles, conflicts, failures, heat, first_seen, last_seen)
+			reconciles, conflicts, failures, heat, first_seen, last_seen, writes, trace, rewritten)
 		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[],
-			$9::text[], $10::text[], $11::bigint[], $12::bigint[], $13::bigint[], $14::smallint[], $15::bigint[], $16::bigint[])
+			$9::text[], $10::text[], $11::bigint[], $12::bigint[], $13::bigint[], $14::smallint[], $15::bigint[], $16::bigint[],
+			$17::bigint[], $18::json[], $19::boolean[])
 		ON CONFLICT (id) DO UPDATE SET
 			api_group = excluded.api_group, kind = excluded.kind, resource = excluded.resource,
 			operator = excluded.operator, controller = excluded.controller,
 			reconciles = excluded.reconciles, conflicts = excluded.conflicts, failures = excluded.failures,
-			heat = excluded.heat, first_seen = excluded.first_seen, last_seen = excluded.last_seen`,
+			heat = excluded.heat, first_seen = excluded.first_seen, last_seen = excluded.last_seen,
+			writes = excluded.writes, trace = excluded.trace, rewritten = excluded.rewritten`,
 		column(objects, func(o row) int64 { return int64(o.ID) }),
 		column(objects, func(o row) int64 { return int64(o.Ledger) }),
 		column(objects, func(o row) string { return o.Cluster }),
@@ -43,5 +46,8 @@ func queueObjects(batch *pgx.Batch, changes *ledger.Changes) {
 		column(objects, func(o row) int64 { return o.Failures }),
 		column(objects, func(o row) int16 { return int16(bits.Len64(uint64(o.Reconciles + o.Conflicts))) }),
 		column(objects, func(o row) int64 { return int64(o.FirstSeen) }),
-		column(objects, func(o row) int64 { return int64(o.LastSeen) }))
+		column(objects, func(o row) int64 { return int64(o.LastSeen) }),
+		column(objects, func(o row) int64 { return o.Writes }),
+		column(objects, func(o row) *model.Trace { return o.Trace }),
+		column(objects, func(o row) bool { return o.Trace != nil && o.Trace.Burst != nil }))
 }

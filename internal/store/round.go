@@ -64,7 +64,7 @@ func (r *round) run(ctx context.Context, judge *ledger.Judge) error {
 	if err := r.loadLedgers(ctx); err != nil {
 		return err
 	}
-	known := &surroundings{round: r, lastLines: map[sourceKey]model.Time{}}
+	known := &surroundings{round: r, lastLines: map[sourceKey]model.Time{}, rewritten: map[string][]model.ObjectSummary{}}
 	for _, family := range r.families {
 		judge.Surroundings = known.of(ctx, family.cluster)
 		if err := errors.Join(judge.Family(ctx, family.cluster, family.entries), known.err); err != nil {

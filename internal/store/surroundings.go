@@ -4,10 +4,16 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/loopwatch/loopwatch/internal/coverage"
 	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/ledger"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
+
+// maxRewritten is how many of the latest bursts of writes are searched for a loop's child.
+const maxRewritten = 1000
 
 // surroundings answers the detector's questions about what lies beyond a key, reading
 // each answer once in a round. The detector does no I/O and so takes no errors: the
@@ -15,6 +21,7 @@ import (
 type surroundings struct {
 	round     *round
 	lastLines map[sourceKey]model.Time
+	rewritten map[string][]model.ObjectSummary
 	err       error
 }
 
@@ -44,4 +51,29 @@ func (s *clusterSurroundings) LastLine(workload model.Workload) model.Time {
 	}
 	s.lastLines[key] = max(model.Time(stored), s.round.sources[key].LastLine)
 	return s.lastLines[key]
+}
+
+// Named implements [detect.Surroundings].
+func (s *clusterSurroundings) Named(key model.Key) []model.ObjectSummary {
+	return s.objects(`ledger = $1 AND trace IS NOT NULL`, int64(ledger.ID(s.cluster, key)))
+}
+
+// Rewritten implements [detect.Surroundings].
+func (s *clusterSurroundings) Rewritten() []model.ObjectSummary {
+	if _, known := s.rewritten[s.cluster]; !known {
+		s.rewritten[s.cluster] = s.objects(`cluster = $1 AND rewritten ORDER BY last_seen DESC LIMIT $2`, s.cluster, maxRewritten)
+	}
+	return s.rewritten[s.cluster]
+}
+
+func (s *clusterSurroundings) objects(condition string, args ...any) []model.ObjectSummary {
+	if s.err != nil {
+		return nil
+	}
+	rows, _ := s.round.tx.Query(s.ctx, `SELECT `+objectColumns+` FROM objects WHERE `+condition, args...)
+	objects, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (model.ObjectSummary, error) { return scanListedObject(row) })
+	if err != nil {
+		s.err = fmt.Errorf("read neighbouring objects: %w", err)
+	}
+	return objects
 }
