@@ -1,0 +1,68 @@
+package snapshot
+
+import (
+	"container/list"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const (
+	// trackerBudget is what a Tracker may remember, in leaves of 16 bytes.
+	trackerBudget = 2 << 20
+	// objectWeight and runWeight are what an object and a run take of it.
+	objectWeight, runWeight = 48, 16
+)
+
+// Tracker follows the versions of objects to find the fields that two managers keep
+// flipping. It remembers hashes, never values, and over its budget forgets the object that
+// has been still for longest. The zero value is ready; it is not safe for concurrent use.
+type Tracker struct {
+	objects map[model.Object]*list.Element
+	recent  list.List // Of *history, the latest first.
+	weight  int
+}
+
+// Observe is [Reduce] for the next version of an object, with the flip that is under way.
+func (t *Tracker) Observe(object []byte) (Record, error) {
+	r, err := Reduce(object)
+	if err != nil {
+		return r, err
+	}
+	h := t.take(r)
+	if IsSecret(r.Type) || len(r.Snapshot.Managers) == 0 {
+		return r, nil
+	}
+	r.Snapshot.Flip = h.advance(readVersion(object))
+	r.bound()
+	t.keep(h)
+	return r, nil
+}
+
+// Forget drops what is known of the record's object, as when it is deleted.
+func (t *Tracker) Forget(r Record) { t.take(r) }
+
+// take removes an object's history, or begins one.
+func (t *Tracker) take(r Record) *history {
+	object := model.Object{Type: r.Type, Key: r.Key}
+	if element := t.objects[object]; element != nil {
+		return t.remove(element)
+	}
+	return &history{object: object}
+}
+
+func (t *Tracker) keep(h *history) {
+	if t.objects == nil {
+		t.objects = make(map[model.Object]*list.Element)
+	}
+	t.objects[h.object] = t.recent.PushFront(h)
+	for t.weight += h.weight(); t.weight > trackerBudget; {
+		t.remove(t.recent.Back())
+	}
+}
+
+func (t *Tracker) remove(element *list.Element) *history {
+	h := t.recent.Remove(element).(*history)
+	delete(t.objects, h.object)
+	t.weight -= h.weight()
+	return h
+}
