@@ -2,11 +2,13 @@
 ARGS ?=
 TESTFLAGS ?=
 
+E2E = PATH="$$PATH:$(CURDIR)/.tools/kube/bin:/usr/sbin" go test -C e2e -count=1 -v
+
 .DEFAULT_GOAL := help
-.PHONY: help run build test e2e lint postgres
+.PHONY: help run build test e2e demo-sample lint postgres e2e-tools
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 run: postgres build ## Start the server with sample logs (more flags: ARGS="--listen 127.0.0.1:9000")
 	exec bin/loopwatch-server --demo $(ARGS)
@@ -18,11 +20,18 @@ build: ## Build bin/loopwatch-server and bin/loopwatch-ingest
 test: postgres ## Run the tests, on a real Postgres (more flags: TESTFLAGS=-race)
 	go test $(TESTFLAGS) ./...
 
-e2e: postgres ## Test the built programs with a real Fluent Bit, where it is on PATH
-	go test -C e2e -count=1 -v $(TESTFLAGS) ./...
+e2e: postgres e2e-tools ## Test the built programs with a real Kubernetes API server and operator
+	$(E2E) $(TESTFLAGS) ./...
+
+demo-sample: postgres e2e-tools ## Record the sample that --demo replays
+	$(E2E) -trimpath -run TestRecordTheDemo . -record
+	go test ./internal/demo
 
 lint: ## Lint all Go code, installing golangci-lint if need be
 	@scripts/lint.sh
 
 postgres: ## Install the Postgres programs if they are missing
 	@scripts/install-postgres.sh
+
+e2e-tools: ## Install the end-to-end tests' programs if they are missing
+	@scripts/install-e2e-tools.sh

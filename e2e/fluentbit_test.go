@@ -102,7 +102,7 @@ func awaitHotLoop(server *harness.Server, object harness.ObjectRef) (found harne
 		incidents = slices.DeleteFunc(incidents, func(i harness.Incident) bool { return i.Severity == "info" })
 		if len(incidents) == 1 {
 			found = incidents[0]
-			if found == (harness.Incident{ID: found.ID, Type: "hot-loop", Severity: "warning", State: "open", Object: object}) {
+			if found.Type == "hot-loop" && found.Severity == "warning" && found.State == "open" && found.Object == object {
 				return nil
 			}
 		}

@@ -3,29 +3,13 @@
 # unless loopwatch can already find them.
 set -eu
 cd "$(dirname "$0")/.."
+. scripts/packages.sh
 
-has() { command -v "$1" >/dev/null 2>&1; }
-
-fail() {
-	echo "$1" >&2
-	echo "Install the Postgres server, version 13 or later, put its initdb on PATH, and try again." >&2
-	exit 1
-}
-
-as_root() {
-	if [ "$(id -u)" -ne 0 ]; then
-		has sudo || fail "Installing needs root, and sudo is missing."
-		set -- sudo "$@"
-	fi
-	echo "+ $*" >&2
-	"$@"
-}
+fail() { die "$1" "Install the Postgres server, version 13 or later, put its initdb on PATH, and try again."; }
 
 install_package() {
 	if has apt-get; then
-		# One broken third-party source fails the update, but need not fail the install.
-		as_root apt-get update -q || true
-		as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends postgresql
+		apt_install postgresql
 	elif has dnf; then
 		as_root dnf install -y postgresql-server
 	elif has yum; then
@@ -43,10 +27,7 @@ install_package() {
 	fi
 }
 
-has go || {
-	echo "Go is missing: see https://go.dev/doc/install" >&2
-	exit 1
-}
+has go || die "Go is missing: see https://go.dev/doc/install"
 
 found=$(go run ./scripts/findpostgres)
 [ -z "$found" ] || exit 0

@@ -3,17 +3,22 @@
 # a pinned one that is installed under .tools/.
 set -eu
 cd "$(dirname "$0")/.."
+. scripts/packages.sh
 
-version=v2.12.2
+version=2.12.2
 root=$PWD
 
 linter=golangci-lint
-if ! "$linter" version 2>/dev/null | grep -Eq 'version v?2\.'; then
+# conda-forge's build does not know its version, but only v2 has the fmt command.
+if ! "$linter" fmt --help >/dev/null 2>&1; then
 	tools=$root/.tools/golangci-lint-$version
-	linter=$tools/golangci-lint
+	linter=$tools/bin/golangci-lint
+	if [ ! -x "$linter" ] && has micromamba; then
+		conda_install "$tools" "golangci-lint=$version" || true # Compiling it takes minutes, but works too.
+	fi
 	if [ ! -x "$linter" ]; then
-		echo "Installing golangci-lint $version in $tools." >&2
-		GOBIN=$tools go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$version"
+		echo "Compiling golangci-lint $version in $tools." >&2
+		GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version"
 	fi
 fi
 

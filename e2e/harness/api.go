@@ -31,6 +31,13 @@ type Incident struct {
 	Severity string    `json:"severity"`
 	State    string    `json:"state"`
 	Object   ObjectRef `json:"object"`
+
+	Cause   string    `json:"cause"`
+	Writers []string  `json:"writers"`
+	Field   string    `json:"field"`
+	Site    string    `json:"site"`
+	Related ObjectRef `json:"related"`
+	Summary string    `json:"summary"`
 }
 
 // Objects lists every object.

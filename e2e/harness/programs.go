@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -40,4 +42,32 @@ func Optional(t testing.TB, program, source string) string {
 		t.Skipf("%s is not on PATH; to run this test, install it from %s", program, source)
 	}
 	return path
+}
+
+// Required returns the path of a program that `make e2e` installs.
+func Required(t testing.TB, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil {
+		t.Fatalf("%s is not on PATH; `make e2e` installs it and runs this test", program)
+	}
+	return path
+}
+
+// BuildCommand builds a command of this module, such as "./orchard", and returns its path.
+// It takes -trimpath from the test's own build, so that the two share compiled packages.
+func (p Programs) BuildCommand(t testing.TB, command string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), filepath.Base(command))
+	build := exec.Command("go", "build", "-C", filepath.Join(p.Root, "e2e"), fmt.Sprint("-trimpath=", Trimmed()), "-o", path, command)
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("build %s: %v\n%s", command, err, out)
+	}
+	return path
+}
+
+// Trimmed reports whether the test was built with -trimpath.
+func Trimmed() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-trimpath", Value: "true"})
 }

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -48,19 +49,34 @@ func (s *Server) Start() {
 func (s *Server) URL() string { return "http://" + s.Address }
 
 // Get returns the body at path. Any status but 200 is an error.
-func (s *Server) Get(path string) ([]byte, error) {
+func (s *Server) Get(path string) ([]byte, error) { return s.do(http.MethodGet, path, nil) }
+
+// Post sends JSON lines to a cluster, as a shipper does.
+func (s *Server) Post(cluster string, lines []byte) error {
+	_, err := s.do(http.MethodPost, "/api/v1/logs?cluster="+cluster, lines)
+	return err
+}
+
+func (s *Server) do(method, path string, lines []byte) ([]byte, error) {
+	request, err := http.NewRequest(method, s.URL()+path, bytes.NewReader(lines))
+	if err != nil {
+		return nil, err
+	}
+	if lines != nil {
+		request.Header.Set("Content-Type", "application/x-ndjson")
+	}
 	client := http.Client{Timeout: requestTimeout}
-	response, err := client.Get(s.URL() + path)
+	response, err := client.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxResponse))
 	if err != nil {
-		return nil, fmt.Errorf("GET %s: %w", path, err)
+		return nil, fmt.Errorf("%s %s: %w", method, path, err)
 	}
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("GET %s: %s: %s", path, response.Status, body)
+		return nil, fmt.Errorf("%s %s: %s: %s", method, path, response.Status, body)
 	}
 	return body, nil
 }

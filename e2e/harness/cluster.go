@@ -1,0 +1,70 @@
+package harness
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+// Cluster is a real kube-apiserver and etcd, with no nodes and no controllers.
+type Cluster struct {
+	// Admin may do anything.
+	Admin *rest.Config
+	// AuditLog is the file that the API server writes under deploy/audit/policy.yaml.
+	AuditLog string
+
+	t           testing.TB
+	environment *envtest.Environment
+}
+
+// StartCluster starts a cluster that serves the given kinds until the test ends.
+func (p Programs) StartCluster(t testing.TB, kinds ...*apiextensions.CustomResourceDefinition) *Cluster {
+	t.Helper()
+	c := &Cluster{t: t, AuditLog: filepath.Join(t.TempDir(), "audit.log")}
+	apiServer := &envtest.APIServer{Path: Required(t, "kube-apiserver")}
+	apiServer.Configure().
+		Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none").
+		Set("audit-policy-file", filepath.Join(p.Root, "deploy", "audit", "policy.yaml")).
+		Set("audit-log-path", c.AuditLog)
+	c.environment = &envtest.Environment{
+		// Said outright, so that no environment variable can lead to a real cluster.
+		UseExistingCluster:       new(false),
+		ControlPlane:             envtest.ControlPlane{APIServer: apiServer, Etcd: &envtest.Etcd{Path: Required(t, "etcd")}},
+		CRDInstallOptions:        envtest.CRDInstallOptions{CRDs: kinds, MaxTime: patience},
+		ControlPlaneStartTimeout: patience,
+		ControlPlaneStopTimeout:  patience,
+	}
+	t.Cleanup(func() {
+		if err := c.environment.Stop(); err != nil {
+			t.Errorf("stop the cluster: %v", err)
+		}
+	})
+	var err error
+	if c.Admin, err = c.environment.Start(); err != nil {
+		t.Fatalf("start the cluster: %v", err)
+	}
+	return c
+}
+
+// Kubeconfig returns the path of a kubeconfig for a new user, who may do anything.
+func (c *Cluster) Kubeconfig(user string) string {
+	c.t.Helper()
+	added, err := c.environment.AddUser(envtest.User{Name: user, Groups: []string{"system:masters"}}, nil)
+	if err != nil {
+		c.t.Fatalf("add the user %s: %v", user, err)
+	}
+	text, err := added.KubeConfig()
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	path := filepath.Join(c.t.TempDir(), "kubeconfig")
+	if err := os.WriteFile(path, text, 0o600); err != nil {
+		c.t.Fatal(err)
+	}
+	return path
+}

@@ -1,0 +1,7 @@
+# The default rules, with seconds in place of minutes.
+thresholds:
+  conflict: {burst: 5}
+  hot_loop: {allowance: 20, for: 4s}
+  error_loop: {for: 4s}
+  stalled: {for: 4s}
+  status_mismatch: {for: 4s}
