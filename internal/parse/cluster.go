@@ -23,7 +23,11 @@ func (p *Parser) takeCluster(record *intake.Record) bool {
 	case snapshot.IsLine(record.Text):
 		var object snapshot.Record
 		if object, err = snapshot.ReadLine(record.Text); err == nil {
-			filed = append(filed, p.fileSnapshot(record, object, 0))
+			var at model.Time
+			if object.Snapshot.Live {
+				at = record.Time // Zero unless the sender says when the watch saw it.
+			}
+			filed = append(filed, p.fileSnapshot(record, object, at))
 		}
 		format = model.FormatSnapshot
 	case audit.MayBe(record.Text):
