@@ -21,9 +21,10 @@ Examples:
   ` + program + ` --output json operator.log | jq '.incidents[].summary'
   ` + program + ` --fail-on warning e2e-logs/
   ` + program + ` --server http://127.0.0.1:9470 --cluster staging logs/
+  ` + program + ` --server http://127.0.0.1:9470 --watch deployments,certificates
 
 Exit codes:
-  0  a report was made, or the server acknowledged everything
+  0  a report was made, the server acknowledged everything, or a watch was stopped
   1  an incident reached the severity given to --fail-on
   2  wrong usage, input that cannot be read, or a failed send
 `
@@ -34,15 +35,16 @@ Run "` + program + ` --help" for the flags and more examples.`
 
 // The values of --output.
 const (
-	outputText = "text"
-	outputJSON = "json"
+	outputText     = "text"
+	outputJSON     = "json"
+	outputMarkdown = "markdown"
 )
 
 type flags struct {
 	Paths []string `arg:"" optional:"" name:"path" help:"Log files (compressed too), folders of them, or - for standard input, which is the default."`
 
 	Cluster string           `default:"default" placeholder:"NAME" help:"Cluster that the logs come from; \"default\" unless set."`
-	Output  string           `short:"o" default:"text" enum:"text,json" placeholder:"FORMAT" help:"Write text (the default) or json."`
+	Output  string           `short:"o" default:"text" enum:"text,json,markdown" placeholder:"FORMAT" help:"Write text (the default), json, or markdown for a bug report."`
 	Version kong.VersionFlag `env:"-" help:"Show the version."`
 
 	FailOn  string `group:"Reporting:" placeholder:"SEVERITY" help:"Exit 1 if an incident reached info, warning or critical."`
@@ -52,6 +54,11 @@ type flags struct {
 	Server    string `group:"Sending:" placeholder:"URL" help:"Send the logs to this loopwatch server instead of reporting."`
 	Token     string `group:"Sending:" placeholder:"TOKEN" help:"Bearer token for the server."`
 	TokenFile string `group:"Sending:" placeholder:"FILE" help:"File that holds the token, which keeps it out of the process list."`
+
+	Watch      []string `group:"Watching:" placeholder:"RESOURCE" help:"Watch these Kubernetes resources and send their changes to --server, until stopped."`
+	Kubeconfig string   `group:"Watching:" placeholder:"FILE" help:"Kubeconfig to use; else kubectl's, else the pod's service account."`
+	Context    string   `group:"Watching:" placeholder:"NAME" help:"Context of the kubeconfig; its current one unless set."`
+	Namespace  string   `group:"Watching:" short:"n" placeholder:"NAME" help:"Watch only this namespace; all unless set."`
 
 	// failOn is FailOn parsed, or none.
 	failOn model.Severity
@@ -83,7 +90,7 @@ func (c *command) parseFlags(args []string) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	if len(c.Paths) == 0 {
+	if len(c.Paths) == 0 && len(c.Watch) == 0 {
 		if isTerminal(c.stdin) {
 			return errors.New("no input: name a file or a folder, or pipe a log in")
 		}
@@ -104,10 +111,18 @@ func (f *flags) check() (err error) {
 	switch {
 	case f.Cluster == "":
 		return errors.New("--cluster must not be empty")
+	case f.Output == outputMarkdown && (f.Server != "" || f.Explain):
+		return errors.New("--output markdown writes a bug report: it cannot be used with --server or --explain")
 	case f.Token != "" && f.TokenFile != "":
 		return errors.New("--token and --token-file cannot be used together")
 	case f.Explain && (f.Server != "" || f.FailOn != ""):
 		return errors.New("--explain only shows how lines are read: it cannot be used with --server or --fail-on")
+	case len(f.Watch) > 0 && f.Server == "":
+		return errors.New("--watch needs --server, which judges what the watch sees")
+	case len(f.Watch) > 0 && len(f.Paths) > 0:
+		return errors.New("--watch reads no files: separate resources with commas, and send logs with another command")
+	case len(f.Watch) == 0 && f.Kubeconfig+f.Context+f.Namespace != "":
+		return errors.New("--kubeconfig, --context and --namespace are only for --watch")
 	case f.FailOn == "":
 		return nil
 	case f.Server != "":

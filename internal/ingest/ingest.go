@@ -1,5 +1,5 @@
 // Package ingest is the ingest command: it reads logs from files, folders and standard
-// input, and either reports on them or sends them to a server.
+// input, and either reports on them or sends them to a server. It also runs the watch.
 package ingest
 
 import (
@@ -37,6 +37,9 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		c.say("%v", err)
 		fmt.Fprintf(stderr, "\n%s\n", shortUsage)
 		return exitTrouble
+	}
+	if len(c.Watch) > 0 {
+		return c.watch(ctx)
 	}
 	files, err := findFiles(c.Paths, func(err error) { c.say("skipped %v", err) })
 	if err != nil {
