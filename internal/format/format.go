@@ -28,7 +28,7 @@ func Count[N ~int | ~int64](n N) string {
 func Plural[N ~int | ~int64](n N, noun string) string {
 	switch {
 	case n == 1:
-	case strings.HasSuffix(noun, "s"):
+	case strings.HasSuffix(noun, "s"), strings.HasSuffix(noun, "ch"):
 		noun += "es"
 	default:
 		noun += "s"

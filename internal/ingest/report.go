@@ -116,6 +116,8 @@ func (c *command) write(r report.Report) error {
 	switch c.Output {
 	case outputJSON:
 		return report.JSON(c.stdout, r)
+	case outputMarkdown:
+		return report.Markdown(c.stdout, r)
 	default:
 		return report.Text(c.stdout, r, screenOf(c.stdout))
 	}

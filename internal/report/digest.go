@@ -12,27 +12,54 @@ type group []model.Incident
 
 // digest is the incidents arranged for a reader.
 type digest struct {
-	// problems holds what did harm, a group for each problem, worst first.
-	problems []group
+	// open and ended hold what did harm, a group for each problem, worst first.
+	open, ended []group
 	// harmless holds the other conflicts, a group for each operator, largest first.
 	harmless []group
+	// minor holds the rest, which never rose above info, a group for each problem.
+	minor []group
 }
 
 func digestOf(incidents []model.Incident) digest {
-	var harmful, harmless group
+	var harmful, harmless, minor group
 	for _, incident := range slices.SortedFunc(slices.Values(incidents), model.ByHarm) {
-		if incident.Type == model.TypeConflict && incident.Severity <= model.SeverityInfo {
-			harmless = append(harmless, incident)
-		} else {
+		switch {
+		case incident.Severity > model.SeverityInfo:
 			harmful = append(harmful, incident)
+		case incident.Type == model.TypeConflict:
+			harmless = append(harmless, incident)
+		default:
+			minor = append(minor, incident)
 		}
 	}
+	problem := func(i model.Incident) model.ID { return i.Problem }
 	d := digest{
-		problems: groupBy(harmful, func(i model.Incident) model.ID { return i.Problem }),
 		harmless: groupBy(harmless, func(i model.Incident) string { return owner(i.Operator, i.Controller) }),
+		minor:    groupBy(minor, problem),
+	}
+	for _, g := range groupBy(harmful, problem) {
+		if g.open() {
+			d.open = append(d.open, g)
+		} else {
+			d.ended = append(d.ended, g)
+		}
 	}
 	slices.SortStableFunc(d.harmless, func(a, b group) int { return cmp.Compare(b.count(), a.count()) })
 	return d
+}
+
+// missing gives each source that would settle something once, the most pressing first.
+func (d digest) missing() []string {
+	var sentences []string
+	said := map[string]bool{}
+	for _, incident := range slices.Concat(slices.Concat(d.open, d.ended, d.minor, d.harmless)...) {
+		for _, sentence := range incident.Missing {
+			if !said[sentence] {
+				said[sentence], sentences = true, append(sentences, sentence)
+			}
+		}
+	}
+	return sentences
 }
 
 // groupBy keeps the order within each group, and orders groups by their first incident.
@@ -57,6 +84,11 @@ func (g group) worst() model.Incident { return g[0] }
 
 func (g group) open() bool {
 	return slices.ContainsFunc(g, func(i model.Incident) bool { return i.State == model.StateOpen })
+}
+
+// recovered reports whether evidence, and not silence, ended every incident.
+func (g group) recovered() bool {
+	return !slices.ContainsFunc(g, func(i model.Incident) bool { return i.Ending != model.EndedRecovered })
 }
 
 func (g group) byObject() []group {

@@ -20,6 +20,8 @@ func JSON(w io.Writer, r Report) error {
 	for i := range r.Incidents {
 		incident := &r.Incidents[i]
 		incident.Writers, incident.Images = orEmpty(incident.Writers), orEmpty(incident.Images)
+		incident.Observed, incident.Inferred = orEmpty(incident.Observed), orEmpty(incident.Inferred)
+		incident.Missing = orEmpty(incident.Missing)
 	}
 	r.Input.Incomplete = orEmpty(r.Input.Incomplete)
 	return writeJSON(w, r)

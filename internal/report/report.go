@@ -28,8 +28,11 @@ type Input struct {
 	LastSeen  model.Time `json:"last_seen"`
 }
 
-// Recognised reports whether the input told of any pass or conflict.
-func (r Report) Recognised() bool { return len(r.Objects) > 0 || len(r.Incidents) > 0 }
+// Recognised reports whether the input told of any pass or conflict, or held audit events or snapshots.
+func (r Report) Recognised() bool {
+	b := basisOf(r.Sources)
+	return len(r.Objects) > 0 || len(r.Incidents) > 0 || b.auditEvents+b.snapshots > 0
+}
 
 // Reached reports whether any incident, open or resolved, was ever this severe.
 func (r Report) Reached(severity model.Severity) bool {

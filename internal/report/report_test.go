@@ -50,13 +50,15 @@ func troubled() report.Report {
 	r.Objects = nil
 	for i := range 500 {
 		object, passes := kiln(fmt.Sprint("batch-", i)), int64(7200-10*i)
-		r.Objects = append(r.Objects, model.ObjectSummary{Object: object, Counts: model.Counts{Reconciles: passes}, LastSeen: minute(20)})
+		r.Objects = append(r.Objects, model.ObjectSummary{Object: object, Counts: model.Counts{Reconciles: passes, Writes: int64(i % 250)}, LastSeen: minute(20)})
 		r.Incidents = append(r.Incidents, model.Incident{
 			Problem: 1, Type: model.TypeHotLoop, Cause: model.CauseUnknown, State: model.StateOpen,
 			Severity: model.SeverityCritical, CurrentSeverity: model.SeverityCritical,
 			Object: object, Operator: "kiln-operator", Controller: "kiln", FirstSeen: minute(0), LastSeen: minute(20),
 			Count: passes, PerMinute: new(float64(passes) / 20),
 			Summary: "It is reconciled without pause.", Advice: "Look for a write that each pass makes.",
+			Observed: []string{"The log shows pass after pass."}, Inferred: []string{"Each pass wakes the next."},
+			Missing: []string{"An audit log would show the writes."}, Fix: "Write only what differs.",
 		})
 	}
 	r.Incidents = append(r.Incidents, model.Incident{
@@ -71,6 +73,9 @@ func troubled() report.Report {
 			Object: kiln(fmt.Sprint("small-", i)), Operator: operator, Count: 2,
 		})
 	}
+	own, shared := &r.Incidents[501], &r.Incidents[502]
+	own.Cause, own.Inferred = model.CauseStaleCache, []string{"It healed at once."}
+	shared.Cause, shared.Writers = model.CauseCompetingWriter, []string{"system:serviceaccount:pottery:wheel", "potter"}
 	return r
 }
 
@@ -104,7 +109,7 @@ func TestTextMatchesGoldenFiles(t *testing.T) {
 func TestWhatCouldNotBeSeenIsNeverOK(t *testing.T) {
 	for reason, blind := range map[string]func(*report.Report){
 		"Not read to the end: cut.gz": func(r *report.Report) { r.Input.Incomplete = []string{"cut.gz"} },
-		"a hot loop would go unseen":  func(r *report.Report) { r.Sources = sources(model.Reading{Used: 1}) },
+		"a hot loop would go unseen":  func(r *report.Report) { r.Sources = sources(model.Reading{Lines: 1, Used: 1}) },
 		"no rate is known":            func(r *report.Report) { r.Sources = sources(model.Reading{Used: 1, Untimed: 1}) },
 		"lower bounds":                func(r *report.Report) { r.Sources = sources(model.Reading{Used: 1, PassLines: 1, SampledSeconds: 9}) },
 	} {
@@ -139,6 +144,7 @@ func TestControlCharactersNeverGetOut(t *testing.T) {
 	for i := range r.Incidents {
 		in := &r.Incidents[i]
 		in.Object.Kind, in.Operator, in.Site, in.Summary, in.Advice, in.Writers = hostile, hostile, hostile, hostile, hostile, []string{hostile}
+		in.Fix, in.Observed, in.Inferred, in.Missing = hostile, in.Writers, in.Writers, in.Writers
 	}
 	var encoded strings.Builder
 	if err := report.JSON(&encoded, r); err != nil {
@@ -161,7 +167,7 @@ func TestJSONListsAreNeverNull(t *testing.T) {
 		if err := report.JSON(&out, r); err != nil {
 			t.Fatal(err)
 		}
-		for _, list := range []string{"objects", "incidents", "problems", "incomplete", "writers", "images"} {
+		for _, list := range []string{"objects", "incidents", "problems", "incomplete", "writers", "images", "observed", "inferred", "missing"} {
 			if strings.Contains(out.String(), `"`+list+`": null`) {
 				t.Errorf("%s is null", list)
 			}
