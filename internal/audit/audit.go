@@ -58,14 +58,20 @@ type event struct {
 		Name            string `json:"name"`
 		ResourceVersion string `json:"resourceVersion"`
 	} `json:"objectRef"`
-	ResponseStatus struct {
-		Code    int    `json:"code"`
-		Message string `json:"message"`
-	} `json:"responseStatus"`
+	ResponseStatus status          `json:"responseStatus"`
 	RequestObject  json.RawMessage `json:"requestObject"`
 	ResponseObject json.RawMessage `json:"responseObject"`
 	Received       time.Time       `json:"requestReceivedTimestamp"`
 	Staged         time.Time       `json:"stageTimestamp"`
+}
+
+type status struct {
+	Code    int    `json:"code"`
+	Message string `json:"message,omitempty"`
+}
+
+func (s status) saysStale() bool {
+	return s.Code == http.StatusConflict && strings.Contains(s.Message, "the object has been modified")
 }
 
 // Reading is what one record held.
@@ -113,6 +119,11 @@ func Read(text []byte) (Reading, error) {
 
 func (e *event) change() (Change, bool) {
 	ref := e.ObjectRef
+	if ref.Name == "" && e.Verb == "create" { // Only the answer has a generated name.
+		if created, err := reduce(e.ResponseObject); err == nil {
+			ref.Name = created.Key.Name
+		}
+	}
 	c := Change{
 		ID: e.AuditID, verb: e.Verb, code: e.ResponseStatus.Code, Answered: cmp.Or(timeOf(e.Staged), timeOf(e.Received)),
 		Type: model.Type{Group: model.Stated(ref.APIGroup), Resource: model.OrNull(ref.Resource)},
@@ -146,9 +157,8 @@ func (e *event) change() (Change, bool) {
 // isStale tells a stale version from the other reasons for a 409. Older API servers
 // leave the message out, and then only an update is sure to be one.
 func (e *event) isStale() bool {
-	message := e.ResponseStatus.Message
-	return e.ResponseStatus.Code == http.StatusConflict &&
-		(strings.Contains(message, "the object has been modified") || message == "" && e.Verb == "update")
+	s := e.ResponseStatus
+	return s.saysStale() || s.Code == http.StatusConflict && s.Message == "" && e.Verb == "update"
 }
 
 func (e *event) writer() model.Writer {
@@ -167,7 +177,7 @@ func body(t model.Type, object json.RawMessage) *snapshot.Record {
 		return nil
 	}
 	// A patch and a Scale are no whole objects.
-	record, err := snapshot.Reduce(object)
+	record, err := reduce(object)
 	if err != nil || !kube.IsResourceOf(string(t.Resource), string(record.Type.Kind)) {
 		return nil
 	}

@@ -18,7 +18,8 @@ type Source struct {
 	Cluster   string       `json:"cluster"`
 	Namespace model.OrNull `json:"namespace"`
 	Name      string       `json:"name"`
-	// Operator tells that some line showed this to be a controller's log.
+	Kind      Kind         `json:"kind"`
+	// Operator tells that this is a controller's log, an audit log or snapshots, as some line showed.
 	Operator bool `json:"operator"`
 
 	// Format is the commonest of Formats.
@@ -35,6 +36,16 @@ type Source struct {
 	LastArrival *time.Time `json:"last_arrival"`
 	Gaps        []Gap      `json:"gaps"`
 }
+
+// Kind is what a source holds.
+type Kind string
+
+// The kinds. A stream that mixes an operator's lines with the others is a log.
+const (
+	Log      Kind = "log"
+	Audit    Kind = "audit"
+	Snapshot Kind = "snapshot"
+)
 
 // Gap is one thing that cannot be seen.
 type Gap struct {
@@ -81,8 +92,34 @@ func Describe(cluster string, workload model.Workload, read model.Reading) Sourc
 	if read.Lines > 0 {
 		source.Understood = float64(read.Understood*1000/read.Lines) / 1000
 	}
-	source.Gaps = gaps(source, read)
+	source.Kind, source.Gaps = kindOf(read), []Gap{}
+	if source.Kind == Log {
+		source.Gaps = gaps(source, read)
+	} else {
+		source.Operator = true
+	}
 	return source
+}
+
+func kindOf(read model.Reading) Kind {
+	var events, objects int64
+	for _, counted := range read.Formats {
+		switch counted.Format {
+		case model.FormatAudit:
+			events += counted.Lines
+		case model.FormatSnapshot:
+			objects += counted.Lines
+		}
+	}
+	// A stray line, such as the prompt in a paste, is not understood and makes no log.
+	switch {
+	case read.Understood > events+objects || events+objects == 0:
+		return Log
+	case events > 0:
+		return Audit
+	default:
+		return Snapshot
+	}
 }
 
 func gaps(source Source, read model.Reading) []Gap {

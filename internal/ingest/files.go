@@ -3,12 +3,14 @@ package ingest
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/snapshot"
 )
 
 const stdinPath = "-"
@@ -73,7 +75,7 @@ func (f *finder) add(path string, info fs.FileInfo) error {
 	return nil
 }
 
-// addFolder leaves out hidden entries, pipes, sockets, devices, and files that hold no logs.
+// addFolder leaves out hidden entries, pipes, sockets, devices, and files that hold no logs or objects.
 func (f *finder) addFolder(folder string) error {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
@@ -89,7 +91,7 @@ func (f *finder) addFolder(folder string) error {
 			f.skip(fmt.Errorf("%s: it leads to no file", path))
 		case err != nil:
 			return readError(path, err)
-		case info.IsDir() || info.Mode().IsRegular() && mayHoldLogs(path):
+		case info.IsDir() || info.Mode().IsRegular() && f.isWanted(path):
 			if err := f.add(path, info); err != nil {
 				return err
 			}
@@ -98,11 +100,17 @@ func (f *finder) addFolder(folder string) error {
 	return nil
 }
 
-// mayHoldLogs tells logs from what a dump of a cluster keeps beside them. A manifest may
-// quote an old error, which must not be counted.
-func mayHoldLogs(path string) bool {
+// isWanted tells logs and objects from what a dump of a cluster keeps beside them.
+func (f *finder) isWanted(path string) bool {
 	switch filepath.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".zst")) {
-	case ".yaml", ".yml", ".html":
+	case ".yaml", ".yml":
+		found, err := holdsObjects(path)
+		if _, broken := errors.AsType[*intake.DecodeError](err); broken {
+			f.skip(fmt.Errorf("%s: %w", path, err))
+			return false
+		}
+		return found || err != nil // Reading it tells why.
+	case ".html":
 		return false
 	case ".log":
 		return true // If it is damaged, that must be told.
@@ -114,6 +122,34 @@ func mayHoldLogs(path string) bool {
 	defer opened.Close()
 	return !intake.IsBinary(opened)
 }
+
+// holdsObjects reads up to the first object. Other YAML, such as a chart's values, is no log.
+func holdsObjects(path string) (bool, error) {
+	opened, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer opened.Close()
+	var sink objectFinder
+	err = intake.ReadFile(readerFunc(func(p []byte) (int, error) {
+		if sink.found {
+			return 0, io.EOF
+		}
+		return opened.Read(p)
+	}), path, intake.DefaultLimits(), &sink)
+	if sink.found {
+		return true, nil
+	}
+	return false, err
+}
+
+type objectFinder struct{ found bool }
+
+func (o *objectFinder) Record(record *intake.Record) {
+	o.found = o.found || snapshot.IsLine(record.Text)
+}
+
+func (*objectFinder) Skip(intake.Fault) {}
 
 func (f *finder) first(identity string) bool {
 	seen := f.seen[identity]

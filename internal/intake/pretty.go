@@ -62,7 +62,7 @@ func (d *decoder) flushPretty() {
 		p.depth = 0
 		if p.tooLarge {
 			d.skip(TooLarge)
-		} else {
+		} else if p.source.Pod != "" || !opensManifest(p.text) || !d.takeObject(p.text) {
 			d.deliver(p.text, p.source, p.at)
 		}
 	}

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"math"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/loopwatch/loopwatch/internal/audit"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -128,6 +130,9 @@ func (d *decoder) readFormat() (cause string) {
 		return "binary data that is not text, JSON or msgpack"
 	}
 	d.readText()
+	if d.saved.brokenObject {
+		return "no readable Kubernetes object: the YAML or JSON is broken, or lacks a kind or a name"
+	}
 	return "no readable JSON record or log line"
 }
 
@@ -164,6 +169,14 @@ func (d *decoder) deliver(text []byte, source *model.Source, at model.Time) {
 }
 
 func (d *decoder) handOn(text []byte, source *model.Source, at model.Time) {
+	if mayBeAudit(text) {
+		if stripped, err := audit.Strip(text); err == nil {
+			text = stripped
+		} else if !errors.Is(err, audit.ErrNotAudit) {
+			d.skip(Malformed)
+			return
+		}
+	}
 	d.number++
 	d.record = Record{Text: text, Source: source, Time: at, Number: d.number, Frame: isFrame(text)}
 	d.sink.Record(&d.record)

@@ -4,12 +4,17 @@ import (
 	"bytes"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/snapshot"
 )
 
 // savedState is what reading saved or pasted lines carries from one to the next.
 type savedState struct {
 	prefixes prefixes
 	pretty   prettyObject
+	document document
+	tracker  snapshot.Tracker
+	// brokenObject is set once an object has been skipped.
+	brokenObject bool
 	// outside is the origin to return to where a marked section ends.
 	outside *model.Source
 	// dockerEndsLines is set once a Docker record has shown its newline.
@@ -20,10 +25,11 @@ type savedState struct {
 func (d *decoder) readSaved(text []byte) {
 	text = d.tidy(bytes.TrimRight(text, "\r"))
 	if len(text) > 1 && text[0] == '{' && text[len(text)-1] != '=' && !d.saved.pretty.open() {
+		d.flushDocument()
 		d.readBare(text, d.origin, 0)
 		return
 	}
-	if text = bytes.TrimPrefix(text, []byte(byteOrderMark)); d.readMarker(text) {
+	if text = bytes.TrimPrefix(text, []byte(byteOrderMark)); d.gatherDocument(text) || d.readMarker(text) {
 		return
 	}
 	line, _ := d.saved.prefixes.strip(text)

@@ -190,7 +190,7 @@ func TestLinesAmongOthers(t *testing.T) {
 		"tail":            {"==> k-0_yard_m.log <==\na\n", []string{"yard/k-0/m a"}},
 		"dump": {
 			list + "\n==== START logs for container m of pod yard/k-0 ====\n" + line + "\n{\"msg\":\"a\"}==== END logs for container m of pod yard/k-0 ====\n" + list,
-			[]string{"// " + list, "yard/k-0/m " + line, `yard/k-0/m {"msg":"a"}`, "// " + list},
+			[]string{"yard/k-0/m " + line, `yard/k-0/m {"msg":"a"}`},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -234,9 +234,9 @@ func indented(t *testing.T, value any) string {
 	return string(text)
 }
 
-func TestAManifestIsOneRecord(t *testing.T) {
-	manifest := indented(t, map[string]any{"apiVersion": "v1", "kind": "List", "items": make([]struct{ Name string }, 30_000)})
-	if got := post(t, "a\n"+manifest+"\nb", Limits{}).texts(); !cmp.Equal(got, []string{"a", manifest, "b"}) {
+func TestLongPrettyJSONIsOneRecord(t *testing.T) {
+	pretty := indented(t, map[string]any{"msg": "shelves", "parts": make([]struct{ Name string }, 30_000)})
+	if got := post(t, "a\n"+pretty+"\nb", Limits{}).texts(); !cmp.Equal(got, []string{"a", pretty, "b"}) {
 		t.Errorf("got %d records", len(got))
 	}
 }

@@ -24,6 +24,7 @@ func (d *decoder) readText() {
 	t := textReader{decoder: d}
 	t.in.expectText()
 	defer t.flushPretty()
+	defer t.flushDocument()
 	for {
 		data := t.in.peekLine(lookahead)
 		if len(data) == 0 || t.in.failure() != nil {
@@ -40,7 +41,11 @@ func (t *textReader) readItem(data []byte) {
 	}
 	expectsRecords := t.strict || t.inArray
 	switch first := data[start]; {
+	case t.saved.document.open() && data[0] != '{', first != '{' && formOpenedBy(data[start:]) != noDocument:
+		t.inArray = false
+		t.readLine(0)
 	case first == '{' && (!t.saved.pretty.open() || start == 0 && opensObject(data)):
+		t.flushDocument()
 		t.in.advance(start)
 		t.readObject()
 	case first == '\n', expectsRecords && (first == ',' || first <= ' '):
@@ -133,6 +138,7 @@ func (t *textReader) readObject() {
 		t.opening = bytes.Clone(data[:min(bytes.IndexByte(data, ':')+1, lookahead)])
 	}
 	switch {
+	case !shipped && t.readManifest(end, result):
 	case result != complete:
 		t.recoverFrom(end, result, shipped)
 	case shipped:

@@ -1,0 +1,134 @@
+package intake
+
+import (
+	"bytes"
+	"regexp"
+)
+
+// document is an object in YAML or from kubectl describe, put together line by line so
+// that log lines may stand before and after it.
+type document struct {
+	form form
+	// margin is the indentation of a paste.
+	margin   int
+	firstKey string
+	text     chunk
+	// certain is set once a line has shown that this is no log's text.
+	certain bool
+	// inEvents is set in the last section of a description.
+	inEvents bool
+
+	list       objectList
+	inItems    bool
+	isList     bool
+	item       chunk
+	itemIndent int
+}
+
+type form uint8
+
+const (
+	noDocument form = iota
+	yamlForm
+	describedForm
+)
+
+func (doc *document) open() bool { return doc.form != noDocument }
+
+// chunk is lines up to a limit.
+type chunk struct {
+	lines    []byte
+	tooLarge bool
+}
+
+func (c *chunk) add(line []byte, limit int) {
+	if c.tooLarge = c.tooLarge || len(c.lines)+len(line) >= limit; !c.tooLarge {
+		c.lines = append(append(c.lines, line...), '\n')
+	}
+}
+
+var (
+	yamlStart = regexp.MustCompile(`^(?:(?:- )?apiVersion: +["']?(?:[a-z0-9.-]+/)?v[0-9a-z]+["']?|kind: +["']?[A-Z]\w*["']?|` +
+		`(?:items|metadata|object):|type: (?:ADDED|MODIFIED|DELETED))\s*(?: #.*)?$`)
+	describedStart = regexp.MustCompile(`^Name: +[^\s"]+\s*$`)
+)
+
+// formOpenedBy reads the first line of data, less its indentation.
+func formOpenedBy(data []byte) form {
+	if len(data) == 0 || !isLetter(data[0]) && data[0] != '-' ||
+		!opensAny(data, "apiVersion:", "- apiVersion:", "kind:", "items:", "metadata:", "object:", "type:", "Name:") {
+		return noDocument
+	}
+	switch line, _, _ := bytes.Cut(data, []byte("\n")); {
+	case yamlStart.Match(line):
+		return yamlForm
+	case describedStart.Match(line):
+		return describedForm
+	}
+	return noDocument
+}
+
+func indentOf(line []byte) (indent int) {
+	for indent < len(line) && line[indent] == ' ' {
+		indent++
+	}
+	return indent
+}
+
+// gatherDocument reports whether it took the line as part of an object.
+func (d *decoder) gatherDocument(line []byte) bool {
+	doc, indent := &d.saved.document, indentOf(line)
+	if doc.open() {
+		if (indent >= doc.margin || indent == len(line)) && d.continueDocument(line[min(indent, doc.margin):]) {
+			return true
+		}
+		d.flushDocument()
+	}
+	if string(line[indent:]) == "---" && d.takesObjects() {
+		return true
+	}
+	opened := formOpenedBy(line[indent:])
+	if opened == noDocument || !d.takesObjects() || d.klogEntry.source != nil {
+		return false
+	}
+	*doc = document{form: opened, margin: indent}
+	if line[indent] == '-' { // Items that were cut out of their list.
+		doc.startItems()
+	}
+	return d.continueDocument(line[indent:])
+}
+
+func (d *decoder) continueDocument(line []byte) bool {
+	if d.saved.document.form == describedForm {
+		return d.continueDescribed(line)
+	}
+	return d.continueYAML(line)
+}
+
+// flushDocument hands on the object in the making.
+func (d *decoder) flushDocument() {
+	if !d.saved.document.open() {
+		return
+	}
+	d.flushItem()
+	doc := d.saved.document
+	d.saved.document = document{}
+	switch {
+	case doc.text.tooLarge:
+		d.skip(TooLarge)
+	case !doc.certain:
+		for line := range bytes.Lines(doc.text.lines) {
+			d.deliver(line, d.origin, 0)
+		}
+	case doc.isList:
+		d.readable++
+		d.endList(&doc.list)
+	case doc.form == describedForm:
+		d.readable++
+		d.takeObject(describedToJSON(doc.text.lines))
+	default:
+		if object, err := yamlToJSON(doc.text.lines); err != nil || !d.takeObject(object) {
+			d.skipObject()
+		}
+	}
+}
