@@ -53,7 +53,7 @@ func (h *history) advance(v *version) *model.Flip {
 	} else {
 		h.runs = nil
 	}
-	h.uid, h.leaves, h.written = v.uid, leaves, now
+	h.uid, h.leaves, h.written = v.uid, leaves, max(h.written, now)
 	return h.longest()
 }
 
@@ -89,7 +89,7 @@ func (h *history) compare(v *version, leaves []leaf) {
 		case author != nil:
 			r.changed(author.name, author.time)
 		case !r.status: // Controllers clear their own status all the time.
-			r.changed(cmp.Or(r.rival(), unnamed), latest.time)
+			r.changed(cmp.Or(r.rival(), unnamed), max(latest.time, r.Last))
 		}
 	}
 }

@@ -64,11 +64,11 @@ func TestTrackerFindsFlips(t *testing.T) {
 			return kilnVersion(`"tier":"a"`, fmt.Sprintf(`"spec":{"heat":%d}`, i/2), other, managed("glazer", i, tier))
 		}, flip("metadata.labels.tier", "glazer", "stoker", 12, 2, 13)},
 		"removed without a trace": {func(i int) string {
-			if other := managed("creator", 0, `{"f:spec":{}}`); i%2 == 0 {
+			if other := managed("creator", -3600, `{"f:spec":{}}`); i%2 == 0 {
 				return kilnVersion("", `"spec":{}`, other)
 			}
 			return kilnVersion(`"tier":"a"`, `"spec":{}`, managed("glazer", i, tier))
-		}, flip("metadata.labels.tier", unnamed, "glazer", 12, 0, 13)},
+		}, flip("metadata.labels.tier", unnamed, "glazer", 12, 1, 13)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var tracker Tracker
