@@ -14,36 +14,20 @@ type basis struct {
 
 func basisOf(sources []coverage.Source) (b basis) {
 	for _, source := range sources {
+		logLines := source.Lines
 		for _, f := range source.Formats {
 			switch f.Format {
 			case model.FormatAudit:
-				b.auditEvents += f.Lines
+				b.auditEvents, logLines = b.auditEvents+f.Lines, logLines-f.Lines
 			case model.FormatSnapshot:
-				b.snapshots += f.Lines
+				b.snapshots, logLines = b.snapshots+f.Lines, logLines-f.Lines
 			}
 		}
-		if source.Operator && isLog(source) {
-			b.logLines += source.Lines
-			for _, f := range source.Formats {
-				if fromCluster(f.Format) {
-					b.logLines -= f.Lines
-				}
-			}
+		if source.Operator && source.Kind == coverage.Log {
+			b.logLines += logLines
 		}
 	}
 	return b
-}
-
-func fromCluster(name string) bool { return name == model.FormatAudit || name == model.FormatSnapshot }
-
-// isLog reports whether a source holds more than audit events and snapshots.
-func isLog(source coverage.Source) bool {
-	for _, f := range source.Formats {
-		if !fromCluster(f.Format) {
-			return true
-		}
-	}
-	return len(source.Formats) == 0
 }
 
 // String gives "9,121 log lines and 40 audit events".

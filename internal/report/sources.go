@@ -12,8 +12,8 @@ import (
 // sources tells how each operator's log was read, and what it cannot show. Other
 // programs' logs are told of one by one only when there is no operator among them.
 func (p *page) sources(all []coverage.Source) {
-	shown := slices.DeleteFunc(slices.Clone(all), func(s coverage.Source) bool { return !s.Operator && isLog(s) })
-	others := slices.DeleteFunc(slices.Clone(all), func(s coverage.Source) bool { return s.Operator || !isLog(s) })
+	shown := slices.DeleteFunc(slices.Clone(all), func(s coverage.Source) bool { return !s.Operator })
+	others := slices.DeleteFunc(slices.Clone(all), func(s coverage.Source) bool { return s.Operator })
 	if len(shown) == 0 {
 		shown, others = all, nil
 	}
@@ -39,7 +39,7 @@ func (p *page) sources(all []coverage.Source) {
 }
 
 func reading(source coverage.Source) string {
-	if !isLog(source) {
+	if source.Kind != coverage.Log {
 		return basisOf([]coverage.Source{source}).String()
 	}
 	text := fmt.Sprintf("%s, %s of %s understood",

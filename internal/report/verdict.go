@@ -156,7 +156,7 @@ func blindSpots(r Report) []string {
 	}
 	var partly []string
 	for _, source := range r.Sources {
-		if source.Operator && isLog(source) && len(source.Gaps) > 0 {
+		if source.Operator && len(source.Gaps) > 0 {
 			partly = append(partly, source.Name)
 		}
 	}
