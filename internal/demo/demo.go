@@ -1,9 +1,11 @@
-// Package demo plays sample operator logs as if they were being written now.
+// Package demo plays a recording of a faulty operator on a real API server as if it were happening now.
 package demo
 
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 )
 
@@ -18,30 +20,41 @@ const (
 type Options struct {
 	// Now is the clock; nil means [time.Now].
 	Now func() time.Time
-	// Deliver takes a body in Fluent Bit's json_lines format.
+	// Deliver takes a body of JSON lines: Fluent Bit's records, audit events or a watch's snapshots.
 	Deliver func(ctx context.Context, body []byte) error
+	// Failed, if set, hears of each delivery that will be tried again.
+	Failed func(error)
 }
 
-// Replay delivers the sample's recent history, so that its incidents are open at once,
-// and then each new second as it passes. It returns nil when ctx ends, or the first
-// error of a delivery. Lines depend on their absolute time alone, so a second replay
-// repeats lines, which count once, and adds none.
+// Replay delivers the sample's recent history, so that its incidents are open at once, and
+// then each new second as it passes, until ctx ends. Laps keep to the absolute time, so
+// a second replay repeats their lines, which count once.
 func Replay(ctx context.Context, options Options) error {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
+	recorded, err := loadSample()
+	if err != nil {
+		return fmt.Errorf("read the sample: %w", err)
+	}
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	var next int64
+	firstLap := options.Now().Add(-history).Truncate(lap)
+	var next time.Time
 	for {
-		now := options.Now()
-		// The bound also holds after a laptop's sleep.
-		next = max(next, now.Add(-history).Unix())
-		if end := now.Unix(); next < end {
-			if err := deliver(ctx, options, next, end); err != nil && ctx.Err() == nil {
-				return fmt.Errorf("deliver the sample logs: %w", err)
-			}
+		now := options.Now().Round(0) // The wall clock, which runs on while a laptop sleeps.
+		if !next.IsZero() {
+			next = later(next, now.Add(-history))
+		}
+		// Before the first success, the bound is on the far end, so that the opening is kept.
+		end := now
+		if limit := firstLap.Add(history + lap); next.IsZero() && end.After(limit) {
+			end = limit
+		}
+		if err := deliver(ctx, options, recorded.play(firstLap, next, end)); err == nil {
 			next = end
+		} else if ctx.Err() == nil && options.Failed != nil {
+			options.Failed(err)
 		}
 		select {
 		case <-ctx.Done():
@@ -51,15 +64,11 @@ func Replay(ctx context.Context, options Options) error {
 	}
 }
 
-// deliver sends the lines of the Unix seconds from first up to, but without, end.
-func deliver(ctx context.Context, options Options, first, end int64) error {
-	var out shipment
-	cast := newCast()
-	for second := first; second < end; second++ {
-		cast.play(&out, second)
+func deliver(ctx context.Context, options Options, bodies map[string][]byte) error {
+	for _, source := range slices.Sorted(maps.Keys(bodies)) {
+		if err := options.Deliver(ctx, bodies[source]); err != nil {
+			return fmt.Errorf("deliver the sample's %s: %w", source, err)
+		}
 	}
-	if out.err != nil {
-		return out.err
-	}
-	return options.Deliver(ctx, out.body.Bytes())
+	return nil
 }

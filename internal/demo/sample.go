@@ -1,66 +1,116 @@
 package demo
 
-import "time"
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
 
-// cast is the sample's invented controllers.
-type cast struct {
-	gateways, meshGateways, queues, backups controller
+	"github.com/klauspost/compress/zstd"
+)
+
+// The recording is an opening, in which the bugs set in, and then a lap that can be repeated.
+const (
+	opening = 20 * time.Second
+	lap     = 2 * time.Minute
+)
+
+// recording is written by `make demo-sample`.
+//
+//go:embed sample.jsonl.zst
+var recording []byte
+
+// entry is a log record, an audit event or a snapshot, and the time at which it was shipped.
+type entry struct {
+	At     time.Time       `json:"at"`
+	Source string          `json:"source"`
+	Line   json.RawMessage `json:"line"`
+
+	blanks []blank
 }
 
-func newCast() cast {
-	return cast{
-		gateways: controller{
-			pod:   newPod("gateway-operator", "6d8f7c9b54-x2lqp", "edge-system", "v1.8.0"),
-			group: "edge.example.com", kind: "Gateway", site: "gateway_controller.go:142",
-		},
-		meshGateways: controller{
-			pod:   newPod("mesh-injector", "7b5c4d6f98-r7wzn", "mesh-system", "v0.14.2"),
-			group: "edge.example.com", kind: "Gateway", site: "sidecar_controller.go:87", console: true,
-		},
-		queues: controller{
-			pod:   newPod("queue-operator", "5f9d8b7c66-k4tvm", "messaging", "v2.3.1"),
-			group: "messaging.example.com", kind: "Queue",
-		},
-		backups: controller{
-			pod:   newPod("backup-operator", "84c6b5d7f9-h9bqs", "storage", "v3.0.4"),
-			group: "storage.example.com", kind: "BackupPlan", site: "backupplan_controller.go:203", console: true,
-		},
-	}
+type sample struct {
+	// lapStart is when the opening ends, by the recording's clock.
+	lapStart     time.Time
+	opening, lap []entry
 }
 
-// play writes all that happens in one Unix second.
-func (c cast) play(out *shipment, second int64) {
-	at := func(ms int) time.Time { return time.Unix(second, int64(ms)*1e6).UTC() }
-
-	// A hot loop: six passes a second, none of which fails.
-	for i := range 6 {
-		c.queues.pass(out, at(20+160*i), "checkout", "order-events")
+func loadSample() (*sample, error) {
+	text, err := zstd.DecodeTo(nil, recording)
+	if err != nil {
+		return nil, err
 	}
-
-	// A fight: two operators write one object, and take turns to lose.
-	switch second % 8 {
-	case 0:
-		c.gateways.pass(out, at(100), "storefront", "public")
-		c.meshGateways.conflict(out, at(130), "storefront", "public")
-	case 4:
-		c.meshGateways.pass(out, at(100), "storefront", "public")
-		c.gateways.conflict(out, at(130), "storefront", "public")
-	}
-
-	// Healthy objects: each is resynced once a minute.
-	for i, namespace := range []string{"checkout", "search", "accounts", "billing"} {
-		switch (second + 13*int64(i)) % 60 {
-		case 0:
-			c.queues.pass(out, at(990), namespace, "audit-trail")
-		case 20:
-			c.gateways.pass(out, at(500), namespace, "internal")
-		case 40:
-			c.backups.pass(out, at(300), namespace, "nightly")
+	s := &sample{}
+	for line := range bytes.Lines(text) {
+		var e entry
+		if err := json.Unmarshal(line, &e); err != nil {
+			return nil, err
 		}
-		// Harmless conflicts: rare, and healed by the next pass.
-		if (second+97*int64(i))%420 == 0 {
-			c.backups.conflict(out, at(600), namespace, "nightly")
-			c.backups.pass(out, at(800), namespace, "nightly")
+		e.blanks = findBlanks(e.Line)
+		if s.lapStart.IsZero() {
+			s.lapStart = e.At.Truncate(time.Second).Add(opening)
+		}
+		switch {
+		case e.At.Before(s.lapStart):
+			s.opening = append(s.opening, e)
+		case e.At.Before(s.lapStart.Add(lap)):
+			s.lap = append(s.lap, e)
+		default:
+			return s, nil
 		}
 	}
+	return nil, errors.New("it ends before its lap does")
+}
+
+// play returns a body for each source, with what is due from one time up to, but without,
+// another. The first lap begins at firstLap.
+func (s *sample) play(firstLap, from, to time.Time) map[string][]byte {
+	bodies := map[string][]byte{}
+	add := func(entries []entry, thisLap time.Time) {
+		for _, e := range entries {
+			if due := e.At.Add(thisLap.Sub(s.lapStart)); !due.Before(from) && due.Before(to) {
+				bodies[e.Source] = append(s.appendMoved(bodies[e.Source], e, firstLap, thisLap), '\n')
+			}
+		}
+	}
+	add(s.opening, firstLap)
+	for thisLap := later(firstLap, from.Truncate(lap)); thisLap.Before(to); thisLap = thisLap.Add(lap) {
+		add(s.lap, thisLap)
+	}
+	return bodies
+}
+
+// appendMoved appends a line as it would read in the lap that begins at thisLap.
+func (s *sample) appendMoved(dst []byte, e entry, firstLap, thisLap time.Time) []byte {
+	move := func(at time.Time) time.Time {
+		// What happened as the bugs set in, such as a condition's last change, happened once.
+		if at.Before(s.lapStart.Add(-opening / 2)) {
+			return firstLap.Add(at.Sub(s.lapStart)).UTC()
+		}
+		return thisLap.Add(at.Sub(s.lapStart)).UTC()
+	}
+	done := 0
+	for _, blank := range e.blanks {
+		dst = append(dst, e.Line[done:blank.start]...)
+		switch blank.kind {
+		case blankDate:
+			dst = move(time.Unix(blank.value, 0)).AppendFormat(dst, dateLayout)
+		case blankUnix:
+			dst = strconv.AppendInt(dst, move(time.Unix(blank.value, 0)).Unix(), 10)
+		case blankID:
+			dst = fmt.Appendf(dst, "%08x", uint32(blank.value^thisLap.Unix()))
+		}
+		done = blank.end
+	}
+	return append(dst, e.Line[done:]...)
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }

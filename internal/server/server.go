@@ -187,10 +187,14 @@ func (s *Server) background(ctx context.Context, task func(context.Context)) {
 
 func (s *Server) replayDemo(ctx context.Context, ingester *api.Ingester) {
 	header := http.Header{"Content-Type": {"application/x-ndjson"}}
-	err := demo.Replay(ctx, demo.Options{Now: s.options.Now, Deliver: func(ctx context.Context, body []byte) error {
-		_, err := ingester.Ingest(ctx, demoCluster, bytes.NewReader(body), header)
-		return err
-	}})
+	err := demo.Replay(ctx, demo.Options{
+		Now: s.options.Now,
+		Deliver: func(ctx context.Context, body []byte) error {
+			_, err := ingester.Ingest(ctx, demoCluster, bytes.NewReader(body), header)
+			return err
+		},
+		Failed: func(err error) { s.options.Logger.Warn("the demo will try again", zap.Error(err)) },
+	})
 	if err != nil && ctx.Err() == nil {
 		s.options.Logger.Error("the demo has stopped", zap.Error(err))
 	}
