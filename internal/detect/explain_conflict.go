@@ -47,7 +47,8 @@ func (a account) explainConflict() {
 	}
 	if a.Severity == model.SeverityInfo {
 		if d.cause == model.CauseCompetingWriter {
-			a.Summary = strings.TrimSuffix(a.Summary, ".") + ", too seldom to do harm."
+			a.Summary = fmt.Sprintf("%s in races between %s, which is harmless at this rate.", lost, format.List(shortNames(d.writers), 4))
+			a.Fix = "None is needed. Requeue on a conflict without logging an error."
 		}
 		a.Advice = "Nothing to do: a rejected write that is retried is how Kubernetes keeps writers from overwriting each other."
 	}
@@ -80,11 +81,14 @@ func (a account) observeRejections() {
 		a.observe("The audit log has %s that no operator logged.", format.Count(unlogged))
 	}
 	for _, t := range c.Audited.main() {
-		name := c.Audited.name(t.Writer)
-		if t.Writer.Pod != "" {
-			name += " in pod " + t.Writer.Pod
+		var deeds []string
+		if t.Lost > 0 {
+			deeds = append(deeds, "lost "+format.Plural(t.Lost, "time"))
 		}
-		a.observe("By the audit log, %s lost %s and made another's write stale %s.", name, format.Plural(t.Lost, "write"), format.Plural(t.Won, "time"))
+		if t.Won > 0 {
+			deeds = append(deeds, "won "+format.Plural(t.Won, "time"))
+		}
+		a.observe("By the audit log, %s %s.", c.Audited.label(t.Writer), strings.Join(deeds, " and "))
 	}
 	if c.ToSelf > 0 {
 		a.observe("%s lost to the same writer's own earlier write.", format.Plural(c.ToSelf, "write"))
@@ -92,7 +96,7 @@ func (a account) observeRejections() {
 	if a.Related != nil {
 		a.observe("The controller was reconciling %s.", a.Related)
 	}
-	if e.Recovered {
+	if e.Recovered && (e.Closed || a.Severity == model.SeverityInfo) {
 		a.observe("The last one was retried, and not rejected again.")
 	}
 	for _, part := range a.object.Episodes {
@@ -133,19 +137,21 @@ func (a account) groundConflict(d diagnosis) {
 	}
 }
 
-// shortNames gives a service account as "namespace/name", and a program that shares one by its own name.
 func shortNames(writers []string) []string {
 	short := make([]string, len(writers))
 	for i, name := range writers {
-		short[i] = name
-		if account, found := strings.CutPrefix(name, "system:serviceaccount:"); found {
-			short[i] = strings.Replace(account, ":", "/", 1)
-			if _, agent, shared := strings.Cut(account, " ("); shared {
-				short[i] = strings.TrimSuffix(agent, ")")
-			}
-		}
+		short[i] = format.Writer(name)
 	}
 	return short
+}
+
+// label names a writer in a sentence.
+func (ts *writerTallies) label(writer model.Writer) string {
+	name := format.Writer(ts.name(writer))
+	if writer.Pod != "" {
+		name += " in pod " + writer.Pod
+	}
+	return name
 }
 
 func describe(who actor) string {

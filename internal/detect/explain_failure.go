@@ -40,7 +40,7 @@ func (a account) explainStalled() {
 	a.groupBy(e.Error)
 	a.Cause = model.CauseUnknown
 	if s.GaveUp != 0 {
-		a.observe("The controller gave up%s, after %s.", when(s.GaveUp), passCount(e.Count))
+		a.observe("The controller last gave up%s, and %s failed in all.", when(s.GaveUp), passCount(e.Count))
 		if !s.Retried {
 			a.observe("No pass has been logged since.")
 		}
@@ -52,14 +52,14 @@ func (a account) explainStalled() {
 	}
 	a.infer("Nothing will retry it until the object changes, the cache resyncs or the operator restarts.")
 
-	a.Summary = fmt.Sprintf("%s is stalled and will not be retried%s.", a.Object, because(e.Error))
+	a.Summary = fmt.Sprintf("The controller gave up on %s%s.", a.Object, because(e.Error))
 	a.Advice = "Remove the cause of the error, then edit the object's spec or restart the operator to make it try again."
 	a.Fix = "Give up only on what an edit of the spec must mend. Requeue with a delay on anything that can change outside the object."
 	missing := a.explainDependency()
 	if missing == nil {
 		return
 	}
-	a.Advice = fmt.Sprintf("Create %s, then edit the object's spec or restart the operator to make it try again.", missing.label())
+	a.Advice = fmt.Sprintf("Make sure that %s exists, then edit the object's spec or restart the operator to make it try again.", missing.label())
 	a.Fix = "Do not treat a missing dependency as terminal: watch it, or requeue with a delay."
 	if missing.trace != nil {
 		a.Summary = fmt.Sprintf("%s stalled on the missing %s, which exists by now, and was never retried.", a.Object, missing.label())

@@ -20,14 +20,14 @@ func (a account) explainHotLoop() {
 		a.observe("The log shows %s%s.", passCount(e.Count), a.over())
 	}
 	for _, t := range e.HotLoop.Writes.main() {
-		a.observe("The audit log shows %s by %s, %s of them to status.", format.Plural(t.Writes, "write"), e.HotLoop.Writes.name(t.Writer), format.Count(t.ToStatus))
+		a.observe("The audit log shows %s by %s, %s of them to status.", format.Plural(t.Writes, "write"), e.HotLoop.Writes.label(t.Writer), format.Count(t.ToStatus))
 	}
 	a.observeFlip()
 
 	switch {
 	case child != nil:
 		a.Related = &child.Object
-		a.observe("%s wrote %s %s in that time.", d.writers[0], child.Object, format.Plural(child.Trace.Burst.Writes, "time"))
+		a.observe("%s wrote %s %s in that time.", format.Writer(d.writers[0]), child.Object, format.Plural(child.Trace.Burst.Writes, "time"))
 		a.infer("The writes keep pace with the passes, so each most likely wakes the next.")
 		a.Summary = fmt.Sprintf("%s: each pass rewrites %s, which wakes the next.", looped, child.Object)
 		a.Advice = "See what differs each time: kubectl get " + kubectlName(child.Object) + " -o yaml --watch. If the load hurts, pause the object or scale the operator down."

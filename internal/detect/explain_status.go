@@ -2,6 +2,7 @@ package detect
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -22,7 +23,7 @@ func (a account) explainMismatch() {
 		a.Summary = fmt.Sprintf("%s has succeeded, but its status still says %s%s.", a.Object, m.Claim, because(m.Condition.Message))
 		a.Advice = "The object works. Edit its spec to have its status written again, if anything waits on it."
 	case statusSaysFine:
-		a.observe("Every pass has failed since the one%s, the last%s.", when(m.Since), when(m.Outcome))
+		a.observe("Every pass failed, from the one%s to the last%s.", when(m.Since), when(m.Outcome))
 		a.Summary = fmt.Sprintf("%s keeps failing, but its status still says %s.", a.Object, m.Claim)
 		a.Advice = "Treat the object as broken, whatever its status says, and act on the error in its other incident."
 	case statusIsBehind:
@@ -54,6 +55,7 @@ func (a account) explainLostWrite(m *mismatchState) {
 	}
 	a.observe("A write to status was rejected%s, and none has followed.", when(m.Lost.Time))
 	if m.Fault != statusLacksWrite {
+		a.Summary = strings.TrimSuffix(a.Summary, ".") + ", after a rejected status write was never retried."
 		a.infer("That write most likely held the right status.")
 	}
 	a.Fix = "Return the error from the status update, or requeue, so that a rejected write is made again."
