@@ -63,6 +63,15 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestStripMendsACodeThatAShipperRetyped(t *testing.T) {
+	for _, code := range []string{`409.0`, `"409"`} {
+		stripped, err := audit.Strip([]byte(strings.Replace(event("update", 409, "", ref), "409", code, 1)))
+		if err != nil || !strings.Contains(string(stripped), `{"code":409}`) {
+			t.Errorf("%s: got %s, %v", code, stripped, err)
+		}
+	}
+}
+
 func TestOtherRecords(t *testing.T) {
 	for text, isLogLine := range map[string]bool{`{"msg":"served","auditID":"a"}`: true, event("get", 200, "", ref)[:70]: false} {
 		_, readErr := audit.Read([]byte(text))

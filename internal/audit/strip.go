@@ -44,10 +44,15 @@ func Strip(text []byte) ([]byte, error) {
 
 // stripStatus drops the message of a refusal, which may quote the value that was refused.
 func stripStatus(text []byte) []byte {
-	var s status
-	if json.Unmarshal(text, &s) != nil {
+	var given struct {
+		Code    json.Number // A shipper's transform may have made it 409.0 or "409".
+		Message string
+	}
+	if json.Unmarshal(text, &given) != nil {
 		return nil
 	}
+	code, _ := given.Code.Float64() // Zero if it is absent.
+	s := status{Code: int(code), Message: given.Message}
 	if s.Message != "" && !s.saysStale() {
 		s.Message = "(left out)"
 	}
