@@ -10,14 +10,20 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// The kinds, as type arguments of [Object].
 type (
-	Beehive        struct{}
-	Greenhouse     struct{}
-	Harvest        struct{}
-	Irrigator      struct{}
-	Sprayer        struct{}
-	Tree           struct{}
+	// Beehive is the kind whose passes all fail.
+	Beehive struct{}
+	// Greenhouse is the kind that two operators fight over.
+	Greenhouse struct{}
+	// Harvest is the kind whose status goes stale.
+	Harvest struct{}
+	// Irrigator is the kind that loops.
+	Irrigator struct{}
+	// Sprayer is the kind on which the controller may panic.
+	Sprayer struct{}
+	// Tree is the kind that is healthy.
+	Tree struct{}
+	// WeatherStation is the kind that stalls.
 	WeatherStation struct{}
 )
 
