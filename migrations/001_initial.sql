@@ -128,9 +128,37 @@ CREATE TABLE problems (
     last_seen bigint NOT NULL DEFAULT 0,
     worst bigint NOT NULL DEFAULT 0, -- the incident that summary and advice come from
     summary text NOT NULL DEFAULT '',
-    advice text NOT NULL DEFAULT ''
-);
+    advice text NOT NULL DEFAULT '',
+    images text[] NOT NULL DEFAULT '{}',
+    moved_to bigint, -- where its incidents last went, when their cause changed
+    triage text NOT NULL DEFAULT 'new'
+        CONSTRAINT problems_triage_known CHECK (triage IN ('new', 'acknowledged', 'muted', 'resolved', 'regressed')),
+    triage_reason text NOT NULL DEFAULT '',
+    triage_by text NOT NULL DEFAULT '',
+    triage_at bigint NOT NULL DEFAULT 0,
+    triage_images text[] NOT NULL DEFAULT '{}', -- its images at that time
+    muted_until bigint NOT NULL DEFAULT 0
+) WITH (fillfactor = 70);
 CREATE INDEX problems_family ON problems (family);
+
+-- What a problem's incidents counted in each minute since the Unix epoch, for its trend.
+CREATE TABLE activity (
+    problem bigint NOT NULL,
+    minute bigint NOT NULL,
+    count double precision NOT NULL,
+    PRIMARY KEY (problem, minute)
+) WITH (fillfactor = 80);
+
+-- The passes that a runner, which is a controller of a workload in a cluster, made in each image.
+CREATE TABLE images (
+    runner bigint NOT NULL,
+    image text NOT NULL,
+    passes bigint NOT NULL,
+    first_seen bigint NOT NULL,
+    last_seen bigint NOT NULL,
+    arrived timestamptz NOT NULL,
+    PRIMARY KEY (runner, image)
+) WITH (fillfactor = 50);
 
 -- Totals behind the Prometheus counters. They never decrease.
 CREATE TABLE counters (

@@ -32,6 +32,7 @@ func (a *API) ReadRoutes(r chi.Router) {
 	r.Get("/incidents", list(a, "harm", a.Store.Incidents))
 	r.Get("/problems", list(a, "harm", a.Store.Problems))
 	r.Get("/sources", a.sources)
+	r.Get("/objects/{id}", a.byID(a.object))
 	r.Get("/incidents/{id}", a.byID(a.incident))
 	r.Get("/problems/{id}", a.byID(a.problem))
 }
@@ -95,7 +96,28 @@ func (a *API) problem(w http.ResponseWriter, r *http.Request, id model.ID) error
 	if err != nil {
 		return err
 	}
-	writeJSON(w, http.StatusOK, problem)
+	status := http.StatusOK
+	if problem.ID != id {
+		status = http.StatusTemporaryRedirect
+		w.Header().Set("Location", Prefix+"/problems/"+problem.ID.String())
+	}
+	writeJSON(w, status, problem)
+	return nil
+}
+
+func (a *API) object(w http.ResponseWriter, r *http.Request, id model.ID) (err error) {
+	var since model.Time
+	if value := r.URL.Query().Get("since"); value != "" {
+		if since, err = parseSince(value, a.Now()); err != nil {
+			WriteError(w, http.StatusBadRequest, "since: "+err.Error())
+			return nil
+		}
+	}
+	object, err := a.Store.Object(r.Context(), id, since)
+	if err != nil {
+		return err
+	}
+	writeJSON(w, http.StatusOK, object)
 	return nil
 }
 
@@ -103,6 +125,8 @@ func (a *API) readFailed(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		WriteError(w, http.StatusNotFound, err.Error())
+	case errors.Is(err, store.ErrBadTriage):
+		WriteError(w, http.StatusBadRequest, err.Error())
 	case errors.Is(err, store.ErrBadCursor):
 		WriteError(w, http.StatusBadRequest, "cursor: "+err.Error())
 	default:

@@ -47,15 +47,17 @@ func AnalyseAt(cluster string, batches []model.Batch, rules *Rules, now model.Ti
 	surroundings := newMemory(batches)
 	for key, evidence := range keys {
 		if evidence.cast.fromCluster() {
-			surroundings.learn(judge(key, nowhere{}).Objects)
+			surroundings.learn(judge(key, Nowhere{}).Objects)
 		}
 	}
 	result := model.Findings{Objects: []model.ObjectSummary{}, Incidents: []model.Incident{}}
 	var findings []Finding
+	runs := imageRuns{}
 	for key := range keys {
 		verdict := judge(key, surroundings)
 		result.Objects = append(result.Objects, verdict.Objects...)
 		findings = append(findings, verdict.Findings...)
+		runs.add(verdict.Images)
 	}
 	result.Objects = slices.DeleteFunc(result.Objects, func(o model.ObjectSummary) bool { return o.Counts == model.Counts{} })
 	for i := range findings {
@@ -63,6 +65,9 @@ func AnalyseAt(cluster string, batches []model.Batch, rules *Rules, now model.Ti
 	}
 	slices.SortFunc(findings, func(a, b Finding) int { return model.ByHarm(a.Incident, b.Incident) })
 	result.Problems = groupProblems(findings)
+	for i := range result.Problems {
+		result.Problems[i].TellImages(runs[result.Problems[i].Runner()])
+	}
 	for _, finding := range findings {
 		result.Incidents = append(result.Incidents, finding.Incident)
 	}

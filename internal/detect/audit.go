@@ -97,6 +97,7 @@ func (o *object) observeRejection(l *lane, observation *model.Observation) {
 // The count then moves to the log's lane, which knows the controller.
 func (o *object) pairWithAudit(l *lane, observation *model.Observation) bool {
 	l.Counts.Conflicts++
+	l.Logged++
 	countedFor, audited := o.Unlogged.take(observation.Time, observation.Source.Pod, loggedWithin)
 	if !audited {
 		o.Unaudited.prune(observation.Time, loggedAhead)

@@ -34,6 +34,7 @@ func (o *object) observeSnapshot(observation *model.Observation) {
 	if o.First == 0 {
 		o.seen(at)
 	}
+	o.Status, o.StatusAt = snapshot, at
 	o.overwritten(snapshot)
 	if e := o.ongoing(model.TypeErrorLoop); e != nil && recoveredAfter(snapshot, e.Last) {
 		o.recover(e, at)

@@ -20,7 +20,11 @@ type lane struct {
 	Streams   []*stream
 	Recent    recentPasses
 	Allowance allowance
-	Record    record
+	// Logged counts the conflicts that its log told of, whether or not the audit log did first.
+	Logged int64 `cbor:",omitempty"`
+	// Images are the latest that passes ran in.
+	Images []model.ImageRun `cbor:",omitempty"`
+	Record record
 	// LastSource began the latest pass.
 	LastSource model.ID
 

@@ -18,6 +18,9 @@ type object struct {
 	Audit               *auditState  `cbor:",omitempty"`
 	Trace               *model.Trace `cbor:",omitempty"`
 	LostWrite           *lostWrite   `cbor:",omitempty"`
+	// Status is the latest snapshot, taken at StatusAt.
+	Status   *model.Snapshot `cbor:",omitempty"`
+	StatusAt model.Time      `cbor:",omitempty"`
 	// Flipped is the last change of the latest flip that was judged.
 	Flipped model.Time `cbor:",omitempty"`
 	// Episodes are those that are open or ended lately, oldest first.
@@ -61,6 +64,7 @@ func (o *object) passBegan(l *lane, observation *model.Observation) {
 	tookTurn := l.takeTurn(observation.Source.ID())
 	l.Workload = observation.Source.Workload()
 	l.Record.LogsClean = l.Record.LogsClean || !observation.Voice.Event.Fails()
+	l.ranIn(observation.Source.Image, observation.Time)
 	o.retried()
 	if l.ignored {
 		return

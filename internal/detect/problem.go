@@ -80,6 +80,7 @@ func problemOf(worst *Finding) model.Problem {
 		ID: worst.Problem, Cluster: worst.Object.Cluster, Type: worst.Type, Cause: worst.Cause, State: model.StateResolved,
 		Operator: worst.Operator, OperatorNamespace: worst.OperatorNamespace, Controller: worst.Controller,
 		FirstSeen: worst.FirstSeen, Worst: worst.ID, Summary: worst.Summary, Advice: worst.Advice,
+		Images: []string{}, Triage: model.Triage{State: model.TriageNew},
 	}
 }
 
@@ -89,6 +90,11 @@ func include(problem *model.Problem, finding *Finding) {
 	problem.Severity = max(problem.Severity, finding.Severity)
 	problem.CurrentSeverity = max(problem.CurrentSeverity, finding.CurrentSeverity)
 	problem.FirstSeen, problem.LastSeen = min(problem.FirstSeen, finding.FirstSeen), max(problem.LastSeen, finding.LastSeen)
+	for _, image := range finding.HarmfulImages() {
+		if !slices.Contains(problem.Images, image) {
+			problem.Images = append(problem.Images, image)
+		}
+	}
 	if finding.State == model.StateOpen {
 		problem.State = model.StateOpen
 	}

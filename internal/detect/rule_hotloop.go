@@ -34,6 +34,9 @@ type hotLoopState struct {
 	// Writes are those to the object that the audit log shows between the two times.
 	Writes                  writerTallies `cbor:",omitempty"`
 	WritesFirst, WritesLast model.Time    `cbor:",omitempty"`
+	// Newcomer is an image that has had NewcomerPasses in the loop, too few to be blamed.
+	Newcomer       string `cbor:",omitempty"`
+	NewcomerPasses int    `cbor:",omitempty"`
 	// ChildRejections counts the passes whose write to another object was rejected.
 	ChildRejections int64 `cbor:",omitempty"`
 }
@@ -87,7 +90,7 @@ func (o *object) hotLoopPass(l *lane, observation *model.Observation) {
 	loop.Count += l.Allowance.Passes
 	l.Allowance.Passes, l.Allowance.Full = 0, at
 	loop.Last, loop.Until, loop.Recovered = at, max(loop.Until, at.Add(limits.Quiet)), false
-	loop.noteImage(observation.Source)
+	loop.loopedIn(observation.Source)
 	if critical {
 		loop.HotLoop.Critical = at
 	}
@@ -95,6 +98,21 @@ func (o *object) hotLoopPass(l *lane, observation *model.Observation) {
 		loop.rate(model.SeverityCritical)
 	} else {
 		loop.rate(model.SeverityWarning)
+	}
+}
+
+// loopedIn blames an image for the loop. The first passes of the image that mends a loop
+// still find the allowance used up, so a new one is given a few.
+func (e *episode) loopedIn(source *model.Source) {
+	h := e.HotLoop
+	if slices.Contains(e.Images, source.Image) {
+		return
+	}
+	if h.Newcomer != source.Image {
+		h.Newcomer, h.NewcomerPasses = source.Image, 0
+	}
+	if h.NewcomerPasses++; len(e.Images) == 0 || h.NewcomerPasses >= minBurst {
+		e.noteImage(source)
 	}
 }
 

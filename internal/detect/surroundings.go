@@ -16,12 +16,17 @@ type Surroundings interface {
 	Rewritten() []model.ObjectSummary
 }
 
-// nowhere is the surroundings of a key that is judged for its own facts alone.
-type nowhere struct{}
+// Nowhere is the surroundings of a key that is judged for its own facts alone.
+type Nowhere struct{}
 
-func (nowhere) LastLine(model.Workload) model.Time    { return 0 }
-func (nowhere) Named(model.Key) []model.ObjectSummary { return nil }
-func (nowhere) Rewritten() []model.ObjectSummary      { return nil }
+// LastLine implements [Surroundings].
+func (Nowhere) LastLine(model.Workload) model.Time { return 0 }
+
+// Named implements [Surroundings].
+func (Nowhere) Named(model.Key) []model.ObjectSummary { return nil }
+
+// Rewritten implements [Surroundings].
+func (Nowhere) Rewritten() []model.ObjectSummary { return nil }
 
 // memory is [Surroundings] for evidence that is all at hand.
 type memory struct {

@@ -37,6 +37,7 @@ type Verdict struct {
 	// Findings leaves out those that were retired before the machine's checkpoint.
 	Findings    []Finding
 	Controllers []ControllerCounts
+	Images      []ImageCount
 	// Due is when the verdict may change with no new evidence, or zero.
 	Due model.Time
 	// Waiting tells that news from the surroundings could change the verdict, and Watching
@@ -61,6 +62,7 @@ func (m *Machine) Conclude(now, arrived model.Time) Verdict {
 		}
 		for _, l := range o.Lanes {
 			verdict.count(l.Actor.Controller, l.counts())
+			verdict.countImages(l)
 		}
 	}
 	for _, finding := range verdict.Findings {

@@ -37,6 +37,10 @@ func (l *Ledger) Encode(w *wire.Writer) []byte {
 		w.Int(c.Reconciles)
 		w.Int(c.Conflicts)
 	})
+	writeAll(w, l.images, func(i publishedImage) {
+		w.ID(i.id)
+		w.Int(i.passes)
+	})
 	return w.Blob()
 }
 
@@ -57,6 +61,7 @@ func Decode(r *wire.Reader, blob []byte) (*Ledger, error) {
 	l.counted = readAll(r, func() detect.ControllerCounts {
 		return detect.ControllerCounts{Controller: r.String(), Counts: model.Counts{Reconciles: r.Int(), Conflicts: r.Int()}}
 	})
+	l.images = readAll(r, func() publishedImage { return publishedImage{id: r.ID(), passes: r.Int()} })
 	return l, r.Err()
 }
 

@@ -36,6 +36,7 @@ type Changes struct {
 	Withdrawn   []Withdrawal
 	// Counts are the increases of the counters.
 	Counts map[Counter]model.Counts
+	Images map[ImageKey]*Image
 }
 
 // Object is a new or changed object, and the ledger that it came from.
@@ -113,6 +114,7 @@ func (j *Judge) Family(ctx context.Context, cluster string, entries []*model.Ent
 		}
 		w.Due = j.due(w)
 		j.publishObjects(w)
+		j.publishImages(w)
 		j.Changes.Ledgers = append(j.Changes.Ledgers, w.Ledger)
 	}
 	j.publishCounts(f)

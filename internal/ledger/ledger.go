@@ -35,6 +35,7 @@ type Ledger struct {
 	objects   []publishedObject
 	incidents []publishedIncident
 	counted   []detect.ControllerCounts
+	images    []publishedImage
 }
 
 // Segment is the observations of one key from From up to Until.

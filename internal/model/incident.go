@@ -165,7 +165,17 @@ type Problem struct {
 	Worst   ID     `json:"worst_incident"`
 	Summary string `json:"summary"`
 	Advice  string `json:"advice"`
+
+	// Images are those that it did harm in, oldest first. GoneSince is the first of the newer
+	// images that it was not seen in, with their passes, or nil.
+	Images      []string  `json:"images"`
+	FirstSeenIn OrNull    `json:"first_seen_in"`
+	GoneSince   *ImageRun `json:"gone_since"`
+	Triage      Triage    `json:"triage"`
 }
+
+// Alerts reports whether the problem calls for someone now.
+func (p Problem) Alerts() bool { return p.CurrentSeverity >= SeverityWarning && !p.Triage.Silences() }
 
 // HarmRank is larger for a problem that matters more.
 func (p Problem) HarmRank() int { return harmRank(p.CurrentSeverity, p.Severity) }

@@ -21,7 +21,7 @@ func (r *round) saveIncidents(ctx context.Context, changes *ledger.Changes) erro
 	if len(incidents)+len(changes.Withdrawn) == 0 {
 		return nil
 	}
-	touched, err := r.problemsOf(ctx, incidents, changes.Withdrawn)
+	before, err := r.storedIncidents(ctx, incidents, changes.Withdrawn)
 	if err != nil {
 		return err
 	}
@@ -33,6 +33,13 @@ func (r *round) saveIncidents(ctx context.Context, changes *ledger.Changes) erro
 	if err := queueIncidents(batch, incidents); err != nil {
 		return err
 	}
+	queueMoves(batch, incidents, changes.Withdrawn, before)
+	queueProblemImages(batch, incidents)
+	queueActivity(batch, incidents, before, r.now)
+	var touched []int64
+	for _, was := range before {
+		touched = append(touched, int64(was.problem))
+	}
 	for _, incident := range incidents {
 		touched = append(touched, int64(incident.Problem))
 	}
@@ -41,7 +48,7 @@ func (r *round) saveIncidents(ctx context.Context, changes *ledger.Changes) erro
 	if err := r.tx.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("save incidents: %w", err)
 	}
-	return nil
+	return r.markRegressions(ctx, incidents)
 }
 
 // distinctIncidents leaves one per id, since a statement cannot write a row twice.
@@ -56,17 +63,28 @@ func distinctIncidents(all []ledger.Incident) []*ledger.Incident {
 	return distinct
 }
 
-// problemsOf returns the problems that the incidents are in until this round is saved.
-func (r *round) problemsOf(ctx context.Context, incidents []*ledger.Incident, withdrawn []ledger.Withdrawal) ([]int64, error) {
+// storedIncident is an incident as it stands until this round is saved.
+type storedIncident struct {
+	problem  model.ID
+	count    int64
+	lastSeen model.Time
+}
+
+func (r *round) storedIncidents(ctx context.Context, incidents []*ledger.Incident, withdrawn []ledger.Withdrawal) (map[model.ID]storedIncident, error) {
 	ids := append(
 		column(incidents, func(i *ledger.Incident) int64 { return int64(i.ID) }),
 		column(withdrawn, func(w ledger.Withdrawal) int64 { return int64(w.ID) })...)
-	rows, _ := r.tx.Query(ctx, `SELECT DISTINCT problem FROM incidents WHERE id = ANY ($1)`, ids)
-	problems, err := pgx.CollectRows(rows, pgx.RowTo[int64])
-	if err != nil {
-		return nil, fmt.Errorf("read the incidents' problems: %w", err)
+	rows, _ := r.tx.Query(ctx, `SELECT id, problem, count, last_seen FROM incidents WHERE id = ANY ($1)`, ids)
+	stored := map[model.ID]storedIncident{}
+	var id model.ID
+	var was storedIncident
+	if _, err := pgx.ForEachRow(rows, []any{&id, &was.problem, &was.count, &was.lastSeen}, func() error {
+		stored[id] = was
+		return nil
+	}); err != nil {
+		return nil, fmt.Errorf("read the stored incidents: %w", err)
 	}
-	return problems, nil
+	return stored, nil
 }
 
 func queueWithdrawals(batch *pgx.Batch, withdrawn []ledger.Withdrawal) {

@@ -18,22 +18,41 @@ type ProblemDetail struct {
 	WorstIncidents []model.Incident `json:"worst_incidents"`
 }
 
+const problemColumns = `id, cluster, type, cause, severity, current_severity,
+	coalesce(operator, ''), coalesce(operator_namespace, ''), coalesce(controller, ''), coalesce(site, ''),
+	objects, incidents, count, first_seen, last_seen, worst, summary, advice,
+	images, triage, triage_reason, triage_by, triage_at, muted_until`
+
+// maxMoves is how many changes of cause a link to a problem is followed through.
+const maxMoves = 8
+
 // Problems lists the problems that have an incident.
 func (s *Store) Problems(ctx context.Context, q Query) (Page[model.Problem], error) {
-	return listing[model.Problem]{
-		table: "problems",
-		columns: `id, cluster, type, cause, severity, current_severity,
-			coalesce(operator, ''), coalesce(operator_namespace, ''), coalesce(controller, ''), coalesce(site, ''),
-			objects, incidents, count, first_seen, last_seen, worst, summary, advice`,
-		rank:  []string{"harm", "count"},
-		where: filterProblems,
-		scan:  scanListedProblem,
+	now := model.At(s.now())
+	page, err := listing[model.Problem]{
+		table: "problems", columns: problemColumns, rank: []string{"harm", "count"}, where: filterProblems,
+		scan: func(row pgx.Row, keys ...any) (model.Problem, error) { return scanProblem(row, now, keys...) },
 	}.page(ctx, s, q)
+	if err != nil {
+		return page, err
+	}
+	return page, tellImages(ctx, s.pool, page.Items)
 }
 
-// Problem returns one problem, or [ErrNotFound].
+// Problem returns one problem, or [ErrNotFound]. For one whose incidents have all moved
+// to another, it returns that one, whose ID differs.
 func (s *Store) Problem(ctx context.Context, id model.ID) (ProblemDetail, error) {
-	q := Query{Filter: Filter{Problem: &id}, Ranked: true, Limit: worstIncidentsShown}
+	var current int64
+	if err := s.pool.QueryRow(ctx, `
+		WITH RECURSIVE trail AS (
+			SELECT id, incidents, moved_to, 0 AS moves FROM problems WHERE id = $1
+			UNION ALL
+			SELECT p.id, p.incidents, p.moved_to, t.moves + 1 FROM trail t JOIN problems p ON p.id = t.moved_to
+			WHERE t.incidents = 0 AND t.moves < $2)
+		SELECT coalesce(max(id), $1) FROM trail WHERE incidents > 0`, int64(id), maxMoves).Scan(&current); err != nil {
+		return ProblemDetail{}, fmt.Errorf("problem %s: %w", id, err)
+	}
+	q := Query{Filter: Filter{Problem: new(model.ID(current))}, Ranked: true, Limit: worstIncidentsShown}
 	problems, err := s.Problems(ctx, q)
 	if err != nil {
 		return ProblemDetail{}, err
@@ -53,15 +72,19 @@ func filterProblems(c *conditions, f Filter) {
 	c.withIncident("problem", Filter{Namespace: f.Namespace, Name: f.Name, Kind: f.Kind, Object: f.Object})
 }
 
-func scanListedProblem(row pgx.Row, keys ...any) (model.Problem, error) {
+func scanProblem(row pgx.Row, now model.Time, keys ...any) (model.Problem, error) {
 	p := model.Problem{State: model.StateOpen}
 	err := row.Scan(append([]any{
 		&p.ID, &p.Cluster, &p.Type, &p.Cause, &p.Severity, &p.CurrentSeverity,
 		&p.Operator, &p.OperatorNamespace, &p.Controller, &p.Site,
 		&p.Objects, &p.Incidents, &p.Count, &p.FirstSeen, &p.LastSeen, &p.Worst, &p.Summary, &p.Advice,
+		&p.Images, &p.Triage.State, &p.Triage.Reason, &p.Triage.By, &p.Triage.At, &p.Triage.Until,
 	}, keys...)...)
 	if p.CurrentSeverity == model.SeverityNone {
 		p.State = model.StateResolved
+	}
+	if p.Triage.State == model.TriageMuted && p.Triage.Until <= now {
+		p.Triage.State = model.TriageAcknowledged
 	}
 	return p, err
 }

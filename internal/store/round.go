@@ -109,6 +109,7 @@ func (r *round) saveTotals(ctx context.Context, changes *ledger.Changes) error {
 	batch := &pgx.Batch{}
 	batch.Queue(`SELECT pg_advisory_xact_lock($1)`, totalsLock)
 	queueCounters(batch, changes.Counts)
+	queueImages(batch, changes.Images, r.now)
 	r.sources.queue(batch, r.now)
 	if batch.Len() == 1 && len(changes.Incidents)+len(changes.Withdrawn) == 0 {
 		return nil

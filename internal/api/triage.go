@@ -1,0 +1,90 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/store"
+)
+
+const maxTriageBytes = 8 << 10
+
+type userKey struct{}
+
+// WithUser notes who a request is from, so that triage can say who did it.
+func WithUser(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, userKey{}, name)
+}
+
+// UserOf returns the name given to [WithUser], or nothing.
+func UserOf(ctx context.Context) string {
+	name, _ := ctx.Value(userKey{}).(string)
+	return name
+}
+
+// TriageRoutes adds the routes that change a problem's triage, relative to [Prefix].
+func (a *API) TriageRoutes(r chi.Router) {
+	for action, state := range map[string]model.TriageState{
+		"acknowledge": model.TriageAcknowledged, "mute": model.TriageMuted, "resolve": model.TriageResolved, "reopen": model.TriageNew,
+	} {
+		r.Post("/problems/{id}/"+action, a.byID(func(w http.ResponseWriter, r *http.Request, id model.ID) error {
+			return a.triage(w, r, id, state)
+		}))
+	}
+}
+
+type triageBody struct {
+	Reason string `json:"reason"`
+	// A mute takes one of Until and For.
+	Until *time.Time `json:"until"`
+	For   string     `json:"for"`
+}
+
+func (a *API) triage(w http.ResponseWriter, r *http.Request, id model.ID, state model.TriageState) error {
+	var body triageBody
+	if r.ContentLength != 0 {
+		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxTriageBytes))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&body); err != nil {
+			return fmt.Errorf(`%w: want JSON such as {"reason": "…", "for": "2h"}: %w`, store.ErrBadTriage, err)
+		}
+	}
+	until, err := body.end(a.Now())
+	if err != nil {
+		return fmt.Errorf("%w: %w", store.ErrBadTriage, err)
+	}
+	problem, err := a.Store.SetTriage(r.Context(), id, model.Triage{
+		State: state, Reason: model.OrNull(body.Reason), By: model.OrNull(UserOf(r.Context())), Until: until,
+	})
+	if err != nil {
+		return err
+	}
+	writeJSON(w, http.StatusOK, problem)
+	return nil
+}
+
+func (b triageBody) end(now time.Time) (model.Time, error) {
+	switch {
+	case b.Until != nil && b.For != "":
+		return 0, errors.New("give until or for, not both")
+	case b.Until != nil:
+		// Sub saturates, where nanoseconds since the epoch would wrap round.
+		return model.At(now).Add(min(b.Until.Sub(now), farAhead)), nil
+	case b.For != "":
+		length, err := time.ParseDuration(b.For)
+		if err != nil {
+			return 0, fmt.Errorf("%q is not a duration such as 90m or 48h", b.For)
+		}
+		return model.At(now).Add(min(length, farAhead)), nil
+	}
+	return 0, nil
+}
+
+const farAhead = 10 * 365 * 24 * time.Hour

@@ -1,0 +1,75 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/wire"
+)
+
+// A timeline is drawn from at most this much of an object's latest evidence.
+const (
+	timelineBytes    = 3 << 20
+	timelineSegments = 500
+)
+
+// ObjectDetail is an object with what has happened to it.
+type ObjectDetail struct {
+	model.ObjectSummary
+	Timeline model.Timeline `json:"timeline"`
+}
+
+// Object returns one object with its timeline since a time, which may be zero, or [ErrNotFound].
+func (s *Store) Object(ctx context.Context, id model.ID, since model.Time) (detail ObjectDetail, err error) {
+	// One snapshot, or a round could seal a segment between the two reads.
+	err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		var blob []byte
+		detail.ObjectSummary, err = scanListedObject(tx.QueryRow(ctx,
+			`SELECT `+objectColumns+`, (SELECT l.ledger FROM ledgers l WHERE l.id = objects.ledger) FROM objects WHERE id = $1`, int64(id)), &blob)
+		if err != nil {
+			return err
+		}
+		var reader wire.Reader
+		stored, err := ledger.Decode(&reader, blob)
+		if err != nil {
+			return err
+		}
+		sealed, err := latestSegments(ctx, tx, &reader, stored.ID(), since)
+		if err != nil {
+			return err
+		}
+		detail.Timeline, err = stored.Timeline(id, sealed, s.rules, since, math.MaxInt64, model.At(s.now()))
+		return err
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNotFound
+	}
+	if err != nil {
+		return ObjectDetail{}, fmt.Errorf("object %s: %w", id, err)
+	}
+	return detail, nil
+}
+
+func latestSegments(ctx context.Context, tx pgx.Tx, reader *wire.Reader, id model.ID, since model.Time) ([]*ledger.Segment, error) {
+	rows, _ := tx.Query(ctx, `
+		SELECT segment FROM (
+			SELECT segment, until, sum(octet_length(segment)) OVER (ORDER BY until DESC) AS bytes
+			FROM segments WHERE ledger = $1 AND until > $2 ORDER BY until DESC LIMIT $3
+		) AS latest WHERE bytes <= $4 ORDER BY until DESC`, int64(id), int64(since), timelineSegments, timelineBytes)
+	segments, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*ledger.Segment, error) {
+		var blob []byte
+		if err := row.Scan(&blob); err != nil {
+			return nil, err
+		}
+		return ledger.DecodeSegment(reader, blob)
+	})
+	slices.Reverse(segments)
+	return segments, err
+}
