@@ -13,6 +13,7 @@ programs() {
 	conda etcd etcd
 	conda kubectl kubernetes-client=1.34
 	conda helm kubernetes-helm
+	debian chromium chromium
 }
 
 missing='' from_conda='' from_debian=''
