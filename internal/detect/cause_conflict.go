@@ -52,6 +52,10 @@ func (e *episode) conflictCause() diagnosis {
 	}
 	races, lasting := c.ToSelf+c.ToReplica+c.ToOther, e.Highest > model.SeverityInfo
 	switch {
+	// Replicas may each have an account. Then the logs of one controller tell of every loss on both sides.
+	case c.ToOther > c.ToReplica && len(losers) == 1 && losers[0].Turns >= replicaTurns &&
+		losers[0].Lost*10 >= e.Count*9 && c.Audited.winnersAlsoLost():
+		return diagnosis{model.CauseDuplicateReplica, basisTurns, losers[0].Pods}
 	case c.ToOther > 0 && c.ToOther*otherWriterShare >= races && c.ToOther > c.ToReplica:
 		return diagnosis{model.CauseCompetingWriter, basisAudit, c.Audited.names()}
 	case c.ToReplica >= replicaTurns:
@@ -78,6 +82,10 @@ func (e *episode) conflictCause() diagnosis {
 		return diagnosis{model.CauseStaleCache, basisHealed, writers}
 	}
 	return diagnosis{model.CauseUnknown, basisNone, writers}
+}
+
+func (ts *writerTallies) winnersAlsoLost() bool {
+	return !slices.ContainsFunc(ts.main(), func(t writerTally) bool { return t.Lost == 0 })
 }
 
 func (ts *writerTallies) pods() []string {

@@ -31,6 +31,7 @@ var (
 	waitingWords = []string{
 		"wait", "pending", "progress", "provisioning", "creating", "deploying", "updating", "reconciling", "initializing",
 		"starting", "scaling", "rolling", "deleting", "notready", "not ready", "not yet", "paused", "suspended",
+		"issuing", "upgrading", "draining", "replicas", "unavailable", "unhealthy",
 	}
 )
 

@@ -50,6 +50,9 @@ func (a account) explainConflict() {
 			a.Summary = fmt.Sprintf("%s in races between %s, which is harmless at this rate.", lost, format.List(shortNames(d.writers), 4))
 			a.Fix = "None is needed. Requeue on a conflict without logging an error."
 		}
+		if d.cause == model.CauseStaleCache && d.basis == basisAudit && e.Recovered {
+			a.Summary = lost + ": the controller lost to its own earlier write and the retry went through, which is harmless."
+		}
 		a.Advice = "Nothing to do: a rejected write that is retried is how Kubernetes keeps writers from overwriting each other."
 	}
 }

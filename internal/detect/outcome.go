@@ -24,8 +24,10 @@ type record struct {
 	Errors []string   `cbor:",omitempty"`
 	// CleanSince and Clean are the first and the latest pass that succeeded after it.
 	CleanSince, Clean model.Time `cbor:",omitempty"`
-	// Claimed is the start of the latest of those that said so itself.
-	Claimed model.Time `cbor:",omitempty"`
+	// Claimed is the start of the latest of those that said so itself, and ClaimedSince
+	// that of the first in its unbroken run. Claiming tells that the run goes on.
+	Claimed, ClaimedSince model.Time `cbor:",omitempty"`
+	Claiming              bool       `cbor:",omitempty"`
 	// LogsClean tells that a pass shows in the log even when nothing goes wrong.
 	LogsClean bool `cbor:",omitempty"`
 }
@@ -62,6 +64,7 @@ func (o *object) failed(l *lane, p *pass, observation *model.Observation) {
 
 func (r *record) fail(at model.Time, text string) {
 	r.Failed, r.CleanSince, r.Clean, r.Claimed = at, 0, 0, 0
+	r.ClaimedSince, r.Claiming = 0, false
 	if text != "" && !slices.Contains(r.Errors, text) {
 		r.Errors = append(slices.Clone(r.Errors[max(0, len(r.Errors)-keptErrors+1):]), text)
 	}
@@ -119,6 +122,7 @@ func (o *object) settle(l *lane, p *pass) {
 // succeed records a pass that is over, and reports whether it is a success and the latest word.
 func (r *record) succeed(p *pass) bool {
 	if p.Failed || p.Rejected || p.Began < r.Failed {
+		r.Claiming = false
 		return false
 	}
 	if r.CleanSince == 0 {
@@ -126,9 +130,14 @@ func (r *record) succeed(p *pass) bool {
 	}
 	r.Streak, r.Clean = nil, max(r.Clean, p.Last)
 	// One step's success is no claim about the pass, from an operator that may log no failures.
-	if p.Succeeded || p.Achieved && (p.ID == 0 || r.Failed != 0) {
+	claims := p.Succeeded || p.Achieved && (p.ID == 0 || r.Failed != 0)
+	if claims {
 		r.Claimed = max(r.Claimed, p.Began)
+		if !r.Claiming {
+			r.ClaimedSince = p.Began
+		}
 	}
+	r.Claiming = claims
 	return true
 }
 

@@ -81,6 +81,20 @@ func TestConflict(t *testing.T) {
 			},
 		},
 		{
+			name: "replicas that the audit log knows only by an account each", now: 5 * minute,
+			want: []string{"conflict/duplicate-replica warning>warning"},
+			write: func(log *logtest.Log, pod *logtest.Pod) {
+				pods := []*logtest.Pod{pod, log.Pod("pruner", 1)}
+				clients := []*logtest.Client{log.Client("left"), log.Client("right")}
+				for i := range 30 {
+					at := time.Duration(i) * 10 * second
+					clients[1-i%2].Update(at, quince)
+					clients[i%2].Lose(at+2*ms, quince)
+					pods[i%2].Conflict(at, quince)
+				}
+			},
+		},
+		{
 			name: "a rollout is no duplicate replica", now: 2 * minute, want: []string{harmless},
 			write: func(log *logtest.Log, pod *logtest.Pod) {
 				races(pod, 20*second, 0, minute)

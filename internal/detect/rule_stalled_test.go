@@ -67,6 +67,12 @@ func TestStalled(t *testing.T) {
 			name: "deletion ends it", now: 5 * minute, want: recovered,
 			write: after(func(log *logtest.Log, _ *logtest.Pod) { log.Client("mower").Delete(2*minute, quince) }),
 		},
+		{
+			name: "only a trace line's error tells of it", now: 5 * minute, want: open,
+			write: func(_ *logtest.Log, pod *logtest.Pod) {
+				pod.Line(ms, "debug", "<< plant", append(pod.Begin(0, quince), "error", "tree is in terminal condition")...)
+			},
+		},
 		{name: "a condition is enough", now: second, want: open, write: func(log *logtest.Log, _ *logtest.Pod) { log.Status(quince, terminal) }},
 		{
 			name: "the log and the condition are one stall", now: 30 * day, want: open,

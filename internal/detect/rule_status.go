@@ -145,7 +145,9 @@ func (r *record) falselyFailed(snapshot *model.Snapshot) *mismatchState {
 		}
 		// A pass may end in success as it reports a stall, or a wait, in status.
 		failure := !isTerminal(c) && !says(c, waitingWords) && (r.Failed != 0 || c.Status == "True" || says(c, failureWords))
-		if quotes(c, r.Errors) || failure && r.Claimed != 0 && (c.Changed <= r.Failed || c.Changed.Add(time.Second) < r.Claimed) {
+		// A controller that logged a success as it set the condition logs one whatever happens.
+		predates := r.Failed != 0 && c.Changed <= r.Failed.Add(time.Second) || c.Changed.Add(time.Second) < r.ClaimedSince
+		if quotes(c, r.Errors) || failure && r.Claimed != 0 && predates {
 			return &mismatchState{Fault: statusSaysFailed, Claim: c.String(), Condition: &c, Since: max(r.CleanSince, c.Changed), Outcome: r.Clean}
 		}
 	}

@@ -29,6 +29,9 @@ func TestStaleStatus(t *testing.T) {
 			pod.Begin(minute, quince)
 		}
 	)
+	returnsNil := func(_ *logtest.Log, pod *logtest.Pod) {
+		pod.Line(ms, "debug", "Reconcile successful", pod.Begin(0, quince)...)
+	}
 	generations := func(observed int64, edited time.Duration) writer {
 		return func(log *logtest.Log, pod *logtest.Pod) {
 			healthy(log, pod)
@@ -41,8 +44,12 @@ func TestStaleStatus(t *testing.T) {
 	stale, looping := []string{"status-mismatch/stale warning>warning"}, []string{"error-loop/unknown warning>warning"}
 	stories := []story{
 		{name: "it quotes an error that is no longer hit", write: withStatus(quietly, c("Synced=False", 0, dry)), want: stale},
-		{name: "it says failed after a logged success", write: withStatus(healthy, c("Ready=False", 0, "failed to prune")), want: stale},
+		{name: "it says failed after a logged success", write: withStatus(healthy, c("Ready=False", -minute, "failed to prune")), want: stale},
+		{name: "the pass that reported the failure logged a success too", write: withStatus(healthy, c("Ready=False", minute, "failed to prune"))},
+		{name: "the framework's success only means that no error was returned", write: withStatus(returnsNil, c("Ready=False", -minute, "failed to prune"))},
+		{name: "the workload is down, and the passes are fine again", write: withStatus(healed, c("Ready=False", 0, "0 of 3 replicas are up"))},
 		{name: "a failure condition stays true", write: withStatus(healed, c("Failed=True", 0, "")), want: stale},
+		{name: "it was written in the second after the error", write: withStatus(healed, c("Failed=True", second, "")), want: stale},
 		{name: "a terminal condition outlives its error", write: withStatus(healed, c("Stalled=True", 0, dry)), want: stale},
 		{name: "it is merely waiting", write: withStatus(healed, c("Ready=False", 0, "Waiting for 3 saplings"))},
 		{name: "it is not ready, and nothing ever failed", write: withStatus(healthy, c("Ready=False", 0, "2 of 3 saplings"))},

@@ -20,9 +20,11 @@ func (l *line) classify() {
 	case l.Recorded:
 		event, byPhrase = l.eventOfRecorded(event), false
 	case event == model.EventPanic:
-	case l.givesUp || bytes.HasPrefix(l.value(RoleError), []byte("terminal error")):
+	case l.givesUp || isTerminalError(l.value(RoleError)):
 		event = model.EventTerminal
 	case event == model.EventFailure:
+	case event == model.EventSuccess && !l.Failed && len(l.targets) == 0 && isFrameworkSuccess(l.Message):
+		event = model.EventEnd
 	case l.retries && l.tellsOfTrouble() && !l.hasPass():
 		event, byPhrase = model.EventFailure, false
 	case l.Failed || len(l.targets) > 0:
@@ -44,6 +46,16 @@ func (l *line) classify() {
 	default:
 		l.mark = append(l.mark, cut(l.wordingOf(l.Message), maxMark)...)
 	}
+}
+
+func isTerminalError(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("terminal error")) || bytes.HasSuffix(text, []byte("in terminal condition"))
+}
+
+// isFrameworkSuccess knows controller-runtime's own closing lines. They follow any pass
+// that returns no error, even one that has put a failure in status, so they claim nothing.
+func isFrameworkSuccess(message []byte) bool {
+	return string(message) == "Reconcile successful" || string(message) == "Successfully Reconciled"
 }
 
 // eventOfPhrase weighs the message's opening phrase against what follows it, and notes

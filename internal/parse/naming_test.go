@@ -74,7 +74,7 @@ func TestEvents(t *testing.T) {
 		{"info", "Reconciling config map for Kite", kiteKeys, "step Kite.sky.test"},
 		{"info", "reconciling (apps/v1, Kind=Deployment) beach/red", kiteKeys, "step Kite.sky.test"},
 		{"info", "Reconciling due to a changed child", kiteKeys, "step Kite.sky.test"},
-		{"debug", "Successfully Reconciled", kiteKeys, "success Kite.sky.test"},
+		{"debug", "Successfully Reconciled", kiteKeys, "end Kite.sky.test"},
 		{"info", "Successfully reconciled Secret", kitePass, "step Kite.sky.test"},
 		{"info", "Successfully reconciled tail ribbons", kitePass, "step Kite.sky.test"},
 		{"info", "Reconciled release", requestKeys, "end ?"},
