@@ -50,7 +50,7 @@ func title(problem model.Problem, worst model.Incident) string {
 }
 
 func facts(problem model.Problem, worst model.Incident, incidents []model.Incident) string {
-	var images []string
+	images := slices.Clone(problem.Images)
 	for _, incident := range incidents {
 		images = append(images, incident.Images...)
 	}
@@ -63,6 +63,7 @@ func facts(problem model.Problem, worst model.Incident, incidents []model.Incide
 		fact("Operator", code(string(problem.Operator))),
 		fact("Controller", code(string(problem.Controller))),
 		fact("Images", format.List(each(slices.Compact(images), code), mostListed)),
+		fact("Versions", format.ImageHistory(problem, code)),
 		fact("Call site", code(string(problem.Site))),
 		fact("Writers", format.List(each(worst.Writers, code), mostListed)),
 		fact("Field", code(string(worst.Field))),

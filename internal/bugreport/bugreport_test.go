@@ -21,7 +21,10 @@ import (
 func filled(s string) string {
 	object, name := model.Object{Type: model.Type{Kind: "Kiln", Group: model.Stated(s)}, Key: model.Key{Name: s}}, model.OrNull(s)
 	return bugreport.Markdown(
-		model.Problem{Type: model.TypeStalled, Severity: model.SeverityWarning, Objects: 1, Operator: name, Controller: name, Site: name},
+		model.Problem{
+			Type: model.TypeStalled, Severity: model.SeverityWarning, Objects: 1, Operator: name, Controller: name, Site: name,
+			FirstSeenIn: name + "1", GoneSince: &model.ImageRun{Image: s + "2"},
+		},
 		[]model.Incident{{
 			Object: object, Related: &object, Summary: s, Fix: s, Error: name, Field: name, Writers: []string{s}, Images: []string{s},
 			Observed: []string{s}, Inferred: []string{s}, Missing: []string{s}, Evidence: []model.Evidence{{Source: s, Text: s}},
@@ -108,5 +111,16 @@ func TestReportTellsTheWorstAndCountsTheRest(t *testing.T) {
 	}
 	if got := bugreport.Markdown(problem, nil); strings.Contains(got, "## Evidence") {
 		t.Errorf("an empty section:\n%s", got)
+	}
+}
+
+func TestTellsWhichVersionsHadTheProblem(t *testing.T) {
+	problem := model.Problem{Type: model.TypeHotLoop, FirstSeenIn: "registry.example/kiln:v1.4.2"}
+	if got, want := bugreport.Markdown(problem, nil), "**Versions:** first seen in `v1.4.2`\n"; !strings.Contains(got, want) {
+		t.Errorf("want %q in:\n%s", want, got)
+	}
+	problem.GoneSince = &model.ImageRun{Image: "registry.example/kiln:v1.4.3", Passes: 2000}
+	if got, want := bugreport.Markdown(problem, nil), "; gone since `v1.4.3`: 2,000 passes without it\n"; !strings.Contains(got, want) {
+		t.Errorf("want %q in:\n%s", want, got)
 	}
 }

@@ -9,14 +9,14 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-func (p *page) problems(heading string, problems []group) {
+func (p *page) problems(heading string, problems []group, records []model.Problem) {
 	for i, problem := range head(problems, mostProblems) {
 		if i == 0 {
 			p.heading(heading)
 		} else {
 			p.gap()
 		}
-		p.problem(problem)
+		p.problem(problem, imageHistory(problem, records))
 	}
 	if len(problems) > mostProblems {
 		p.gap()
@@ -24,8 +24,16 @@ func (p *page) problems(heading string, problems []group) {
 	}
 }
 
+func imageHistory(problem group, records []model.Problem) string {
+	i := slices.IndexFunc(records, func(record model.Problem) bool { return record.ID == problem.worst().Problem })
+	if i < 0 {
+		return ""
+	}
+	return format.ImageHistory(records[i], format.Safe)
+}
+
 // problem tells the worst incident in full, and the other objects by name.
-func (p *page) problem(problem group) {
+func (p *page) problem(problem group, images string) {
 	worst, objects := problem.worst(), problem.byObject()
 	subject := worst.Object.String()
 	if len(objects) > 1 {
@@ -42,6 +50,7 @@ func (p *page) problem(problem group) {
 	}
 	p.field("Operator", strings.TrimPrefix(who(worst.Operator, worst.Controller)+prefixed(", at ", string(worst.Site)), ", "))
 	p.field("When", history(problem))
+	p.field("Versions", images)
 	if len(objects) > 1 {
 		p.otherObjects(objects[1:])
 	}

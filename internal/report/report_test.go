@@ -73,6 +73,11 @@ func troubled() report.Report {
 			Object: kiln(fmt.Sprint("small-", i)), Operator: operator, Count: 2,
 		})
 	}
+	const glaze, fired = "registry.example/glaze:v1.4.2", "registry.example/kiln:v0.9.0"
+	r.Problems = []model.Problem{
+		{ID: 2, Images: []string{glaze}, FirstSeenIn: glaze, GoneSince: &model.ImageRun{Image: "registry.example/glaze:v1.4.3", Passes: 2000}},
+		{ID: 1, Images: []string{fired}, FirstSeenIn: fired},
+	}
 	own, shared := &r.Incidents[501], &r.Incidents[502]
 	own.Cause, own.Inferred = model.CauseStaleCache, []string{"It healed at once."}
 	shared.Cause, shared.Writers = model.CauseCompetingWriter, []string{"system:serviceaccount:pottery:wheel", "potter"}

@@ -24,8 +24,8 @@ const (
 func Text(w io.Writer, r Report, screen Screen) error {
 	p, d := newPage(screen), digestOf(r.Incidents)
 	p.verdict(verdictOf(r, d))
-	p.problems("Open, worst first", d.open)
-	p.problems("Ended", d.ended)
+	p.problems("Open, worst first", d.open, r.Problems)
+	p.problems("Ended", d.ended, r.Problems)
 	p.harmless(d)
 	p.mostRepeated(r.Objects)
 	p.mostWritten(r.Objects)
