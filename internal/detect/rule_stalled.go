@@ -2,6 +2,7 @@ package detect
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -85,7 +86,8 @@ func (o *object) stalledSnapshot(observation *model.Observation, outdated *model
 		e = o.openFromCluster(model.TypeStalled, condition.Changed, observation)
 		e.Stalled = &stalledState{}
 	}
-	if e.Stalled.GaveUp == 0 {
+	// The log may do no more than point at the condition.
+	if e.Stalled.GaveUp == 0 || condition.Message != "" && strings.HasSuffix(e.Error, "in terminal condition") {
 		e.Error = condition.Message
 	}
 	if known := e.Stalled.Condition; known == nil || *known != condition {

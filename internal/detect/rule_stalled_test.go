@@ -125,3 +125,10 @@ func TestStallSaysThatTheSecretExistsByNow(t *testing.T) {
 		})
 	}
 }
+
+func TestStallQuotesTheConditionThatTheLogPointsAt(t *testing.T) {
+	log := &logtest.Log{}
+	log.Pod("pruner", 0).Fail(0, quince, "tree is in terminal condition")
+	log.Status(quince, logtest.Condition("Terminal=True", 0, dry))
+	expect(t, model.OrNull(dry), analyse(t, log).Incidents[0].Error)
+}
