@@ -5,7 +5,7 @@ TESTFLAGS ?=
 E2E = PATH="$$PATH:$(CURDIR)/.tools/kube/bin:/usr/sbin" go test -C e2e -count=1 -v
 
 .DEFAULT_GOAL := help
-.PHONY: help run build test e2e demo-sample lint postgres e2e-tools
+.PHONY: help run build test e2e demo-sample dashboards lint postgres e2e-tools
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,6 +26,9 @@ e2e: postgres e2e-tools ## Test the built programs with a real Kubernetes API se
 demo-sample: postgres e2e-tools ## Record the sample that --demo replays
 	$(E2E) -trimpath -run TestRecordTheDemo . -record
 	go test ./internal/demo
+
+dashboards: ## Generate the Grafana dashboards in deploy/grafana
+	go run -C e2e ./grafana ../deploy/grafana
 
 lint: ## Lint all Go code, installing golangci-lint if need be
 	@scripts/lint.sh
