@@ -99,6 +99,8 @@ CREATE INDEX incidents_problem ON incidents (problem);
 CREATE INDEX incidents_object ON incidents (object);
 CREATE INDEX incidents_harm ON incidents (harm DESC, count DESC, id);
 CREATE INDEX incidents_open ON incidents (cluster, controller, type, current_severity) WHERE current_severity > 0;
+CREATE INDEX incidents_harmful ON incidents (problem, current_severity DESC, floor(4 * ln(count + 1.0::float8)) DESC, object)
+    WHERE current_severity > 1;
 
 -- Where the id of an incident that was merged into another now leads.
 CREATE TABLE incident_redirects (

@@ -15,86 +15,113 @@ const (
 	// scrapeTimeout is well inside Prometheus's default of 10 s, so that a stalled
 	// database still leaves a scrape which says so.
 	scrapeTimeout = 3 * time.Second
-	// maxLabelSets bounds the controllers, and the groups of open incidents, in a scrape.
+	// maxLabelSets bounds the clusters, the controllers and the groups of open incidents in a scrape.
 	maxLabelSets = 1000
+	// maxZeroedControllers bounds the zeros of loopwatch_incidents_open, which cost 15 series a controller.
+	maxZeroedControllers = 6
 )
 
 // Database is where the totals that all replicas share come from.
 type Database interface {
 	Totals(ctx context.Context, limit int) (store.Totals, error)
+	Watch(ctx context.Context, problems, clusters int) (store.Watch, error)
 }
 
 type databaseCollector struct {
 	database Database
 	logger   *zap.Logger
 
+	all                                      []*prometheus.Desc
 	up, reconciles, conflicts, open, omitted *prometheus.Desc
+	watch                                    watchSeries
 }
 
 func newDatabaseCollector(database Database, logger *zap.Logger) *databaseCollector {
-	describe := func(name, help string, labels ...string) *prometheus.Desc {
-		return prometheus.NewDesc(name, help, labels, nil)
-	}
-	return &databaseCollector{
-		database: database,
-		logger:   logger,
-		up: describe("loopwatch_database_up",
-			"Whether this scrape could read Postgres. At 0, the metrics that come from it are absent."),
-		reconciles: describe("loopwatch_reconciles_total",
-			"Reconcile passes seen in the logs. The same on every replica.", "cluster", "controller"),
-		conflicts: describe("loopwatch_conflicts_total",
-			"Writes rejected for a stale version. The same on every replica.", "cluster", "controller"),
-		open: describe("loopwatch_incidents_open",
-			"Open incidents by current severity. The same on every replica.", "cluster", "controller", "type", "severity"),
-		omitted: describe("loopwatch_series_omitted",
-			"Series left out of this scrape because the metric reached its cap.", "metric"),
-	}
+	c := &databaseCollector{database: database, logger: logger}
+	c.up = c.describe("loopwatch_database_up",
+		"Whether this scrape could read Postgres. At 0, the metrics that come from it are absent.")
+	c.reconciles = c.describe("loopwatch_reconciles_total",
+		"Reconcile passes seen in the logs. The same on every replica.", "cluster", "controller")
+	c.conflicts = c.describe("loopwatch_conflicts_total",
+		"Writes rejected for a stale version. The same on every replica.", "cluster", "controller")
+	c.open = c.describe("loopwatch_incidents_open",
+		"Open incidents by current severity. The same on every replica.", "cluster", "controller", "type", "severity")
+	c.omitted = c.describe("loopwatch_series_omitted",
+		"Series left out of this scrape because the metric reached its cap.", "metric")
+	c.watch = newWatchSeries(c.describe)
+	return c
+}
+
+func (c *databaseCollector) describe(name, help string, labels ...string) *prometheus.Desc {
+	desc := prometheus.NewDesc(name, help, labels, nil)
+	c.all = append(c.all, desc)
+	return desc
 }
 
 // Describe implements [prometheus.Collector].
 func (c *databaseCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{c.up, c.reconciles, c.conflicts, c.open, c.omitted} {
+	for _, desc := range c.all {
 		out <- desc
 	}
 }
 
 // Collect implements [prometheus.Collector].
-func (c *databaseCollector) Collect(out chan<- prometheus.Metric) {
-	emit := func(desc *prometheus.Desc, kind prometheus.ValueType, value int64, labels ...string) {
-		metric, err := prometheus.NewConstMetric(desc, kind, float64(value), labels...)
-		if err != nil {
-			metric = prometheus.NewInvalidMetric(desc, err)
-		}
-		out <- metric
+func (c *databaseCollector) Collect(metrics chan<- prometheus.Metric) {
+	out := sink(metrics)
+	totals, watch, err := c.read()
+	if err != nil {
+		// A zero here would read as "no incidents" and resolve every alert.
+		c.logger.Warn("cannot read metrics from the database", zap.Error(err))
+		out.gauge(c.up, 0)
+		return
 	}
+	out.gauge(c.up, 1)
+	for _, total := range totals.Controllers {
+		out.emit(c.reconciles, prometheus.CounterValue, float64(total.Reconciles), total.Cluster, total.Controller)
+		out.emit(c.conflicts, prometheus.CounterValue, float64(total.Conflicts), total.Cluster, total.Controller)
+	}
+	for labels, incidents := range openSeries(totals) {
+		out.gauge(c.open, float64(incidents), labels[:]...)
+	}
+	c.watch.collect(out, watch)
+	out.gauge(c.omitted, float64(totals.ControllersOmitted), "loopwatch_reconciles_total")
+	out.gauge(c.omitted, float64(totals.ControllersOmitted), "loopwatch_conflicts_total")
+	out.gauge(c.omitted, float64(totals.OpenOmitted), "loopwatch_incidents_open")
+	out.gauge(c.omitted, float64(watch.ProblemsOmitted), "loopwatch_problem_objects")
+	out.gauge(c.omitted, float64(watch.ArrivalsOmitted), "loopwatch_last_arrival_timestamp_seconds")
+}
+
+func (c *databaseCollector) read() (store.Totals, store.Watch, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
 	totals, err := c.database.Totals(ctx, maxLabelSets)
 	if err != nil {
-		// A zero here would read as "no incidents" and resolve every alert.
-		c.logger.Warn("cannot read metrics from the database", zap.Error(err))
-		emit(c.up, prometheus.GaugeValue, 0)
-		return
+		return store.Totals{}, store.Watch{}, err
 	}
-	emit(c.up, prometheus.GaugeValue, 1)
-	for _, total := range totals.Controllers {
-		emit(c.reconciles, prometheus.CounterValue, total.Reconciles, total.Cluster, total.Controller)
-		emit(c.conflicts, prometheus.CounterValue, total.Conflicts, total.Cluster, total.Controller)
-	}
-	for labels, incidents := range openSeries(totals) {
-		emit(c.open, prometheus.GaugeValue, incidents, labels[:]...)
-	}
-	emit(c.omitted, prometheus.GaugeValue, totals.ControllersOmitted, "loopwatch_reconciles_total")
-	emit(c.omitted, prometheus.GaugeValue, totals.ControllersOmitted, "loopwatch_conflicts_total")
-	emit(c.omitted, prometheus.GaugeValue, totals.OpenOmitted, "loopwatch_incidents_open")
+	watch, err := c.database.Watch(ctx, maxProblems, maxLabelSets)
+	return totals, watch, err
 }
 
-// openSeries gives the open incidents by label values, with zeros for every known controller.
+type sink chan<- prometheus.Metric
+
+func (s sink) gauge(desc *prometheus.Desc, value float64, labels ...string) {
+	s.emit(desc, prometheus.GaugeValue, value, labels...)
+}
+
+func (s sink) emit(desc *prometheus.Desc, kind prometheus.ValueType, value float64, labels ...string) {
+	metric, err := prometheus.NewConstMetric(desc, kind, value, labels...)
+	if err != nil {
+		metric = prometheus.NewInvalidMetric(desc, err)
+	}
+	s <- metric
+}
+
+// openSeries gives the open incidents by label values, with zeros for the busiest controllers.
 func openSeries(totals store.Totals) map[[4]string]int64 {
 	series := make(map[[4]string]int64)
 	// With groups omitted, a missing one is no longer known to be zero.
 	if totals.OpenOmitted == 0 {
-		for _, total := range totals.Controllers {
+		for _, total := range totals.Controllers[:min(len(totals.Controllers), maxZeroedControllers)] {
 			for _, incidentType := range model.IncidentTypes() {
 				for severity := model.SeverityInfo; severity <= model.SeverityCritical; severity++ {
 					series[[4]string{total.Cluster, total.Controller, string(incidentType), severity.String()}] = 0

@@ -27,7 +27,7 @@ type Metrics struct {
 }
 
 // New registers every metric. Those that come from the database are read at each scrape.
-func New(database Database, version string, logger *zap.Logger) *Metrics {
+func New(database Database, version, externalURL string, logger *zap.Logger) *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(
 		collectors.NewGoCollector(),
@@ -39,6 +39,11 @@ func New(database Database, version string, logger *zap.Logger) *Metrics {
 		Name:        "loopwatch_build_info",
 		Help:        "Always 1. The labels tell which build is running.",
 		ConstLabels: prometheus.Labels{"version": version, "goversion": runtime.Version()},
+	}).Set(1)
+	factory.NewGauge(prometheus.GaugeOpts{
+		Name:        "loopwatch_external_url_info",
+		Help:        "Always 1. The label is the base of links to loopwatch's pages.",
+		ConstLabels: prometheus.Labels{"url": externalURL},
 	}).Set(1)
 
 	m := &Metrics{
@@ -81,6 +86,11 @@ func (m *Metrics) Instrument(handler string, codes ...string) func(http.Handler)
 	return func(next http.Handler) http.Handler {
 		return promhttp.InstrumentHandlerDuration(durations, promhttp.InstrumentHandlerCounter(requests, next))
 	}
+}
+
+// InstrumentIngest is [Metrics.Instrument] for a route that takes logs, with every refusal that is alerted on.
+func (m *Metrics) InstrumentIngest(handler string) func(http.Handler) http.Handler {
+	return m.Instrument(handler, "200", "400", "401", "403", "413", "429", "503")
 }
 
 // Handler serves a scrape.

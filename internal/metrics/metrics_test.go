@@ -20,8 +20,10 @@ type databaseFunc func(context.Context) (store.Totals, error)
 
 func (f databaseFunc) Totals(ctx context.Context, _ int) (store.Totals, error) { return f(ctx) }
 
+func (databaseFunc) Watch(context.Context, int, int) (store.Watch, error) { return store.Watch{}, nil }
+
 func holding(totals store.Totals) *Metrics {
-	return New(databaseFunc(func(context.Context) (store.Totals, error) { return totals, nil }), "v1.2.3", zap.NewNop())
+	return New(databaseFunc(func(context.Context) (store.Totals, error) { return totals, nil }), "v1.2.3", "https://watch.test", zap.NewNop())
 }
 
 func scrape(t *testing.T, m *Metrics, want ...string) string {
@@ -74,7 +76,7 @@ func TestAStalledDatabaseLeavesItsMetricsOut(t *testing.T) {
 			<-ctx.Done()
 			return store.Totals{}, errors.New("no answer")
 		})
-		text := scrape(t, New(stalled, "v1.2.3", zap.NewNop()), `loopwatch_database_up 0`, `loopwatch_records_total{outcome="used"} 0`)
+		text := scrape(t, New(stalled, "v1.2.3", "https://watch.test", zap.NewNop()), `loopwatch_database_up 0`, `loopwatch_records_total{outcome="used"} 0`)
 		if strings.Contains(text, "loopwatch_incidents_open") {
 			t.Error("the scrape reports incidents that it could not read")
 		}

@@ -27,6 +27,7 @@ const (
 
 type flags struct {
 	Listen          string `default:"127.0.0.1:9470" placeholder:"HOST:PORT" help:"Address to serve on (default: ${default})."`
+	ExternalURL     string `placeholder:"URL" help:"Address that people reach the pages at, for the links in alerts."`
 	DatabaseURL     string `placeholder:"URL" help:"Postgres to use and migrate. Without it, a private one runs under --data-dir."`
 	DatabaseURLFile string `placeholder:"FILE" help:"File that holds the database URL."`
 	DataDir         string `placeholder:"DIR" help:"Folder of the private Postgres (default: the user's data folder)."`
@@ -96,9 +97,14 @@ func parseOptions(args []string, stdout, stderr io.Writer) (Options, error) {
 	if err != nil {
 		return Options{}, err
 	}
+	externalURL, err := parseExternalURL(f.ExternalURL)
+	if err != nil {
+		return Options{}, err
+	}
 	logger, err := newLogger(f.LogLevel, f.LogFormat, stderr)
 	return Options{
-		Listen: f.Listen, DatabaseURL: databaseURL, DataDir: f.DataDir, ConfigFile: f.Config, Demo: f.Demo, Logger: logger,
+		Listen: f.Listen, ExternalURL: externalURL,
+		DatabaseURL: databaseURL, DataDir: f.DataDir, ConfigFile: f.Config, Demo: f.Demo, Logger: logger,
 	}, err
 }
 

@@ -37,11 +37,11 @@ func (s *Server) routes(ingester *api.Ingester, instruments *metrics.Metrics) (h
 	router.MethodNotAllowed(unrouted(api.MethodNotAllowed(router)).ServeHTTP)
 
 	router.Route(api.Prefix, func(r chi.Router) {
-		r.With(instruments.Instrument("logs", "200", "400", "413", "503")).Post("/logs", ingester.ServeHTTP)
+		r.With(instruments.InstrumentIngest("logs")).Post("/logs", ingester.ServeHTTP)
 		reads.ReadRoutes(r.With(instruments.Instrument("api", "200", "503")))
 		reads.TriageRoutes(r.With(instruments.Instrument("api", "200", "503")))
 	})
-	router.With(instruments.Instrument("otlp", "200", "400", "413", "503")).Post(api.OTLPPath, ingester.ServeOTLP)
+	router.With(instruments.InstrumentIngest("otlp")).Post(api.OTLPPath, ingester.ServeOTLP)
 	pages.Routes(router.With(instruments.Instrument("pages", "200", "503")))
 	router.Get("/metrics", instruments.Handler().ServeHTTP)
 	router.Get("/healthz", alive)

@@ -44,6 +44,8 @@ const (
 type Options struct {
 	// Listen is a host and port. Port 0 takes a free one.
 	Listen string
+	// ExternalURL is the base of the links in alerts, with no trailing slash.
+	ExternalURL string
 	// DatabaseURL is the Postgres to use. Without it a private one runs under DataDir.
 	DatabaseURL string
 	DataDir     string
@@ -125,7 +127,7 @@ func (s *Server) assemble(ctx context.Context) (http.Handler, error) {
 	s.stops = append(s.stops, func() error { s.store.Close(); return nil })
 	s.background(ctx, s.store.Run)
 
-	instruments := metrics.New(s.store, buildinfo.Version(), o.Logger.Named("metrics"))
+	instruments := metrics.New(s.store, buildinfo.Version(), s.externalURL(), o.Logger.Named("metrics"))
 	parsing := parse.Options{Vocabulary: settings.Vocabulary, Now: o.Now}
 	ingester := api.NewIngester(s.store, intake.DefaultLimits(), parsing, instruments.CountRecords, o.Logger.Named("ingest"))
 	if o.Demo {
