@@ -1,0 +1,179 @@
+# Alerts for loopwatch. docs/alerts.md has the set-up and a runbook for each.
+#
+# Every rule aggregates the replicas away. A target label called cluster renames loopwatch's
+# own to exported_cluster, so label_replace takes it back.
+groups:
+  - name: loopwatch-problems
+    rules:
+      # The problems that call for someone. While no replica can read the database,
+      # those that are firing keep their last value: not knowing is not recovering.
+      - record: problem:loopwatch_problem_objects:alerting
+        expr: |
+          (
+            max by (problem, cluster, operator, operator_namespace, controller, type, cause, severity) (
+              label_replace(loopwatch_problem_objects, "cluster", "$1", "exported_cluster", "(.+)")
+            )
+            unless on (problem) loopwatch_problem_muted == 1
+          )
+          or
+          (
+            problem:loopwatch_problem_objects:alerting
+            and on (problem, severity) ALERTS{alertname="LoopwatchProblem", alertstate="firing"}
+            unless on () loopwatch_database_up == 1
+          )
+
+      # A firing alert outlasts its problem by five minutes, which bridges a gap in the logs.
+      # It ends at once if the problem is muted, or fires at another severity.
+      - alert: LoopwatchProblem
+        expr: |
+          problem:loopwatch_problem_objects:alerting
+          or
+          (
+            last_over_time(problem:loopwatch_problem_objects:alerting[5m])
+            and on (problem, severity) ALERTS{alertname="LoopwatchProblem", alertstate="firing"}
+            unless on (problem) loopwatch_problem_muted == 1
+            unless on (problem) count by (problem) (ALERTS{alertname="LoopwatchProblem", alertstate="firing"}) > 1
+          )
+        for: 2m
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: A Kubernetes operator has a problem.
+          description: |-
+            {{ if eq $labels.operator "unknown" }}An operator{{ else }}{{ $labels.operator }}{{ end }}
+            {{- if ne $labels.controller "unknown" }} (controller {{ $labels.controller }}){{ end }} in {{ $labels.cluster }}
+            {{- if eq $labels.type "hot-loop" }} is in a hot loop on
+            {{- else if eq $labels.type "conflict" }} keeps losing writes to
+            {{- else if eq $labels.type "error-loop" }} keeps failing on
+            {{- else if eq $labels.type "stalled" }} has given up on
+            {{- else if eq $labels.type "status-mismatch" }} shows a wrong status on
+            {{- else }} has a {{ $labels.type }} problem on
+            {{- end }} {{ printf "%.0f" $value }} object{{ if ne $value 1.0 }}s{{ end }}. Cause: {{ $labels.cause }}.
+            {{- $worst := printf "loopwatch_problem_worst_object_info{problem=%q}" $labels.problem }}
+            {{- with printf "topk by (rank) (1, %s or on () last_over_time(%s[1h]))" $worst $worst | query | sortByLabel "rank" }} Worst:
+            {{- range $i, $sample := . }}{{ if $i }},{{ end }} {{ $sample | label "object" }}{{ end }}.
+            {{- end }}
+            {{ with query "loopwatch_external_url_info or on () last_over_time(loopwatch_external_url_info[1d])" }}
+            {{- . | sortByLabel "url" | first | label "url" }}{{ end }}/problems/{{ $labels.problem }}
+          dashboard_url: >-
+            {{ with query "loopwatch_external_url_info or on () last_over_time(loopwatch_external_url_info[1d])" }}
+            {{- . | sortByLabel "url" | first | label "url" }}{{ end }}/problems/{{ $labels.problem }}
+          runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/{{ $labels.type }}.md
+
+  # The rules that read the database's series end in an "or ALERTS" clause, which keeps
+  # a firing alert firing while those series are absent.
+  - name: loopwatch-health
+    rules:
+      - alert: LoopwatchDown
+        expr: absent(loopwatch_build_info)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Prometheus can scrape no loopwatch replica.
+          description: No replica has answered for 5 minutes, so new problems in operators go unseen.
+          runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchdown
+
+      # The window keeps a replica that restarts in the outage from resetting the alert.
+      - alert: LoopwatchDatabaseDown
+        expr: max(max_over_time(loopwatch_database_up[2m])) == 0
+        for: 3m
+        labels:
+          severity: critical
+        annotations:
+          summary: loopwatch cannot read its database.
+          description: No replica has read Postgres for 5 minutes, so new problems in operators go unseen.
+          runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchdatabasedown
+
+      # A line that waits in the inbox has not counted as an arrival yet. After a week, a cluster is taken to be gone.
+      - alert: LoopwatchLogsStopped
+        expr: |
+          (
+            time() - max by (cluster) (
+              label_replace(loopwatch_last_arrival_timestamp_seconds, "cluster", "$1", "exported_cluster", "(.+)")
+            ) > 10 * 60 < 7 * 24 * 3600
+            unless on () (
+              loopwatch_detection_lag_seconds{queue="inbox"} > 5 * 60
+              unless on () ALERTS{alertname="LoopwatchLogsStopped", alertstate="firing"}
+            )
+          )
+          or
+          (
+            max by (cluster) (ALERTS{alertname="LoopwatchLogsStopped", alertstate="firing"})
+            unless on () loopwatch_database_up == 1
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A cluster's logs have stopped reaching loopwatch.
+          description: No line has come from {{ $labels.cluster }} for 15 minutes or more, so problems there go unseen.
+          runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchlogsstopped
+
+      - alert: LoopwatchDetectionLagging
+        expr: |
+          max(loopwatch_detection_lag_seconds) > 60
+          or
+          (
+            max(ALERTS{alertname="LoopwatchDetectionLagging", alertstate="firing"})
+            unless on () loopwatch_database_up == 1
+          )
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: loopwatch is behind in judging logs.
+          description: For 10 minutes, work has waited over a minute to be judged, so problems open and resolve late.
+          runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchdetectionlagging
+
+      # Shippers retry these, so only a lasting refusal matters.
+      - alert: LoopwatchWritesRefused
+        expr: sum by (code) (rate(loopwatch_http_requests_total{handler=~"logs|otlp", code=~"429|503"}[5m])) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: loopwatch keeps asking shippers to try again later.
+          description: Logs keep being answered with {{ $labels.code }}. They are lost once a shipper's buffer is full.
+          runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchwritesrefused
+
+      # Shippers drop these, so one is enough.
+      - alert: LoopwatchWritesInvalid
+        expr: sum by (code) (rate(loopwatch_http_requests_total{handler=~"logs|otlp", code=~"400|413"}[15m])) > 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: loopwatch is refusing logs that it cannot read.
+          description: Logs were answered with {{ $labels.code }} in the last 15 minutes. Shippers do not send those again.
+          runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchwritesinvalid
+
+      # It waits longer than its window, so that one stray request does not fire it.
+      - alert: LoopwatchTokensRefused
+        expr: sum by (code) (rate(loopwatch_http_requests_total{handler=~"logs|otlp", code=~"401|403"}[5m])) > 0
+        for: 6m
+        labels:
+          severity: warning
+        annotations:
+          summary: loopwatch is refusing a shipper's token.
+          description: Logs keep being answered with {{ $labels.code }}, and the shipper may be dropping them.
+          runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchtokensrefused
+
+      - alert: LoopwatchProblemsOmitted
+        expr: |
+          (
+            max(loopwatch_series_omitted{metric="loopwatch_problem_objects"}) > 0
+            unless on () loopwatch_problem_muted == 1
+          )
+          or
+          (
+            max(ALERTS{alertname="LoopwatchProblemsOmitted", alertstate="firing"})
+            unless on () loopwatch_database_up == 1
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: More problems are open than loopwatch exports.
+          description: Some open problems have no alert of their own. loopwatch's overview lists them all.
+          runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchproblemsomitted

@@ -1,0 +1,184 @@
+# Run with: promtool test rules rules_test.yaml
+#
+# A value stands for a minute. "1x5" is six ones, "_x5" is five gaps, and "stale" is how
+# Prometheus marks a series that a scrape no longer holds.
+rule_files: [rules.yaml]
+evaluation_interval: 1m
+
+tests:
+  - name: one alert from two replicas, which lasts as they, the counts and the worst objects change
+    interval: 1m
+    input_series:
+      - {series: 'loopwatch_database_up{instance="a"}', values: 1x5 stale}
+      - {series: 'loopwatch_database_up{instance="b"}', values: 1x30}
+      - {series: 'loopwatch_external_url_info{instance="a", url="https://watch.test"}', values: 1x5 stale}
+      - {series: 'loopwatch_external_url_info{instance="b", url="https://watch.test"}', values: 1x30}
+      - series: loopwatch_problem_objects{instance="a", namespace="monitoring", problem="p1", cluster="east", operator="kilns", operator_namespace="pottery", controller="kiln", type="hot-loop", cause="self-triggered", severity="warning"}
+        values: 2000x5 stale
+      - series: loopwatch_problem_objects{instance="b", namespace="monitoring", problem="p1", cluster="east", operator="kilns", operator_namespace="pottery", controller="kiln", type="hot-loop", cause="self-triggered", severity="warning"}
+        values: 2000x5 1x4 stale
+      - {series: 'loopwatch_problem_muted{instance="b", problem="p1"}', values: 0x10 stale}
+      - {series: 'loopwatch_problem_worst_object_info{instance="a", problem="p1", rank="1", object="Kiln studio/raku"}', values: 1x5 stale}
+      - {series: 'loopwatch_problem_worst_object_info{instance="b", problem="p1", rank="1", object="Kiln studio/raku"}', values: 1x5 stale}
+      - {series: 'loopwatch_problem_worst_object_info{instance="b", problem="p1", rank="2", object="Kiln studio/bisque"}', values: 1x5 stale}
+      - {series: 'loopwatch_problem_worst_object_info{instance="b", problem="p1", rank="1", object="Kiln studio/glaze"}', values: _x6 1x4 stale}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: LoopwatchProblem}
+      - eval_time: 5m
+        alertname: LoopwatchProblem
+        exp_alerts:
+          - exp_labels: &kilns {problem: p1, cluster: east, operator: kilns, operator_namespace: pottery, controller: kiln, type: hot-loop, cause: self-triggered, severity: warning}
+            exp_annotations:
+              summary: A Kubernetes operator has a problem.
+              description: |-
+                kilns (controller kiln) in east is in a hot loop on 2000 objects. Cause: self-triggered. Worst: Kiln studio/raku, Kiln studio/bisque.
+                https://watch.test/problems/p1
+              dashboard_url: https://watch.test/problems/p1
+              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/hot-loop.md
+      - eval_time: 6m
+        alertname: LoopwatchProblem
+        exp_alerts:
+          - exp_labels: *kilns
+            exp_annotations:
+              summary: A Kubernetes operator has a problem.
+              description: |-
+                kilns (controller kiln) in east is in a hot loop on 1 object. Cause: self-triggered. Worst: Kiln studio/glaze.
+                https://watch.test/problems/p1
+              dashboard_url: https://watch.test/problems/p1
+              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/hot-loop.md
+      - {eval_time: 16m, alertname: LoopwatchProblem}
+
+  - name: the text survives an outage, and the cluster a target label of that name
+    interval: 1m
+    input_series:
+      - {series: loopwatch_database_up, values: 1x5 stale}
+      - {series: 'loopwatch_external_url_info{url="https://watch.test"}', values: 1x5 stale}
+      - series: loopwatch_problem_objects{problem="p2", cluster="hub", exported_cluster="west", operator="unknown", controller="unknown", type="error-loop", cause="panic", severity="critical"}
+        values: 4x5 stale
+      - {series: 'loopwatch_problem_worst_object_info{problem="p2", rank="1", object="studio/raku"}', values: 1x5 stale}
+    alert_rule_test:
+      - eval_time: 30m
+        alertname: LoopwatchProblem
+        exp_alerts:
+          - exp_labels: {problem: p2, cluster: west, operator: unknown, controller: unknown, type: error-loop, cause: panic, severity: critical}
+            exp_annotations:
+              summary: A Kubernetes operator has a problem.
+              description: |-
+                An operator in west keeps failing on 4 objects. Cause: panic. Worst: studio/raku.
+                https://watch.test/problems/p2
+              dashboard_url: https://watch.test/problems/p2
+              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/error-loop.md
+
+  # These count the minutes in which an alert fired, so that one flap shows.
+  - name: no flap in a restart, a database outage, or a shipper's catch-up after either
+    interval: 1m
+    input_series:
+      - {series: loopwatch_database_up, values: 1x5 stale _ 1x5 0x9 1x16}
+      - {series: 'loopwatch_problem_objects{problem="p1", severity="warning"}', values: 3x5 stale _ 3x5 stale _x12 3x13}
+    promql_expr_test:
+      - expr: &minutes sum by (alertname, problem, severity) (count_over_time(ALERTS{alertname="LoopwatchProblem", alertstate="firing"}[1h]))
+        eval_time: 40m
+        exp_samples: [{labels: '{alertname="LoopwatchProblem", problem="p1", severity="warning"}', value: 39}]
+
+  - name: a mute ends the alert at once, an outage does not undo it, and its end brings the alert back
+    interval: 1m
+    input_series:
+      - {series: loopwatch_database_up, values: 1x6 0x2 1x10}
+      - {series: 'loopwatch_problem_objects{problem="p1", severity="warning"}', values: 3x6 stale _x2 3x10}
+      - {series: 'loopwatch_problem_muted{problem="p1"}', values: 0x4 1x1 stale _x2 1x4 0x5}
+    promql_expr_test:
+      - {expr: *minutes, eval_time: 16m, exp_samples: [{labels: '{alertname="LoopwatchProblem", problem="p1", severity="warning"}', value: 3}]}
+      - {expr: *minutes, eval_time: 17m, exp_samples: [{labels: '{alertname="LoopwatchProblem", problem="p1", severity="warning"}', value: 4}]}
+
+  - name: a warning lasts until the critical alert fires
+    interval: 1m
+    input_series:
+      - {series: loopwatch_database_up, values: 1x20}
+      - {series: 'loopwatch_problem_objects{problem="p1", severity="warning"}', values: 3x9 stale}
+      - {series: 'loopwatch_problem_objects{problem="p1", severity="critical"}', values: _x10 3x10}
+    promql_expr_test:
+      - expr: *minutes
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="LoopwatchProblem", problem="p1", severity="warning"}', value: 11} # minutes 2 to 12
+          - {labels: '{alertname="LoopwatchProblem", problem="p1", severity="critical"}', value: 9} # 12 to 20
+
+  - name: nothing fires on an ordinary bad day
+    interval: 1m
+    input_series:
+      # One replica restarts, the other is gone for good, and the database is away for three minutes.
+      - {series: 'loopwatch_build_info{instance="a"}', values: 1x9 stale _ 1x48}
+      - {series: 'loopwatch_build_info{instance="b"}', values: 1x5 stale}
+      - {series: 'loopwatch_database_up{instance="a"}', values: 1x9 stale _ 1x7 0x2 1x37}
+      - {series: 'loopwatch_database_up{instance="b"}', values: 0x5 stale}
+      - {series: 'loopwatch_http_requests_total{handler="logs", code="503"}', values: 0x19 50+50x2 150x37}
+      # Shippers then catch up, which shows an old problem for a moment.
+      - {series: 'loopwatch_http_requests_total{handler="logs", code="429"}', values: 0x22 9+9x4 45x32}
+      - {series: 'loopwatch_detection_lag_seconds{queue="inbox"}', values: 0x22 200x6 0x30}
+      - {series: 'loopwatch_problem_objects{problem="replayed", severity="critical"}', values: _x24 5x1 stale}
+      - {series: 'loopwatch_problem_objects{problem="cut-short", severity="warning"}', values: _x19 1 stale}
+      - {series: 'loopwatch_last_arrival_timestamp_seconds{cluster="east"}', values: 0+60x19 1140x11 1920+60x28}
+      # A muted problem, harmless conflicts, a stray request, and refusals that are not of logs.
+      - {series: 'loopwatch_problem_objects{problem="known", severity="critical"}', values: 5x60}
+      - {series: 'loopwatch_problem_muted{problem="known"}', values: 1x60}
+      - {series: 'loopwatch_series_omitted{metric="loopwatch_problem_objects"}', values: 2x60} # They come after it, so are muted too.
+      - {series: 'loopwatch_incidents_open{type="conflict", severity="info"}', values: 300x60}
+      - {series: 'loopwatch_http_requests_total{handler="logs", code="401"}', values: 0x29 1x30}
+      - {series: 'loopwatch_http_requests_total{handler="api", code="400"}', values: 0+5x60}
+      - {series: 'loopwatch_http_requests_total{handler="pages", code="401"}', values: 0+5x60}
+      # A cluster that was removed long ago.
+      - {series: 'loopwatch_last_arrival_timestamp_seconds{cluster="gone"}', values: -700000+0x60}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[2h])', eval_time: 60m}
+
+  - name: loopwatch is down
+    interval: 1m
+    input_series:
+      - {series: loopwatch_build_info, values: 1x4 stale}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: LoopwatchDown}
+      - eval_time: 10m
+        alertname: LoopwatchDown
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Prometheus can scrape no loopwatch replica.
+              description: No replica has answered for 5 minutes, so new problems in operators go unseen.
+              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchdown
+
+  - name: each health alert fires once for two replicas, and lasts through a database outage
+    interval: 1m
+    input_series:
+      - {series: loopwatch_build_info, values: 1x40}
+      - {series: 'loopwatch_database_up{instance="a"}', values: 1x20 0x9 1x9}
+      - {series: 'loopwatch_database_up{instance="b"}', values: 1x20 0x9 1x9}
+      - {series: 'loopwatch_last_arrival_timestamp_seconds{instance="a", cluster="east"}', values: 0x20 stale _x9 1860+60x9}
+      - {series: 'loopwatch_last_arrival_timestamp_seconds{instance="b", cluster="hub", exported_cluster="east"}', values: 0x20 stale}
+      - {series: 'loopwatch_detection_lag_seconds{instance="a", queue="deadlines"}', values: 90x20 stale _x9 0x9}
+      - {series: 'loopwatch_detection_lag_seconds{instance="b", queue="inbox"}', values: 90x20 stale}
+      - {series: 'loopwatch_series_omitted{metric="loopwatch_problem_objects"}', values: 7x20 stale _x9 0x9}
+      - {series: 'loopwatch_http_requests_total{instance="a", handler="logs", code="503"}', values: 0+9x30 270x9}
+      - {series: 'loopwatch_http_requests_total{instance="b", handler="otlp", code="503"}', values: 0+9x30 270x9}
+      - {series: 'loopwatch_http_requests_total{handler="otlp", code="413"}', values: 0x19 1x20}
+      - {series: 'loopwatch_http_requests_total{handler="logs", code="403"}', values: 0+1x30 30x9}
+    promql_expr_test:
+      - expr: ALERTS
+        eval_time: 30m
+        exp_samples:
+          - {value: 1, labels: 'ALERTS{alertstate="firing", alertname="LoopwatchDatabaseDown", severity="critical"}'}
+          - {value: 1, labels: 'ALERTS{alertstate="firing", alertname="LoopwatchLogsStopped", severity="warning", cluster="east"}'}
+          - {value: 1, labels: 'ALERTS{alertstate="firing", alertname="LoopwatchDetectionLagging", severity="warning"}'}
+          - {value: 1, labels: 'ALERTS{alertstate="firing", alertname="LoopwatchProblemsOmitted", severity="warning"}'}
+          - {value: 1, labels: 'ALERTS{alertstate="firing", alertname="LoopwatchWritesRefused", severity="warning", code="503"}'}
+          - {value: 1, labels: 'ALERTS{alertstate="firing", alertname="LoopwatchWritesInvalid", severity="warning", code="413"}'}
+          - {value: 1, labels: 'ALERTS{alertstate="firing", alertname="LoopwatchTokensRefused", severity="warning", code="403"}'}
+      - {expr: ALERTS, eval_time: 40m}
+
+  - name: a stuck inbox is not blamed on the cluster
+    interval: 1m
+    input_series:
+      - {series: loopwatch_database_up, values: 1x30}
+      - {series: 'loopwatch_last_arrival_timestamp_seconds{cluster="east"}', values: 0x30}
+      - {series: 'loopwatch_detection_lag_seconds{queue="inbox"}', values: 0+60x30}
+    alert_rule_test:
+      - {eval_time: 30m, alertname: LoopwatchLogsStopped}
