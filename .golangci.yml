@@ -20,6 +20,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Older releases of Grafana cannot read the newer dashboard format.
+      - path: grafana/
+        text: "SA1019: .*dashboardv2"
 
 formatters:
   enable:
