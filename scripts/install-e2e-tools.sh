@@ -14,6 +14,9 @@ programs() {
 	conda kubectl kubernetes-client=1.34
 	conda helm kubernetes-helm
 	debian chromium chromium
+	debian prometheus prometheus
+	debian promtool prometheus
+	has alertmanager || debian prometheus-alertmanager prometheus-alertmanager
 }
 
 missing='' from_conda='' from_debian=''
@@ -32,7 +35,7 @@ fi
 if [ -n "$from_debian" ]; then
 	has apt-get || die "$needed" "Install them with your package manager. Debian's packages are:$from_debian."
 	# shellcheck disable=SC2086 # A list of words.
-	apt_install $from_debian || die "$needed" "apt-get could not install:$from_debian."
+	apt_install_idle $from_debian || die "$needed" "apt-get could not install:$from_debian."
 fi
 
 missing=''

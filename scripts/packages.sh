@@ -27,6 +27,26 @@ apt_install() {
 	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "$@"
 }
 
+# apt_install_idle PACKAGE... installs servers without starting them, now or at boot.
+apt_install_idle() (
+	# Debian asks this program before it starts a service. One that is there is the owner's choice.
+	policy=/usr/sbin/policy-rc.d
+	if [ ! -e "$policy" ]; then
+		trap 'as_root rm -f "$policy"' EXIT
+		trap 'exit 1' HUP INT TERM
+		printf '#!/bin/sh\nexit 101\n' | as_root tee "$policy" >/dev/null || exit
+		as_root chmod 755 "$policy" || exit
+	fi
+	apt_install "$@" || exit
+	for package; do
+		if [ -e "/etc/init.d/$package" ]; then
+			as_root update-rc.d "$package" disable || exit
+		elif [ -e "/lib/systemd/system/$package.service" ] && has systemctl; then
+			as_root systemctl disable "$package" || exit
+		fi
+	done
+)
+
 # conda_install DIR PACKAGE... puts programs from conda-forge in DIR/bin, beside those that are there.
 conda_install() {
 	prefix=$1
