@@ -1,84 +1,141 @@
 package web
 
 import (
+	"cmp"
+	"context"
+	"net"
 	"net/http"
+	"net/url"
+	"slices"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
 )
 
 const (
-	incidentsShown = 25
-	objectsShown   = 10
-	problemsShown  = 10
-	// staleAfter is how long without logs before calm can no longer be claimed.
-	staleAfter = 10 * time.Minute
+	openShown     = 15
+	othersShown   = 5
+	harmlessShown = 12
+	objectsShown  = 10
 )
 
 type overviewPage struct {
-	Verdict verdict
-	// Empty is set until the first record has come.
-	Empty     bool
-	Incidents store.Page[model.Incident]
-	// Harmless holds the problems that never rose above info, in place of their incidents.
-	Harmless store.Page[model.Problem]
-	Objects  store.Page[model.ObjectSummary]
+	View     view
+	Verdict  verdict
+	Clusters []string
+	// Shipper is set until the first record has come.
+	Shipper               *shipper
+	Open, Silenced, Ended problemList
+	Harmless              []store.Harmless
+	MoreHarmless          bool
+	Objects               store.Page[model.ObjectSummary]
+}
+
+type problemList struct {
+	Rows  []problemRow
+	Pager pager
+}
+
+type problemRow struct {
+	model.Problem
+	Trend sparkline
+}
+
+// shipper is where to send logs, going by how the browser got here.
+type shipper struct {
+	Host, Port string
+	TLS        bool
+}
+
+func shipperFor(r *http.Request) *shipper {
+	s := shipper{Host: (&url.URL{Host: r.Host}).Hostname(), Port: "80", TLS: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"}
+	if s.TLS {
+		s.Port = "443"
+	}
+	_, port, _ := net.SplitHostPort(r.Host)
+	s.Port = cmp.Or(port, s.Port)
+	return &s
 }
 
 func (p *Pages) overview(w http.ResponseWriter, r *http.Request) error {
-	ctx := r.Context()
-	worst := func(limit int, severities ...model.Severity) store.Query {
-		return store.Query{Filter: store.Filter{Severities: severities}, Ranked: true, Limit: limit}
-	}
-	totals, err := p.reader.Overview(ctx)
+	totals, err := p.store.Overview(r.Context())
 	if err != nil {
 		return err
 	}
-	page := overviewPage{Verdict: judge(totals, p.now()), Empty: totals.LastArrival == nil}
-	if page.Incidents, err = p.reader.Incidents(ctx, worst(incidentsShown, model.SeverityWarning, model.SeverityCritical)); err != nil {
+	page, defaultRange := overviewPage{Verdict: judge(totals, p.now())}, "24h"
+	if totals.LastLine < model.At(p.now().Add(-day)) {
+		defaultRange = allTime // An old log has been replayed.
+	}
+	if page.View, err = p.viewOf(r, defaultRange); err != nil {
 		return err
 	}
-	if page.Harmless, err = p.reader.Problems(ctx, worst(problemsShown, model.SeverityInfo)); err != nil {
-		return err
-	}
-	if page.Objects, err = p.reader.Objects(ctx, worst(objectsShown)); err != nil {
+	if totals.LastArrival == nil && totals.Critical+totals.Warning+totals.Silenced == 0 {
+		page.Shipper = shipperFor(r)
+	} else if err := p.fillOverview(r.Context(), &page); err != nil {
 		return err
 	}
 	p.render(w, http.StatusOK, "overview.html", page)
 	return nil
 }
 
-// verdict is the one sentence at the top of the overview.
-type verdict struct {
-	// Tone is a class of the style sheet.
-	Tone, Headline, Basis string
+func (p *Pages) fillOverview(ctx context.Context, page *overviewPage) (err error) {
+	v := page.View
+	if page.Clusters, err = p.clusters(ctx, v); err != nil {
+		return err
+	}
+	if page.Open, err = p.problemList(ctx, v, store.Alerting, "open", openShown); err != nil {
+		return err
+	}
+	if page.Silenced, err = p.problemList(ctx, v, store.Silenced, "silenced", othersShown); err != nil {
+		return err
+	}
+	if page.Ended, err = p.problemList(ctx, v, store.Ended, "ended", othersShown); err != nil {
+		return err
+	}
+	if page.Harmless, err = p.store.HarmlessConflicts(ctx, v.Filter, harmlessShown+1); err != nil {
+		return err
+	}
+	if page.MoreHarmless = len(page.Harmless) > harmlessShown; page.MoreHarmless {
+		page.Harmless = page.Harmless[:harmlessShown]
+	}
+	page.Objects, err = p.store.Objects(ctx, v.page("objects", objectsShown))
+	return err
 }
 
-// judge claims calm only where there are recent logs that were understood.
-func judge(o store.Overview, now time.Time) verdict {
-	basis := "Point Fluent Bit at this server, and objects appear here within seconds."
-	if o.LastArrival != nil {
-		basis = format.Plural(o.Lines, "line") + " received, " + format.Count(o.Used) +
-			" of them about objects. The latest arrived " + format.Ago(model.At(*o.LastArrival), now) + "."
+// clusters are the choices for the filter, which always hold the one that is chosen.
+func (p *Pages) clusters(ctx context.Context, v view) ([]string, error) {
+	clusters, err := p.store.Clusters(ctx)
+	if v.Cluster != "" && !slices.Contains(clusters, v.Cluster) {
+		clusters = append(clusters, v.Cluster)
 	}
-	switch {
-	case o.Critical > 0:
-		headline := "Act now: " + format.Plural(o.Critical, "critical problem")
-		if o.Warning > 0 {
-			headline += " and " + format.Plural(o.Warning, "warning")
-		}
-		return verdict{"critical", headline, basis}
-	case o.Warning > 0:
-		return verdict{"warning", format.Plural(o.Warning, "problem") + " worth a ticket, nothing critical", basis}
-	case o.LastArrival == nil:
-		return verdict{"unknown", "No logs yet", basis}
-	case o.Used == 0:
-		return verdict{"unknown", "Cannot tell: no line has named an object", basis}
-	case now.Sub(*o.LastArrival) > staleAfter:
-		return verdict{"unknown", "Cannot tell: logs have stopped arriving", basis}
-	default:
-		return verdict{"calm", "Nothing in the logs needs attention now", basis}
+	return clusters, err
+}
+
+func (p *Pages) problemList(ctx context.Context, v view, standing store.Standing, name string, limit int) (problemList, error) {
+	problems, err := p.store.ProblemsThatAre(ctx, standing, v.page(name, limit))
+	if err != nil {
+		return problemList{}, err
 	}
+	rows, err := p.withTrends(ctx, problems.Items, v.Range.length)
+	return problemList{rows, v.Pager(name, problems.Next)}, err
+}
+
+// withTrends draws trends over one span: back to the oldest problem's start, within the range.
+func (p *Pages) withTrends(ctx context.Context, problems []model.Problem, within time.Duration) ([]problemRow, error) {
+	if len(problems) == 0 {
+		return nil, nil
+	}
+	const unit = store.TrendSteps * time.Minute
+	ids, span := make([]model.ID, len(problems)), unit
+	for i, problem := range problems {
+		ids[i], span = problem.ID, max(span, model.At(p.now()).Sub(problem.FirstSeen))
+	}
+	span = (min(span, cmp.Or(within, store.MaxTrend), store.MaxTrend) + unit - 1).Truncate(unit)
+	trends, err := p.store.Trends(ctx, ids, span)
+	rows := make([]problemRow, len(problems))
+	for i, problem := range problems {
+		rows[i] = problemRow{problem, drawTrend(trends[problem.ID], span)}
+	}
+	return rows, err
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	"go.uber.org/zap"
 
-	"github.com/loopwatch/loopwatch/internal/format"
+	"github.com/loopwatch/loopwatch/internal/coverage"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
 )
@@ -24,71 +24,68 @@ var files embed.FS
 
 const (
 	queryTimeout = 10 * time.Second
-	// contentPolicy allows no script at all: pages quote logs, which anyone may have written to.
-	contentPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+	// contentPolicy allows nothing inline: pages quote logs, which anyone may have written to.
+	contentPolicy = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; " +
+		"base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 
-// Reader is what the pages need of the store.
-type Reader interface {
+// Store is what the pages need of the database.
+type Store interface {
 	Overview(context.Context) (store.Overview, error)
-	Objects(context.Context, store.Query) (store.Page[model.ObjectSummary], error)
-	Incidents(context.Context, store.Query) (store.Page[model.Incident], error)
-	Problems(context.Context, store.Query) (store.Page[model.Problem], error)
-	Incident(context.Context, model.ID) (model.Incident, error)
+	Clusters(context.Context) ([]string, error)
+	ProblemsThatAre(context.Context, store.Standing, store.Query) (store.Page[model.Problem], error)
+	HarmlessConflicts(context.Context, store.Filter, int) ([]store.Harmless, error)
+	Trends(context.Context, []model.ID, time.Duration) (map[model.ID]store.Trend, error)
 	Problem(context.Context, model.ID) (store.ProblemDetail, error)
+	SetTriage(context.Context, model.ID, model.Triage) (store.ProblemDetail, error)
+	Incidents(context.Context, store.Query) (store.Page[model.Incident], error)
+	Incident(context.Context, model.ID) (model.Incident, error)
+	Objects(context.Context, store.Query) (store.Page[model.ObjectSummary], error)
+	Object(context.Context, model.ID, model.Time) (store.ObjectDetail, error)
+	Sources(context.Context, store.Query) (store.Page[coverage.Source], error)
 }
 
 // Pages renders the dashboard.
 type Pages struct {
-	reader    Reader
+	logsURL   LogsURL
+	store     Store
 	now       func() time.Time
 	logger    *zap.Logger
 	templates *template.Template
 }
 
 // New parses the templates.
-func New(reader Reader, now func() time.Time, logger *zap.Logger) (*Pages, error) {
-	templates, err := template.New("").Funcs(template.FuncMap{
-		"count":  format.Count[int64],
-		"plural": format.Plural[int64],
-		"rate":   format.Rate,
-		"span":   format.Span,
-		"time":   format.Time,
-		"ago":    func(t model.Time) string { return format.Ago(t, now()) },
-		"unit":   countedUnit,
-	}).ParseFS(files, "templates/*.html")
+func New(from Store, logsURL LogsURL, now func() time.Time, logger *zap.Logger) (*Pages, error) {
+	templates, err := template.New("").Funcs(functions(now)).ParseFS(files, "templates/*.html")
 	if err != nil {
 		return nil, fmt.Errorf("parse the page templates: %w", err)
 	}
-	return &Pages{reader: reader, now: now, logger: logger, templates: templates}, nil
-}
-
-// countedUnit names what an incident's count is of.
-func countedUnit(t model.IncidentType) string {
-	if t == model.TypeConflict {
-		return "conflict"
-	}
-	return "pass"
+	return &Pages{store: from, logsURL: logsURL, now: now, logger: logger, templates: templates}, nil
 }
 
 // Routes adds the pages and their assets.
 func (p *Pages) Routes(r chi.Router) {
+	sameSite := http.NewCrossOriginProtection()
+	sameSite.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		p.fail(w, http.StatusForbidden, "Nothing was changed", "The form was sent from another site. Use the problem's own page.")
+	}))
 	r.Get("/", p.page(p.overview))
-	r.Get("/incidents/{id}", p.page(p.incident))
 	r.Get("/problems/{id}", p.page(p.problem))
+	r.With(sameSite.Handler).Post("/problems/{id}/triage", p.page(p.triage))
+	r.Get("/incidents", p.page(p.incidents))
+	r.Get("/incidents/{id}", p.page(p.incident))
+	r.Get("/objects/{id}", p.page(p.object))
+	r.Get("/sources", p.page(p.sources))
 	r.Get("/static/{file}", func(w http.ResponseWriter, r *http.Request) {
 		protect(w.Header())
 		http.ServeFileFS(w, r, files, "static/"+chi.URLParam(r, "file"))
 	})
 }
 
-type errorPage struct{ Title, Detail string }
-
 // NotFound shows the page for an address that leads nowhere.
 func (p *Pages) NotFound(w http.ResponseWriter, _ *http.Request) {
-	p.render(w, http.StatusNotFound, "error.html", errorPage{
-		"Not found", "Nothing is at this address. An incident can be withdrawn when late evidence shows it to be mistaken.",
-	})
+	p.fail(w, http.StatusNotFound, "Not found",
+		"Nothing is at this address. An incident can be withdrawn when late evidence shows it to be mistaken.")
 }
 
 // page gives a handler its deadline, and turns its error into a page.
@@ -100,13 +97,25 @@ func (p *Pages) page(show func(http.ResponseWriter, *http.Request) error) http.H
 		case err == nil, errors.Is(err, context.Canceled):
 		case errors.Is(err, store.ErrNotFound):
 			p.NotFound(w, r)
+		case errors.Is(err, store.ErrBadCursor):
+			p.fail(w, http.StatusBadRequest, "Cannot show this", "The address names no page of this list.")
+		case errors.Is(err, errBadAddress):
+			p.fail(w, http.StatusBadRequest, "Cannot show this", sentence(err.Error()))
 		default:
-			p.logger.Warn("cannot read from the database", zap.String("path", r.URL.Path), zap.Error(err))
-			p.render(w, http.StatusServiceUnavailable, "error.html", errorPage{
-				"Cannot tell", "The database cannot be read. The server's log has the cause.",
-			})
+			p.logger.Warn("cannot use the database", zap.String("path", r.URL.Path), zap.Error(err))
+			p.fail(w, http.StatusServiceUnavailable, "Cannot tell: the database is away", "The server's log has the cause.")
 		}
 	}
+}
+
+type errorPage struct {
+	Title, Detail string
+	// Passing is set where trying again may help.
+	Passing bool
+}
+
+func (p *Pages) fail(w http.ResponseWriter, status int, title, detail string) {
+	p.render(w, status, "error.html", errorPage{title, detail, status == http.StatusServiceUnavailable})
 }
 
 // render buffers the page, so that a failure cannot leave half of one.
@@ -127,5 +136,14 @@ func (p *Pages) render(w http.ResponseWriter, status int, name string, data any)
 func protect(header http.Header) {
 	header.Set("Content-Security-Policy", contentPolicy)
 	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Referrer-Policy", "no-referrer")
+	// Under no-referrer a form's Origin is "null", which over plain HTTP reads as another site.
+	header.Set("Referrer-Policy", "same-origin")
+}
+
+func pathID(r *http.Request) (model.ID, error) {
+	id, err := model.ParseID(chi.URLParam(r, "id"))
+	if err != nil {
+		return 0, store.ErrNotFound
+	}
+	return id, nil
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/loopwatch/loopwatch/internal/buildinfo"
+	"github.com/loopwatch/loopwatch/web"
 )
 
 const program = "loopwatch-server"
@@ -32,6 +33,7 @@ type flags struct {
 	DatabaseURLFile string `placeholder:"FILE" help:"File that holds the database URL."`
 	DataDir         string `placeholder:"DIR" help:"Folder of the private Postgres (default: the user's data folder)."`
 	Config          string `placeholder:"FILE" help:"YAML file of thresholds and ignore rules."`
+	LogsURL         string `name:"logs-url" placeholder:"TEMPLATE" help:"Link from an object to your log store, with {cluster}, {namespace}, {name}, {kind}, {operator}, {from}, {to}, {from_ms} or {to_ms}."`
 	Demo            bool   `help:"Replay sample logs into the cluster \"demo\"."`
 	LogLevel        string `default:"info" enum:"debug,info,warn,error" help:"One of ${enum}. Requests are logged at debug."`
 	LogFormat       string `default:"auto" enum:"auto,json,console" help:"One of ${enum}. Auto is console on a terminal, else JSON."`
@@ -101,10 +103,14 @@ func parseOptions(args []string, stdout, stderr io.Writer) (Options, error) {
 	if err != nil {
 		return Options{}, err
 	}
+	logsURL, err := web.ParseLogsURL(f.LogsURL)
+	if err != nil {
+		return Options{}, fmt.Errorf("--logs-url: %w", err)
+	}
 	logger, err := newLogger(f.LogLevel, f.LogFormat, stderr)
 	return Options{
 		Listen: f.Listen, ExternalURL: externalURL,
-		DatabaseURL: databaseURL, DataDir: f.DataDir, ConfigFile: f.Config, Demo: f.Demo, Logger: logger,
+		DatabaseURL: databaseURL, DataDir: f.DataDir, ConfigFile: f.Config, Demo: f.Demo, LogsURL: logsURL, Logger: logger,
 	}, err
 }
 

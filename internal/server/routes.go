@@ -20,7 +20,7 @@ const readyTimeout = 2 * time.Second
 
 func (s *Server) routes(ingester *api.Ingester, instruments *metrics.Metrics) (http.Handler, error) {
 	o := s.options
-	pages, err := web.New(s.store, o.Now, o.Logger.Named("web"))
+	pages, err := web.New(s.store, o.LogsURL, o.Now, o.Logger.Named("web"))
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/metrics"
 	"github.com/loopwatch/loopwatch/internal/parse"
 	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/web"
 )
 
 const (
@@ -51,6 +52,7 @@ type Options struct {
 	DataDir     string
 	ConfigFile  string
 	Demo        bool
+	LogsURL     web.LogsURL
 	Now         func() time.Time
 	Logger      *zap.Logger
 }

@@ -4,31 +4,61 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 // Overview is what a verdict rests on.
 type Overview struct {
-	// Critical and Warning count the open problems by their current severity.
-	Critical, Warning int64
+	// Critical and Warning count the problems that alert, by their current severity.
+	// Silenced counts those that would, were they not muted or marked resolved.
+	Critical, Warning, Silenced int64
 	// Lines counts the records received, and Used those that told something.
 	Lines, Used int64
+	// LastLine is the latest time on any line.
+	LastLine model.Time
 	// LastArrival is nil until a record has come.
 	LastArrival *time.Time
+	// Quietest is the cluster that has gone longest without a record, since QuietSince.
+	// Unread is one in which no line has told anything.
+	Quietest, Unread string
+	QuietSince       *time.Time
+	// WaitingSince is when the oldest evidence that is not yet judged arrived.
+	WaitingSince *time.Time
 }
+
+// retiredAfter is how long a cluster must be silent, while others are not, to be taken as gone.
+const retiredAfter = 7 * 24 * time.Hour
 
 // Overview sums up all clusters.
 func (s *Store) Overview(ctx context.Context) (Overview, error) {
 	var o Overview
 	err := s.pool.QueryRow(ctx, `
+		WITH clusters AS (
+			SELECT cluster, sum(lines) AS lines, sum(used) AS used, max(last_line) AS last_line, max(arrived) AS arrived
+			FROM sources GROUP BY cluster
+		), current AS (SELECT * FROM clusters WHERE arrived > $2)
 		SELECT * FROM (
-			SELECT count(*) FILTER (WHERE current_severity = 3), count(*) FILTER (WHERE current_severity = 2)
-			FROM problems WHERE incidents > 0
+			SELECT count(*) FILTER (WHERE current_severity = 3 AND NOT silenced),
+				count(*) FILTER (WHERE current_severity = 2 AND NOT silenced), count(*) FILTER (WHERE silenced)
+			FROM (SELECT current_severity, `+silencedAt("$1")+` AS silenced FROM problems WHERE incidents > 0 AND current_severity >= 2) AS open
 		) AS harm, (
-			SELECT coalesce(sum(lines), 0)::bigint, coalesce(sum(used), 0)::bigint, max(arrived)
-			FROM sources
-		) AS input`).Scan(&o.Critical, &o.Warning, &o.Lines, &o.Used, &o.LastArrival)
+			SELECT coalesce(sum(lines), 0)::bigint, coalesce(sum(used), 0)::bigint, coalesce(max(last_line), 0), max(arrived) FROM clusters
+		) AS input, (
+			SELECT coalesce((array_agg(cluster ORDER BY arrived))[1], ''), min(arrived), coalesce(min(cluster) FILTER (WHERE used = 0), '')
+			FROM current
+		) AS doubts, (
+			SELECT min(head.arrived) FROM shards s, LATERAL (SELECT arrived FROM inbox WHERE shard = s.shard ORDER BY id LIMIT 1) AS head
+		) AS backlog`, int64(model.At(s.now())), s.now().Add(-retiredAfter),
+	).Scan(&o.Critical, &o.Warning, &o.Silenced, &o.Lines, &o.Used, &o.LastLine, &o.LastArrival,
+		&o.Quietest, &o.QuietSince, &o.Unread, &o.WaitingSince)
 	if err != nil {
 		return Overview{}, fmt.Errorf("read the overview: %w", err)
 	}
 	return o, nil
+}
+
+// silencedAt is [model.Triage.Silences] for a row of problems, given the expression for now.
+func silencedAt(now string) string {
+	return "(triage = 'resolved' OR triage = 'muted' AND muted_until > " + now + ")"
 }

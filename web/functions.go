@@ -1,0 +1,92 @@
+package web
+
+import (
+	"cmp"
+	"html/template"
+	"strings"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/format"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// frame is what the layout needs of a page.
+type frame struct {
+	Title, Section string
+	Live           bool
+}
+
+func functions(now func() time.Time) template.FuncMap {
+	return template.FuncMap{
+		"frame":    func(title, section string, live bool) frame { return frame{title, section, live} },
+		"count":    format.Count[int64],
+		"plural":   format.Plural[int64],
+		"amount":   format.Amount,
+		"rate":     format.Rate,
+		"period":   format.Period,
+		"time":     format.Time,
+		"writer":   format.Writer,
+		"tag":      func(image model.OrNull) string { return model.ImageTag(string(image)) },
+		"imageTag": model.ImageTag,
+		"ago":      func(t model.Time) string { return format.Ago(t, now()) },
+		"raw":      rawLine,
+		"title":    problemTitle,
+		"trouble":  trouble,
+		"words":    words,
+		"capital":  capital,
+		"gone":     goneSince,
+		"types":    model.IncidentTypes,
+		"ranges":   timeRanges,
+		"mutes":    muteLengths,
+	}
+}
+
+// trouble names what is wrong, without calling a harmless conflict a lasting one.
+func trouble(t model.IncidentType, highest model.Severity) string {
+	if t == model.TypeConflict && highest <= model.SeverityInfo {
+		return "Harmless conflict"
+	}
+	return capital(format.Trouble(t))
+}
+
+func problemTitle(p model.Problem) string {
+	title := trouble(p.Type, p.Severity)
+	if culprit := cmp.Or(p.Operator, p.Controller); culprit != "" {
+		title += " in " + string(culprit)
+	}
+	return title
+}
+
+func words(cause model.Cause) string {
+	switch cause {
+	case model.CauseUnknown:
+		return "cause unknown"
+	case model.CauseSelfTriggered:
+		return string(cause)
+	case model.CauseStale, model.CauseContradictory:
+		return string(cause) + " status"
+	default:
+		return strings.ReplaceAll(string(cause), "-", " ")
+	}
+}
+
+func goneSince(run *model.ImageRun) string {
+	return "gone since " + model.ImageTag(run.Image) + ": " + format.Plural(run.Passes, "pass") + " without it"
+}
+
+// rawLine keeps a line's breaks, and spells out whatever could reorder or hide its text.
+func rawLine(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = format.Safe(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// capital is for our own wording, which begins with an ASCII letter.
+func capital(text string) string {
+	first := min(1, len(text))
+	return strings.ToUpper(text[:first]) + text[first:]
+}
+
+func sentence(text string) string { return capital(text) + "." }

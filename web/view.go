@@ -1,0 +1,142 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/store"
+)
+
+var errBadAddress = errors.New("the address has a fault")
+
+// period is a choice of time: a range to look back over, or the length of a mute.
+type period struct {
+	Value, Label string
+	length       time.Duration
+}
+
+const (
+	day     = 24 * time.Hour
+	allTime = "all"
+)
+
+func timeRanges() []period {
+	return []period{
+		{"15m", "Last 15 minutes", 15 * time.Minute},
+		{"1h", "Last hour", time.Hour},
+		{"6h", "Last 6 hours", 6 * time.Hour},
+		{"24h", "Last 24 hours", day},
+		{"7d", "Last 7 days", 7 * day},
+		{allTime, "All time", 0},
+	}
+}
+
+func findPeriod(among []period, value string) (period, bool) {
+	if at := slices.IndexFunc(among, func(p period) bool { return p.Value == value }); at >= 0 {
+		return among[at], true
+	}
+	return period{}, false
+}
+
+// view is what the reader has asked to see. All of it lives in the address.
+type view struct {
+	store.Filter
+	Range period
+	Path  string
+	query url.Values
+}
+
+func (p *Pages) viewOf(r *http.Request, defaultRange string) (view, error) {
+	query := r.URL.Query()
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	for name, values := range query {
+		if !utf8.ValidString(values[0]) || strings.ContainsRune(values[0], 0) {
+			return view{}, fmt.Errorf("%w: %q must be text", errBadAddress, name)
+		}
+	}
+	v := view{Path: r.URL.Path, query: query, Filter: store.Filter{
+		Cluster: query.Get("cluster"), Operator: query.Get("operator"), Controller: query.Get("controller"),
+		Namespace: strings.TrimSpace(query.Get("namespace")), Text: strings.TrimSpace(query.Get("q")),
+		Type: model.IncidentType(query.Get("type")),
+	}}
+	if v.Type != "" && !slices.Contains(model.IncidentTypes(), v.Type) {
+		return view{}, fmt.Errorf("%w: %q is no type of incident", errBadAddress, v.Type)
+	}
+	if query.Has("severity") {
+		severity, err := model.ParseSeverity(query.Get("severity"))
+		if err != nil {
+			return view{}, fmt.Errorf("%w: %w", errBadAddress, err)
+		}
+		v.Severities = []model.Severity{severity}
+	}
+	if query.Has("range") {
+		defaultRange = query.Get("range")
+	}
+	var known bool
+	if v.Range, known = findPeriod(timeRanges(), defaultRange); !known {
+		return view{}, fmt.Errorf("%w: the range must be 15m, 1h, 6h, 24h, 7d or all", errBadAddress)
+	}
+	if v.Range.length > 0 {
+		v.Since = model.At(p.now()).Add(-v.Range.length)
+	}
+	return v, nil
+}
+
+// Narrowed reports whether anything but the time range may hide a row.
+func (v view) Narrowed() bool {
+	return v.Cluster+v.Operator+v.Controller+v.Namespace+v.Text+string(v.Type) != "" || len(v.Severities) > 0
+}
+
+// chip is a filter that came with a link, and has no field of its own.
+type chip struct{ Name, Value string }
+
+// Chips lists the filters that have no field.
+func (v view) Chips() (chips []chip) {
+	for _, name := range []string{"operator", "controller", "severity"} {
+		if v.query.Has(name) {
+			chips = append(chips, chip{name, v.query.Get(name)})
+		}
+	}
+	return chips
+}
+
+// With is this address with pairs of parameters and values. An empty value removes its parameter.
+func (v view) With(pairs ...string) string { return v.At(v.Path, pairs...) }
+
+// At is like With, for another path.
+func (v view) At(path string, pairs ...string) string {
+	query := maps.Clone(v.query)
+	for pair := range slices.Chunk(pairs, 2) {
+		if query.Set(pair[0], pair[1]); pair[1] == "" {
+			query.Del(pair[0])
+		}
+	}
+	return (&url.URL{Path: path, RawQuery: query.Encode()}).String()
+}
+
+// page asks for the ranked page of a list that the address names.
+func (v view) page(list string, limit int) store.Query {
+	return store.Query{Filter: v.Filter, Ranked: true, Limit: limit, Cursor: v.query.Get(list + "-after")}
+}
+
+// pager holds the links under a list, which are empty where they would lead nowhere.
+type pager struct{ First, Next string }
+
+// Pager links to the other pages of a list. The list's name is also its section's id.
+func (v view) Pager(list, next string) (links pager) {
+	if v.query.Has(list + "-after") {
+		links.First = v.With(list+"-after", "") + "#" + list
+	}
+	if next != "" {
+		links.Next = v.With(list+"-after", next) + "#" + list
+	}
+	return links
+}
