@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // ImageRun is what one controller did while it ran one container image.
@@ -23,6 +24,10 @@ func (r *ImageRun) Include(other ImageRun) {
 	r.Passes += other.Passes
 	r.FirstSeen, r.LastSeen = min(r.FirstSeen, other.FirstSeen), max(r.LastSeen, other.LastSeen)
 }
+
+// RolledBackBy reports whether an older image that ran at a time is more than a straggler
+// in this one's rollout, because this one had stopped running long before.
+func (r *ImageRun) RolledBackBy(at Time) bool { return at.Sub(r.LastSeen) > time.Hour }
 
 // Runner is a controller within a workload.
 type Runner struct {
@@ -59,6 +64,9 @@ func (p *Problem) TellImages(runs []ImageRun) {
 	p.GoneSince = &ImageRun{}
 	for _, run := range runs[last+1:] {
 		p.GoneSince.Include(run)
+	}
+	if p.GoneSince.RolledBackBy(p.LastSeen) {
+		p.GoneSince = nil
 	}
 }
 

@@ -21,9 +21,6 @@ var ErrBadTriage = errors.New("cannot triage")
 const (
 	maxReason = 500
 	maxMute   = 366 * 24 * time.Hour
-	// rolloutPatience is how long after a new image's last pass the old one still counts
-	// as being replaced. Beyond that it was a rollback.
-	rolloutPatience = time.Hour
 )
 
 // SetTriage records the latest word on a problem, and returns the problem. It sets At itself.
@@ -65,7 +62,7 @@ func triageFault(t model.Triage) string {
 }
 
 // queueMoves lets triage and links follow incidents whose cause has changed, or that have
-// become part of another's story.
+// become part of another's story. A problem that already alerts by itself is not silenced.
 func queueMoves(batch *pgx.Batch, incidents []*ledger.Incident, withdrawn []ledger.Withdrawal, before map[model.ID]storedIncident) {
 	var from, heirs []int64
 	for _, incident := range incidents {
@@ -88,7 +85,7 @@ func queueMoves(batch *pgx.Batch, incidents []*ledger.Incident, withdrawn []ledg
 		UPDATE problems p SET triage = was.triage, triage_reason = was.triage_reason, triage_by = was.triage_by,
 			triage_at = was.triage_at, muted_until = was.muted_until, triage_images = was.triage_images
 		FROM (`+moves+`) AS m JOIN problems was ON was.id = m.source
-		WHERE p.id = m.target AND p.triage_at < was.triage_at AND p.triage = 'new'`, from, heirs)
+		WHERE p.id = m.target AND p.triage_at < was.triage_at AND p.triage = 'new' AND p.current_severity < 2`, from, heirs)
 }
 
 // markRegressions finds the problems that were marked resolved and have harmful evidence since.
@@ -121,11 +118,12 @@ func (r *round) markRegressions(ctx context.Context, incidents []*ledger.Inciden
 }
 
 func cameBack(resolved model.Problem, incident *ledger.Incident) bool {
-	if incident.Severity <= model.SeverityInfo || incident.LastSeen <= resolved.Triage.At {
+	harmful := incident.CurrentSeverity > model.SeverityInfo || incident.Severity > model.SeverityInfo && incident.FirstSeen > resolved.Triage.At
+	if !harmful || incident.LastSeen <= resolved.Triage.At {
 		return false
 	}
 	onOldImages := len(incident.Images) > 0 &&
 		!slices.ContainsFunc(incident.Images, func(image string) bool { return !slices.Contains(resolved.Images, image) })
-	rollingOut := resolved.GoneSince != nil && incident.LastSeen.Sub(resolved.GoneSince.LastSeen) <= rolloutPatience
+	rollingOut := resolved.GoneSince != nil && !resolved.GoneSince.RolledBackBy(incident.LastSeen)
 	return !onOldImages || !rollingOut
 }

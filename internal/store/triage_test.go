@@ -92,6 +92,16 @@ func TestAFixAndItsRegression(t *testing.T) {
 	}
 }
 
+func TestARollbackIsARegression(t *testing.T) {
+	t.Parallel()
+	r, log := newRig(t), &logtest.Log{}
+	r.run(t, log, 0, "op:v1", quince, fast, 0, 2*mins)
+	r.triage(t, r.run(t, log, 1, "op:v2", quince, slow, 3*mins, 8*mins).ID, model.Triage{State: model.TriageResolved})
+	if got := r.run(t, log, 2, "op:v1", quince, fast, 240*mins, 242*mins); got.Triage.State != model.TriageRegressed || got.GoneSince != nil {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestResolvingWhatGoesOnDoesNotSilenceIt(t *testing.T) {
 	t.Parallel()
 	r, log := newRig(t), &logtest.Log{}
