@@ -121,6 +121,8 @@ func tick(t model.Timeline, at model.Time) string {
 		return "+" + format.Duration(at.Sub(t.From))
 	case t.Until.Sub(t.From) >= day:
 		return at.UTC().Format("Jan 2 15:04")
+	case t.Until.Sub(t.From) < 10*time.Second:
+		return at.UTC().Format("15:04:05.000")
 	default:
 		return at.UTC().Format(time.TimeOnly)
 	}

@@ -55,7 +55,7 @@ func (groups lineGroups) Has(name string) bool {
 
 // groupLines puts what went wrong first, and within a group the latest line.
 func groupLines(lines []model.TimelineLine) lineGroups {
-	groups := lineGroups{{Name: "failures"}, {Name: "conflicts"}, {Name: "writes"}, {Name: "snapshots"}, {Name: "passes"}}
+	groups := lineGroups{{Name: "failures"}, {Name: "conflicts"}, {Name: "passes"}, {Name: "writes"}, {Name: "snapshots"}}
 	for _, line := range slices.Backward(lines) {
 		at := slices.IndexFunc(groups, func(group lineGroup) bool { return group.Name == groupOf(line.Event) })
 		groups[at].Lines = append(groups[at].Lines, line.Evidence)

@@ -16,7 +16,7 @@ import (
 const (
 	openShown     = 15
 	othersShown   = 5
-	harmlessShown = 12
+	harmlessShown = 8
 	objectsShown  = 10
 )
 

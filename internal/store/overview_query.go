@@ -19,7 +19,8 @@ type Overview struct {
 	LastLine model.Time
 	// LastArrival is nil until a record has come.
 	LastArrival *time.Time
-	// Quietest is the cluster that has gone longest without a record, since QuietSince.
+	// Quietest is the cluster that has gone longest without a record, since QuietSince. Where
+	// it has sent logs, audit events and snapshots do not stand in for them.
 	// Unread is one in which no line has told anything.
 	Quietest, Unread string
 	QuietSince       *time.Time
@@ -35,7 +36,9 @@ func (s *Store) Overview(ctx context.Context) (Overview, error) {
 	var o Overview
 	err := s.pool.QueryRow(ctx, `
 		WITH clusters AS (
-			SELECT cluster, sum(lines) AS lines, sum(used) AS used, max(last_line) AS last_line, max(arrived) AS arrived
+			SELECT cluster, sum(lines) AS lines, sum(used) AS used, max(last_line) AS last_line, max(arrived) AS arrived,
+				coalesce(max(arrived) FILTER (WHERE NOT formats @> '[{"format": "audit"}]' AND NOT formats @> '[{"format": "snapshot"}]'
+					OR controller_lines + pass_lines > 0), max(arrived)) AS logged
 			FROM sources GROUP BY cluster
 		), current AS (SELECT * FROM clusters WHERE arrived > $2)
 		SELECT * FROM (
@@ -45,7 +48,7 @@ func (s *Store) Overview(ctx context.Context) (Overview, error) {
 		) AS harm, (
 			SELECT coalesce(sum(lines), 0)::bigint, coalesce(sum(used), 0)::bigint, coalesce(max(last_line), 0), max(arrived) FROM clusters
 		) AS input, (
-			SELECT coalesce((array_agg(cluster ORDER BY arrived))[1], ''), min(arrived), coalesce(min(cluster) FILTER (WHERE used = 0), '')
+			SELECT coalesce((array_agg(cluster ORDER BY logged))[1], ''), min(logged), coalesce(min(cluster) FILTER (WHERE used = 0), '')
 			FROM current
 		) AS doubts, (
 			SELECT min(head.arrived) FROM shards s, LATERAL (SELECT arrived FROM inbox WHERE shard = s.shard ORDER BY id LIMIT 1) AS head

@@ -1,0 +1,141 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"go.uber.org/zap/zaptest"
+
+	"github.com/loopwatch/loopwatch/internal/api"
+	"github.com/loopwatch/loopwatch/internal/coverage"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/store"
+)
+
+const (
+	markup = `"><script>alert(1)</script>`
+	one    = "0000000000000001"
+)
+
+func noon() time.Time { return time.Date(2026, 5, 4, 12, 0, 0, 0, time.UTC) }
+
+// fakeStore has markup in all that can come from a log, under id 1.
+type fakeStore struct {
+	err     error
+	empty   bool
+	asked   store.Query
+	triaged model.Triage
+}
+
+func markedObject() model.Object {
+	return model.Object{Cluster: markup, Type: model.Type{Kind: markup}, Key: model.Key{Namespace: model.Stated(markup), Name: markup}}
+}
+
+func markedIncident() model.Incident {
+	texts := []string{markup}
+	return model.Incident{
+		ID: 1, Type: model.TypeHotLoop, Object: markedObject(), Operator: markup, Controller: markup, Site: markup, Error: markup,
+		Summary: markup, Advice: markup, Fix: markup, Writers: texts, Images: texts, Observed: texts, Inferred: texts, Missing: texts,
+		PerMinute: new(30.0), Ending: model.EndedSilent, Evidence: []model.Evidence{{Source: markup, Text: markup}},
+	}
+}
+
+func markedProblem() model.Problem {
+	return model.Problem{
+		ID: 1, Type: model.TypeHotLoop, Cluster: markup, Operator: markup, Summary: markup, Advice: markup,
+		Images: []string{markup}, FirstSeenIn: "kiln:v1.4.2", GoneSince: &model.ImageRun{Image: "kiln:v1.4.3", Passes: 2000},
+		Triage: model.Triage{State: model.TriageRegressed, Reason: markup, By: markup},
+	}
+}
+
+func (f *fakeStore) Overview(context.Context) (store.Overview, error) {
+	if f.empty {
+		return store.Overview{}, nil
+	}
+	return store.Overview{Used: 1, LastArrival: new(noon()), LastLine: model.At(noon()), Unread: markup}, f.err
+}
+
+func (f *fakeStore) Clusters(context.Context) ([]string, error) {
+	return []string{markup, "west"}, f.err
+}
+
+func (f *fakeStore) ProblemsThatAre(context.Context, store.Standing, store.Query) (store.Page[model.Problem], error) {
+	return store.Page[model.Problem]{Items: []model.Problem{markedProblem()}}, f.err
+}
+
+func (f *fakeStore) HarmlessConflicts(context.Context, store.Filter, int) ([]store.Harmless, error) {
+	return []store.Harmless{{Cluster: markup, Operator: markup}}, f.err
+}
+
+func (f *fakeStore) Trends(context.Context, []model.ID, time.Duration) (map[model.ID]store.Trend, error) {
+	return map[model.ID]store.Trend{1: {1, 2}}, f.err
+}
+
+func (f *fakeStore) Problem(context.Context, model.ID) (store.ProblemDetail, error) {
+	return store.ProblemDetail{Problem: markedProblem(), WorstIncidents: []model.Incident{markedIncident()}}, f.err
+}
+
+func (f *fakeStore) SetTriage(ctx context.Context, id model.ID, triage model.Triage) (store.ProblemDetail, error) {
+	if triage.State == model.TriageMuted && triage.Reason == "" {
+		return store.ProblemDetail{}, fmt.Errorf("%w: a mute needs a reason", store.ErrBadTriage)
+	}
+	f.triaged = triage
+	return f.Problem(ctx, id)
+}
+
+func (f *fakeStore) Incidents(context.Context, store.Query) (store.Page[model.Incident], error) {
+	return store.Page[model.Incident]{Items: []model.Incident{markedIncident()}}, f.err
+}
+
+func (f *fakeStore) Incident(context.Context, model.ID) (model.Incident, error) {
+	return markedIncident(), f.err
+}
+
+func (f *fakeStore) Objects(_ context.Context, q store.Query) (store.Page[model.ObjectSummary], error) {
+	f.asked = q
+	return store.Page[model.ObjectSummary]{Items: []model.ObjectSummary{{Object: markedObject(), Operator: markup}}, Next: "more"}, f.err
+}
+
+func (f *fakeStore) Object(context.Context, model.ID, model.Time) (store.ObjectDetail, error) {
+	at := model.At(noon())
+	return store.ObjectDetail{ObjectSummary: model.ObjectSummary{Object: markedObject(), Operator: markup}, Timeline: model.Timeline{
+		From: at, Until: at,
+		Lanes:    []model.TimelineLane{{Name: markup, Failures: [model.TimelineSteps]int64{3}, Restarts: []model.Restart{{Time: at, Pod: markup}}}},
+		Lines:    []model.TimelineLine{{Event: "panic", Evidence: model.Evidence{Source: markup, Text: markup + "\u202e"}}},
+		Status:   &model.Snapshot{Conditions: []model.Condition{{Type: markup, Message: markup}}, Flags: []model.Flag{{Name: markup}}},
+		Outcomes: []model.LastOutcome{{Controller: markup, Failed: true, Error: markup}},
+	}}, f.err
+}
+
+func (f *fakeStore) Sources(context.Context, store.Query) (store.Page[coverage.Source], error) {
+	return store.Page[coverage.Source]{Items: []coverage.Source{{
+		Cluster: markup, Name: markup, Kind: coverage.Log, Operator: true, LastArrival: new(noon().Add(-time.Hour)),
+		Formats: []model.FormatLines{{Format: model.FormatAudit}}, Gaps: []coverage.Gap{{Effect: markup}},
+	}}}, f.err
+}
+
+// send posts the form, or with none gets the page. Site is the browser's Sec-Fetch-Site.
+func (f *fakeStore) send(t *testing.T, path, form, site string) *httptest.ResponseRecorder {
+	t.Helper()
+	pages, err := New(f, LogsURL{"https://logs.test/?q={name}"}, noon, zaptest.NewLogger(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	method := http.MethodGet
+	if form != "" {
+		method = http.MethodPost
+	}
+	request := httptest.NewRequestWithContext(api.WithUser(t.Context(), "night-shift"), method, path, strings.NewReader(form))
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	request.Header.Set("Sec-Fetch-Site", site)
+	router, reply := chi.NewRouter(), httptest.NewRecorder()
+	pages.Routes(router)
+	router.ServeHTTP(reply, request)
+	return reply
+}
