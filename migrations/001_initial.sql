@@ -25,12 +25,24 @@ CREATE TABLE ledgers (
     family bigint NOT NULL, -- shared by the keys of one cluster and name
     shard smallint NOT NULL,
     due timestamptz, -- when the verdict may change with no new evidence
-    arrived timestamptz NOT NULL,
+    arrived timestamptz NOT NULL, -- rounded up, so that it seldom changes
+    compact boolean NOT NULL, -- its observations are folded into its state
+    cluster text NOT NULL,
     ledger bytea NOT NULL
 ) WITH (toast_tuple_target = 8160, fillfactor = 70);
 ALTER TABLE ledgers ALTER ledger SET STORAGE EXTERNAL;
 CREATE INDEX ledgers_family ON ledgers (family);
 CREATE INDEX ledgers_due ON ledgers (shard, due) WHERE due IS NOT NULL;
+CREATE INDEX ledgers_arrived ON ledgers (shard, compact, arrived);
+
+-- How many keys a cluster has in a shard, and how many observations were dropped at its cap.
+CREATE TABLE quotas (
+    cluster text NOT NULL,
+    shard smallint NOT NULL,
+    keys bigint NOT NULL,
+    dropped bigint NOT NULL,
+    PRIMARY KEY (cluster, shard)
+) WITH (fillfactor = 50);
 
 -- A key's earlier observations, each run with the detector's state before it, so that
 -- late evidence is judged from the run that it falls in.
@@ -38,10 +50,12 @@ CREATE TABLE segments (
     ledger bigint NOT NULL,
     until bigint NOT NULL, -- the run holds the times before this
     arrived timestamptz NOT NULL,
+    shard smallint NOT NULL,
     segment bytea NOT NULL,
     PRIMARY KEY (ledger, until)
 ) WITH (toast_tuple_target = 8160);
 ALTER TABLE segments ALTER segment SET STORAGE EXTERNAL;
+CREATE INDEX segments_arrived ON segments (shard, arrived);
 
 CREATE TABLE objects (
     id bigint PRIMARY KEY,
@@ -98,6 +112,7 @@ CREATE TABLE incidents (
 CREATE INDEX incidents_problem ON incidents (problem);
 CREATE INDEX incidents_object ON incidents (object);
 CREATE INDEX incidents_harm ON incidents (harm DESC, count DESC, id);
+CREATE INDEX incidents_expiry ON incidents (arrived) WHERE current_severity = 0;
 CREATE INDEX incidents_open ON incidents (cluster, controller, type, current_severity) WHERE current_severity > 0;
 CREATE INDEX incidents_harmful ON incidents (problem, current_severity DESC, floor(4 * ln(count + 1.0::float8)) DESC, object)
     WHERE current_severity > 1;
@@ -120,6 +135,7 @@ CREATE TABLE problems (
     type text NOT NULL,
     cause text NOT NULL,
     site text,
+    arrived timestamptz NOT NULL DEFAULT now(), -- its first evidence
     severity smallint NOT NULL DEFAULT 0,
     current_severity smallint NOT NULL DEFAULT 0,
     harm smallint NOT NULL DEFAULT 0,
@@ -150,6 +166,7 @@ CREATE TABLE activity (
     count double precision NOT NULL,
     PRIMARY KEY (problem, minute)
 ) WITH (fillfactor = 80);
+CREATE INDEX activity_minute ON activity (minute);
 
 -- The passes that a runner, which is a controller of a workload in a cluster, made in each image.
 CREATE TABLE images (

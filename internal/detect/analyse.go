@@ -2,6 +2,7 @@ package detect
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -14,15 +15,10 @@ func Analyse(cluster string, batches []model.Batch, rules *Rules) model.Findings
 
 // endOf is the time of the last line. With snapshots alone it is the last time that they state.
 func endOf(batches []model.Batch) model.Time {
-	var lastLine, lastStated model.Time
-	for _, batch := range batches {
-		for _, stats := range batch.Sources {
-			lastLine = max(lastLine, stats.LastLine)
-		}
-	}
-	if lastLine != 0 {
+	if lastLine := lastSaneLine(batches); lastLine != 0 {
 		return lastLine
 	}
+	var lastStated model.Time
 	for _, batch := range batches {
 		lastStated = max(lastStated, batch.LatestInSnapshots())
 	}
@@ -40,6 +36,7 @@ func AnalyseAt(cluster string, batches []model.Batch, rules *Rules, now model.Ti
 		evidence := keys[key]
 		evidence.observations = Normalise(evidence.observations)
 		machine := NewMachine(cluster, key, Resolve(evidence.cast, evidence.homes), rules, around)
+		machine.Believe(math.MinInt64, now)
 		machine.Feed(evidence.observations)
 		return machine.Conclude(now, 0)
 	}

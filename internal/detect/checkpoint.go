@@ -2,14 +2,18 @@ package detect
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/fxamacker/cbor/v2"
+
+	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 // checkpoint is a machine's state as it is stored: CBOR, keyed by the names of the
 // exported fields here and in the types below. Fields may be added; none may be renamed.
 type checkpoint struct {
 	Objects []*object
+	Floor   model.Time
 }
 
 // Checkpoint returns the machine's state, from which [Machine.Restore] carries on.
@@ -17,7 +21,7 @@ func (m *Machine) Checkpoint() ([]byte, error) {
 	if len(m.objects) == 0 {
 		return nil, nil
 	}
-	state, err := cbor.Marshal(checkpoint{m.objects})
+	state, err := cbor.Marshal(checkpoint{m.objects, m.floor})
 	if err != nil {
 		return nil, fmt.Errorf("encode checkpoint: %w", err)
 	}
@@ -33,12 +37,15 @@ func (m *Machine) Restore(state []byte) error {
 	if err := cbor.Unmarshal(state, &stored); err != nil {
 		return fmt.Errorf("decode checkpoint: %w", err)
 	}
+	m.floor = stored.Floor
 	for _, o := range stored.Objects {
-		at, found := m.roles.cast.index(o.Anchor)
-		if !found {
-			return fmt.Errorf("decode checkpoint: voice %s is not in the cast", o.Anchor)
+		index := slices.IndexFunc(m.roles.types, func(t model.Type) bool { return sameType(t, o.Type) })
+		if at, found := m.roles.cast.index(o.Anchor); found {
+			index = m.roles.roles[at].object
 		}
-		index := m.roles.roles[at].object
+		if index < 0 {
+			continue // All its lines have turned out to be about an object in another namespace.
+		}
 		if same := m.object(index); same != nil {
 			same.absorb(o)
 		} else {

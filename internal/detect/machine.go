@@ -1,6 +1,8 @@
 package detect
 
 import (
+	"math"
+
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -12,6 +14,8 @@ type Machine struct {
 	rules   *Rules
 
 	objects []*object
+	// floor and horizon bound the times that are judged.
+	floor, horizon model.Time
 	// routes caches where each voice of the cast leads.
 	routes  []route
 	retired []Finding
@@ -28,7 +32,7 @@ type route struct {
 func NewMachine(cluster string, key model.Key, roles *Roles, rules *Rules, surroundings Surroundings) *Machine {
 	return &Machine{
 		cluster: cluster, key: key, roles: roles, rules: rules, surroundings: surroundings,
-		routes: make([]route, len(roles.cast)),
+		routes: make([]route, len(roles.cast)), floor: math.MinInt64, horizon: math.MaxInt64,
 	}
 }
 
@@ -44,6 +48,10 @@ func (m *Machine) Feed(observations []model.Observation) {
 			m.routes[at] = m.route(at)
 		}
 		to := m.routes[at]
+		if m.isStray(to.object, observation.Time) {
+			to.object.countStray(to.lane, observation)
+			continue
+		}
 		if len(to.object.Episodes) > 0 {
 			m.catchUp(to.object, observation)
 		}
@@ -96,6 +104,7 @@ func (m *Machine) object(index int) *object {
 func (m *Machine) adopt(o *object, index int) {
 	o.index, o.rules = index, m.rules
 	o.identity = model.Object{Cluster: m.cluster, Type: m.roles.types[index], Key: m.key}
+	o.Type = o.identity.Type
 	for _, l := range o.Lanes {
 		o.bind(l)
 	}

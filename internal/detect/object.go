@@ -9,7 +9,9 @@ import (
 // object is the state of one object of a key.
 type object struct {
 	// Anchor is one of the object's voices, which finds it again under a larger cast.
-	Anchor      model.ID
+	Anchor model.ID
+	// Type finds it where that voice has gone.
+	Type        model.Type
 	First, Last model.Time
 	Lanes       []*lane
 	Echoes      []echoGroup `cbor:",omitempty"`
@@ -18,6 +20,8 @@ type object struct {
 	Audit               *auditState  `cbor:",omitempty"`
 	Trace               *model.Trace `cbor:",omitempty"`
 	LostWrite           *lostWrite   `cbor:",omitempty"`
+	// Strays counts the lines whose time cannot be judged.
+	Strays *object `cbor:",omitempty"`
 	// Status is the latest snapshot, taken at StatusAt.
 	Status   *model.Snapshot `cbor:",omitempty"`
 	StatusAt model.Time      `cbor:",omitempty"`
@@ -80,6 +84,7 @@ func (o *object) passBegan(l *lane, observation *model.Observation) {
 func (o *object) absorb(other *object) {
 	o.First, o.Last = min(o.First, other.First), max(o.Last, other.Last)
 	o.Episodes = append(o.Episodes, other.Episodes...)
+	o.Strays = cmp.Or(o.Strays, other.Strays)
 	o.Audit, o.Trace = cmp.Or(o.Audit, other.Audit), cmp.Or(o.Trace, other.Trace)
 	for _, l := range other.Lanes {
 		o.Lanes = append(o.Lanes, l)
@@ -93,6 +98,9 @@ func (o *object) counts() (total model.Counts) {
 	}
 	if o.Audit != nil {
 		total.Writes = o.Audit.Writes
+	}
+	if o.Strays != nil {
+		total = total.Plus(o.Strays.counts())
 	}
 	return total
 }

@@ -60,7 +60,7 @@ func (m *Machine) Conclude(now, arrived model.Time) Verdict {
 		if summary := o.summary(); told || summary.Counts != (model.Counts{}) || summary.Trace != nil {
 			verdict.list(summary)
 		}
-		for _, l := range o.Lanes {
+		for _, l := range o.allLanes() {
 			verdict.count(l.Actor.Controller, l.counts())
 			verdict.countImages(l)
 		}
@@ -81,6 +81,9 @@ func (o *object) conclude(now, arrived model.Time) (due model.Time) {
 	for _, e := range o.Episodes {
 		if e.stands() && !e.Closed {
 			e.Until = max(e.Until, arrived.Add(standingFor))
+		}
+		if arrived != 0 && e.Last > arrived {
+			e.Until = min(e.Until, arrived.Add(standingFor)) // Lines from the future keep nothing open for ever.
 		}
 	}
 	o.advance(now, now)

@@ -118,7 +118,13 @@ func (j *Judge) Family(ctx context.Context, cluster string, entries []*model.Ent
 		j.Changes.Ledgers = append(j.Changes.Ledgers, w.Ledger)
 	}
 	j.publishCounts(f)
-	return j.publishIncidents(f)
+	if err := j.publishIncidents(f); err != nil {
+		return err
+	}
+	for _, w := range f.works {
+		w.forgetRetired()
+	}
+	return nil
 }
 
 // open brings a key into the family's work.

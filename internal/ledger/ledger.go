@@ -24,6 +24,7 @@ type Ledger struct {
 	Cluster string
 	Key     model.Key
 	// Arrived is when evidence last came, and Due when to judge again without any, or zero.
+	// Due is known only after judging.
 	Arrived, Due model.Time
 
 	cast detect.Cast

@@ -41,8 +41,9 @@ func (j *Judge) replay(ctx context.Context, w *work) error {
 		case machine != nil:
 			segment.State, err = machine.Checkpoint()
 		case changed || rewind || isHead:
-			machine, w.replayedFrom = detect.NewMachine(w.Cluster, w.Key, roles, j.Rules, j.Surroundings), segment.From
+			machine = detect.NewMachine(w.Cluster, w.Key, roles, j.Rules, j.Surroundings)
 			err = machine.Restore(segment.State)
+			w.replayedFrom = machine.Believe(segment.From, j.Now)
 		default:
 			continue // These lines are all repeats.
 		}

@@ -59,6 +59,9 @@ func (s *Segment) cut(isHead bool, now model.Time) int {
 	// Lines of one instant are ordered together, so they stay together. Lines from the
 	// future stay in the head, where those of the present are going to land.
 	present := sort.Search(len(all), func(i int) bool { return all[i].Time > now })
+	if len(all) > 2*segmentSize {
+		present = len(all) // A whole log is ahead, and the head must not grow with it.
+	}
 	if present <= keptInHead {
 		return 0
 	}

@@ -15,6 +15,7 @@ func (l *Ledger) Timeline(object model.ID, sealed []*Segment, rules *detect.Rule
 	if err := machine.Restore(segments[0].State); err != nil {
 		return model.Timeline{}, err
 	}
+	machine.Believe(segments[0].From, now)
 	var observations []model.Observation
 	for _, segment := range segments {
 		observations = append(observations, segment.Observations...)

@@ -106,7 +106,8 @@ func (p *Parser) settleTimes() {
 // stamps a line just after it is written, which may be in the next second.
 func lineTime(own logline.Stamp, runtime model.Time) (model.Time, model.Precision) {
 	switch lag := runtime.Sub(own.Time); {
-	case !own.Time.Dated() && logline.Believable(runtime):
+	// No line is written after it was collected: its clock is wrong, or local time east of UTC.
+	case (!own.Time.Dated() || lag < -10*time.Minute) && logline.Believable(runtime):
 		return runtime, model.PrecisionFraction
 	case own.Time == 0:
 		return 0, model.PrecisionNone

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -29,6 +30,12 @@ func shardOf(family model.ID) int16 { return int16(family % shardCount) }
 func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) error {
 	arrived := s.now()
 	batch.DateSnapshots(model.At(arrived))
+	for _, stats := range batch.Sources {
+		// One line with a wrong clock would make its source look alive for years.
+		if stats.LastLine > model.At(arrived.Add(24*time.Hour)) {
+			stats.LastLine = model.At(arrived)
+		}
+	}
 	shards, blobs := encodeByShard(cluster, batch)
 	if len(shards) == 0 {
 		return nil

@@ -43,8 +43,8 @@ func (r *round) assignProblems(ctx context.Context, batch *pgx.Batch, incidents 
 	}
 	rows := slices.Collect(maps.Values(changed))
 	batch.Queue(`
-		INSERT INTO problems (id, site, family, cluster, operator, operator_namespace, controller, type, cause)
-		SELECT * FROM unnest($1::bigint[], $2::text[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[], $9::text[])
+		INSERT INTO problems (id, site, family, cluster, operator, operator_namespace, controller, type, cause, arrived)
+		SELECT *, $10::timestamptz FROM unnest($1::bigint[], $2::text[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[], $9::text[])
 		ON CONFLICT (id) DO UPDATE SET site = excluded.site`,
 		column(rows, func(p row) int64 { return int64(p.ID) }),
 		column(rows, func(p row) pgtype.Text { return textOrNull(model.OrNull(p.Site)) }),
@@ -54,7 +54,7 @@ func (r *round) assignProblems(ctx context.Context, batch *pgx.Batch, incidents 
 		column(rows, func(p row) pgtype.Text { return textOrNull(p.member.OperatorNamespace) }),
 		column(rows, func(p row) pgtype.Text { return textOrNull(p.member.Controller) }),
 		column(rows, func(p row) string { return string(p.member.Type) }),
-		column(rows, func(p row) string { return string(p.member.Cause) }))
+		column(rows, func(p row) string { return string(p.member.Cause) }), r.now.UTC())
 	return nil
 }
 

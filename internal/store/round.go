@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -19,6 +21,7 @@ type round struct {
 	tx    pgx.Tx
 	shard int16
 	now   model.Time
+	grain time.Duration
 
 	reader wire.Reader
 	writer wire.Writer
@@ -29,6 +32,7 @@ type round struct {
 	// ledgers caches what was read; a nil ledger is one known not to exist.
 	ledgers  map[model.ID]*ledger.Ledger
 	segments pendingSegments
+	quotas   map[string]*quota
 }
 
 type familyWork struct {
@@ -36,32 +40,54 @@ type familyWork struct {
 	entries []*model.Entry
 }
 
+// What to do about a shard that another worker has.
+const skipShard, waitForShard = "SKIP LOCKED", ""
+
+// letGoIfFrozen ends the transaction of a replica that has hung, or lost its network, with locks held.
+const letGoIfFrozen = `set_config('idle_in_transaction_session_timeout', '30s', true)`
+
 // judgeShard runs a round, unless another worker has the shard.
 func (s *Store) judgeShard(ctx context.Context, shard int16) error {
-	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		err := tx.QueryRow(ctx, `SELECT shard FROM shards WHERE shard = $1 FOR UPDATE SKIP LOCKED`, shard).Scan(&shard)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("claim it: %w", err)
-		}
-		r := &round{
-			tx: tx, shard: shard, now: model.At(s.now()), sources: sourceTotals{},
-			families: map[model.ID]*familyWork{}, entries: map[model.ID]*model.Entry{}, ledgers: map[model.ID]*ledger.Ledger{},
-		}
-		return r.run(ctx, &ledger.Judge{Shelf: r, Rules: s.rules, Now: r.now})
-	})
-	if err != nil {
+	if err := s.inShard(ctx, shard, skipShard, func(ctx context.Context, r *round) error {
+		return r.run(ctx, &ledger.Judge{Shelf: r, Rules: s.rules, Now: r.now}, s.maxObjects)
+	}); err != nil {
 		return fmt.Errorf("judge shard %d: %w", shard, err)
 	}
 	return nil
 }
 
-func (r *round) run(ctx context.Context, judge *ledger.Judge) error {
+// inShard does some work in a transaction that holds a shard.
+func (s *Store) inShard(ctx context.Context, shard int16, ifTaken string, work func(context.Context, *round) error) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
+	defer cancel()
+	defer func() {
+		// The evidence stays stored, so a crash would take down every replica in turn.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		err := tx.QueryRow(ctx, `SELECT `+letGoIfFrozen+` FROM shards WHERE shard = $1 FOR UPDATE `+ifTaken, shard).Scan(nil)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("claim it: %w", err)
+		}
+		return work(ctx, &round{
+			tx: tx, shard: shard, now: model.At(s.now()), grain: s.retention.grain(), sources: sourceTotals{},
+			families: map[model.ID]*familyWork{}, entries: map[model.ID]*model.Entry{}, ledgers: map[model.ID]*ledger.Ledger{},
+		})
+	})
+}
+
+func (r *round) run(ctx context.Context, judge *ledger.Judge, maxObjects int64) error {
 	if err := r.drainInbox(ctx); err != nil {
 		return err
 	}
 	if err := r.loadLedgers(ctx); err != nil {
+		return err
+	}
+	if err := r.applyQuotas(ctx, maxObjects); err != nil {
 		return err
 	}
 	known := &surroundings{round: r, lastLines: map[sourceKey]model.Time{}, rewritten: map[string][]model.ObjectSummary{}}
@@ -94,8 +120,9 @@ func (r *round) entry(cluster string, key model.Key) *model.Entry {
 // saveKeys writes the rows that belong to this shard alone.
 func (r *round) saveKeys(ctx context.Context, changes *ledger.Changes) error {
 	batch := &pgx.Batch{}
-	r.segments.queue(batch, r.now)
-	r.queueLedgers(batch, changes.Ledgers)
+	r.segments.queue(batch, r.shard, r.now)
+	r.queueLedgers(batch, changes.Ledgers, false)
+	r.queueQuotas(batch)
 	queueObjects(batch, changes)
 	if err := r.tx.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("save ledgers and objects: %w", err)

@@ -97,7 +97,7 @@ func (r *round) PutSegment(ctx context.Context, id model.ID, segment *ledger.Seg
 		return nil
 	}
 	batch := &pgx.Batch{}
-	p.queue(batch, r.now)
+	p.queue(batch, r.shard, r.now)
 	if err := r.tx.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("save segments: %w", err)
 	}
@@ -110,33 +110,36 @@ type pendingSegments struct {
 	bytes           int
 }
 
-func (p *pendingSegments) queue(batch *pgx.Batch, now model.Time) {
+func (p *pendingSegments) queue(batch *pgx.Batch, shard int16, now model.Time) {
 	if len(p.blobs) == 0 {
 		return
 	}
 	batch.Queue(`
-		INSERT INTO segments (ledger, until, segment, arrived)
-		SELECT *, $4::timestamptz FROM unnest($1::bigint[], $2::bigint[], $3::bytea[])
+		INSERT INTO segments (ledger, until, segment, arrived, shard)
+		SELECT *, $4::timestamptz, $5::smallint FROM unnest($1::bigint[], $2::bigint[], $3::bytea[])
 		ON CONFLICT (ledger, until) DO UPDATE SET segment = excluded.segment, arrived = excluded.arrived`,
-		p.ledgers, p.untils, p.blobs, now.UTC())
+		p.ledgers, p.untils, p.blobs, now.UTC(), shard)
 	*p = pendingSegments{}
 }
 
-func (r *round) queueLedgers(batch *pgx.Batch, ledgers []*ledger.Ledger) {
+// queueLedgers saves ledgers that were judged, or else compacted, which moves no deadline.
+func (r *round) queueLedgers(batch *pgx.Batch, ledgers []*ledger.Ledger, compact bool) {
 	if len(ledgers) == 0 {
 		return
 	}
 	batch.Queue(`
-		INSERT INTO ledgers (id, family, due, arrived, ledger, shard)
-		SELECT *, $6::smallint FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::timestamptz[], $5::bytea[])
-		ON CONFLICT (id) DO UPDATE SET due = excluded.due, arrived = excluded.arrived, ledger = excluded.ledger`,
+		INSERT INTO ledgers (id, family, due, arrived, ledger, cluster, shard, compact)
+		SELECT *, $7::smallint, $8::boolean FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::timestamptz[], $5::bytea[], $6::text[])
+		ON CONFLICT (id) DO UPDATE SET due = CASE WHEN excluded.compact THEN ledgers.due ELSE excluded.due END,
+			arrived = excluded.arrived, ledger = excluded.ledger, compact = excluded.compact`,
 		column(ledgers, func(l *ledger.Ledger) int64 { return int64(l.ID()) }),
 		column(ledgers, func(l *ledger.Ledger) int64 { return int64(l.Family()) }),
 		column(ledgers, func(l *ledger.Ledger) pgtype.Timestamptz {
 			// Rounded up to what Postgres keeps, or the key would be judged just too early, and again.
 			return pgtype.Timestamptz{Time: l.Due.UTC().Add(time.Microsecond - 1).Truncate(time.Microsecond), Valid: l.Due != 0}
 		}),
-		column(ledgers, func(l *ledger.Ledger) time.Time { return l.Arrived.UTC() }),
+		column(ledgers, func(l *ledger.Ledger) time.Time { return l.Arrived.UTC().Truncate(r.grain).Add(r.grain) }),
 		column(ledgers, func(l *ledger.Ledger) []byte { return l.Encode(&r.writer) }),
-		r.shard)
+		column(ledgers, func(l *ledger.Ledger) string { return l.Cluster }),
+		r.shard, compact)
 }

@@ -4,6 +4,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,18 +35,23 @@ const (
 
 // Options configure a [Store]. Only URL is required.
 type Options struct {
-	URL    string
-	Rules  *detect.Rules
-	Now    func() time.Time
-	Logger *zap.Logger
+	URL       string
+	Rules     *detect.Rules
+	Retention Retention
+	// MaxObjects caps the objects of one cluster.
+	MaxObjects int64
+	Now        func() time.Time
+	Logger     *zap.Logger
 }
 
 // Store is loopwatch's database.
 type Store struct {
-	pool   *pgxpool.Pool
-	rules  *detect.Rules
-	now    func() time.Time
-	logger *zap.Logger
+	pool       *pgxpool.Pool
+	rules      *detect.Rules
+	retention  Retention
+	maxObjects int64
+	now        func() time.Time
+	logger     *zap.Logger
 	// wake tells this replica's worker of new evidence. Other replicas find it by polling.
 	wake chan struct{}
 }
@@ -61,6 +67,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		return nil, fmt.Errorf("connect to Postgres: %w", err)
 	}
 	s := &Store{pool: pool, rules: options.Rules, now: options.Now, logger: options.Logger, wake: make(chan struct{}, 1)}
+	s.retention, s.maxObjects = cmp.Or(options.Retention, DefaultRetention()), cmp.Or(options.MaxObjects, DefaultMaxObjects)
 	if s.rules == nil {
 		s.rules = detect.DefaultRules()
 	}
