@@ -2,10 +2,21 @@
 ARGS ?=
 TESTFLAGS ?=
 
+# For `make install` and `make dist`.
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PREFIX ?= $(HOME)/.local
+BINDIR ?= $(PREFIX)/bin
+DIST ?= dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+CGO_ENABLED ?= 0
+BUILDFLAGS ?= -trimpath
+RELEASE = CGO_ENABLED=$(CGO_ENABLED) go build $(BUILDFLAGS) \
+	-ldflags "-s -w -X github.com/loopwatch/loopwatch/internal/buildinfo.version=$(VERSION)"
+
 E2E = PATH="$$PATH:$(CURDIR)/.tools/kube/bin:/usr/sbin" go test -C e2e -count=1 -v
 
 .DEFAULT_GOAL := help
-.PHONY: help run build test e2e demo-sample dashboards lint postgres e2e-tools
+.PHONY: help run build install dist test e2e demo-sample dashboards lint postgres e2e-tools
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -16,6 +27,13 @@ run: postgres build ## Start the server with sample logs (more flags: ARGS="--li
 build: ## Build bin/loopwatch-server and bin/loopwatch-ingest
 	go build -o bin/loopwatch-server ./cmd/server
 	go build -o bin/loopwatch-ingest ./cmd/ingest
+
+install: ## Install both programs in ~/.local/bin (elsewhere: PREFIX=/usr/local)
+	$(RELEASE) -o "$(DESTDIR)$(BINDIR)/loopwatch-server" ./cmd/server
+	$(RELEASE) -o "$(DESTDIR)$(BINDIR)/loopwatch-ingest" ./cmd/ingest
+
+dist: ## Build archives for Linux and macOS in dist/ (fewer: PLATFORMS=linux/arm64)
+	@VERSION="$(VERSION)" PLATFORMS="$(PLATFORMS)" DIST="$(DIST)" scripts/dist.sh
 
 test: postgres ## Run the tests, on a real Postgres (more flags: TESTFLAGS=-race)
 	go test $(TESTFLAGS) ./...
