@@ -5,25 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
-	"sync"
+	"strings"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/parse"
 )
 
 // DefaultCluster holds the logs that name no cluster.
 const DefaultCluster = "default"
-
-// commitTimeout lets a 503 reach Fluent Bit, which hangs up after 60 s.
-const commitTimeout = 30 * time.Second
 
 // clusterName is wide enough for kubeconfig context names, EKS's ARNs included.
 var clusterName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/@-]{0,127}$`)
@@ -36,65 +31,22 @@ func CheckCluster(name string) error {
 	return nil
 }
 
-var (
-	errBodyCutShort = errors.New("the body could not be read to its end")
-	errNotStored    = errors.New("the database cannot store the logs now")
-)
+type clusterKey struct{}
 
-// Appender stores a batch, and returns nil only once it is committed.
-type Appender interface {
-	Append(ctx context.Context, cluster string, batch model.Batch) error
+// WithCluster binds a request to the one cluster that it may send logs for.
+func WithCluster(ctx context.Context, cluster string) context.Context {
+	return context.WithValue(ctx, clusterKey{}, cluster)
 }
 
-// Ingester takes request bodies from bytes to a commit. It is safe for concurrent use.
-type Ingester struct {
-	appender Appender
-	limits   intake.Limits
-	count    func(model.Outcomes)
-	logger   *zap.Logger
-	parsers  sync.Pool
-}
+var errOtherCluster = errors.New("the token is for another cluster")
 
-// NewIngester returns an Ingester that calls count for each body that it has committed.
-func NewIngester(appender Appender, limits intake.Limits, parsing parse.Options, count func(model.Outcomes), logger *zap.Logger) *Ingester {
-	in := &Ingester{appender: appender, limits: limits, count: count, logger: logger}
-	in.parsers.New = func() any { return parse.New(parsing) }
-	return in
-}
-
-// bodyReader hands the records of one request's body to a sink.
-type bodyReader func(io.Reader, http.Header, intake.Limits, intake.Sink) error
-
-// Ingest stores all of one body, or none of it.
-func (in *Ingester) Ingest(ctx context.Context, cluster string, body io.Reader, header http.Header) (model.Outcomes, error) {
-	return in.ingest(ctx, cluster, 0, body, header, intake.ReadRequest)
-}
-
-func (in *Ingester) ingest(ctx context.Context, cluster string, near model.Time, body io.Reader, header http.Header, read bodyReader) (model.Outcomes, error) {
-	parser := in.parsers.Get().(*parse.Parser)
-	parser.SetNear(near)
-	defer func() {
-		parser.Reset()
-		in.parsers.Put(parser)
-	}()
-
-	watched := &watchedReader{Reader: body}
-	err := inflating(read)(watched, header, in.limits, parser)
-	if watched.err != nil {
-		return model.Outcomes{}, fmt.Errorf("%w: %w", errBodyCutShort, watched.err)
+// RefuseLogs answers with an error in the form that the request's route uses.
+func RefuseLogs(w http.ResponseWriter, r *http.Request, status int, cause string) {
+	if strings.HasPrefix(r.URL.Path, OTLPPath) {
+		writeOTLP(w, r, status, newRPCStatus(&refusal{status, cause}))
+		return
 	}
-	if err != nil {
-		return model.Outcomes{}, err
-	}
-
-	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
-	defer cancel()
-	if err := in.appender.Append(ctx, cluster, parser.Batch()); err != nil {
-		return model.Outcomes{}, fmt.Errorf("%w: %w", errNotStored, err)
-	}
-	outcomes := parser.Outcomes()
-	in.count(outcomes)
-	return outcomes, nil
+	WriteError(w, status, cause)
 }
 
 // ServeHTTP answers POST /logs.
@@ -110,6 +62,9 @@ func (in *Ingester) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // serve stores a request's logs, and leaves the answer's body to the caller.
 func (in *Ingester) serve(w http.ResponseWriter, r *http.Request, read bodyReader) (model.Outcomes, *refusal) {
 	cluster, err := clusterOf(r)
+	if errors.Is(err, errOtherCluster) {
+		return model.Outcomes{}, in.refuse(w, r, refusal{http.StatusForbidden, err.Error()}, err)
+	}
 	if err != nil {
 		return model.Outcomes{}, in.refuse(w, r, refusal{http.StatusBadRequest, "cluster: " + err.Error()}, err)
 	}
@@ -117,7 +72,7 @@ func (in *Ingester) serve(w http.ResponseWriter, r *http.Request, read bodyReade
 	if err != nil {
 		return model.Outcomes{}, in.refuse(w, r, refusal{http.StatusBadRequest, "near: want a time such as 2025-06-01T12:00:00Z"}, err)
 	}
-	outcomes, err := in.ingest(r.Context(), cluster, near, r.Body, r.Header, read)
+	outcomes, err := in.ingest(r.Context(), delivery{cluster: cluster, near: near, body: r.Body, length: r.ContentLength, header: r.Header, read: read})
 	if err != nil {
 		return model.Outcomes{}, in.refuse(w, r, refusalOf(err), err)
 	}
@@ -130,7 +85,11 @@ func clusterOf(r *http.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	cluster := cmp.Or(values.Get("cluster"), DefaultCluster)
+	bound, _ := r.Context().Value(clusterKey{}).(string)
+	cluster := cmp.Or(values.Get("cluster"), bound, DefaultCluster)
+	if bound != "" && cluster != bound {
+		return "", fmt.Errorf("%w than %.128q: leave out ?cluster= to use the token's", errOtherCluster, cluster)
+	}
 	return cluster, CheckCluster(cluster)
 }
 
@@ -151,12 +110,14 @@ type refusal struct {
 }
 
 // refusalOf chooses the answer to a failure. Shippers delete a chunk for good on a 4xx,
-// so that is only for a body which can never succeed. They all retry a 503.
+// so that is only for a body which can never succeed. They all retry a 429 and a 503.
 func refusalOf(err error) refusal {
 	var undecodable *intake.DecodeError
 	switch {
 	case errors.Is(err, errNotStored):
 		return refusal{http.StatusServiceUnavailable, errNotStored.Error() + ": send them again"}
+	case errors.Is(err, errBusy), errors.Is(err, errBehind):
+		return refusal{http.StatusTooManyRequests, err.Error() + ": send these again"}
 	case errors.Is(err, intake.ErrBodyTooLarge):
 		return refusal{http.StatusRequestEntityTooLarge, err.Error()}
 	case errors.As(err, &undecodable):
@@ -168,23 +129,8 @@ func refusalOf(err error) refusal {
 
 func (in *Ingester) refuse(w http.ResponseWriter, r *http.Request, answer refusal, err error) *refusal {
 	in.logger.Warn("refused logs", zap.Int("status", answer.status), zap.String("from", r.RemoteAddr), zap.Error(err))
-	if answer.status == http.StatusServiceUnavailable {
+	if answer.status == http.StatusServiceUnavailable || answer.status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", "1")
 	}
 	return &answer
-}
-
-// watchedReader remembers a failure of the connection, which a decoder cannot tell
-// from a body that was sent truncated.
-type watchedReader struct {
-	io.Reader
-	err error
-}
-
-func (r *watchedReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		r.err = err
-	}
-	return n, err
 }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -18,7 +17,7 @@ func inflating(read bodyReader) bodyReader {
 		if name := header.Get("Content-Encoding"); !strings.EqualFold(name, "deflate") && !strings.EqualFold(name, "zlib") {
 			return read(body, header, limits, sink)
 		}
-		plain, err := zlib.NewReader(io.LimitReader(body, cmp.Or(limits.Body, intake.DefaultLimits().Body)))
+		plain, err := zlib.NewReader(body)
 		if err != nil {
 			return corruptZlib(err)
 		}
@@ -28,7 +27,7 @@ func inflating(read bodyReader) bodyReader {
 	}
 }
 
-// zlibBody blames a failure on the data. One of the connection is watched for below it.
+// zlibBody blames a failure on the data. The body has arrived whole by now.
 type zlibBody struct{ plain io.Reader }
 
 func (z zlibBody) Read(p []byte) (int, error) {

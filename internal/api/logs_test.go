@@ -67,7 +67,7 @@ func TestPostLogs(t *testing.T) {
 					storedIn = cluster
 				}
 				return test.storeErr
-			}), intake.Limits{Body: 64 << 10}, parse.Options{}, func(o model.Outcomes) { counted += o.Total() }, zap.NewNop())
+			}), Limits{Limits: intake.Limits{Body: 64 << 10}}, parse.Options{}, func(o model.Outcomes) { counted += o.Total() }, zap.NewNop())
 
 			request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/logs?"+test.query, test.body)
 			request.Header.Set("Content-Encoding", test.encoding)

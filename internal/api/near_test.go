@@ -19,7 +19,7 @@ func TestNearGivesKlogItsYear(t *testing.T) {
 	ingester := NewIngester(appendFunc(func(_ string, batch model.Batch) error {
 		year = batch.Sources[0].LastLine.UTC().Year()
 		return nil
-	}), intake.DefaultLimits(), parse.Options{Now: time.Date(2030, 6, 1, 0, 0, 0, 0, time.UTC).UTC}, func(model.Outcomes) {}, zap.NewNop())
+	}), Limits{Limits: intake.DefaultLimits()}, parse.Options{Now: time.Date(2030, 6, 1, 0, 0, 0, 0, time.UTC).UTC}, func(model.Outcomes) {}, zap.NewNop())
 
 	for _, test := range []struct {
 		query        string

@@ -16,8 +16,10 @@ const OTLPPath = "/v1/logs"
 
 // The google.rpc.Code values of the refusals.
 const (
-	codeInvalidArgument = 3
-	codeUnavailable     = 14
+	codeInvalidArgument  = 3
+	codePermissionDenied = 7
+	codeUnavailable      = 14
+	codeUnauthenticated  = 16
 )
 
 // ServeOTLP answers an OTLP/HTTP logs export, in the request's encoding.
@@ -81,8 +83,13 @@ type rpcStatus struct {
 func newRPCStatus(refused *refusal) rpcStatus {
 	// A protobuf string has to be UTF-8.
 	message := strings.ToValidUTF8(refused.cause[:min(len(refused.cause), maxErrorBytes)], "")
-	if refused.status == http.StatusServiceUnavailable {
+	switch refused.status {
+	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
 		return rpcStatus{Code: codeUnavailable, Message: message}
+	case http.StatusUnauthorized:
+		return rpcStatus{Code: codeUnauthenticated, Message: message}
+	case http.StatusForbidden:
+		return rpcStatus{Code: codePermissionDenied, Message: message}
 	}
 	return rpcStatus{Code: codeInvalidArgument, Message: message}
 }

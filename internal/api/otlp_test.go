@@ -60,7 +60,7 @@ func TestPostOTLP(t *testing.T) {
 			ingester := NewIngester(appendFunc(func(cluster string, batch model.Batch) error {
 				stored = test.storeErr == nil && len(batch.Entries) > 0 && cluster == "coast"
 				return test.storeErr
-			}), intake.Limits{Body: 64 << 10}, parse.Options{}, func(model.Outcomes) {}, zap.NewNop())
+			}), Limits{Limits: intake.Limits{Body: 64 << 10}}, parse.Options{}, func(model.Outcomes) {}, zap.NewNop())
 
 			contentType := cmp.Or(test.contentType, jsonType)
 			request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, OTLPPath+"?cluster=coast", strings.NewReader(test.body))

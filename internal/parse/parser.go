@@ -43,6 +43,8 @@ type Parser struct {
 	streams  map[model.ID]*stream
 	sources  []*model.SourceStats
 	outcomes model.Outcomes
+	// usedBefore counts the used records in the parts that have been taken.
+	usedBefore int64
 }
 
 // stream is what is kept about one source during a batch.
@@ -75,7 +77,7 @@ func (p *Parser) Reset() {
 	p.folder = folder{byKey: map[string]*keyed{}}
 	p.ranker.Reset()
 	p.streams, p.sources = map[model.ID]*stream{}, nil
-	p.outcomes = model.Outcomes{}
+	p.outcomes, p.usedBefore = model.Outcomes{}, 0
 	p.line, p.scratch = line{}, nil // they may hold on to a huge record
 }
 

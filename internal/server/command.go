@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/loopwatch/loopwatch/internal/buildinfo"
+	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/web"
 )
 
@@ -35,8 +37,12 @@ type flags struct {
 	Config          string `placeholder:"FILE" help:"YAML file of thresholds and ignore rules."`
 	LogsURL         string `name:"logs-url" placeholder:"TEMPLATE" help:"Link from an object to your log store, with {cluster}, {namespace}, {name}, {kind}, {operator}, {from}, {to}, {from_ms} or {to_ms}."`
 	Demo            bool   `help:"Replay sample logs into the cluster \"demo\"."`
+	MetricsListen   string `placeholder:"HOST:PORT" help:"Serve /metrics here instead, with the probes, over plain HTTP and with no credentials."`
 	LogLevel        string `default:"info" enum:"debug,info,warn,error" help:"One of ${enum}. Requests are logged at debug."`
 	LogFormat       string `default:"auto" enum:"auto,json,console" help:"One of ${enum}. Auto is console on a terminal, else JSON."`
+
+	Access accessFlags `embed:"" group:"Access:"`
+	Limits limitFlags  `embed:"" group:"Limits:"`
 
 	// Images and charts often set LOOPWATCH_VERSION, which must not stop the server.
 	Version kong.VersionFlag `env:"-" help:"Print the version and exit."`
@@ -55,6 +61,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err != nil {
 		return fail(exitUsage, err)
 	}
+	limitMemory(options.Limits)
 	ctx, stop := surviveTerminal(ctx)
 	defer stop()
 	server, err := Start(ctx, options)
@@ -82,6 +89,7 @@ func parseOptions(args []string, stdout, stderr io.Writer) (Options, error) {
 		kong.Description("Finds conflicts and reconcile loops in Kubernetes operators' logs."),
 		kong.DefaultEnvars("LOOPWATCH"),
 		kong.Vars{"version": program + " " + buildinfo.Version()},
+		limitDefaults(),
 		kong.Writers(stdout, stderr),
 		kong.Exit(func(int) { answered = true }),
 	)
@@ -93,10 +101,13 @@ func parseOptions(args []string, stdout, stderr io.Writer) (Options, error) {
 		return Options{}, errAnswered
 	}
 	if err != nil {
-		return Options{}, fmt.Errorf("%w (see --help)", err)
+		return Options{}, fmt.Errorf("%s (see --help)", urlCredentials.ReplaceAllString(err.Error(), "://…@"))
 	}
 	databaseURL, err := secret("database-url", f.DatabaseURL, f.DatabaseURLFile)
 	if err != nil {
+		return Options{}, err
+	}
+	if err := checkDatabaseURL(databaseURL); err != nil {
 		return Options{}, err
 	}
 	externalURL, err := parseExternalURL(f.ExternalURL)
@@ -107,10 +118,16 @@ func parseOptions(args []string, stdout, stderr io.Writer) (Options, error) {
 	if err != nil {
 		return Options{}, fmt.Errorf("--logs-url: %w", err)
 	}
+	credentials, err := f.Access.options()
+	if err = cmp.Or(err, f.Limits.check()); err != nil {
+		return Options{}, err
+	}
 	logger, err := newLogger(f.LogLevel, f.LogFormat, stderr)
 	return Options{
 		Listen: f.Listen, ExternalURL: externalURL,
 		DatabaseURL: databaseURL, DataDir: f.DataDir, ConfigFile: f.Config, Demo: f.Demo, LogsURL: logsURL, Logger: logger,
+		MetricsListen: f.MetricsListen, Access: credentials, Limits: f.Limits.ingest(), RequestTimeout: f.Limits.RequestTimeout,
+		MaxObjects: f.Limits.MaxObjects, Retention: store.Retention{Detail: f.Limits.RetentionDetail, History: f.Limits.RetentionHistory},
 	}, err
 }
 

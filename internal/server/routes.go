@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 	"go.uber.org/zap"
 
+	"github.com/loopwatch/loopwatch/internal/access"
 	"github.com/loopwatch/loopwatch/internal/api"
 	"github.com/loopwatch/loopwatch/internal/metrics"
 	"github.com/loopwatch/loopwatch/web"
@@ -26,6 +27,8 @@ func (s *Server) routes(ingester *api.Ingester, instruments *metrics.Metrics) (h
 	}
 	reads := &api.API{Store: s.store, Now: o.Now, Logger: o.Logger.Named("api")}
 
+	shippers, people := s.guard.Shippers(isLoopback(s.listener)), s.guard.People(isLoopback(s.listener))
+
 	router := chi.NewRouter()
 	// A 404 for a stray slash in a shipper's URI would destroy its logs.
 	router.Use(middleware.StripSlashes, middleware.GetHead)
@@ -37,16 +40,28 @@ func (s *Server) routes(ingester *api.Ingester, instruments *metrics.Metrics) (h
 	router.MethodNotAllowed(unrouted(api.MethodNotAllowed(router)).ServeHTTP)
 
 	router.Route(api.Prefix, func(r chi.Router) {
-		r.With(instruments.InstrumentIngest("logs")).Post("/logs", ingester.ServeHTTP)
-		reads.ReadRoutes(r.With(instruments.Instrument("api", "200", "503")))
-		reads.TriageRoutes(r.With(instruments.Instrument("api", "200", "503")))
+		r.With(instruments.InstrumentIngest("logs"), shippers).Post("/logs", ingester.ServeHTTP)
+		reads.ReadRoutes(r.With(instruments.Instrument("api", "200", "503"), people))
+		reads.TriageRoutes(r.With(instruments.Instrument("api", "200", "503"), access.SameSite, people))
 	})
-	router.With(instruments.InstrumentIngest("otlp")).Post(api.OTLPPath, ingester.ServeOTLP)
-	pages.Routes(router.With(instruments.Instrument("pages", "200", "503")))
-	router.Get("/metrics", instruments.Handler().ServeHTTP)
+	router.With(instruments.InstrumentIngest("otlp"), shippers).Post(api.OTLPPath, ingester.ServeOTLP)
+	pages.Routes(router.With(instruments.Instrument("pages", "200", "503"), people))
+	if s.metricsListener == nil {
+		router.With(people).Get("/metrics", instruments.Handler().ServeHTTP)
+	}
 	router.Get("/healthz", alive)
 	router.Get("/readyz", s.ready)
 	return router, nil
+}
+
+// metricsRoutes are those of the listener that asks for no credentials.
+func (s *Server) metricsRoutes(instruments *metrics.Metrics) http.Handler {
+	router := chi.NewRouter()
+	router.Use(middleware.StripSlashes, middleware.GetHead)
+	router.Get("/metrics", instruments.Handler().ServeHTTP)
+	router.Get("/healthz", alive)
+	router.Get("/readyz", s.ready)
+	return router
 }
 
 // notFound gives a browser a page, and anything else JSON.

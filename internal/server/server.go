@@ -11,16 +11,15 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"syscall"
 	"time"
 
 	"go.uber.org/zap"
 
+	"github.com/loopwatch/loopwatch/internal/access"
 	"github.com/loopwatch/loopwatch/internal/api"
 	"github.com/loopwatch/loopwatch/internal/buildinfo"
 	"github.com/loopwatch/loopwatch/internal/config"
 	"github.com/loopwatch/loopwatch/internal/demo"
-	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/localpg"
 	"github.com/loopwatch/loopwatch/internal/metrics"
 	"github.com/loopwatch/loopwatch/internal/parse"
@@ -29,13 +28,7 @@ import (
 )
 
 const (
-	headerTimeout  = 10 * time.Second
-	requestTimeout = time.Minute
-	answerTimeout  = 2 * time.Minute
-	idleTimeout    = 2 * time.Minute
-	maxHeaderBytes = 64 << 10
-	// The drain and Postgres's stop together fit Kubernetes' default grace period of 30 s.
-	drainTimeout        = 15 * time.Second
+	// postgresStopTimeout and the drain together fit Kubernetes' default grace period of 30 s.
 	postgresStopTimeout = 10 * time.Second
 
 	demoCluster = "demo"
@@ -45,6 +38,8 @@ const (
 type Options struct {
 	// Listen is a host and port. Port 0 takes a free one.
 	Listen string
+	// MetricsListen, if set, is where /metrics is served instead.
+	MetricsListen string
 	// ExternalURL is the base of the links in alerts, with no trailing slash.
 	ExternalURL string
 	// DatabaseURL is the Postgres to use. Without it a private one runs under DataDir.
@@ -53,15 +48,24 @@ type Options struct {
 	ConfigFile  string
 	Demo        bool
 	LogsURL     web.LogsURL
-	Now         func() time.Time
-	Logger      *zap.Logger
+	Access      access.Options
+	Limits      api.Limits
+	// RequestTimeout is how long a request may take to arrive.
+	RequestTimeout time.Duration
+	MaxObjects     int64
+	Retention      store.Retention
+	Now            func() time.Time
+	Logger         *zap.Logger
 }
 
 // Server is a running service.
 type Server struct {
 	options  Options
 	listener net.Listener
-	store    *store.Store
+	// metricsListener is nil unless the metrics are served apart.
+	metricsListener net.Listener
+	guard           *access.Guard
+	store           *store.Store
 	// stops undo what has been started, and are run last first.
 	stops []func() error
 	done  chan struct{}
@@ -77,14 +81,14 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 		options.Logger = zap.NewNop()
 	}
 	s := &Server{options: options, done: make(chan struct{})}
-	handler, err := s.assemble(ctx)
+	sites, err := s.assemble(ctx)
 	if err != nil {
 		return nil, errors.Join(err, s.stop())
 	}
 	options.Logger.Info("serving", zap.String("url", s.URL()), zap.String("version", buildinfo.Version()))
 	go func() {
 		defer close(s.done)
-		s.err = errors.Join(s.serve(ctx, handler), s.stop())
+		s.err = errors.Join(s.serve(ctx, sites), s.stop())
 		options.Logger.Info("stopped")
 	}()
 	return s, nil
@@ -93,10 +97,14 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 // URL is where a browser on this machine finds the service, with no trailing slash.
 func (s *Server) URL() string {
 	address := s.listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		return "http://localhost:" + strconv.Itoa(address.Port)
+	scheme := "http://"
+	if s.options.Access.TLSCertFile != "" {
+		scheme = "https://"
 	}
-	return "http://" + address.String()
+	if address.IP.IsUnspecified() {
+		return scheme + "localhost:" + strconv.Itoa(address.Port)
+	}
+	return scheme + address.String()
 }
 
 // Settle returns once all that has been acknowledged is judged, so that a test need not poll.
@@ -109,7 +117,7 @@ func (s *Server) Wait() error {
 }
 
 // assemble starts all but HTTP. What can fail quickly comes before the database.
-func (s *Server) assemble(ctx context.Context) (http.Handler, error) {
+func (s *Server) assemble(ctx context.Context) ([]site, error) {
 	o := s.options
 	settings, err := config.Load(o.ConfigFile)
 	if err != nil {
@@ -122,35 +130,30 @@ func (s *Server) assemble(ctx context.Context) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.store, err = store.Open(ctx, store.Options{URL: databaseURL, Rules: settings.Rules, Now: o.Now, Logger: o.Logger.Named("store")})
+	s.store, err = store.Open(ctx, store.Options{
+		URL: databaseURL, Rules: settings.Rules, Retention: o.Retention, MaxObjects: o.MaxObjects, Now: o.Now, Logger: o.Logger.Named("store"),
+	})
 	if err != nil {
 		return nil, err
 	}
 	s.stops = append(s.stops, func() error { s.store.Close(); return nil })
 	s.background(ctx, s.store.Run)
+	s.background(ctx, s.store.KeepTidy)
+	s.background(ctx, s.guard.KeepFresh)
 
 	instruments := metrics.New(s.store, buildinfo.Version(), s.externalURL(), o.Logger.Named("metrics"))
 	parsing := parse.Options{Vocabulary: settings.Vocabulary, Now: o.Now}
-	ingester := api.NewIngester(s.store, intake.DefaultLimits(), parsing, instruments.CountRecords, o.Logger.Named("ingest"))
+	ingester := api.NewIngester(s.store, o.Limits, parsing, instruments.CountRecords, o.Logger.Named("ingest"))
+	s.background(ctx, func(ctx context.Context) { watchBacklog(ctx, s.inboxLag, ingester.SetBehind) })
 	if o.Demo {
 		s.background(ctx, func(ctx context.Context) { s.replayDemo(ctx, ingester) })
 	}
-	return s.routes(ingester, instruments)
-}
-
-func (s *Server) listen(ctx context.Context) (err error) {
-	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", s.options.Listen)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return fmt.Errorf("%s is already in use: stop what listens there, or choose another address with --listen", s.options.Listen)
+	routes, err := s.routes(ingester, instruments)
+	sites := []site{{s.listener, routes, s.guard.TLS()}}
+	if s.metricsListener != nil {
+		sites = append(sites, site{s.metricsListener, s.metricsRoutes(instruments), nil})
 	}
-	if err != nil {
-		return fmt.Errorf("--listen: %w", err)
-	}
-	s.stops = append(s.stops, func() error {
-		_ = s.listener.Close() // already closed, unless the start failed
-		return nil
-	})
-	return nil
+	return sites, err
 }
 
 // database returns the URL to connect to, and starts the private Postgres if none was given.
@@ -202,37 +205,6 @@ func (s *Server) replayDemo(ctx context.Context, ingester *api.Ingester) {
 	if err != nil && ctx.Err() == nil {
 		s.options.Logger.Error("the demo has stopped", zap.Error(err))
 	}
-}
-
-// serve answers requests until ctx ends, and then finishes those in flight.
-func (s *Server) serve(ctx context.Context, handler http.Handler) error {
-	logger := s.options.Logger
-	server := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: headerTimeout,
-		ReadTimeout:       requestTimeout,
-		WriteTimeout:      answerTimeout,
-		IdleTimeout:       idleTimeout,
-		MaxHeaderBytes:    maxHeaderBytes,
-		ErrorLog:          zap.NewStdLog(logger.Named("http")),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(s.listener) }()
-	select {
-	case err := <-failed:
-		return errors.Join(fmt.Errorf("serve: %w", err), server.Close())
-	case <-ctx.Done():
-	}
-
-	logger.Info("draining")
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
-	defer cancel()
-	if err := server.Shutdown(ctx); err != nil {
-		// They were not acknowledged, so their senders will try again.
-		logger.Warn("cutting off unfinished requests", zap.Error(err))
-		return server.Close()
-	}
-	return nil
 }
 
 func (s *Server) stop() error {

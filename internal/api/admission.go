@@ -1,0 +1,145 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/intake"
+)
+
+// DefaultMaxRequests is how many bodies are parsed and committed at once.
+const DefaultMaxRequests = 8
+
+const (
+	// patience is how long a request may wait for room, in all, before its 429.
+	patience = 5 * time.Second
+	// maxPending bounds the requests that are arriving, waiting or being stored.
+	maxPending = 2048
+
+	// Bodies are held in chunks. A body's first is free, so that small ones always get in.
+	chunkBytes  = 32 << 10
+	sharedBytes = 48 << 20
+	// maxShare is the most that one body takes of sharedBytes.
+	maxShare = 12 << 20
+)
+
+var (
+	errBusy   = errors.New("the server is busy with other logs")
+	errBehind = errors.New("the server is far behind in judging the logs that it has")
+)
+
+// places is a semaphore that a select can wait on.
+type places chan struct{}
+
+// admission bounds the memory that requests take together. A body takes a slot only once
+// it has arrived, and until then just the bytes that it has sent, so a slow client blocks nobody.
+type admission struct {
+	pending, chunks, slots places
+	// overdraft lets one body arrive outside chunks: a huge one, or one that breaks the
+	// deadlock when half-arrived bodies hold them all.
+	overdraft places
+	// heavy is the slot for a body that is too much to parse in one go.
+	heavy places
+}
+
+func newAdmission(maxRequests int) admission {
+	return admission{
+		pending: make(places, maxPending), chunks: make(places, sharedBytes/chunkBytes), slots: make(places, maxRequests),
+		overdraft: make(places, 1), heavy: make(places, 1),
+	}
+}
+
+// visit is one request's way through admission.
+type visit struct {
+	*admission
+	waited time.Duration
+	held   []places
+}
+
+// take holds a place in first or else in second, either of which may be nil, and returns which.
+func (v *visit) take(ctx context.Context, first, second places) (taken places, err error) {
+	select {
+	case first <- struct{}{}:
+		taken = first
+	default:
+		started := time.Now()
+		select {
+		case first <- struct{}{}:
+			taken = first
+		case second <- struct{}{}:
+			taken = second
+		case <-time.After(patience - v.waited):
+			return nil, errBusy
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		v.waited += time.Since(started)
+	}
+	v.held = append(v.held, taken)
+	return taken, nil
+}
+
+// giveBack frees the place that was taken last.
+func (v *visit) giveBack() {
+	<-v.held[len(v.held)-1]
+	v.held = v.held[:len(v.held)-1]
+}
+
+func (v *visit) leave() {
+	for len(v.held) > 0 {
+		v.giveBack()
+	}
+}
+
+// receive reads a whole body as it was sent. Its length is negative if unknown.
+func (v *visit) receive(ctx context.Context, body io.Reader, length, limit int64) (net.Buffers, error) {
+	if length > limit {
+		return nil, intake.ErrBodyTooLarge
+	}
+	select {
+	case v.pending <- struct{}{}:
+		v.held = append(v.held, v.pending)
+	default:
+		return nil, errBusy
+	}
+	var chunks net.Buffers
+	var from places
+	for size := int64(0); size <= limit; {
+		if size > 0 && from != v.overdraft {
+			shared := v.chunks
+			if max(size, length) > maxShare {
+				shared = nil
+			}
+			var err error
+			if from, err = v.take(ctx, shared, v.overdraft); err != nil {
+				return nil, err
+			}
+		}
+		room := int64(chunkBytes)
+		if length >= size {
+			room = min(room, length-size+1) // The extra byte finds the end.
+		}
+		chunk, err := fill(body, make([]byte, room))
+		chunks, size = append(chunks, chunk), size+int64(len(chunk))
+		if errors.Is(err, io.EOF) && size <= limit {
+			return chunks, nil
+		}
+		if err != nil && size <= limit {
+			return nil, fmt.Errorf("%w: %w", errBodyCutShort, err)
+		}
+	}
+	return nil, intake.ErrBodyTooLarge
+}
+
+// fill is [io.ReadFull], but keeps a body's end apart from that of its connection.
+func fill(r io.Reader, buffer []byte) (_ []byte, err error) {
+	filled := 0
+	for n := 0; filled < len(buffer) && err == nil; filled += n {
+		n, err = r.Read(buffer[filled:])
+	}
+	return buffer[:filled], err
+}
