@@ -16,7 +16,7 @@ RELEASE = CGO_ENABLED=$(CGO_ENABLED) go build $(BUILDFLAGS) \
 E2E = PATH="$$PATH:$(CURDIR)/.tools/kube/bin:/usr/sbin" go test -C e2e -count=1 -v
 
 .DEFAULT_GOAL := help
-.PHONY: help run build install dist test e2e demo-sample dashboards lint postgres e2e-tools
+.PHONY: help run build install dist test e2e demo-sample upgrade-dump dashboards lint postgres e2e-tools
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -44,6 +44,9 @@ e2e: postgres e2e-tools ## Test the built programs with a real Kubernetes API se
 demo-sample: postgres e2e-tools ## Record the sample that --demo replays
 	$(E2E) -trimpath -run TestRecordTheDemo . -record
 	go test ./internal/demo
+
+upgrade-dump: postgres ## Write this version's database dump for the upgrade test (RELEASE=v1.2.3)
+	go test -count=1 ./internal/store/upgrade -run TestWriteADump -write $(or $(RELEASE),unreleased)
 
 dashboards: ## Generate the Grafana dashboards in deploy/grafana
 	go run -C e2e ./grafana ../deploy/grafana

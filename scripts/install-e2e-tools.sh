@@ -14,6 +14,7 @@ programs() {
 	conda kubectl kubernetes-client=1.34
 	conda helm kubernetes-helm
 	debian chromium chromium
+	debian pgbouncer pgbouncer
 	debian prometheus prometheus
 	debian promtool prometheus
 	has alertmanager || debian prometheus-alertmanager prometheus-alertmanager
