@@ -20,24 +20,18 @@ env:
 
 args:
   - --workdir=/fluent-bit/etc
-  - --config=/fluent-bit/etc/conf/main.yaml
+  - --config=/fluent-bit/etc/conf/loopwatch.yaml
+  # Metrics and probes, on the chart's port 2020.
+  - --http
 
+# The chart's own pipeline, which is not loaded.
 config:
-  # The chart's own pipeline, which is not loaded.
-  service: ""
+  service: |
+    {{- $_ := required "add --set-file 'config.extraFiles.loopwatch\\.yaml=deploy/fluent-bit/fluent-bit.yaml'" (index .Values.config.extraFiles "loopwatch.yaml") -}}
   inputs: ""
   filters: ""
   outputs: ""
   customParsers: ""
-  extraFiles:
-    main.yaml: |
-      {{- $_ := required "add --set-file 'config.extraFiles.loopwatch\\.yaml=deploy/fluent-bit/fluent-bit.yaml'" (index .Values.config.extraFiles "loopwatch.yaml") -}}
-      includes:
-        - loopwatch.yaml
-      service:
-        log_level: {{ .Values.logLevel }}
-        http_server: on
-        http_port: {{ .Values.metricsPort }}
 
 # The default probe fails on errors of the output, so an outage of loopwatch would stall a rollout.
 readinessProbe:
