@@ -7,7 +7,9 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/mask"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -82,7 +84,8 @@ type rpcStatus struct {
 
 func newRPCStatus(refused *refusal) rpcStatus {
 	// A protobuf string has to be UTF-8.
-	message := strings.ToValidUTF8(refused.cause[:min(len(refused.cause), maxErrorBytes)], "")
+	cause := format.Safe(mask.String(refused.cause))
+	message := strings.ToValidUTF8(cause[:min(len(cause), maxErrorBytes)], "")
 	switch refused.status {
 	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
 		return rpcStatus{Code: codeUnavailable, Message: message}

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/go-chi/chi/v5"
+
+	"github.com/loopwatch/loopwatch/internal/format"
+	"github.com/loopwatch/loopwatch/internal/mask"
 )
 
 // maxErrorBytes keeps an error that quotes its input small, even once escaped: Fluent
@@ -18,7 +21,7 @@ type errorBody struct {
 
 // WriteError answers with a status and its cause.
 func WriteError(w http.ResponseWriter, status int, cause string) {
-	if len(cause) > maxErrorBytes {
+	if cause = mask.String(cause); len(cause) > maxErrorBytes {
 		cause = strings.ToValidUTF8(cause[:maxErrorBytes], "") + "…"
 	}
 	writeJSON(w, status, errorBody{Error: cause})
@@ -30,7 +33,8 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
 	// Only the write can fail, and then nobody is left to tell.
-	_ = json.NewEncoder(w).Encode(body)
+	text, _ := json.Marshal(body)
+	_, _ = w.Write(append(format.EscapeHidden(text), '\n'))
 }
 
 // NotFound answers a request for a route that does not exist.

@@ -1,9 +1,13 @@
 package format
 
 import (
+	"bytes"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // Safe makes text from a log fit for one line of a terminal. Tabs and line breaks
@@ -31,6 +35,23 @@ func Hidden(r rune) bool {
 		return r < ' '
 	}
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
+}
+
+// EscapeHidden is [Safe] for JSON, which lets C1 codes and direction overrides stand but
+// is read at terminals too. It keeps line breaks and tabs.
+func EscapeHidden(text []byte) []byte {
+	escaped := make([]byte, 0, len(text)+1)
+	for {
+		at := bytes.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || Hidden(r) && r != '\n' && r != '\t' })
+		if at < 0 {
+			return append(escaped, text...)
+		}
+		r, size := utf8.DecodeRune(text[at:])
+		escaped, text = append(escaped, text[:at]...), text[at+size:]
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
 }
 
 // List joins names, and counts those past the first few: "a, b and 3 more".

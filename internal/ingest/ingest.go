@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/loopwatch/loopwatch/internal/format"
+	"github.com/loopwatch/loopwatch/internal/mask"
 )
 
 // The exit codes.
@@ -58,7 +59,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 // say writes one line to standard error. File names and servers' answers are no more
 // to be trusted than logs.
 func (c *command) say(layout string, args ...any) {
-	fmt.Fprintf(c.stderr, "%s: %s\n", program, format.Safe(fmt.Sprintf(layout, args...)))
+	fmt.Fprintf(c.stderr, "%s: %s\n", program, format.Safe(mask.String(fmt.Sprintf(layout, args...))))
 }
 
 func (c *command) fail(err error) int {

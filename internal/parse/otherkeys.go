@@ -3,6 +3,7 @@ package parse
 import (
 	"bytes"
 
+	"github.com/loopwatch/loopwatch/internal/mask"
 	"github.com/loopwatch/loopwatch/internal/parse/logline"
 )
 
@@ -158,7 +159,7 @@ func (l *line) underBareKey() (reference, bool) {
 		}
 		only, candidates = ref, candidates+1
 	}
-	return only, candidates == 1 && scoped && (l.speaksOfPass() || len(l.targets) > 0)
+	return only, candidates == 1 && scoped && !mask.IsCredential(only.key) && (l.speaksOfPass() || len(l.targets) > 0)
 }
 
 func (l *line) bareReference(field logline.Field) (reference, bool) {

@@ -4,13 +4,18 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/loopwatch/loopwatch/internal/mask"
 	"github.com/loopwatch/loopwatch/internal/parse/conflict"
 )
 
 const ellipsis = "…"
 
-// clean returns at most limit bytes of text, as valid UTF-8 without NUL.
-func clean(text []byte, limit int) string {
+// clean returns at most limit bytes of text, as valid UTF-8 without NUL or secrets.
+// All text that is kept goes through it or [excerpt].
+func clean(text []byte, limit int) string { return bounded(mask.Bytes(text), limit) }
+
+// bounded is for text that is masked already.
+func bounded(text []byte, limit int) string {
 	valid := strings.ToValidUTF8(string(text[:min(len(text), limit+utf8.UTFMax)]), "\uFFFD")
 	return cut(strings.ReplaceAll(valid, "\x00", "\uFFFD"), limit)
 }
@@ -29,20 +34,21 @@ func cut(text string, limit int) string {
 // excerpt is like clean, but where that would cut off a conflict it drops the middle of
 // text instead: the start tells what was being done, and the conflict to what.
 func excerpt(text []byte, limit int) string {
+	text = mask.Bytes(text)
 	at := -1
 	if len(text) > limit {
 		at = conflict.Index(text)
 	}
 	end := at + len(conflict.Sentence)
 	if at < 0 || end <= limit {
-		return clean(text, limit)
+		return bounded(text, limit)
 	}
-	head := clean(text, limit/3) + ellipsis
+	head := bounded(text, limit/3) + ellipsis
 	start := end - (limit - len(head))
 	for start < at && !utf8.RuneStart(text[start]) {
 		start++
 	}
-	return head + clean(text[start:end], limit-len(head))
+	return head + bounded(text[start:end], limit-len(head))
 }
 
 func appendLower(dst, text []byte) []byte {

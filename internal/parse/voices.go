@@ -54,7 +54,7 @@ func (v *voices) get(parts *voiceParts) knownVoice {
 }
 
 func (p *voiceParts) build() knownVoice {
-	name := func(text []byte) string { return clean(text[:min(len(text), model.MaxName)], model.MaxName) }
+	name := func(text []byte) string { return clean(text, model.MaxName) }
 	voice := model.NewVoice(model.Voice{
 		Event:      p.event,
 		Operator:   name([]byte(p.operator)),

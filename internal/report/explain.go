@@ -76,6 +76,6 @@ func ExplanationJSON(w io.Writer, e parse.Explanation) error {
 	if err != nil {
 		return fmt.Errorf("encode record %d: %w", e.Number, err)
 	}
-	_, err = w.Write(append(escapeHidden(text), '\n'))
+	_, err = w.Write(append(format.EscapeHidden(text), '\n'))
 	return err
 }

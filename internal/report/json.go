@@ -1,13 +1,10 @@
 package report
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -46,23 +43,6 @@ func writeJSON(w io.Writer, value any) error {
 	if err != nil {
 		return fmt.Errorf("encode the report: %w", err)
 	}
-	_, err = w.Write(append(escapeHidden(text), '\n'))
+	_, err = w.Write(append(format.EscapeHidden(text), '\n'))
 	return err
-}
-
-// escapeHidden escapes the control characters that JSON lets stand, such as C1 codes
-// and direction overrides: JSON is read at terminals too.
-func escapeHidden(text []byte) []byte {
-	escaped := make([]byte, 0, len(text)+1)
-	for {
-		at := bytes.IndexFunc(text, func(r rune) bool { return r > '~' && format.Hidden(r) })
-		if at < 0 {
-			return append(escaped, text...)
-		}
-		r, size := utf8.DecodeRune(text[at:])
-		escaped, text = append(escaped, text[:at]...), text[at+size:]
-		for _, unit := range utf16.AppendRune(nil, r) {
-			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
-		}
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/loopwatch/loopwatch/internal/mask"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -113,5 +114,5 @@ func refusal(response *http.Response, answer []byte) error {
 // printable makes a server's words short and safe for a terminal.
 func printable(text string) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
-	return fmt.Sprintf("%.300s", strings.Join(words, " "))
+	return fmt.Sprintf("%.300s", mask.String(strings.Join(words, " ")))
 }

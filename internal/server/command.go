@@ -51,7 +51,7 @@ type flags struct {
 // Main runs the command until ctx ends, and returns its exit code.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	fail := func(code int, err error) int {
-		_, _ = fmt.Fprintf(stderr, "%s: %v\n", program, err)
+		_, _ = fmt.Fprintf(stderr, "%s: %v\n", program, printable(err))
 		return code
 	}
 	options, err := parseOptions(args, stdout, stderr)
@@ -160,7 +160,7 @@ func newLogger(levelName, format string, out io.Writer) (*zap.Logger, error) {
 	if format == "console" || format == "auto" && isTerminal(out) {
 		encoder = zapcore.NewConsoleEncoder(layout)
 	}
-	core := zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(out)), level)
+	core := newMaskedCore(encoder, out, level)
 	if level > zapcore.DebugLevel {
 		// In an outage every shipper's every retry is refused: ten lines a second say enough.
 		core = zapcore.NewSamplerWithOptions(core, time.Second, 10, 100)

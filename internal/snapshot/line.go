@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/mask"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -78,7 +79,8 @@ func first[T any](items []T, most int) []T { return items[:min(len(items), most)
 
 func trim(most int, texts ...*string) {
 	for _, text := range texts {
-		*text = strings.ToValidUTF8(strings.ReplaceAll((*text)[:min(len(*text), most)], "\x00", ""), "")
+		masked := mask.String(strings.ReplaceAll(*text, "\x00", ""))
+		*text = strings.ToValidUTF8(masked[:min(len(masked), most)], "")
 	}
 }
 

@@ -1,0 +1,112 @@
+package mask
+
+import "bytes"
+
+// maxName bounds how much of a name is read.
+const maxName = 64
+
+// class is what a name says of its value.
+type class uint8
+
+const (
+	harmless class = iota
+	// dump is the data of a Secret.
+	dump
+	// key is mostly a map's or a queue's key, and secret the name of a Secret.
+	key
+	secret
+	// The rest are credentials.
+	token
+	header
+	password
+)
+
+// IsCredential reports whether a field's name stands for a password, a token or the like.
+func IsCredential(name []byte) bool { return classOf(name, len(name)) >= token }
+
+// classAt classifies the name that ends with the word text[start:end].
+func (s *scanner) classAt(start, end int) class {
+	if !is(s.text[start:end], "value") {
+		return classOf(s.text[:end], end-start)
+	}
+	// An environment variable, whose name comes first, or "password":{"value":…}.
+	before := s.text[max(0, start-2*maxName):start]
+	before = bytes.TrimSuffix(bytes.TrimRight(before, " \t\n\\\"',:{"), []byte(`\n`))
+	if class := classOf(before, 0); class >= token {
+		return class
+	}
+	return harmless
+}
+
+// classOf classifies the name that text ends with, whose last word has a length, if known.
+func classOf(text []byte, length int) class {
+	if len(text) < 3 {
+		return harmless
+	}
+	ends := func(suffixes ...string) bool {
+		for _, suffix := range suffixes {
+			if endsWith(text, suffix) {
+				return true
+			}
+		}
+		return false
+	}
+	word := text[len(text)-length:]
+	switch text[len(text)-1] | 0x20 {
+	case 'a':
+		if is(word, "data") || ends("stringdata", "binarydata", "secretdata") {
+			return dump
+		}
+		return when(ends("keydata"), token)
+	case 'd':
+		return max(when(ends("password", "passwd", "pwd"), password), when(ends("secretid"), token))
+	case 'e':
+		return max(when(ends("passphrase"), password), when(ends("cookie"), header), when(ends("signature"), key))
+	case 'g':
+		return when(is(word, "sig"), key)
+	case 'h':
+		return when(is(word, "auth") || ends("basicauth"), secret)
+	case 'l':
+		return when(ends("credential"), secret)
+	case 'n':
+		return max(when(ends("token", "dockerconfigjson"), token), when(ends("authorization"), header))
+	case 's':
+		// A bare "pass" is a reconcile's.
+		compound := ends("pass") && len(text) > 4 && (text[len(text)-5] == '_' || text[len(text)-4] == 'P' && isLower(text[len(text)-5]))
+		return max(when(compound || ends("pgpass"), password), when(ends("credentials"), secret))
+	case 't':
+		if ends("secret") {
+			// Names of Secrets stand under camel case.
+			snake := len(text) > 6 && text[len(text)-7] == '_'
+			return max(secret, when(snake || ends("clientsecret", "apisecret", "appsecret", "sharedsecret"), token))
+		}
+		return when(ends("jwt"), token)
+	case 'y':
+		if ends("key") {
+			return max(key, when(ends("apikey", "accesskey", "secretkey", "privatekey", "accountkey", "signingkey",
+				"encryptionkey", "licensekey", "masterkey", "authkey", "appkey", "sharedkey", "unsealkey"), token))
+		}
+	}
+	return harmless
+}
+
+func when(holds bool, c class) class {
+	if holds {
+		return c
+	}
+	return harmless
+}
+
+// endsWith ignores case, and the signs between the words of a name.
+func endsWith(text []byte, lower string) bool {
+	at := len(text) - 1
+	for i := len(lower) - 1; i >= 0; i, at = i-1, at-1 {
+		if at > 0 && (text[at] == '_' || text[at] == '-' || text[at] == '.') {
+			at--
+		}
+		if at < 0 || text[at]|0x20 != lower[i] {
+			return false
+		}
+	}
+	return true
+}

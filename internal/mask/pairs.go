@@ -1,0 +1,173 @@
+package mask
+
+import "bytes"
+
+// maxPeek is how much of a value is read to decide on it.
+const maxPeek = 320
+
+// link is how a name is tied to its value.
+type link uint8
+
+const (
+	// member is name=value or "name":value, and field a Go struct's Name:value.
+	member link = iota
+	field
+	// colon is "name: value", which may be YAML or a wrapped error.
+	colon
+	// space is "name value", as in a sentence.
+	space
+)
+
+// pair is a name that may stand for a secret, with the start of its value.
+type pair struct {
+	class class
+	link  link
+	// before is the text up to the name, and after what follows the value.
+	before, name, value, after []byte
+	quoted                     bool
+}
+
+// named hides the value of the name that ends at end, if it is a secret.
+func (s *scanner) named(class class, end int) {
+	text, start := s.text, end
+	for start > max(0, end-maxName) && isNameByte(text[start-1]) {
+		start--
+	}
+	if start > 0 && text[start-1] == '\\' {
+		start += escapeLength(text[start-1:end]) - 1
+	}
+	p := pair{class: class, before: text[:start], name: text[start:end]}
+	from, found := p.readLink(text, end)
+	if !found || from == len(text) {
+		return
+	}
+	if p.link != space && s.compound(&p, from) || class == dump {
+		return
+	}
+	peek := text[:min(len(text), from+maxPeek)]
+	if class == key { // The commonest name, whose value counts only if it looks random.
+		peek = text[:min(len(text), from+maxName)]
+	}
+	first, last := p.extent(peek, from)
+	p.quoted, p.value, p.after = first > from, peek[first:last], peek[last:]
+	if class == header && !p.quoted && p.link != space && s.headerValue(&p, first, last) {
+		return
+	}
+	if p.isSecret() {
+		s.hide(p.extent(text, from))
+	}
+}
+
+// readLink returns where the value begins.
+func (p *pair) readLink(text []byte, end int) (from int, found bool) {
+	at := end
+	if quote := skip(text, end, isBackslash); quote < len(text) && isQuote(text[quote]) {
+		at = quote + 1
+	}
+	sign := skip(text, at, isSpace)
+	switch rest := text[sign:]; {
+	case hasPrefix(rest, "=>"):
+		return skip(text, sign+2, isSpace), true
+	case hasPrefix(rest, "=") && sign > at:
+		return skip(text, sign+1, isSpace), true
+	case hasPrefix(rest, "="):
+		return sign + 1, true
+	case hasPrefix(rest, "%3D") || hasPrefix(rest, `\u003d`):
+		return sign + escapeLength(rest), true
+	case hasPrefix(rest, ":"):
+		from = skip(text, sign+1, isSpace)
+		if at > end {
+			// In `get "db-password": timeout`, the quotes hold a name.
+			value := skip(text, from, isBackslash)
+			if from > sign+1 && value < len(text) && isAlphanumeric(text[value]) {
+				p.link = colon
+			}
+			return from, true
+		}
+		if p.link = field; from > sign+1 {
+			p.link = colon
+		}
+		// An ARN, a service account's user name or an image is one name.
+		inPath := p.link == field && (p.follows(":") || p.follows("/"))
+		return from, !inPath
+	case sign > at && at == end:
+		if !hasPrefix(p.name, "--") || hasPrefix(rest, "-") {
+			p.link = space
+		} else {
+			p.link = colon
+		}
+		return sign, true
+	}
+	return 0, false
+}
+
+func (p *pair) follows(sign string) bool { return bytes.HasSuffix(p.before, []byte(sign)) }
+
+func (p *pair) inQuery() bool { return p.follows("?") || p.follows("&") || p.follows(`\u0026`) }
+
+// headerValue hides "Token abc" and "a=b; c=d", which have a space in them.
+func (s *scanner) headerValue(p *pair, first, last int) bool {
+	for _, scheme := range [...]string{"bearer", "basic", "token", "digest", "negotiate", "apikey"} {
+		if is(p.value, scheme) && hasPrefix(p.after, " ") && !isLower(p.name[0]) {
+			_, end := p.extent(s.text, last+1)
+			s.hide(last+1, end)
+			return true
+		}
+	}
+	if !endsWith(p.name, "cookie") || !bytes.Contains(p.value, []byte("=")) {
+		return false
+	}
+	s.hide(first, skip(s.text, first, func(c byte) bool { return c >= ' ' && c != '"' && c != '\\' }))
+	return true
+}
+
+func (p *pair) isSecret() bool {
+	switch string(p.value) {
+	case "", "*", "true", "false", "null", "nil", "<nil>", Placeholder:
+		return false
+	}
+	random := isRandom(p.value)
+	isName := isObjectName(p.value) && !random
+	switch {
+	case p.link == space:
+		// SQL's PASSWORD 'x', but not the Password "x" that was not found.
+		return p.class == password && p.quoted && string(p.name) != "Password" ||
+			p.class >= token && random && !isUpper(p.name[0]) && !bytes.Contains(p.value, []byte("/"))
+	case p.link == member && p.inQuery():
+		return true
+	case p.class == key:
+		return random && (!isObjectName(p.value) || !bytes.ContainsAny(p.value, "/-."))
+	case p.link == colon && !p.quoted && !random && p.continuesSentence():
+		return false
+	case p.class == secret:
+		return !isObjectName(p.value) || random && !bytes.ContainsAny(p.value, "/-.")
+	case !isName:
+		return true
+	}
+	// Loggers put an object under its kind, which may be ApiToken or Password.
+	isKind := isUpper(p.name[0]) && len(p.name) > 1 && !bytes.ContainsAny(p.name, "-_") && !bytes.Equal(p.name, bytes.ToUpper(p.name))
+	if bytes.Count(p.value, []byte("/")) == 1 {
+		return p.class == password && !isKind
+	}
+	return p.class != token || !isKind || p.link != member || string(p.name) == "Token"
+}
+
+// continuesSentence tells "get token: connection refused" from "token: hunter2".
+func (p *pair) continuesSentence() bool {
+	value, more := p.value, len(p.after) > 1 && p.after[0] == ' '
+	switch {
+	case value[len(value)-1] == ':' || value[0] == '/' || bytes.Contains(value, []byte("://")):
+		return true
+	case len(value) == 3 && skip(value, 0, isDigit) == 3:
+		return true // An HTTP status.
+	case more:
+		// A word, or the resource in `secrets.v1.example "name" not found`.
+		return isWord(value) || (isQuote(p.after[1]) || p.after[1] == '\\') && isObjectName(value) ||
+			isUpper(value[0]) && skip(value, 0, func(c byte) bool { return isLower(c | 0x20) }) == len(value) &&
+				(p.class != password || !isAlphanumeric(p.after[1]))
+	}
+	// One last word is a value if its name opens a line.
+	lead := bytes.TrimRight(p.before[max(0, len(p.before)-maxName):], " \t")
+	opensLine := len(lead) == 0 || bytes.HasSuffix(lead, []byte(`\n`)) || bytes.ContainsAny(lead[len(lead)-1:], "\n{,") || p.name[0] == '-'
+	return isWord(value) && !opensLine
+}
