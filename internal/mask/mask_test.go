@@ -64,6 +64,7 @@ func innocents() []string {
 		`{"controllerKind":"ApiToken","ApiToken":{"name":"admin","namespace":"shop"},"apitoken":"shop/admin"}`,
 		`"Reconciling" ApiToken="shop/admin" Password="shop/root" AccessToken="admin" Secret="shop/db"`,
 		`ApiToken shop/admin: Ready=False`,
+		`sync shop/db-password: generation=2`,
 		`{"reconcileID":"7190a8c1-dc40-475b-a9e8-b9d415239b26","pass":3,"key":"DB_PASSWORD"}`,
 		`Operation cannot be fulfilled on secrets "api-token": the object has been modified; please apply your changes`,
 		`system:serviceaccount:api-token:manager`,

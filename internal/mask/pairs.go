@@ -87,8 +87,8 @@ func (p *pair) readLink(text []byte, end int) (from int, found bool) {
 		if p.link = field; from > sign+1 {
 			p.link = colon
 		}
-		// An ARN, a service account's user name or an image is one name.
-		inPath := p.link == field && (p.follows(":") || p.follows("/"))
+		// It ends an object's name, or is part of an ARN or a service account's user name.
+		inPath := p.follows("/") || p.link == field && p.follows(":")
 		return from, !inPath
 	case sign > at && at == end:
 		if !hasPrefix(p.name, "--") || hasPrefix(rest, "-") {

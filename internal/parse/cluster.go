@@ -116,7 +116,7 @@ func (p *Parser) fileSnapshot(record *intake.Record, object snapshot.Record, at 
 	}
 	return p.file(event, "", object.Type, object.Key, model.Observation{
 		Time: at, Order: order, Line: line, Source: record.Source,
-		Text: clean([]byte(object.Describe()), model.MaxText), Detail: &model.Detail{Snapshot: &object.Snapshot},
+		Text: bounded([]byte(object.Describe()), model.MaxText), Detail: &model.Detail{Snapshot: &object.Snapshot},
 	})
 }
 
