@@ -17,6 +17,7 @@ programs() {
 	debian pgbouncer pgbouncer
 	debian prometheus prometheus
 	debian promtool prometheus
+	debian amtool prometheus-alertmanager
 	has alertmanager || debian prometheus-alertmanager prometheus-alertmanager
 }
 
