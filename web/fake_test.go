@@ -61,6 +61,8 @@ func (f *fakeStore) Overview(context.Context) (store.Overview, error) {
 	return store.Overview{Used: 1, LastArrival: new(noon()), LastLine: model.At(noon()), Unread: markup}, f.err
 }
 
+func (f *fakeStore) Usage(context.Context, int) ([]store.ClusterUsage, error) { return nil, f.err }
+
 func (f *fakeStore) Clusters(context.Context) ([]string, error) {
 	return []string{markup, "west"}, f.err
 }

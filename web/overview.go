@@ -63,7 +63,11 @@ func (p *Pages) overview(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	page, defaultRange := overviewPage{Verdict: judge(totals, p.now())}, "24h"
+	fullest, err := p.store.Usage(r.Context(), 1)
+	if err != nil {
+		return err
+	}
+	page, defaultRange := overviewPage{Verdict: judge(totals, p.now(), fullest...)}, "24h"
 	if totals.LastLine < model.At(p.now().Add(-day)) {
 		defaultRange = allTime // An old log has been replayed.
 	}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/format"
@@ -21,8 +22,8 @@ type verdict struct {
 }
 
 // judge sends the reader back to bed only where recent logs were understood and judged.
-func judge(o store.Overview, now time.Time) verdict {
-	doubt, v := doubtOf(o, now), verdict{Basis: basisOf(o, now)}
+func judge(o store.Overview, now time.Time, usage ...store.ClusterUsage) verdict {
+	doubt, v := cmp.Or(doubtOf(o, now), overflowOf(usage)), verdict{Basis: basisOf(o, now)}
 	switch {
 	case o.Critical > 0:
 		v.Tone, v.Headline = "critical", "Act now: "+format.Plural(o.Critical, "critical problem")
@@ -65,6 +66,16 @@ func doubtOf(o store.Overview, now time.Time) string {
 		return "logs from cluster " + o.Quietest + " have stopped arriving"
 	case o.Unread != "":
 		return "no line from cluster " + o.Unread + " has named an object"
+	}
+	return ""
+}
+
+// overflowOf tells of a cluster whose new objects are not being watched.
+func overflowOf(usage []store.ClusterUsage) string {
+	for _, u := range usage {
+		if u.Full() {
+			return "cluster " + u.Cluster + " is at its limit of " + format.Plural(u.Limit, "object") + ", so new ones go unseen"
+		}
 	}
 	return ""
 }

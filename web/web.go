@@ -32,6 +32,7 @@ const (
 // Store is what the pages need of the database.
 type Store interface {
 	Overview(context.Context) (store.Overview, error)
+	Usage(context.Context, int) ([]store.ClusterUsage, error)
 	Clusters(context.Context) ([]string, error)
 	ProblemsThatAre(context.Context, store.Standing, store.Query) (store.Page[model.Problem], error)
 	HarmlessConflicts(context.Context, store.Filter, int) ([]store.Harmless, error)

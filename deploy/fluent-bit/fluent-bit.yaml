@@ -51,6 +51,10 @@ pipeline:
       host: ${LOOPWATCH_HOST:-127.0.0.1}
       port: ${LOOPWATCH_PORT:-9470}
       uri: /api/v1/logs?cluster=${LOOPWATCH_CLUSTER:-default}
+      # A wrong token, or one for another cluster, makes Fluent Bit delete each chunk.
+      header: Authorization Bearer ${LOOPWATCH_TOKEN:-none}
+      tls: ${LOOPWATCH_TLS:-off}
+      tls.verify_hostname: on
       format: json_lines
       compress: gzip
       # The tag names the pod even when the API server could not be asked.

@@ -34,6 +34,9 @@ exporters:
   otlp_http/loopwatch:
     # Unlike endpoint, this is used as it stands, and so can hold the query.
     logs_endpoint: ${env:LOOPWATCH_URL:-http://127.0.0.1:9470}/v1/logs?cluster=${env:LOOPWATCH_CLUSTER:-default}
+    # The Collector drops what is sent with a wrong token, or one for another cluster.
+    headers:
+      Authorization: Bearer ${env:LOOPWATCH_TOKEN:-none}
     # loopwatch may wait 30 s for Postgres before it answers.
     timeout: 60s
     retry_on_failure:

@@ -159,6 +159,25 @@ groups:
           description: Logs keep being answered with {{ $labels.code }}, and the shipper may be dropping them.
           runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchtokensrefused
 
+      - alert: LoopwatchObjectLimitReached
+        expr: |
+          max by (cluster) (label_replace(loopwatch_cluster_objects, "cluster", "$1", "exported_cluster", "(.+)"))
+            >= on () group_left () min(loopwatch_cluster_objects_limit)
+          or
+          (
+            max by (cluster) (ALERTS{alertname="LoopwatchObjectLimitReached", alertstate="firing"})
+            unless on () loopwatch_database_up == 1
+          )
+        for: 5m
+        # A cluster at its cap dips under it whenever old objects expire.
+        keep_firing_for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A cluster has as many objects as loopwatch allows.
+          description: Lines about new objects in {{ $labels.cluster }} are dropped, so their problems go unseen.
+          runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchobjectlimitreached
+
       - alert: LoopwatchProblemsOmitted
         expr: |
           (

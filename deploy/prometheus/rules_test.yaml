@@ -182,3 +182,23 @@ tests:
       - {series: 'loopwatch_detection_lag_seconds{queue="inbox"}', values: 0+60x30}
     alert_rule_test:
       - {eval_time: 30m, alertname: LoopwatchLogsStopped}
+
+  - name: only a full cluster alerts, once, through an outage and until it has room
+    interval: 1m
+    input_series:
+      - {series: loopwatch_database_up, values: 1x10 0x29 1x30}
+      - {series: loopwatch_cluster_objects_limit, values: 500x10 stale _x29 900x30}
+      - {series: 'loopwatch_cluster_objects{instance="a", cluster="east"}', values: 500x10 stale _x29 500x30}
+      - {series: 'loopwatch_cluster_objects{instance="b", cluster="hub", exported_cluster="east"}', values: 500x10 stale}
+      - {series: 'loopwatch_cluster_objects{instance="a", cluster="west"}', values: 499x10 stale}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: LoopwatchObjectLimitReached}
+      - eval_time: 39m
+        alertname: LoopwatchObjectLimitReached
+        exp_alerts:
+          - exp_labels: {severity: warning, cluster: east}
+            exp_annotations:
+              summary: A cluster has as many objects as loopwatch allows.
+              description: Lines about new objects in east are dropped, so their problems go unseen.
+              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchobjectlimitreached
+      - {eval_time: 60m, alertname: LoopwatchObjectLimitReached}

@@ -5,6 +5,10 @@
 # Keep this folder on a host volume: it has to outlive the pod.
 data_dir: /var/lib/vector
 
+# For a server with ingest tokens: a mounted Secret with the key "token".
+# secret:
+#   loopwatch: {type: directory, path: /etc/loopwatch, remove_trailing_whitespace: true}
+
 sources:
   containers:
     type: kubernetes_logs
@@ -26,6 +30,8 @@ sinks:
     type: http
     inputs: [containers]
     uri: http://loopwatch.monitoring.svc:9470/api/v1/logs?cluster=default
+    # For a server with ingest tokens. Vector drops what is sent with a wrong one.
+    # auth: {strategy: bearer, token: "SECRET[loopwatch.token]"}
     compression: zstd
     encoding:
       codec: json

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -43,7 +44,7 @@ const (
 type flags struct {
 	Paths []string `arg:"" optional:"" name:"path" help:"Log files (compressed too), folders of them, or - for standard input, which is the default."`
 
-	Cluster string           `default:"default" placeholder:"NAME" help:"Cluster that the logs come from; \"default\" unless set."`
+	Cluster string           `default:"default" placeholder:"NAME" help:"Cluster that the logs come from; unless set, the token's, or \"default\"."`
 	Output  string           `short:"o" default:"text" enum:"text,json,markdown" placeholder:"FORMAT" help:"Write text (the default), json, or markdown for a bug report."`
 	Version kong.VersionFlag `env:"-" help:"Show the version."`
 
@@ -54,6 +55,7 @@ type flags struct {
 	Server    string `group:"Sending:" placeholder:"URL" help:"Send the logs to this loopwatch server instead of reporting."`
 	Token     string `group:"Sending:" placeholder:"TOKEN" help:"Bearer token for the server."`
 	TokenFile string `group:"Sending:" placeholder:"FILE" help:"File that holds the token, which keeps it out of the process list."`
+	CAFile    string `group:"Sending:" name:"ca-file" placeholder:"FILE" help:"PEM certificates to trust for an https server, instead of the system's."`
 
 	Watch      []string `group:"Watching:" placeholder:"RESOURCE" help:"Watch these Kubernetes resources and send their changes to --server, until stopped."`
 	Kubeconfig string   `group:"Watching:" placeholder:"FILE" help:"Kubeconfig to use; else kubectl's, else the pod's service account."`
@@ -62,6 +64,8 @@ type flags struct {
 
 	// failOn is FailOn parsed, or none.
 	failOn model.Severity
+	// clusterGiven tells a chosen Cluster from the default.
+	clusterGiven bool
 }
 
 // errAnswered means that --help or --version has been answered, and nothing is left to do.
@@ -82,11 +86,14 @@ func (c *command) parseFlags(args []string) error {
 	if err != nil {
 		return fmt.Errorf("define the flags: %w", err)
 	}
-	if _, err = parser.Parse(args); answered {
+	parsed, err := parser.Parse(args)
+	if answered {
 		return errAnswered
 	} else if err != nil {
 		return err
 	}
+	c.clusterGiven = os.Getenv("LOOPWATCH_CLUSTER") != "" ||
+		slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "cluster" })
 	if err := c.check(); err != nil {
 		return err
 	}

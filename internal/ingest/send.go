@@ -14,7 +14,7 @@ import (
 // send ships the files one after another. One that breaks off does not hold back the
 // rest, but the exit code tells of it.
 func (c *command) send(ctx context.Context, files []file) int {
-	token, err := c.token()
+	to, err := c.destination()
 	if err != nil {
 		return c.fail(err)
 	}
@@ -22,12 +22,11 @@ func (c *command) send(ctx context.Context, files []file) int {
 		c.say("--config is not used with --server: the server's own configuration applies")
 	}
 	bar := newProgress(c.stderr, files)
-	sender, err := send.New(ctx, send.Options{
-		Server: c.Server, Cluster: c.Cluster, Token: token, Near: c.someDate(ctx, files),
-		OnRetry: func(err error, wait time.Duration) {
-			bar.above(func() { c.say("%v; retrying in %s", err, format.Duration(wait)) })
-		},
-	})
+	to.Near = c.someDate(ctx, files)
+	to.OnRetry = func(err error, wait time.Duration) {
+		bar.above(func() { c.say("%v; retrying in %s", err, format.Duration(wait)) })
+	}
+	sender, err := send.New(ctx, to)
 	if err != nil {
 		return c.fail(err)
 	}
@@ -55,7 +54,7 @@ func (c *command) send(ctx context.Context, files []file) int {
 		c.say("not everything was sent; it is safe to send it all again, as repeated lines count once")
 		code = exitTrouble
 	}
-	if err := c.writeAcknowledged(sender.Outcomes()); err != nil {
+	if err := c.writeAcknowledged(to.Cluster, sender.Outcomes()); err != nil {
 		return c.fail(fmt.Errorf("write the result: %w", err))
 	}
 	if code == exitOK && sender.Outcomes().Used == 0 {
@@ -64,11 +63,15 @@ func (c *command) send(ctx context.Context, files []file) int {
 	return code
 }
 
-func (c *command) writeAcknowledged(records model.Outcomes) error {
+func (c *command) writeAcknowledged(cluster string, records model.Outcomes) error {
 	if c.Output == outputJSON {
 		return report.AcknowledgedJSON(c.stdout, records)
 	}
-	_, err := fmt.Fprintf(c.stdout, "The server acknowledged %s for cluster %q%s.\n",
-		format.Plural(records.Total(), "record"), c.Cluster, report.Breakdown(records))
+	var where string
+	if cluster != "" {
+		where = fmt.Sprintf(" for cluster %q", cluster)
+	}
+	_, err := fmt.Fprintf(c.stdout, "The server acknowledged %s%s%s.\n",
+		format.Plural(records.Total(), "record"), where, report.Breakdown(records))
 	return err
 }

@@ -23,7 +23,7 @@ const (
 
 // watch sends snapshots until ctx ends, which is how a watch is meant to stop.
 func (c *command) watch(ctx context.Context) int {
-	token, err := c.token()
+	to, err := c.destination()
 	if err != nil {
 		return c.fail(err)
 	}
@@ -36,10 +36,9 @@ func (c *command) watch(ctx context.Context) int {
 	sending, stopSending := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopSending()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(watchGrace, stopSending) })()
-	sender, err := send.New(sending, send.Options{
-		Server: c.Server, Cluster: c.Cluster, Token: token, RetryFor: watchPatience,
-		OnRetry: func(err error, wait time.Duration) { say("%v; retrying in %s", err, format.Duration(wait)) },
-	})
+	to.RetryFor = watchPatience
+	to.OnRetry = func(err error, wait time.Duration) { say("%v; retrying in %s", err, format.Duration(wait)) }
+	sender, err := send.New(sending, to)
 	if err != nil {
 		return c.fail(err)
 	}

@@ -25,6 +25,7 @@ const (
 type Database interface {
 	Totals(ctx context.Context, limit int) (store.Totals, error)
 	Watch(ctx context.Context, problems, clusters int) (store.Watch, error)
+	Usage(ctx context.Context, limit int) ([]store.ClusterUsage, error)
 }
 
 type databaseCollector struct {
@@ -34,6 +35,7 @@ type databaseCollector struct {
 	all                                      []*prometheus.Desc
 	up, reconciles, conflicts, open, omitted *prometheus.Desc
 	watch                                    watchSeries
+	usage                                    usageSeries
 }
 
 func newDatabaseCollector(database Database, logger *zap.Logger) *databaseCollector {
@@ -49,6 +51,7 @@ func newDatabaseCollector(database Database, logger *zap.Logger) *databaseCollec
 	c.omitted = c.describe("loopwatch_series_omitted",
 		"Series left out of this scrape because the metric reached its cap.", "metric")
 	c.watch = newWatchSeries(c.describe)
+	c.usage = newUsageSeries(c.describe)
 	return c
 }
 
@@ -68,7 +71,7 @@ func (c *databaseCollector) Describe(out chan<- *prometheus.Desc) {
 // Collect implements [prometheus.Collector].
 func (c *databaseCollector) Collect(metrics chan<- prometheus.Metric) {
 	out := sink(metrics)
-	totals, watch, err := c.read()
+	totals, watch, usage, err := c.read()
 	if err != nil {
 		// A zero here would read as "no incidents" and resolve every alert.
 		c.logger.Warn("cannot read metrics from the database", zap.Error(err))
@@ -84,6 +87,7 @@ func (c *databaseCollector) Collect(metrics chan<- prometheus.Metric) {
 		out.gauge(c.open, float64(incidents), labels[:]...)
 	}
 	c.watch.collect(out, watch)
+	c.usage.collect(out, usage)
 	out.gauge(c.omitted, float64(totals.ControllersOmitted), "loopwatch_reconciles_total")
 	out.gauge(c.omitted, float64(totals.ControllersOmitted), "loopwatch_conflicts_total")
 	out.gauge(c.omitted, float64(totals.OpenOmitted), "loopwatch_incidents_open")
@@ -91,15 +95,16 @@ func (c *databaseCollector) Collect(metrics chan<- prometheus.Metric) {
 	out.gauge(c.omitted, float64(watch.ArrivalsOmitted), "loopwatch_last_arrival_timestamp_seconds")
 }
 
-func (c *databaseCollector) read() (store.Totals, store.Watch, error) {
+func (c *databaseCollector) read() (totals store.Totals, watch store.Watch, usage []store.ClusterUsage, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
-	totals, err := c.database.Totals(ctx, maxLabelSets)
-	if err != nil {
-		return store.Totals{}, store.Watch{}, err
+	if totals, err = c.database.Totals(ctx, maxLabelSets); err == nil {
+		watch, err = c.database.Watch(ctx, maxProblems, maxLabelSets)
 	}
-	watch, err := c.database.Watch(ctx, maxProblems, maxLabelSets)
-	return totals, watch, err
+	if err == nil {
+		usage, err = c.database.Usage(ctx, maxLabelSets)
+	}
+	return totals, watch, usage, err
 }
 
 type sink chan<- prometheus.Metric
@@ -109,7 +114,7 @@ func (s sink) gauge(desc *prometheus.Desc, value float64, labels ...string) {
 }
 
 func (s sink) emit(desc *prometheus.Desc, kind prometheus.ValueType, value float64, labels ...string) {
-	metric, err := prometheus.NewConstMetric(desc, kind, value, labels...)
+	metric, err := prometheus.NewConstMetric(desc, kind, value, printable(labels)...)
 	if err != nil {
 		metric = prometheus.NewInvalidMetric(desc, err)
 	}

@@ -22,6 +22,8 @@ func (f databaseFunc) Totals(ctx context.Context, _ int) (store.Totals, error) {
 
 func (databaseFunc) Watch(context.Context, int, int) (store.Watch, error) { return store.Watch{}, nil }
 
+func (databaseFunc) Usage(context.Context, int) ([]store.ClusterUsage, error) { return nil, nil }
+
 func holding(totals store.Totals) *Metrics {
 	return New(databaseFunc(func(context.Context) (store.Totals, error) { return totals, nil }), "v1.2.3", "https://watch.test", zap.NewNop())
 }
