@@ -205,3 +205,15 @@ CREATE TABLE sources (
     last_line bigint NOT NULL,
     arrived timestamptz NOT NULL
 ) WITH (fillfactor = 50);
+
+-- What could not be read or judged, and would have blocked its shard.
+CREATE TABLE set_aside (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    kind text NOT NULL, -- a batch as the inbox holds it, or a ledger with each segment, object and open incident
+    shard smallint NOT NULL,
+    cluster text NOT NULL,
+    ledger bigint,
+    at timestamptz NOT NULL,
+    reason text NOT NULL,
+    content bytea NOT NULL
+);

@@ -13,7 +13,7 @@ import (
 func (l *Ledger) Compact(rules *detect.Rules, now model.Time) error {
 	machine := detect.NewMachine(l.Cluster, l.Key, detect.Resolve(l.cast, l.namesakes.Homes(l.cast)), rules, detect.Nowhere{})
 	if err := machine.Restore(l.head.State); err != nil {
-		return err
+		return Damaged(l.ID(), err)
 	}
 	floor := machine.Believe(l.head.From, now)
 	machine.Feed(l.head.Observations)

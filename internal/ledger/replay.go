@@ -42,7 +42,7 @@ func (j *Judge) replay(ctx context.Context, w *work) error {
 			segment.State, err = machine.Checkpoint()
 		case changed || rewind || isHead:
 			machine = detect.NewMachine(w.Cluster, w.Key, roles, j.Rules, j.Surroundings)
-			err = machine.Restore(segment.State)
+			err = Damaged(w.ID(), machine.Restore(segment.State))
 			w.replayedFrom = machine.Believe(segment.From, j.Now)
 		default:
 			continue // These lines are all repeats.

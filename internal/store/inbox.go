@@ -40,9 +40,9 @@ func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) e
 	if len(shards) == 0 {
 		return nil
 	}
-	if _, err := s.pool.Exec(ctx, `
+	if err := s.write(ctx, `
 		INSERT INTO inbox (shard, cluster, arrived, batch)
-		SELECT shard, $1, $2, batch FROM unnest($3::smallint[], $4::bytea[]) AS part (shard, batch)`,
+		SELECT shard, $1, $2, batch FROM unnest($3::smallint[], $4::bytea[]) AS part (shard, batch) WHERE `+durably,
 		cluster, arrived, shards, blobs); err != nil {
 		return fmt.Errorf("store observations: %w", err)
 	}
@@ -72,8 +72,18 @@ func encodeByShard(cluster string, batch model.Batch) (shards []int16, blobs [][
 	return shards, blobs
 }
 
-// drainInbox takes the oldest rows of the round's shard.
-func (r *round) drainInbox(ctx context.Context) error {
+// readBatch adds a row of the inbox to the round's work.
+func (r *round) readBatch(cluster string, blob []byte) error {
+	sources, err := r.reader.Batch(blob, func(key model.Key) *model.Entry { return r.entry(cluster, key) })
+	if err != nil {
+		return fmt.Errorf("%w: %w", wire.ErrDamaged, err) // An unknown version too: the schema is no newer than this program.
+	}
+	r.sources.add(cluster, sources)
+	return nil
+}
+
+// drainInbox takes the oldest rows of the round's shard. A blob is valid only during read.
+func (r *round) drainInbox(ctx context.Context, read func(cluster string, blob []byte) error) error {
 	rows, _ := r.tx.Query(ctx, `
 		DELETE FROM inbox
 		WHERE shard = $1 AND id = ANY (ARRAY(
@@ -85,13 +95,7 @@ func (r *round) drainInbox(ctx context.Context) error {
 		RETURNING cluster, batch`, r.shard, roundRows, roundBytes)
 	var cluster string
 	var blob pgtype.DriverBytes
-	_, err := pgx.ForEachRow(rows, []any{&cluster, &blob}, func() error {
-		sources, err := r.reader.Batch(blob, func(key model.Key) *model.Entry { return r.entry(cluster, key) })
-		if err == nil {
-			r.sources.add(cluster, sources)
-		}
-		return err
-	})
+	_, err := pgx.ForEachRow(rows, []any{&cluster, &blob}, func() error { return read(cluster, blob) })
 	if err != nil {
 		return fmt.Errorf("read the inbox: %w", err)
 	}

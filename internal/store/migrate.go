@@ -18,14 +18,18 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("list migrations: %w", err)
 	}
+	s.schema = len(files)
+	if err := s.reach(ctx); err != nil {
+		return err
+	}
 	for current := false; !current; {
-		err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		err := s.transact(ctx, func(tx pgx.Tx) error {
 			version, err := lockSchema(ctx, tx)
 			switch {
 			case err != nil:
 				return err
 			case version > len(files):
-				return fmt.Errorf("the database has schema version %d, and this program knows only up to %d: run a newer loopwatch", version, len(files))
+				return s.newerSchema(version)
 			case version == len(files):
 				current = true
 				return nil
@@ -40,8 +44,12 @@ func (s *Store) migrate(ctx context.Context) error {
 	return nil
 }
 
+func (s *Store) newerSchema(version int) error {
+	return fmt.Errorf("the database has schema version %d, and this program knows only up to %d: run a newer loopwatch", version, s.schema)
+}
+
 func lockSchema(ctx context.Context, tx pgx.Tx) (version int, err error) {
-	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, migrationLock); err != nil {
+	if _, err := tx.Exec(ctx, `SELECT `+letGoIfFrozen+`, pg_advisory_xact_lock($1)`, migrationLock); err != nil {
 		return 0, fmt.Errorf("lock the schema: %w", err)
 	}
 	if _, err := tx.Exec(ctx, `

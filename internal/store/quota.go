@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -55,7 +56,14 @@ func (q *quota) admit(entry *model.Entry, maxObjects int64) bool {
 	return true
 }
 
-func (r *round) queueQuotas(batch *pgx.Batch) {
+func (r *round) queueQuotas(batch *pgx.Batch, judged []*ledger.Ledger) {
+	for _, l := range judged {
+		// A line with no namespace can bring back a ledger that had expired.
+		if r.ledgers[l.ID()] == nil && r.entries[l.ID()] == nil {
+			r.quotas[l.Cluster] = cmp.Or(r.quotas[l.Cluster], &quota{})
+			r.quotas[l.Cluster].added++
+		}
+	}
 	for cluster, q := range r.quotas {
 		batch.Queue(`
 			INSERT INTO quotas (cluster, shard, keys, dropped) VALUES ($1, $2, $3, $4)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,26 +47,35 @@ func (s *Store) KeepTidy(ctx context.Context) {
 	}
 }
 
-// Tidy removes all that is past its retention.
+// Tidy removes all that is past its retention. A shard that fails holds up nothing else.
 func (s *Store) Tidy(ctx context.Context) error {
+	var first error
 	for shard := range int16(shardCount) {
-		for more := true; more; {
-			if err := s.inShard(ctx, shard, waitForShard, func(ctx context.Context, r *round) (err error) {
-				more, err = r.tidy(ctx, s)
-				return err
-			}); err != nil {
-				return fmt.Errorf("tidy shard %d: %w", shard, err)
-			}
-		}
+		first = cmp.Or(first, s.tidyShard(ctx, shard))
 	}
 	for more := true; more; {
 		ctx, cancel := context.WithTimeout(ctx, roundTimeout)
-		err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) (err error) {
+		err := s.transact(ctx, func(tx pgx.Tx) (err error) {
 			more, err = s.tidyShared(ctx, tx)
 			return err
 		})
 		if cancel(); err != nil {
-			return fmt.Errorf("tidy incidents: %w", err)
+			return cmp.Or(first, fmt.Errorf("tidy incidents: %w", err))
+		}
+	}
+	return first
+}
+
+func (s *Store) tidyShard(ctx context.Context, shard int16) error {
+	for more := true; more; {
+		more = false
+		if err := s.inShard(ctx, shard, waitForShard, func(ctx context.Context, r *round) error {
+			return r.attempt(ctx, func(part *round) (err error) {
+				more, err = part.tidy(ctx, s)
+				return err
+			})
+		}); err != nil {
+			return fmt.Errorf("tidy shard %d: %w", shard, err)
 		}
 	}
 	return nil
@@ -139,6 +149,7 @@ func (s *Store) tidyShared(ctx context.Context, tx pgx.Tx) (more bool, err error
 		history, history.UnixNano(), now.UnixNano())
 	batch.Queue(`DELETE FROM activity WHERE minute < $1`, int64(model.At(now.Add(-MaxTrend))/minute))
 	batch.Queue(`DELETE FROM images WHERE arrived < $1`, history)
+	batch.Queue(`DELETE FROM set_aside WHERE at < $1`, history)
 	batch.Queue(`DELETE FROM sources WHERE arrived < $1`, history)
 	return len(problems) == tidyBatch, tx.SendBatch(ctx, batch).Close()
 }

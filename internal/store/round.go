@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"go.uber.org/zap"
 
 	"github.com/loopwatch/loopwatch/internal/ledger"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -18,10 +18,11 @@ import (
 // and publishes the verdicts. Either all of it happens or none, so what was acknowledged
 // is judged exactly once.
 type round struct {
-	tx    pgx.Tx
-	shard int16
-	now   model.Time
-	grain time.Duration
+	tx     pgx.Tx
+	shard  int16
+	now    model.Time
+	grain  time.Duration
+	logger *zap.Logger
 
 	reader wire.Reader
 	writer wire.Writer
@@ -48,9 +49,12 @@ const letGoIfFrozen = `set_config('idle_in_transaction_session_timeout', '30s', 
 
 // judgeShard runs a round, unless another worker has the shard.
 func (s *Store) judgeShard(ctx context.Context, shard int16) error {
-	if err := s.inShard(ctx, shard, skipShard, func(ctx context.Context, r *round) error {
-		return r.run(ctx, &ledger.Judge{Shelf: r, Rules: s.rules, Now: r.now}, s.maxObjects)
-	}); err != nil {
+	err := s.inShard(ctx, shard, skipShard, func(ctx context.Context, r *round) error { return r.run(ctx, s) })
+	if liesInData(err) {
+		s.logger.Warn("judging a shard one name at a time", zap.Int16("shard", shard), zap.Error(err))
+		err = s.inShard(ctx, shard, skipShard, func(ctx context.Context, r *round) error { return r.salvage(ctx, s) })
+	}
+	if err != nil {
 		return fmt.Errorf("judge shard %d: %w", shard, err)
 	}
 	return nil
@@ -60,36 +64,53 @@ func (s *Store) judgeShard(ctx context.Context, shard int16) error {
 func (s *Store) inShard(ctx context.Context, shard int16, ifTaken string, work func(context.Context, *round) error) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
-	defer func() {
-		// The evidence stays stored, so a crash would take down every replica in turn.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		err := tx.QueryRow(ctx, `SELECT `+letGoIfFrozen+` FROM shards WHERE shard = $1 FOR UPDATE `+ifTaken, shard).Scan(nil)
+	defer catchPanic(&err)
+	return s.transact(ctx, func(tx pgx.Tx) error {
+		var schema int
+		err := tx.QueryRow(ctx, `
+			SELECT `+letGoIfFrozen+`, (SELECT max(version) FROM schema_versions) FROM shards WHERE shard = $1 FOR UPDATE `+ifTaken,
+			shard).Scan(nil, &schema)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("claim it: %w", err)
 		}
-		return work(ctx, &round{
-			tx: tx, shard: shard, now: model.At(s.now()), grain: s.retention.grain(), sources: sourceTotals{},
-			families: map[model.ID]*familyWork{}, entries: map[model.ID]*model.Entry{}, ledgers: map[model.ID]*ledger.Ledger{},
-		})
+		if schema > s.schema {
+			// The newer replicas judge. This one would take what they write for damage.
+			return s.newerSchema(schema)
+		}
+		whole := round{shard: shard, now: model.At(s.now()), grain: s.retention.grain(), logger: s.logger}
+		return work(ctx, whole.part(tx))
 	})
 }
 
-func (r *round) run(ctx context.Context, judge *ledger.Judge, maxObjects int64) error {
-	if err := r.drainInbox(ctx); err != nil {
+// part returns a round of the same shard and time that has no work yet.
+func (r *round) part(tx pgx.Tx) *round {
+	return &round{
+		tx: tx, shard: r.shard, now: r.now, grain: r.grain, logger: r.logger, sources: sourceTotals{},
+		families: map[model.ID]*familyWork{}, entries: map[model.ID]*model.Entry{}, ledgers: map[model.ID]*ledger.Ledger{},
+	}
+}
+
+func (r *round) run(ctx context.Context, s *Store) error {
+	if err := r.drainInbox(ctx, r.readBatch); err != nil {
 		return err
 	}
 	if err := r.loadLedgers(ctx); err != nil {
 		return err
 	}
-	if err := r.applyQuotas(ctx, maxObjects); err != nil {
+	if err := r.loadDue(ctx); err != nil {
 		return err
 	}
+	return r.judge(ctx, s)
+}
+
+// judge judges the keys on the round's list, and saves the verdicts.
+func (r *round) judge(ctx context.Context, s *Store) error {
+	if err := r.applyQuotas(ctx, s.maxObjects); err != nil {
+		return err
+	}
+	judge := &ledger.Judge{Shelf: r, Rules: s.rules, Now: r.now}
 	known := &surroundings{round: r, lastLines: map[sourceKey]model.Time{}, rewritten: map[string][]model.ObjectSummary{}}
 	for _, family := range r.families {
 		judge.Surroundings = known.of(ctx, family.cluster)
@@ -122,7 +143,7 @@ func (r *round) saveKeys(ctx context.Context, changes *ledger.Changes) error {
 	batch := &pgx.Batch{}
 	r.segments.queue(batch, r.shard, r.now)
 	r.queueLedgers(batch, changes.Ledgers, false)
-	r.queueQuotas(batch)
+	r.queueQuotas(batch, changes.Ledgers)
 	queueObjects(batch, changes)
 	if err := r.tx.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("save ledgers and objects: %w", err)

@@ -24,8 +24,8 @@ const (
 	segmentBuffer = 4 << 20
 )
 
-// loadLedgers reads the ledgers that have new evidence or are due. With the former it
-// reads those of the same names with no namespace, which the judge would ask for one by one.
+// loadLedgers reads the ledgers that have new evidence, and those of the same names with
+// no namespace, which the judge would ask for one by one.
 func (r *round) loadLedgers(ctx context.Context) error {
 	for id := range r.entries {
 		r.ledgers[id] = nil
@@ -33,9 +33,12 @@ func (r *round) loadLedgers(ctx context.Context) error {
 	for id := range r.families {
 		r.ledgers[id] = nil
 	}
-	if _, err := r.queryLedgers(ctx, `id = ANY ($1)`, int64s(slices.Collect(maps.Keys(r.ledgers)))); err != nil {
-		return err
-	}
+	_, err := r.queryLedgers(ctx, `id = ANY ($1)`, int64s(slices.Collect(maps.Keys(r.ledgers))))
+	return err
+}
+
+// loadDue puts the keys that have fallen due on the round's list.
+func (r *round) loadDue(ctx context.Context) error {
 	due, err := r.queryLedgers(ctx, `shard = $1 AND due <= $2 ORDER BY due LIMIT $3`, r.shard, r.now.UTC(), roundDue)
 	for _, l := range due {
 		r.entry(l.Cluster, l.Key)
@@ -50,7 +53,7 @@ func (r *round) queryLedgers(ctx context.Context, condition string, args ...any)
 	var blob pgtype.DriverBytes
 	_, err := pgx.ForEachRow(rows, []any{&id, &blob}, func() (err error) {
 		if r.ledgers[model.ID(id)] == nil {
-			r.ledgers[model.ID(id)], err = ledger.Decode(&r.reader, blob)
+			r.ledgers[model.ID(id)], err = r.decodeLedger(model.ID(id), blob)
 		}
 		found = append(found, r.ledgers[model.ID(id)])
 		return err
@@ -59,6 +62,14 @@ func (r *round) queryLedgers(ctx context.Context, condition string, args ...any)
 		return nil, fmt.Errorf("read ledgers: %w", err)
 	}
 	return found, nil
+}
+
+func (r *round) decodeLedger(id model.ID, blob []byte) (*ledger.Ledger, error) {
+	l, err := ledger.Decode(&r.reader, blob)
+	if err == nil && l.ID() != id {
+		err = errors.New("it names another key")
+	}
+	return l, ledger.Damaged(id, err)
 }
 
 // Ledger implements [ledger.Shelf].
@@ -86,7 +97,8 @@ func (r *round) SegmentAt(ctx context.Context, id model.ID, at model.Time) (*led
 	} else if err != nil {
 		return nil, fmt.Errorf("read a segment: %w", err)
 	}
-	return ledger.DecodeSegment(&r.reader, blob)
+	segment, err := ledger.DecodeSegment(&r.reader, blob)
+	return segment, ledger.Damaged(id, err)
 }
 
 // PutSegment implements [ledger.Shelf].

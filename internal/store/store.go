@@ -24,6 +24,7 @@ const (
 	// minConnections leaves room for requests beside the workers, however few the cores.
 	minConnections = 12
 	connectTimeout = 5 * time.Second
+	startTimeout   = 15 * time.Second
 )
 
 // Keys of transaction-level advisory locks.
@@ -52,6 +53,9 @@ type Store struct {
 	maxObjects int64
 	now        func() time.Time
 	logger     *zap.Logger
+	health     *health
+	// schema is the version that this program migrates to.
+	schema int
 	// wake tells this replica's worker of new evidence. Other replicas find it by polling.
 	wake chan struct{}
 }
@@ -67,7 +71,9 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		return nil, fmt.Errorf("connect to Postgres: %w", err)
 	}
 	s := &Store{pool: pool, rules: options.Rules, now: options.Now, logger: options.Logger, wake: make(chan struct{}, 1)}
-	s.retention, s.maxObjects = cmp.Or(options.Retention, DefaultRetention()), cmp.Or(options.MaxObjects, DefaultMaxObjects)
+	s.retention.Detail = cmp.Or(options.Retention.Detail, DefaultRetention().Detail)
+	s.retention.History = cmp.Or(options.Retention.History, DefaultRetention().History)
+	s.maxObjects = cmp.Or(options.MaxObjects, DefaultMaxObjects)
 	if s.rules == nil {
 		s.rules = detect.DefaultRules()
 	}
@@ -81,6 +87,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		pool.Close()
 		return nil, err
 	}
+	s.health = watchHealth(ctx, pool, s.logger)
 	return s, nil
 }
 
@@ -106,17 +113,25 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-// Ping reports whether the database can take writes.
-func (s *Store) Ping(ctx context.Context) error {
-	var readOnly bool
-	if err := s.pool.QueryRow(ctx, `SELECT current_setting('transaction_read_only')::boolean`).Scan(&readOnly); err != nil {
-		return fmt.Errorf("reach Postgres: %w", err)
-	}
-	if readOnly {
-		return errors.New("the database is read-only")
+// reach tells a database that is away from one that fails to migrate.
+func (s *Store) reach(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	if err := s.pool.Ping(ctx); err != nil {
+		c := s.pool.Config().ConnConfig
+		return fmt.Errorf("cannot reach Postgres at %s, port %d; start again once it accepts connections: %w", c.Host, c.Port, err)
 	}
 	return nil
 }
 
+// transact sets the isolation that the locks rely on, whatever the server's default:
+// a statement must see what was committed while its transaction waited.
+func (s *Store) transact(ctx context.Context, work func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, work)
+}
+
 // Close waits for the queries under way and disconnects.
-func (s *Store) Close() { s.pool.Close() }
+func (s *Store) Close() {
+	s.health.stop()
+	s.pool.Close()
+}

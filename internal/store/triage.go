@@ -33,9 +33,9 @@ func (s *Store) SetTriage(ctx context.Context, id model.ID, triage model.Triage)
 	if err != nil {
 		return ProblemDetail{}, err
 	}
-	if _, err := s.pool.Exec(ctx, `
+	if err := s.write(ctx, `
 		UPDATE problems SET triage = $2, triage_reason = $3, triage_by = $4, triage_at = $5, muted_until = $6, triage_images = images
-		WHERE id = $1`,
+		WHERE id = $1 AND `+durably,
 		int64(problem.ID), string(triage.State), string(triage.Reason), string(triage.By), int64(triage.At), int64(triage.Until)); err != nil {
 		return ProblemDetail{}, fmt.Errorf("triage problem %s: %w", id, err)
 	}

@@ -1,0 +1,175 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"go.uber.org/zap"
+)
+
+const (
+	probeInterval = 500 * time.Millisecond
+	probeTimeout  = 2 * time.Second
+)
+
+// ErrStalled is the error of every write from a time-out until Postgres answers again.
+var ErrStalled = errors.New("the database does not answer")
+
+// health keeps a stalled Postgres from holding every request until its time-out. One that
+// is down needs no help: it refuses at once. The probes have a connection of their own, so
+// a full pool is not taken for a stall.
+type health struct {
+	pool   *pgxpool.Pool
+	logger *zap.Logger
+	conn   *pgx.Conn // Only watch uses it.
+	asks   chan chan error
+	writes atomic.Int64
+	stop   func()
+
+	mu sync.Mutex
+	// answering ends at a stall, and is replaced after it.
+	answering context.Context
+	stall     context.CancelFunc
+}
+
+func watchHealth(ctx context.Context, pool *pgxpool.Pool, logger *zap.Logger) *health {
+	h := &health{pool: pool, logger: logger, asks: make(chan chan error)}
+	h.answering, h.stall = context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var watching sync.WaitGroup
+	watching.Go(func() { h.watch(ctx) })
+	h.stop = func() { cancel(); watching.Wait() }
+	return h
+}
+
+func (h *health) watch(ctx context.Context) {
+	defer h.disconnect(ctx)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case answer := <-h.asks:
+			answer <- h.check(ctx)
+		case <-time.After(probeInterval):
+			_ = h.check(ctx) // Requests report their own errors.
+		}
+	}
+}
+
+func (h *health) check(ctx context.Context) error {
+	writes, wasConnected := h.writes.Load(), h.conn != nil
+	err := h.probe(ctx)
+	if wasConnected && h.conn == nil && !timedOut(err) && ctx.Err() == nil {
+		h.pool.Reset() // What ended this connection has probably ended the pool's.
+		err = h.probe(ctx)
+	}
+	if ctx.Err() == nil {
+		// A database that commits is busy, not stalled.
+		h.setStalled(timedOut(err) && h.writes.Load() == writes)
+	}
+	return err
+}
+
+func (h *health) probe(ctx context.Context) error {
+	if h.conn == nil {
+		conn, err := pgx.ConnectConfig(ctx, h.pool.Config().ConnConfig)
+		if err != nil {
+			return fmt.Errorf("reach Postgres: %w", err)
+		}
+		h.conn = conn
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	var readOnly bool
+	if err := h.conn.QueryRow(ctx, `SELECT current_setting('transaction_read_only')::boolean`).Scan(&readOnly); err != nil {
+		h.disconnect(ctx)
+		return fmt.Errorf("reach Postgres: %w", err)
+	}
+	if readOnly {
+		h.disconnect(ctx) // After a switchover, the address may lead to the new primary.
+		return errors.New("the database is read-only")
+	}
+	return nil
+}
+
+func (h *health) disconnect(ctx context.Context) {
+	if h.conn != nil {
+		_ = h.conn.Close(ctx) // The socket is closed whatever it returns.
+		h.conn = nil
+	}
+}
+
+func timedOut(err error) bool { return pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded) }
+
+func (h *health) setStalled(stalled bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	switch was := h.answering.Err() != nil; {
+	case stalled && !was:
+		h.logger.Error("the database does not answer; logs are refused until it does")
+		h.stall()
+	case was && !stalled:
+		h.logger.Info("the database is no longer stalled")
+		h.answering, h.stall = context.WithCancel(context.Background())
+	}
+}
+
+// guard runs work unless the database is stalled, and cuts it short if it stalls.
+func (h *health) guard(ctx context.Context, work func(context.Context) error) error {
+	h.mu.Lock()
+	answering := h.answering
+	h.mu.Unlock()
+	if answering.Err() != nil {
+		return ErrStalled
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(answering, cancel)()
+	err := work(ctx)
+	if err != nil && answering.Err() != nil {
+		return ErrStalled
+	}
+	return err
+}
+
+// durably is a condition that makes its transaction wait for the disk even where the
+// server's default does not. It leaves a stricter setting alone.
+const durably = `set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true) <> ''`
+
+// write runs a statement that a request waits for.
+func (s *Store) write(ctx context.Context, sql string, args ...any) error {
+	began := time.Now()
+	err := s.health.guard(ctx, func(ctx context.Context) error {
+		_, err := s.pool.Exec(ctx, sql, args...)
+		return err
+	})
+	if err == nil {
+		s.health.writes.Add(1)
+	} else if timedOut(err) && time.Since(began) > probeTimeout {
+		s.health.setStalled(true)
+	}
+	return err
+}
+
+// Ping reports whether the database can take writes.
+func (s *Store) Ping(ctx context.Context) error {
+	return s.health.guard(ctx, func(ctx context.Context) error {
+		answer := make(chan error, 1)
+		for asks := s.health.asks; ; asks = nil {
+			select {
+			case asks <- answer:
+			case err := <-answer:
+				return err
+			case <-ctx.Done():
+				return fmt.Errorf("reach Postgres: %w", ctx.Err())
+			}
+		}
+	})
+}
