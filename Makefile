@@ -45,8 +45,8 @@ demo-sample: postgres e2e-tools ## Record the sample that --demo replays
 	$(E2E) -trimpath -run TestRecordTheDemo . -record
 	go test ./internal/demo
 
-upgrade-dump: postgres ## Write this version's database dump for the upgrade test (RELEASE=v1.2.3)
-	go test -count=1 ./internal/store/upgrade -run TestWriteADump -write $(or $(RELEASE),unreleased)
+upgrade-dump: postgres ## Write this version's database dump for the upgrade test (DUMP=v1.2.3)
+	go test -count=1 ./internal/store/upgrade -run TestWriteADump -write $(or $(DUMP),unreleased)
 
 dashboards: ## Generate the Grafana dashboards in deploy/grafana
 	go run -C e2e ./grafana ../deploy/grafana
