@@ -23,15 +23,19 @@ const (
 var ErrStalled = errors.New("the database does not answer")
 
 // health keeps a stalled Postgres from holding every request until its time-out. One that
-// is down needs no help: it refuses at once. The probes have a connection of their own, so
-// a full pool is not taken for a stall.
+// is down refuses at once, but a pooler may go on holding what it has already taken. The
+// probes have a connection of their own, so a full pool is not taken for a stall.
 type health struct {
 	pool   *pgxpool.Pool
 	logger *zap.Logger
-	conn   *pgx.Conn // Only watch uses it.
 	asks   chan chan error
 	writes atomic.Int64
 	stop   func()
+
+	// Only watch uses these. The last two are as of the database's latest sign of life.
+	conn        *pgx.Conn
+	aliveAt     time.Time
+	aliveWrites int64
 
 	mu sync.Mutex
 	// answering ends at a stall, and is replaced after it.
@@ -40,7 +44,7 @@ type health struct {
 }
 
 func watchHealth(ctx context.Context, pool *pgxpool.Pool, logger *zap.Logger) *health {
-	h := &health{pool: pool, logger: logger, asks: make(chan chan error)}
+	h := &health{pool: pool, logger: logger, asks: make(chan chan error), aliveAt: time.Now()}
 	h.answering, h.stall = context.WithCancel(context.Background())
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var watching sync.WaitGroup
@@ -73,8 +77,24 @@ func (h *health) check(ctx context.Context) error {
 	if ctx.Err() == nil {
 		// A database that commits is busy, not stalled.
 		h.setStalled(timedOut(err) && h.writes.Load() == writes)
+		h.abandonHeldWork(err)
 	}
 	return err
+}
+
+// abandonHeldWork cuts short the work under way once probes have failed for a while and
+// nothing has committed. New work is still tried: it may be only the probe that is refused.
+func (h *health) abandonHeldWork(probeErr error) {
+	if writes := h.writes.Load(); probeErr == nil || writes != h.aliveWrites {
+		h.aliveAt, h.aliveWrites = time.Now(), writes
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if time.Since(h.aliveAt) > probeTimeout && h.answering.Err() == nil {
+		h.stall()
+		h.answering, h.stall = context.WithCancel(context.Background())
+		h.aliveAt = time.Now()
+	}
 }
 
 func (h *health) probe(ctx context.Context) error {
