@@ -41,7 +41,7 @@ func (g *Guard) Shippers(loopback bool) func(http.Handler) http.Handler {
 					return
 				}
 				w.Header().Set("WWW-Authenticate", `Bearer realm="loopwatch"`)
-				refuse(http.StatusUnauthorized, "want a known ingest token, as Authorization: Bearer TOKEN")
+				refuse(http.StatusUnauthorized, "want a known ingest token in the Authorization header")
 			case loopback && g.isForeign(r.Host):
 				refuse(http.StatusForbidden, foreignHost)
 			default:
@@ -51,16 +51,25 @@ func (g *Guard) Shippers(loopback bool) func(http.Handler) http.Handler {
 	}
 }
 
-// People guards the pages and the API, and notes who is signed in.
-func (g *Guard) People(loopback bool) func(http.Handler) http.Handler {
-	// A rebound page knows no password, but it can set a proxy's header.
-	checkHost := loopback && (g.accounts == nil || g.options.ProxyUserHeader != "")
+// Anyone guards a route that needs no credentials from pages that point their name at loopback.
+func (g *Guard) Anyone(loopback bool) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if checkHost && g.isForeign(r.Host) {
+			if loopback && g.isForeign(r.Host) {
 				api.WriteError(w, http.StatusForbidden, foreignHost)
 				return
 			}
+			next.ServeHTTP(w, r)
+		})
+	}
+}
+
+// People guards the pages and the API, and notes who is signed in.
+func (g *Guard) People(loopback bool) func(http.Handler) http.Handler {
+	// A rebound page knows no password, but it can set a proxy's header.
+	checkHost := g.Anyone(loopback && (g.accounts == nil || g.options.ProxyUserHeader != ""))
+	return func(next http.Handler) http.Handler {
+		return checkHost(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			switch name, err := g.signIn(r); {
 			case err == nil:
 				next.ServeHTTP(w, r.WithContext(api.WithUser(r.Context(), name)))
@@ -73,7 +82,7 @@ func (g *Guard) People(loopback bool) func(http.Handler) http.Handler {
 				}
 				api.WriteError(w, http.StatusUnauthorized, err.Error())
 			}
-		})
+		}))
 	}
 }
 

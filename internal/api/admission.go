@@ -17,6 +17,8 @@ const DefaultMaxRequests = 8
 const (
 	// patience is how long a request may wait for room, in all, before its 429.
 	patience = 5 * time.Second
+	// heavyPatience is for the few in line for the heavy slot, whose turns are long.
+	heavyPatience = 40 * time.Second
 	// maxPending bounds the requests that are arriving, waiting or being stored.
 	maxPending = 2048
 
@@ -36,7 +38,7 @@ var (
 type places chan struct{}
 
 // admission bounds the memory that requests take together. A body takes a slot only once
-// it has arrived, and until then just the bytes that it has sent, so a slow client blocks nobody.
+// it has arrived, and until then just the bytes that it has sent, so a slow client blocks no slot.
 type admission struct {
 	pending, chunks, slots places
 	// overdraft lets one body arrive outside chunks: a huge one, or one that breaks the
@@ -44,20 +46,23 @@ type admission struct {
 	overdraft places
 	// heavy is the slot for a body that is too much to parse in one go.
 	heavy places
+	// heavyLine holds as many heavy bodies as there are slots, which is not yet overload.
+	heavyLine places
 }
 
 func newAdmission(maxRequests int) admission {
 	return admission{
 		pending: make(places, maxPending), chunks: make(places, sharedBytes/chunkBytes), slots: make(places, maxRequests),
-		overdraft: make(places, 1), heavy: make(places, 1),
+		overdraft: make(places, 1), heavy: make(places, 1), heavyLine: make(places, maxRequests),
 	}
 }
 
 // visit is one request's way through admission.
 type visit struct {
 	*admission
-	waited time.Duration
-	held   []places
+	// patience is what is left of the time that it may wait.
+	patience time.Duration
+	held     []places
 }
 
 // take holds a place in first or else in second, either of which may be nil, and returns which.
@@ -72,15 +77,26 @@ func (v *visit) take(ctx context.Context, first, second places) (taken places, e
 			taken = first
 		case second <- struct{}{}:
 			taken = second
-		case <-time.After(patience - v.waited):
+		case <-time.After(v.patience):
 			return nil, errBusy
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-		v.waited += time.Since(started)
+		v.patience -= time.Since(started)
 	}
 	v.held = append(v.held, taken)
 	return taken, nil
+}
+
+// takeHeavy trades the slot that was taken last for the heavy one.
+func (v *visit) takeHeavy(ctx context.Context) error {
+	v.giveBack()
+	if _, err := v.take(ctx, v.heavyLine, nil); err != nil {
+		return err
+	}
+	v.patience = heavyPatience
+	_, err := v.take(ctx, v.heavy, nil)
+	return err
 }
 
 // giveBack frees the place that was taken last.

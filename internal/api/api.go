@@ -4,6 +4,7 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -18,6 +19,8 @@ import (
 const Prefix = "/api/v1"
 
 const queryTimeout = 10 * time.Second
+
+var errBadSince = errors.New("since")
 
 // API holds what the handlers need. Every field is required.
 type API struct {
@@ -109,8 +112,7 @@ func (a *API) object(w http.ResponseWriter, r *http.Request, id model.ID) (err e
 	var since model.Time
 	if value := r.URL.Query().Get("since"); value != "" {
 		if since, err = parseSince(value, a.Now()); err != nil {
-			WriteError(w, http.StatusBadRequest, "since: "+err.Error())
-			return nil
+			return fmt.Errorf("%w: %w", errBadSince, err)
 		}
 	}
 	object, err := a.Store.Object(r.Context(), id, since)
@@ -125,7 +127,7 @@ func (a *API) readFailed(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		WriteError(w, http.StatusNotFound, err.Error())
-	case errors.Is(err, store.ErrBadTriage):
+	case errors.Is(err, store.ErrBadTriage), errors.Is(err, errBadSince):
 		WriteError(w, http.StatusBadRequest, err.Error())
 	case errors.Is(err, store.ErrBadCursor):
 		WriteError(w, http.StatusBadRequest, "cursor: "+err.Error())

@@ -91,7 +91,7 @@ func (in *Ingester) ingest(ctx context.Context, d delivery) (model.Outcomes, err
 	if in.behind.Load() {
 		return model.Outcomes{}, errBehind
 	}
-	v := visit{admission: &in.admission}
+	v := visit{admission: &in.admission, patience: patience}
 	defer v.leave()
 	chunks, err := v.receive(ctx, d.body, d.length, in.limits.Body)
 	if err != nil {
@@ -111,8 +111,7 @@ func (in *Ingester) ingest(ctx context.Context, d delivery) (model.Outcomes, err
 		return outcomes, err
 	}
 
-	v.giveBack()
-	if _, err := v.take(ctx, v.heavy, nil); err != nil {
+	if err := v.takeHeavy(ctx); err != nil {
 		return model.Outcomes{}, err
 	}
 	// A dry run, so that no part is stored of a body that turns out corrupt or too large.

@@ -30,6 +30,7 @@ type service struct {
 	t       *testing.T
 	elapsed atomic.Int64
 	signal  context.CancelFunc
+	headers []string
 }
 
 func start(t *testing.T, options Options) *service {
@@ -60,6 +61,11 @@ func (s *service) settle() {
 	}
 }
 
+// with returns a client of the same server that sends headers such as "Accept: text/html".
+func (s *service) with(headers ...string) *service {
+	return &service{Server: s.Server, t: s.t, headers: headers}
+}
+
 // expect makes a request such as "GET /healthz", checks the answer and returns its body.
 func (s *service) expect(route, body string, status int, says ...string) string {
 	s.t.Helper()
@@ -68,7 +74,11 @@ func (s *service) expect(route, body string, status int, says ...string) string 
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	request.Close = true
+	for _, header := range s.headers {
+		name, value, _ := strings.Cut(header, ": ")
+		request.Header.Add(name, value)
+	}
+	request.Host, request.Close = request.Header.Get("Host"), true
 	reply, err := http.DefaultClient.Do(request)
 	if err != nil {
 		s.t.Fatal(err)

@@ -34,14 +34,20 @@ type site struct {
 	tls      *tls.Config
 }
 
-// listen takes the ports, once the credentials are known to be enough for the address.
-func (s *Server) listen(ctx context.Context) error {
-	o := s.options
+// address returns where to listen, if the credentials are enough for it.
+func (o Options) address() (*net.TCPAddr, error) {
 	address, err := net.ResolveTCPAddr("tcp", o.Listen)
 	if err != nil {
-		return fmt.Errorf("--listen: %w", err)
+		return nil, fmt.Errorf("--listen: %w", err)
 	}
-	if err := o.Access.Check(address.IP.IsLoopback()); err != nil {
+	return address, o.Access.Check(address.IP.IsLoopback())
+}
+
+// listen reads the credentials and takes the ports.
+func (s *Server) listen(ctx context.Context) error {
+	o := s.options
+	address, err := o.address()
+	if err != nil {
 		return err
 	}
 	external, err := url.Parse(o.ExternalURL)

@@ -58,7 +58,7 @@ func (s *Server) routes(ingester *api.Ingester, instruments *metrics.Metrics) (h
 func (s *Server) metricsRoutes(instruments *metrics.Metrics) http.Handler {
 	router := chi.NewRouter()
 	router.Use(middleware.StripSlashes, middleware.GetHead)
-	router.Get("/metrics", instruments.Handler().ServeHTTP)
+	router.With(s.guard.Anyone(isLoopback(s.metricsListener))).Get("/metrics", instruments.Handler().ServeHTTP)
 	router.Get("/healthz", alive)
 	router.Get("/readyz", s.ready)
 	return router

@@ -1,0 +1,62 @@
+package server
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/pgtest"
+)
+
+func TestOrdinaryLoadIsAllTaken(t *testing.T) {
+	s := start(t, Options{DatabaseURL: pgtest.URL(t)})
+	var senders sync.WaitGroup
+	for i := range 100 {
+		senders.Go(func() { s.expect("POST /api/v1/logs", passes(fmt.Sprint("small", i), 5), 200, `"used":5`) })
+	}
+	senders.Wait()
+	for i := range 8 {
+		sender, body := s, passes(fmt.Sprint("large", i), 10_000) // 2 MB
+		if i%2 == 1 {
+			var packed bytes.Buffer
+			writer := gzip.NewWriter(&packed)
+			if _, err := io.WriteString(writer, body); errors.Join(err, writer.Close()) != nil {
+				t.Fatal("cannot compress")
+			}
+			sender, body = s.with("Content-Encoding: gzip"), packed.String()
+		}
+		senders.Go(func() { sender.expect("POST /api/v1/logs", body, 200, `"used":10000`) })
+	}
+	senders.Wait()
+}
+
+func TestABacklogTakesTwoLateLooksInARow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const late, away = maxBacklog + 1, time.Hour
+		lags, want := []time.Duration{late, 0, late, late, away, late, late, maxBacklog}, []bool{false, false, false, true, false, false, true, false}
+		var got []bool
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		watchBacklog(ctx, func(context.Context) (time.Duration, error) {
+			if lags[len(got)] == away {
+				return away, errors.New("no route")
+			}
+			return lags[len(got)], nil
+		}, func(behind bool) {
+			if got = append(got, behind); len(got) == len(lags) {
+				cancel()
+			}
+		})
+		if !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	})
+}
