@@ -41,7 +41,7 @@ func StartPostgres(t testing.TB, settings ...string) *Postgres {
 // unprivilegedDir returns a folder and its owner, for programs that refuse to run as root.
 func unprivilegedDir(t testing.TB) (string, *syscall.Credential) {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "loopwatch-e2e-") // Only the test's user can enter t.TempDir.
+	dir, err := os.MkdirTemp("", "loopwatch-e2e-") //nolint:usetesting // Only the test's user can enter t.TempDir.
 	if err != nil {
 		t.Fatal(err)
 	}
