@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"slices"
 	"sync"
 	"testing"
@@ -36,6 +37,20 @@ func TestOrdinaryLoadIsAllTaken(t *testing.T) {
 		senders.Go(func() { sender.expect("POST /api/v1/logs", body, 200, `"used":10000`) })
 	}
 	senders.Wait()
+}
+
+func TestAStalledBodyTimesOut(t *testing.T) {
+	t.Parallel()
+	s := start(t, Options{DatabaseURL: pgtest.URL(t), RequestTimeout: time.Second})
+	connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", s.listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = connection.Close() }()
+	_, writeErr := io.WriteString(connection, "POST /api/v1/logs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
+	if answer, err := io.ReadAll(connection); !bytes.HasPrefix(answer, []byte("HTTP/1.1 503")) {
+		t.Errorf("got %s, %v", answer, errors.Join(writeErr, err))
+	}
 }
 
 func TestABacklogTakesTwoLateLooksInARow(t *testing.T) {
