@@ -49,6 +49,8 @@ type Object struct {
 type Incident struct {
 	detect.Finding
 	Arrived model.Time
+	// Body is the incident in JSON, and Lines its evidence, which the Finding no longer has.
+	Body, Lines []byte
 }
 
 // Withdrawal is an incident that later evidence undid, or merged into Target.

@@ -104,20 +104,30 @@ func (j *Judge) publishFindings(w *work, digests map[model.ID]uint64) error {
 		if finding.ID == 0 {
 			finding.ID = finding.FirstID()
 		}
-		text, err := json.Marshal(finding.Incident)
+		changed, err := encode(finding, w.Arrived)
 		if err != nil {
 			return fmt.Errorf("encode incident %s: %w", finding.ID, err)
 		}
-		digest := xxhash.Sum64(text)
+		digest := xxhash.Sum64(changed.Body) ^ xxhash.Sum64(changed.Lines)
 		w.incidents = append(w.incidents, publishedIncident{
 			id: finding.ID, object: finding.ObjectID, kind: finding.Type,
 			first: finding.FirstSeen, last: finding.LastSeen, retired: finding.Retired, digest: digest,
 		})
 		if digests[finding.ID] != digest {
-			j.Changes.Incidents = append(j.Changes.Incidents, Incident{*finding, w.Arrived})
+			j.Changes.Incidents = append(j.Changes.Incidents, changed)
 		}
 	}
 	return nil
+}
+
+func encode(finding *detect.Finding, arrived model.Time) (encoded Incident, err error) {
+	encoded = Incident{Finding: *finding, Arrived: arrived}
+	if encoded.Lines, err = json.Marshal(append([]model.Evidence{}, finding.Evidence...)); err != nil {
+		return Incident{}, err
+	}
+	encoded.Evidence = nil
+	encoded.Body, err = json.Marshal(&encoded.Incident)
+	return encoded, err
 }
 
 // withdraw removes an incident, leading its id to the one that now tells its story, if any does.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -30,9 +29,7 @@ func (r *round) saveIncidents(ctx context.Context, changes *ledger.Changes) erro
 		return err
 	}
 	queueWithdrawals(batch, changes.Withdrawn)
-	if err := queueIncidents(batch, incidents); err != nil {
-		return err
-	}
+	queueIncidents(batch, incidents)
 	queueMoves(batch, incidents, changes.Withdrawn, before)
 	queueProblemImages(batch, incidents)
 	queueActivity(batch, incidents, before, r.now)
@@ -105,16 +102,9 @@ func queueWithdrawals(batch *pgx.Batch, withdrawn []ledger.Withdrawal) {
 	batch.Queue(`DELETE FROM incident_redirects WHERE target = 0 OR id = ANY ($1) AND id = target`, targets)
 }
 
-func queueIncidents(batch *pgx.Batch, incidents []*ledger.Incident) error {
+func queueIncidents(batch *pgx.Batch, incidents []*ledger.Incident) {
 	if len(incidents) == 0 {
-		return nil
-	}
-	bodies, evidence := make([]string, len(incidents)), make([]string, len(incidents))
-	for i, incident := range incidents {
-		var err error
-		if bodies[i], evidence[i], err = encodeIncident(incident.Incident); err != nil {
-			return fmt.Errorf("encode incident %s: %w", incident.ID, err)
-		}
+		return
 	}
 	type row = *ledger.Incident
 	batch.Queue(`
@@ -147,16 +137,6 @@ func queueIncidents(batch *pgx.Batch, incidents []*ledger.Incident) error {
 		column(incidents, func(i row) int64 { return int64(i.FirstSeen) }),
 		column(incidents, func(i row) int64 { return int64(i.LastSeen) }),
 		column(incidents, func(i row) time.Time { return i.Arrived.UTC() }),
-		bodies, evidence)
-	return nil
-}
-
-func encodeIncident(incident model.Incident) (body, evidence string, err error) {
-	lines, err := json.Marshal(append([]model.Evidence{}, incident.Evidence...))
-	if err != nil {
-		return "", "", err
-	}
-	incident.Evidence = nil
-	rest, err := json.Marshal(incident)
-	return string(rest), string(lines), err
+		column(incidents, func(i row) []byte { return i.Body }),
+		column(incidents, func(i row) []byte { return i.Lines }))
 }

@@ -13,9 +13,9 @@ import (
 const (
 	// pollInterval is how soon the worker finds deadlines, and what other replicas took in.
 	pollInterval = 250 * time.Millisecond
-	// After a sweep the worker rests as long as the sweep took, within these bounds.
-	// Under load that lets evidence pile up, so that each key is rewritten less often.
-	minRest, maxRest = 20 * time.Millisecond, 400 * time.Millisecond
+	// A sweep costs by the keys that it touches, not by the lines. So while evidence pours
+	// in, with no lull, the worker lets it pile up for as long as gatherFor.
+	lull, gatherFor = 25 * time.Millisecond, 800 * time.Millisecond
 
 	parallelRounds = 2
 	roundTimeout   = 5 * time.Minute
@@ -26,7 +26,6 @@ const (
 func (s *Store) Run(ctx context.Context) {
 	failing := false
 	for ctx.Err() == nil {
-		began := time.Now()
 		worked, err := s.sweep(ctx)
 		if ctx.Err() != nil {
 			return
@@ -39,22 +38,25 @@ func (s *Store) Run(ctx context.Context) {
 		switch failing = err != nil; {
 		case failing:
 			rest(ctx, failureRest, nil)
-		case worked:
-			rest(ctx, min(max(time.Since(began), minRest), maxRest), nil)
-		default:
-			rest(ctx, pollInterval, s.wake)
+		case worked, rest(ctx, pollInterval, s.wake):
+			for until := time.Now().Add(gatherFor); rest(ctx, lull, s.wake) && time.Now().Before(until); {
+				continue
+			}
 		}
 	}
 }
 
-func rest(ctx context.Context, d time.Duration, wake <-chan struct{}) {
+// rest reports whether it was woken.
+func rest(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
 	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {
 	case <-ctx.Done():
 	case <-timer.C:
 	case <-wake:
+		return true
 	}
+	return false
 }
 
 // Settle judges until no evidence is waiting and no key is due.

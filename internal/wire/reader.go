@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/klauspost/compress/s2"
+
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -14,14 +16,17 @@ var ErrDamaged = errors.New("stored evidence is damaged")
 // maxShared bounds the voices, and the sources, that a Reader shares between blobs.
 const maxShared = 1 << 14
 
+// maxUnpacked keeps a damaged length from taking all memory.
+const maxUnpacked = 1 << 30
+
 // Reader reads one blob after another. After an error it returns zeros, so that a caller
 // may check [Reader.Err] once at the end. The zero Reader is ready for [Reader.Begin].
 type Reader struct {
-	rest    []byte
-	err     error
-	voices  []*model.Voice
-	sources []*model.Source
-	texts   []string
+	unpacked, rest []byte
+	err            error
+	voices         []*model.Voice
+	sources        []*model.Source
+	texts          []string
 
 	sharedVoices  map[string]*model.Voice
 	sharedSources map[string]*model.Source
@@ -32,9 +37,21 @@ func (r *Reader) Begin(blob []byte) {
 	if r.sharedVoices == nil || len(r.sharedVoices)+len(r.sharedSources) > maxShared {
 		r.sharedVoices, r.sharedSources = map[string]*model.Voice{}, map[string]*model.Source{}
 	}
-	r.rest, r.err, r.voices, r.sources, r.texts = blob, nil, r.voices[:0], r.sources[:0], r.texts[:0]
-	if stored := r.uint(); r.err == nil && stored != version {
-		r.rest, r.err = nil, fmt.Errorf("stored evidence has version %d, and this program reads %d: upgrade it", stored, version)
+	r.rest, r.err, r.voices, r.sources, r.texts = nil, nil, r.voices[:0], r.sources[:0], r.texts[:0]
+	if len(blob) == 0 {
+		r.fail()
+		return
+	}
+	if blob[0] != version {
+		r.err = fmt.Errorf("stored evidence has version %d, and this program reads %d: upgrade it", blob[0], version)
+		return
+	}
+	size, err := s2.DecodedLen(blob[1:])
+	if err == nil && size <= maxUnpacked {
+		r.unpacked, err = s2.Decode(r.unpacked[:cap(r.unpacked)], blob[1:])
+	}
+	if r.rest = r.unpacked; err != nil || size > maxUnpacked {
+		r.fail()
 	}
 }
 

@@ -1,6 +1,6 @@
 // Package wire is the compact form in which observations are stored.
 //
-// A blob opens with its version and is read in the order that it was written. Voices,
+// A blob is its version and then an S2 block, read in the order that it was written. Voices,
 // sources and long strings are spelt out where they first occur and numbered from there
 // on. Blobs outlive releases: a change of layout needs a new version, and the reader
 // must go on reading the old ones.
@@ -9,6 +9,8 @@ package wire
 import (
 	"encoding/binary"
 
+	"github.com/klauspost/compress/s2"
+
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -16,10 +18,10 @@ const version = 1
 
 // Writer builds one blob after another. The zero Writer is ready for [Writer.Begin].
 type Writer struct {
-	buf     []byte
-	voices  map[*model.Voice]uint64
-	sources map[*model.Source]uint64
-	texts   map[string]uint64
+	buf, packed []byte
+	voices      map[*model.Voice]uint64
+	sources     map[*model.Source]uint64
+	texts       map[string]uint64
 }
 
 // Begin starts a blob.
@@ -30,11 +32,15 @@ func (w *Writer) Begin() {
 	clear(w.voices)
 	clear(w.sources)
 	clear(w.texts)
-	w.buf = append(w.buf[:0], version)
+	w.buf = w.buf[:0]
 }
 
-// Blob returns a copy of what was written since Begin.
-func (w *Writer) Blob() []byte { return append([]byte(nil), w.buf...) }
+// Blob returns what was written since Begin. Packing costs less than Postgres would
+// spend on the bytes that it saves.
+func (w *Writer) Blob() []byte {
+	w.packed = s2.Encode(w.packed[:cap(w.packed)], w.buf)
+	return append(append(make([]byte, 0, 1+len(w.packed)), version), w.packed...)
+}
 
 // Count writes a length or another number that is not negative.
 func (w *Writer) Count(n int) { w.uint(uint64(n)) }
