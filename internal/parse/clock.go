@@ -32,8 +32,7 @@ type clock struct {
 }
 
 // timeOf returns the time of the current line, and notes it in the stream.
-func (p *Parser) timeOf(record *intake.Record, s *stream) (model.Time, model.Precision) {
-	own := p.line.Stamp
+func (p *Parser) timeOf(own logline.Stamp, record *intake.Record, s *stream) (model.Time, model.Precision) {
 	switch {
 	case own.Yearless:
 		own.Time = p.withYear(own.Time, record.Time, &s.clock)

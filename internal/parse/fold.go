@@ -21,22 +21,28 @@ const (
 type folder struct {
 	entries []*model.Entry
 	byKey   map[string]*keyed
+	latest  *keyed
 	key     []byte
 }
 
 // keyed is one key's entry, with what is needed to leave out repeats.
 type keyed struct {
 	model.Entry
+	key        string
 	stepVoices []model.ID
 }
 
 // entry returns the entry for a valid name. A nil namespace is one that is not known.
 func (f *folder) entry(namespace, name []byte) *keyed {
 	f.key = append(append(append(append(f.key[:0], flag(namespace != nil)), namespace...), '/'), name...)
+	// The lines of a pass come together.
+	if f.latest != nil && f.latest.key == string(f.key) {
+		return f.latest
+	}
 	entry := f.byKey[string(f.key)]
 	if entry == nil {
 		key := string(f.key)
-		entry = &keyed{}
+		entry = &keyed{key: key}
 		entry.Key = model.Key{
 			Namespace: model.Part{Value: key[1 : 1+len(namespace)], Known: namespace != nil},
 			Name:      key[2+len(namespace):],
@@ -44,6 +50,7 @@ func (f *folder) entry(namespace, name []byte) *keyed {
 		f.byKey[key] = entry
 		f.entries = append(f.entries, &entry.Entry)
 	}
+	f.latest = entry
 	return entry
 }
 

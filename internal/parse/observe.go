@@ -55,25 +55,34 @@ func (p *Parser) observe(record *intake.Record, stream *stream, at model.Time, p
 // observeOrdinary files a line that tells of no trouble, unless it would add nothing.
 func (p *Parser) observeOrdinary(record *intake.Record, seen *model.Observation, speaker *voiceParts) {
 	l := &p.line
-	isStep := l.event == model.EventStep
-	if isStep && seen.Pass == 0 && l.object.kind == nil && l.object.hint == nil && len(speaker.controller) == 0 {
+	if !l.addsSomething() {
 		return
 	}
 	seen.Voice = p.objectVoice(*speaker)
-	entry := p.folder.entry(l.object.namespace, l.object.name)
-	if isStep && entry.repeats(seen) {
-		return
+	if entry := p.folder.entry(l.object.namespace, l.object.name); p.fileOrdinary(entry, record, seen) {
+		p.scratch = l.AppendWithoutStack(p.scratch[:0])
+		entry.Observations[len(entry.Observations)-1].Text = clean(p.scratch, model.MaxText)
 	}
-	sample := mix(seen.Pass, uint64(l.event))
+}
+
+// addsSomething is false for a step that tells no more than the object's name.
+func (l *line) addsSomething() bool {
+	return l.event != model.EventStep || l.hasPass() || l.object.kind != nil || l.object.hint != nil || len(l.value(RoleController)) > 0
+}
+
+// fileOrdinary reports whether it added the observation, and that is one to keep its text.
+func (p *Parser) fileOrdinary(entry *keyed, record *intake.Record, seen *model.Observation) (wantsText bool) {
+	event := seen.Voice.Event
+	if event == model.EventStep && entry.repeats(seen) {
+		return false
+	}
+	sample := mix(seen.Pass, uint64(event))
 	if seen.Pass == 0 {
 		seen.Line = p.ranker.Identify(record)
 		sample = seen.Line
 	}
-	if sample%model.TextSampling == 0 {
-		p.scratch = l.AppendWithoutStack(p.scratch[:0])
-		seen.Text = clean(p.scratch, model.MaxText)
-	}
 	entry.Observations = append(entry.Observations, *seen)
+	return sample%model.TextSampling == 0
 }
 
 // objectVoice returns the line's voice about its own object, and settles that object's
@@ -83,11 +92,15 @@ func (p *Parser) objectVoice(parts voiceParts) *model.Voice {
 	parts.event, parts.mark = p.line.event, p.line.mark
 	parts.group, parts.kind, parts.hint = object.group, object.kind, object.hint
 	voice := p.voices.get(&parts)
-	// With a namespace and no group, it may be a custom type that shares a built-in's name.
-	if voice.clusterScoped && (object.namespace == nil || object.group != nil) {
-		object.namespace = statedEmpty
-	}
+	object.settleScope(voice)
 	return voice.Voice
+}
+
+func (r *reference) settleScope(voice knownVoice) {
+	// With a namespace and no group, it may be a custom type that shares a built-in's name.
+	if voice.clusterScoped && (r.namespace == nil || r.group != nil) {
+		r.namespace = statedEmpty
+	}
 }
 
 // add files an observation with a Detail, whose site may be in the records that follow.
@@ -134,7 +147,7 @@ func (l *line) passHash(source *model.Source) uint64 {
 	if id == nil {
 		return 0
 	}
-	hash := xxhash.Sum64(id)
+	hash := hashOfPass(id)
 	if isCounter(id) {
 		owner := l.value(RoleController)
 		if owner == nil {
@@ -144,6 +157,8 @@ func (l *line) passHash(source *model.Source) uint64 {
 	}
 	return max(hash, 1)
 }
+
+func hashOfPass(id []byte) uint64 { return max(xxhash.Sum64(id), 1) }
 
 func (l *line) passID() []byte {
 	switch {

@@ -33,6 +33,9 @@ type Parser struct {
 	words   *lexicon
 	voices  voices
 	line    line
+	known   known
+	// probe is a second line, for trying out a pattern.
+	probe line
 	// scratch holds the current line without its stack trace.
 	scratch []byte
 	// rejected holds the current line's targets, as they were filed.
@@ -41,6 +44,7 @@ type Parser struct {
 	folder   folder
 	ranker   intake.Ranker
 	streams  map[model.ID]*stream
+	latest   *stream
 	sources  []*model.SourceStats
 	outcomes model.Outcomes
 	// usedBefore counts the used records in the parts that have been taken.
@@ -68,6 +72,7 @@ func New(options Options) *Parser {
 		options.Now = time.Now
 	}
 	p := &Parser{options: options, words: newLexicon(options.Vocabulary), voices: voices{byParts: map[string]knownVoice{}}}
+	p.known.tree.StampWidth, p.known.credit = p.known.stampWidth, maxCredit
 	p.Reset()
 	return p
 }
@@ -76,7 +81,7 @@ func New(options Options) *Parser {
 func (p *Parser) Reset() {
 	p.folder = folder{byKey: map[string]*keyed{}}
 	p.ranker.Reset()
-	p.streams, p.sources = map[model.ID]*stream{}, nil
+	p.streams, p.latest, p.sources = map[model.ID]*stream{}, nil, nil
 	p.outcomes, p.usedBefore = model.Outcomes{}, 0
 	p.line, p.scratch = line{}, nil // they may hold on to a huge record
 }
@@ -102,7 +107,7 @@ func (p *Parser) Skip(fault intake.Fault) {
 
 // Record implements [intake.Sink].
 func (p *Parser) Record(record *intake.Record) {
-	if p.takeCluster(record) {
+	if p.takeKnown(record) || p.takeCluster(record) {
 		return
 	}
 	if record.IsManifest() { // An error that an object quotes is not a new one.
@@ -110,7 +115,6 @@ func (p *Parser) Record(record *intake.Record) {
 		return
 	}
 	stream := p.streamOf(record.Source)
-	stream.Lines++
 	var used bool
 	// klog indents the lines of a long error as a trace does, and one may hold a conflict.
 	if (record.Frame || len(stream.awaiting) > 0 && callsite.OpensTrace(record.Text)) && conflict.Index(record.Text) < 0 {
@@ -118,7 +122,11 @@ func (p *Parser) Record(record *intake.Record) {
 	} else {
 		used = p.takeLine(record, stream)
 	}
-	if used {
+	p.countRecord(stream, used)
+}
+
+func (p *Parser) countRecord(stream *stream, used bool) {
+	if stream.Lines++; used {
 		stream.Used++
 		p.outcomes.Used++
 	} else {
@@ -127,12 +135,16 @@ func (p *Parser) Record(record *intake.Record) {
 }
 
 func (p *Parser) streamOf(source *model.Source) *stream {
+	if p.latest != nil && p.latest.Source == source {
+		return p.latest
+	}
 	s := p.streams[source.ID()]
 	if s == nil {
 		s = &stream{SourceStats: model.SourceStats{Source: source}}
 		p.streams[source.ID()] = s
 		p.sources = append(p.sources, &s.SourceStats)
 	}
+	p.latest = s
 	return s
 }
 
@@ -142,11 +154,12 @@ func (p *Parser) takeLine(record *intake.Record, stream *stream) (used bool) {
 	l.targets, p.rejected = conflict.AppendTargets(l.targets[:0], record.Text), nil
 	l.dropInvalidTargets()
 	l.read(record.Text, p.words)
-	at, precision := p.timeOf(record, stream)
+	at, precision := p.timeOf(l.Stamp, record, stream)
 	if used = l.object.name != nil || len(l.targets) > 0; used {
 		p.observe(record, stream, at, precision)
 	}
-	p.count(stream, at, used)
+	stream.count(new(l.tally(used)), at, used)
+	p.learn(record.Text)
 	if p.options.Explain != nil {
 		p.explainLine(record, at)
 	}

@@ -12,7 +12,7 @@ func (p *Parser) Weight() int64 {
 func (p *Parser) TakePart() model.Batch {
 	part := p.Batch()
 	p.folder = folder{byKey: map[string]*keyed{}}
-	p.streams, p.sources = map[model.ID]*stream{}, nil
+	p.streams, p.latest, p.sources = map[model.ID]*stream{}, nil, nil
 	p.usedBefore = p.outcomes.Used
 	return part
 }

@@ -7,28 +7,46 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/parse/logline"
 )
 
-// count adds the current line to its source's [model.Reading].
-func (p *Parser) count(s *stream, at model.Time, used bool) {
-	l := &p.line
-	if l.Format != "" {
-		s.CountFormat(string(l.Format), 1)
+// tally is what a line adds to its source's [model.Reading].
+type tally struct {
+	format                    logline.Format
+	showsPass, fromController bool
+	// sampled is a hash of the message, where zap's sampling would count it.
+	sampled uint64
+}
+
+func (l *line) tally(used bool) tally {
+	t := tally{
+		format: l.Format, showsPass: l.showsCleanPass(),
+		fromController: l.has(RoleControllerKind) || l.opening.form == formStartUp || bytes.HasPrefix(l.Logger, []byte("controller-runtime")),
 	}
-	if l.Format != "" || used {
+	if used && l.Format.IsZap() {
+		t.sampled = xxhash.Sum64(l.Message)
+	}
+	return t
+}
+
+func (s *stream) count(line *tally, at model.Time, used bool) {
+	if line.format != "" {
+		s.CountFormat(string(line.format), 1)
+	}
+	if line.format != "" || used {
 		s.Understood++
 	}
 	if used && at == 0 {
 		s.Untimed++
 	}
-	if l.showsCleanPass() {
+	if line.showsPass {
 		s.PassLines++
 	}
-	if l.has(RoleControllerKind) || l.opening.form == formStartUp || bytes.HasPrefix(l.Logger, []byte("controller-runtime")) {
+	if line.fromController {
 		s.ControllerLines++
 	}
-	if used && at != 0 && l.Format.IsZap() {
-		s.SampledSeconds += s.sampling.add(at, l.Message)
+	if line.sampled != 0 && at != 0 {
+		s.SampledSeconds += s.sampling.add(at, line.sampled)
 	}
 }
 
@@ -62,11 +80,11 @@ type messageCount struct {
 
 // add returns the change in the number of sampled seconds: a second is taken back when
 // its message runs on past the limit.
-func (s *sampling) add(at model.Time, message []byte) int64 {
+func (s *sampling) add(at model.Time, message uint64) int64 {
 	if second := at / model.Time(time.Second); second != s.second {
 		*s = sampling{second: second, messages: s.messages[:0]}
 	}
-	count, before := s.counter(xxhash.Sum64(message)), s.atLimit
+	count, before := s.counter(message), s.atLimit
 	switch count.lines++; count.lines {
 	case samplingLimit:
 		s.atLimit++

@@ -1,0 +1,217 @@
+// Package pattern matches a line against many patterns at once. A pattern is fixed text
+// with slots, and all of them share one radix tree, so a match costs little more than one
+// comparison of the line.
+package pattern
+
+import (
+	"bytes"
+	"strings"
+)
+
+// Slot is a kind of text that varies between the lines of one pattern.
+type Slot uint8
+
+// The slots. Any but Number that recurs in a pattern must repeat its text.
+const (
+	// Fixed is no slot, but a piece's Text.
+	Fixed Slot = iota
+	// Number is a run of digits.
+	Number
+	// Stamp is a time, as far as the tree's StampWidth reads it.
+	Stamp
+	// Name, Namespace and ID are runs of lower-case letters, digits, dots and hyphens.
+	Name
+	Namespace
+	ID
+	slotCount
+)
+
+// Piece is one part of a pattern.
+type Piece struct {
+	Slot Slot
+	Text string
+}
+
+// Captures holds the text of each slot of the pattern that matched, and is nil for Number and the others.
+type Captures [slotCount][]byte
+
+// Tree maps patterns to values.
+type Tree[V any] struct {
+	// StampWidth measures the time that text begins with, and gives zero for none.
+	StampWidth func(text []byte) int
+
+	root node[V]
+	size int
+}
+
+// node matches either a slot or its text.
+type node[V any] struct {
+	slot Slot
+	// again tells that an earlier node on the path has captured the slot.
+	again bool
+	text  string
+	// fixed[i] is the child whose text begins with firsts[i].
+	firsts  string
+	fixed   []*node[V]
+	slotted []*node[V]
+	// value is that of the pattern that ends here, and captured its slots.
+	value    *V
+	captured [slotCount]bool
+}
+
+// Len is the number of patterns.
+func (t *Tree[V]) Len() int { return t.size }
+
+// Clear forgets every pattern.
+func (t *Tree[V]) Clear() { t.root, t.size = node[V]{}, 0 }
+
+// Add stores a value for a pattern.
+func (t *Tree[V]) Add(pieces []Piece, value *V) {
+	at := &t.root
+	var captured [slotCount]bool
+	for _, piece := range pieces {
+		if piece.Slot == Fixed {
+			at = at.withText(piece.Text)
+			continue
+		}
+		at = at.withSlot(piece.Slot, captured[piece.Slot])
+		captured[piece.Slot] = piece.Slot != Number
+	}
+	if at.value == nil {
+		t.size++
+	}
+	at.value, at.captured = value, captured
+}
+
+func (n *node[V]) withSlot(slot Slot, again bool) *node[V] {
+	for _, child := range n.slotted {
+		if child.slot == slot {
+			return child
+		}
+	}
+	n.slotted = append(n.slotted, &node[V]{slot: slot, again: again})
+	return n.slotted[len(n.slotted)-1]
+}
+
+func (n *node[V]) withText(text string) *node[V] {
+	for text != "" {
+		at := strings.IndexByte(n.firsts, text[0])
+		if at < 0 {
+			n.firsts, n.fixed = n.firsts+text[:1], append(n.fixed, &node[V]{text: text})
+			return n.fixed[len(n.fixed)-1]
+		}
+		child, shared := n.fixed[at], 0
+		for shared < min(len(text), len(child.text)) && text[shared] == child.text[shared] {
+			shared++
+		}
+		if shared < len(child.text) {
+			rest := *child
+			rest.text = child.text[shared:]
+			*child = node[V]{text: text[:shared], firsts: rest.text[:1], fixed: []*node[V]{&rest}}
+		}
+		n, text = child, text[shared:]
+	}
+	return n
+}
+
+// Match returns the value of a pattern that fits the whole line, or nil. No node is
+// visited twice, so the cost has a bound whatever the line.
+func (t *Tree[V]) Match(line []byte, captures *Captures) *V {
+	end := t.match(&t.root, line, captures)
+	if end == nil {
+		return nil
+	}
+	for slot, captured := range end.captured {
+		if !captured {
+			captures[slot] = nil
+		}
+	}
+	return end.value
+}
+
+// match goes on from a node that has matched. It calls itself only where there is a choice.
+func (t *Tree[V]) match(n *node[V], rest []byte, captures *Captures) *node[V] {
+	for len(rest) > 0 {
+		next, width := n.fixedChild(rest), 0
+		if next != nil {
+			width = len(next.text)
+		}
+		for _, child := range n.slotted {
+			if next != nil {
+				if end := t.match(next, rest[width:], captures); end != nil {
+					return end
+				}
+			}
+			if next, width = child, t.capture(child, rest, captures); width == 0 {
+				next = nil
+			}
+		}
+		if next == nil {
+			return nil
+		}
+		n, rest = next, rest[width:]
+	}
+	if n.value == nil {
+		return nil
+	}
+	return n
+}
+
+func (n *node[V]) fixedChild(rest []byte) *node[V] {
+	for i := range len(n.firsts) {
+		if n.firsts[i] == rest[0] {
+			if child := n.fixed[i]; len(rest) >= len(child.text) && string(rest[:len(child.text)]) == child.text {
+				return child
+			}
+			break
+		}
+	}
+	return nil
+}
+
+// capture returns the width of a node's slot at the start of rest, or zero.
+func (t *Tree[V]) capture(n *node[V], rest []byte, captures *Captures) (width int) {
+	switch {
+	case n.slot == Number:
+		return Number.Width(rest)
+	case n.again && bytes.HasPrefix(rest, captures[n.slot]):
+		return len(captures[n.slot])
+	case n.again:
+		return 0
+	case n.slot == Stamp:
+		width = t.StampWidth(rest)
+	default:
+		width = n.slot.Width(rest)
+	}
+	captures[n.slot] = rest[:width]
+	return width
+}
+
+// Width measures the run that text begins with, for any slot but Stamp.
+func (s Slot) Width(text []byte) int {
+	allowed := byte(nameByte)
+	if s == Number {
+		allowed = digitByte
+	}
+	for i, c := range text {
+		if classes[c]&allowed == 0 {
+			return i
+		}
+	}
+	return len(text)
+}
+
+const (
+	digitByte = 1 << iota
+	nameByte
+)
+
+var classes = func() (table [256]byte) {
+	for _, c := range "abcdefghijklmnopqrstuvwxyz.-" {
+		table[c] = nameByte
+	}
+	for _, c := range "0123456789" {
+		table[c] = nameByte | digitByte
+	}
+	return table
+}()
