@@ -2,8 +2,12 @@ package detect
 
 import (
 	"cmp"
+	"maps"
 	"math"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -50,8 +54,7 @@ func AnalyseAt(cluster string, batches []model.Batch, rules *Rules, now model.Ti
 	result := model.Findings{Objects: []model.ObjectSummary{}, Incidents: []model.Incident{}}
 	var findings []Finding
 	runs := imageRuns{}
-	for key := range keys {
-		verdict := judge(key, surroundings)
+	for _, verdict := range onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Verdict { return judge(key, surroundings) }) {
 		result.Objects = append(result.Objects, verdict.Objects...)
 		findings = append(findings, verdict.Findings...)
 		runs.add(verdict.Images)
@@ -72,6 +75,21 @@ func AnalyseAt(cluster string, batches []model.Batch, rules *Rules, now model.Ti
 		return cmp.Or(cmp.Compare(b.Reconciles+b.Conflicts, a.Reconciles+a.Conflicts), cmp.Compare(a.ID, b.ID))
 	})
 	return result
+}
+
+func onAllCores(keys []model.Key, judge func(model.Key) Verdict) []Verdict {
+	verdicts := make([]Verdict, len(keys))
+	var taken atomic.Int64
+	var judges sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		judges.Go(func() {
+			for i := taken.Add(1) - 1; i < int64(len(keys)); i = taken.Add(1) - 1 {
+				verdicts[i] = judge(keys[i])
+			}
+		})
+	}
+	judges.Wait()
+	return verdicts
 }
 
 // keyEvidence is all that is known about one key.

@@ -11,6 +11,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/coverage"
 	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/format"
+	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse"
 	"github.com/loopwatch/loopwatch/internal/report"
@@ -66,7 +67,9 @@ func (c *command) parseAll(ctx context.Context, files []file, options parse.Opti
 	for i, f := range files {
 		readers.Go(func() error {
 			parser := parse.New(options)
-			err := c.read(ctx, f, parser, func(int) error { return nil })
+			relay := intake.NewRelay(parser)
+			err := c.read(ctx, f, relay, func(int) error { return nil })
+			relay.Close()
 			results[i] = parsed{file: f, batch: parser.Batch(), records: parser.Outcomes(), err: err}
 			return nil
 		})

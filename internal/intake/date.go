@@ -43,6 +43,37 @@ func parseTimestamp(text []byte) model.Time {
 	return unixTime(at.Unix(), int64(at.Nanosecond()))
 }
 
+// lastSecond spares parsing the date again for each time within one second.
+type lastSecond struct {
+	text [len(time.DateTime)]byte
+	time model.Time
+}
+
+// parse is [parseTimestamp].
+func (s *lastSecond) parse(text []byte) model.Time {
+	const whole, nanoDigits = len(s.text), 9
+	if len(text) < whole+len(".0Z") || len(text) > whole+len(".Z")+nanoDigits || text[whole] != '.' || text[len(text)-1] != 'Z' {
+		return parseTimestamp(text)
+	}
+	var nanos model.Time
+	fraction := text[whole+1 : len(text)-1]
+	for _, c := range fraction {
+		if nanos = nanos*10 + model.Time(c-'0'); !isDigit(c) {
+			return 0
+		}
+	}
+	for range nanoDigits - len(fraction) {
+		nanos *= 10
+	}
+	if s.text != [whole]byte(text) {
+		s.text, s.time = [whole]byte(text), parseTimestamp(text[:whole])
+	}
+	if s.time == 0 {
+		return 0
+	}
+	return s.time + nanos
+}
+
 // parseEpoch reads seconds, or thousandths, millionths or billionths of one, since 1970.
 // It keeps decimals exact, which a float64 would not.
 func parseEpoch(text []byte) model.Time {

@@ -28,26 +28,63 @@ type envelope struct {
 	partial               bool
 
 	number, rank, frame []byte
+
+	memory *envelopeMemory
+}
+
+// envelopeMemory is what envelopes repeat, kept from one to the next.
+type envelopeMemory struct {
+	sources sourceCache
+	leads   leads
+	second  lastSecond
 }
 
 // scan reads the object that data begins with, and returns where it stopped.
-func (e *envelope) scan(data []byte, depth int, sources *sourceCache) (int, outcome) {
-	*e = envelope{log: e.log[:0]}
-	pos, result := jsonscan.SkipSpace(data, 1), complete
-	for result == complete {
+func (e *envelope) scan(data []byte, depth int, memory *envelopeMemory) (int, outcome) {
+	*e = envelope{log: e.log[:0], memory: memory}
+	pos, result := e.scanKnownLead(data)
+	var leading [maxLeadMembers]memberSpan
+	for plain := 0; result == complete; {
 		if pos < len(data) && data[pos] == '}' {
 			e.raw = data[:pos+1]
 			return pos + 1, complete
 		}
-		var key []byte
-		if key, pos, result = scanKey(data, pos); result != complete {
-			break
+		key, value, hadLog := []byte(nil), 0, e.hasLog
+		if key, value, result = scanKey(data, pos); result != complete {
+			return value, result
 		}
-		if pos, result = e.scanMember(key, data, pos, depth-1, sources); result == complete {
-			pos, result = scanComma(data, pos, '}')
+		member := memberSpan{pos + 1, pos + 1 + len(key), value, 0}
+		if member.valueTo, result = e.scanMember(key, data, value, depth-1, &memory.sources); result != complete {
+			return member.valueTo, result
 		}
+		switch {
+		case hadLog || plain == len(leading):
+		case e.hasLog:
+			memory.leads.learn(data[:value+1], leading[:plain])
+		case data[value] == '{' || data[value] == '[':
+			plain = len(leading) // A lead has only scalars.
+		default:
+			leading[plain], plain = member, plain+1
+		}
+		pos, result = scanComma(data, member.valueTo, '}')
 	}
 	return pos, result
+}
+
+// scanKnownLead reads up to the member after the log, if the object begins as others have.
+func (e *envelope) scanKnownLead(data []byte) (pos int, result outcome) {
+	known := e.memory.leads.find(data)
+	if known == nil {
+		return jsonscan.SkipSpace(data, 1), complete
+	}
+	for _, member := range known.members {
+		e.note(data[member.keyFrom:member.keyTo], data[member.valueFrom:member.valueTo])
+	}
+	e.hasLog = true
+	if e.log, pos, result = unquote(e.log, data, known.size-1); result != complete {
+		return pos, result
+	}
+	return scanComma(data, pos, '}')
 }
 
 func (e *envelope) scanMember(key, data []byte, pos, depth int, sources *sourceCache) (end int, result outcome) {
@@ -152,7 +189,7 @@ func (e *envelope) dateKey() []byte {
 // when returns the record's time, and whether the time member gave it. Merging puts a
 // line's own time in place of the runtime's; in whole seconds it is the worse of the two.
 func (e *envelope) when(eventTime model.Time) (_ model.Time, fromTime bool) {
-	stated := parseTimestamp(jsonscan.Bare(e.time))
+	stated := e.memory.second.parse(jsonscan.Bare(e.time))
 	if stated != 0 && (!e.hasLineKeys() || bytes.IndexByte(e.time, '.') >= 0) {
 		return stated, true
 	}

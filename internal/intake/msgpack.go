@@ -84,7 +84,7 @@ func (d *decoder) openEvent(at model.Time, isLog bool) {
 		d.readable++
 		return
 	}
-	if _, result := d.envelope.scan(d.event, d.limits.Depth, &d.sources); result != complete {
+	if _, result := d.envelope.scan(d.event, d.limits.Depth, &d.envelopeMemory); result != complete {
 		d.skip(Malformed)
 		return
 	}

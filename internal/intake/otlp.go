@@ -148,7 +148,7 @@ func (r *otlpReader) readMapBody(body []byte, at model.Time) (err error) {
 	if r.event, err = appendAnyValue(r.event[:0], body, r.limits.Depth); err != nil {
 		return err
 	}
-	if _, result := r.envelope.scan(r.event, r.limits.Depth, &r.sources); result != complete {
+	if _, result := r.envelope.scan(r.event, r.limits.Depth, &r.envelopeMemory); result != complete {
 		return errNoLine
 	}
 	if r.envelope.shipped() {

@@ -59,10 +59,10 @@ type decoder struct {
 type scratch struct {
 	in       window
 	envelope envelope
-	sources  sourceCache
-	merged   []byte
-	event    []byte
-	tidied   []byte
+	envelopeMemory
+	merged []byte
+	event  []byte
+	tidied []byte
 }
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}

@@ -56,7 +56,7 @@ func (d *decoder) openPrefixed(text []byte, source *model.Source) bool {
 	if !opensEnvelope(text) {
 		return false
 	}
-	if _, result := d.envelope.scan(text, d.limits.Depth, &d.sources); result != complete || !d.envelope.shipped() {
+	if _, result := d.envelope.scan(text, d.limits.Depth, &d.envelopeMemory); result != complete || !d.envelope.shipped() {
 		return false
 	}
 	origin := d.origin

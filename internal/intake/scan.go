@@ -3,7 +3,6 @@ package intake
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/jsonscan"
 )
@@ -125,50 +124,8 @@ func scanString(data []byte, pos int) (int, outcome) {
 	return len(data), short
 }
 
-// unquote is scanString that also appends the string, unescaped, to dst.
-func unquote(dst, data []byte, pos int) ([]byte, int, outcome) {
-	const block = 1024
-	pos++
-	// Whole words are copied, and the next write overlaps what lay past an escape.
-	for pos+9 <= len(data) {
-		dst = slices.Grow(dst, block+8)
-		out, n := dst[:cap(dst)], len(dst)
-		for stop := min(len(data)-9, pos+block); pos <= stop; {
-			word := binary.LittleEndian.Uint64(data[pos:])
-			binary.LittleEndian.PutUint64(out[n:], word)
-			plain := plainBytes(word)
-			if plain == 8 {
-				n, pos = n+8, pos+8
-				continue
-			}
-			n, pos = n+plain, pos+plain
-			if data[pos] == '"' {
-				return out[:n], pos + 1, complete
-			}
-			if out[n] = shortEscapes[data[pos+1]]; data[pos] != '\\' || out[n] == 0 {
-				return unquoteRest(out[:n], data, pos-1)
-			}
-			n, pos = n+1, pos+2
-		}
-		dst = out[:n]
-	}
-	return unquoteRest(dst, data, pos-1)
-}
-
-// unquoteRest finishes a string whose bytes up to and including last are done.
-func unquoteRest(dst, data []byte, last int) ([]byte, int, outcome) {
-	end, result := scanString(data, last)
-	if result == complete {
-		dst = jsonscan.AppendUnescaped(dst, data[last+1:end-1])
-	}
-	return dst, end, result
-}
-
-var shortEscapes = [256]byte{'"': '"', '\\': '\\', 'n': '\n', 't': '\t'}
-
 // plainBytes counts the bytes of a word before its first quote, backslash or newline.
 func plainBytes(word uint64) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	quote, backslash, newline := word^(ones*'"'), word^(ones*'\\'), word^(ones*'\n')
 	return bits.TrailingZeros64(((quote-ones)|(backslash-ones)|(newline-ones))&^word&highs) / 8
 }

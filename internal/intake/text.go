@@ -160,7 +160,7 @@ func (t *textReader) scanObject() (end int, result outcome) {
 	}
 	for {
 		data := t.in.data()
-		end, result = t.envelope.scan(data[:min(len(data), limit)], t.limits.Depth, &t.sources)
+		end, result = t.envelope.scan(data[:min(len(data), limit)], t.limits.Depth, &t.envelopeMemory)
 		if result == short && len(data) > limit {
 			return end, overLimit
 		}

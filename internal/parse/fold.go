@@ -28,7 +28,9 @@ type folder struct {
 // keyed is one key's entry, with what is needed to leave out repeats.
 type keyed struct {
 	model.Entry
-	key        string
+	key string
+	// room holds one pass, which is all that most keys have in a request.
+	room       [2]model.Observation
 	stepVoices []model.ID
 }
 
@@ -43,6 +45,7 @@ func (f *folder) entry(namespace, name []byte) *keyed {
 	if entry == nil {
 		key := string(f.key)
 		entry = &keyed{key: key}
+		entry.Observations = entry.room[:0]
 		entry.Key = model.Key{
 			Namespace: model.Part{Value: key[1 : 1+len(namespace)], Known: namespace != nil},
 			Name:      key[2+len(namespace):],
