@@ -147,6 +147,7 @@ CREATE TABLE problems (
     worst bigint NOT NULL DEFAULT 0, -- the incident that summary and advice come from
     summary text NOT NULL DEFAULT '',
     advice text NOT NULL DEFAULT '',
+    stale boolean NOT NULL DEFAULT false, -- its incidents have changed since they were summed up
     images text[] NOT NULL DEFAULT '{}',
     moved_to bigint, -- where its incidents last went, when their cause changed
     triage text NOT NULL DEFAULT 'new'
@@ -158,6 +159,7 @@ CREATE TABLE problems (
     muted_until bigint NOT NULL DEFAULT 0
 ) WITH (fillfactor = 70);
 CREATE INDEX problems_family ON problems (family);
+CREATE INDEX problems_stale ON problems (id) WHERE stale;
 
 -- What a problem's incidents counted in each minute since the Unix epoch, for its trend.
 CREATE TABLE activity (

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
@@ -63,6 +64,7 @@ type visit struct {
 	// patience is what is left of the time that it may wait.
 	patience time.Duration
 	held     []places
+	borrowed []*[chunkBytes]byte
 }
 
 // take holds a place in first or else in second, either of which may be nil, and returns which.
@@ -106,6 +108,9 @@ func (v *visit) giveBack() {
 }
 
 func (v *visit) leave() {
+	for _, chunk := range v.borrowed {
+		chunkPool.Put(chunk)
+	}
 	for len(v.held) > 0 {
 		v.giveBack()
 	}
@@ -135,11 +140,7 @@ func (v *visit) receive(ctx context.Context, body io.Reader, length, limit int64
 				return nil, err
 			}
 		}
-		room := int64(chunkBytes)
-		if length >= size {
-			room = min(room, length-size+1) // The extra byte finds the end.
-		}
-		chunk, err := fill(body, make([]byte, room))
+		chunk, err := fill(body, v.buffer(length-size))
 		chunks, size = append(chunks, chunk), size+int64(len(chunk))
 		if errors.Is(err, io.EOF) && size <= limit {
 			return chunks, nil
@@ -149,6 +150,17 @@ func (v *visit) receive(ctx context.Context, body io.Reader, length, limit int64
 		}
 	}
 	return nil, intake.ErrBodyTooLarge
+}
+
+var chunkPool = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
+
+// buffer returns room for a body's next bytes, of which left are to come, if that is not negative.
+func (v *visit) buffer(left int64) []byte {
+	if left >= 0 && left < chunkBytes/2 {
+		return make([]byte, left+1) // The extra byte finds the end.
+	}
+	v.borrowed = append(v.borrowed, chunkPool.Get().(*[chunkBytes]byte))
+	return v.borrowed[len(v.borrowed)-1][:]
 }
 
 // fill is [io.ReadFull], but keeps a body's end apart from that of its connection.

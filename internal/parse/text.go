@@ -16,7 +16,10 @@ func clean(text []byte, limit int) string { return bounded(mask.Bytes(text), lim
 
 // bounded is for text that is masked already.
 func bounded(text []byte, limit int) string {
-	valid := strings.ToValidUTF8(string(text[:min(len(text), limit+utf8.UTFMax)]), "\uFFFD")
+	valid := string(text[:min(len(text), limit+utf8.UTFMax)])
+	if !utf8.ValidString(valid) {
+		valid = strings.ToValidUTF8(valid, "\uFFFD")
+	}
 	return cut(strings.ReplaceAll(valid, "\x00", "\uFFFD"), limit)
 }
 

@@ -68,6 +68,10 @@ func (f limitFlags) ingest() api.Limits {
 // limitMemory makes Go collect garbage sooner near the memory that the limits are meant
 // to fit in, where it would otherwise let the heap double. GOMEMLIMIT overrides it.
 func limitMemory(limits api.Limits) {
+	// The live heap is small and turns over fast, so below the limit it may grow further.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300)
+	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		scale := max(1, float64(limits.Body)/float64(intake.DefaultLimits().Body), float64(limits.Requests)/api.DefaultMaxRequests)
 		debug.SetMemoryLimit(int64(scale * softMemory))

@@ -13,8 +13,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// saveIncidents writes the round's incidents and sums up the problems that they are in,
-// or were. The caller holds totalsLock.
+// saveIncidents writes the round's incidents and marks the problems that they are in,
+// or were, for summing up. The caller holds totalsLock.
 func (r *round) saveIncidents(ctx context.Context, changes *ledger.Changes) error {
 	incidents := distinctIncidents(changes.Incidents)
 	if len(incidents)+len(changes.Withdrawn) == 0 {
@@ -41,7 +41,7 @@ func (r *round) saveIncidents(ctx context.Context, changes *ledger.Changes) erro
 		touched = append(touched, int64(incident.Problem))
 	}
 	slices.Sort(touched)
-	queueProblemTotals(batch, slices.Compact(touched))
+	batch.Queue(`UPDATE problems SET stale = true WHERE id = ANY ($1) AND NOT stale`, slices.Compact(touched))
 	if err := r.tx.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("save incidents: %w", err)
 	}

@@ -72,10 +72,28 @@ func (r *round) loadSeats(ctx context.Context, families []int64) (map[model.ID]d
 	return seats, nil
 }
 
+// sumUpProblems brings the problems whose incidents have changed up to date. That reads
+// all of a problem's incidents, so it is done once a sweep and not once a shard.
+func (s *Store) sumUpProblems(ctx context.Context) error {
+	rows, _ := s.pool.Query(ctx, `SELECT id FROM problems WHERE stale`)
+	stale, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+	if err == nil && len(stale) > 0 {
+		// A batch is one transaction.
+		batch := &pgx.Batch{}
+		batch.Queue(`SELECT `+letGoIfFrozen+`, pg_advisory_xact_lock($1)`, totalsLock)
+		queueProblemTotals(batch, stale)
+		err = s.pool.SendBatch(ctx, batch).Close()
+	}
+	if err != nil {
+		return fmt.Errorf("sum up problems: %w", err)
+	}
+	return nil
+}
+
 // queueProblemTotals sums problems up from their incidents, as [detect.Analyse] does in memory.
 func queueProblemTotals(batch *pgx.Batch, problems []int64) {
 	batch.Queue(`
-		UPDATE problems p SET (severity, current_severity, harm, objects, incidents, count, first_seen, last_seen, worst, summary, advice) = (
+		UPDATE problems p SET stale = false, (severity, current_severity, harm, objects, incidents, count, first_seen, last_seen, worst, summary, advice) = (
 			SELECT t.severity, t.current_severity,
 				CASE WHEN t.severity <= 1 THEN t.current_severity ELSE t.current_severity * 4 + t.severity END,
 				t.objects, t.incidents, t.count, t.first_seen, t.last_seen,

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -13,11 +14,9 @@ import (
 const (
 	// pollInterval is how soon the worker finds deadlines, and what other replicas took in.
 	pollInterval = 250 * time.Millisecond
-	// A sweep costs by the keys that it touches, not by the lines. So while evidence pours
-	// in, with no lull, the worker lets it pile up for as long as gatherFor.
-	lull, gatherFor = 25 * time.Millisecond, 800 * time.Millisecond
 
-	parallelRounds = 2
+	// parallelRounds keeps two cores busy, though each round waits on Postgres half the time.
+	parallelRounds = 3
 	roundTimeout   = 5 * time.Minute
 	failureRest    = time.Second
 )
@@ -39,9 +38,7 @@ func (s *Store) Run(ctx context.Context) {
 		case failing:
 			rest(ctx, failureRest, nil)
 		case worked, rest(ctx, pollInterval, s.wake):
-			for until := time.Now().Add(gatherFor); rest(ctx, lull, s.wake) && time.Now().Before(until); {
-				continue
-			}
+			s.gather(ctx)
 		}
 	}
 }
@@ -86,5 +83,6 @@ func (s *Store) sweep(ctx context.Context) (worked bool, err error) {
 	for _, shard := range shards {
 		rounds.Go(func() error { return s.judgeShard(ctx, shard) })
 	}
-	return len(shards) > 0, rounds.Wait()
+	err = rounds.Wait()
+	return len(shards) > 0, errors.Join(err, s.sumUpProblems(ctx))
 }

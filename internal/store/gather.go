@@ -1,0 +1,37 @@
+package store
+
+import (
+	"context"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+// A sweep costs by the keys that it touches, not by the lines. So while evidence pours in
+// with no lull, the worker lets it pile up: for gatherFor, or for gatherAtPeak if taking
+// it in keeps most cores busy, when a sweep would only hold up the senders.
+const (
+	lull                    = 40 * time.Millisecond
+	gatherFor, gatherAtPeak = 400 * time.Millisecond, 1600 * time.Millisecond
+	peakShare               = 0.55
+)
+
+func (s *Store) gather(ctx context.Context) {
+	began, usedBefore := time.Now(), cpuTime()
+	for rest(ctx, lull, s.wake) {
+		waited := time.Since(began)
+		atPeak := (cpuTime() - usedBefore).Seconds() >= peakShare*float64(runtime.GOMAXPROCS(0))*waited.Seconds()
+		if waited >= gatherAtPeak || waited >= gatherFor && !atPeak {
+			return
+		}
+	}
+}
+
+// cpuTime is what this process has used, or zero if that is unknown.
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	if syscall.Getrusage(syscall.RUSAGE_SELF, &usage) != nil {
+		return 0
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
