@@ -47,7 +47,7 @@ func (a account) explainStalled() {
 	}
 	if s.Condition != nil {
 		a.observe("Status says %s%s.", s.Condition, because(s.Condition.Message))
-	} else {
+	} else if a.object.Status == nil {
 		a.lack("A snapshot (kubectl get -o yaml, or a watch) would show what status says, and whether the object still exists.")
 	}
 	a.infer("Nothing will retry it until the object changes, the cache resyncs or the operator restarts.")

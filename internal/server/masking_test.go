@@ -1,6 +1,7 @@
 package server
 
 import (
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/klauspost/compress/s2"
 	"go.uber.org/zap"
 
 	"github.com/loopwatch/loopwatch/internal/format"
@@ -87,10 +89,20 @@ func dump(t *testing.T, url string) string {
 		return values
 	}
 	var text strings.Builder
-	for _, query := range all(`SELECT format(CASE data_type WHEN 'bytea' THEN 'SELECT coalesce(encode(%I, ''escape''), '''') FROM %I'
-		ELSE 'SELECT coalesce(%I::text, '''') FROM %I' END, column_name, table_name)
+	for _, query := range all(`SELECT format('SELECT coalesce(%I::text, '''') FROM %I', column_name, table_name)
 		FROM information_schema.columns WHERE table_schema = current_schema()`) {
-		text.WriteString(strings.Join(all(query), "\n"))
+		for _, value := range all(query) {
+			// A blob is a version byte and an S2 block, in hex.
+			if packed, isBlob := strings.CutPrefix(value, `\x01`); isBlob {
+				block, hexErr := hex.DecodeString(packed)
+				unpacked, err := s2.Decode(nil, block)
+				if err != nil || hexErr != nil {
+					t.Fatalf("%s: %v, %v", query, hexErr, err)
+				}
+				value = string(unpacked)
+			}
+			text.WriteString(value + "\n")
+		}
 	}
 	return text.String()
 }
