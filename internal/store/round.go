@@ -111,7 +111,7 @@ func (r *round) judge(ctx context.Context, s *Store) error {
 		return err
 	}
 	judge := &ledger.Judge{Shelf: r, Rules: s.rules, Now: r.now}
-	known := &surroundings{round: r, lastLines: map[sourceKey]model.Time{}, rewritten: map[string][]model.ObjectSummary{}}
+	known := &surroundings{round: r, lastLines: map[string]map[model.ID]model.Time{}, rewritten: map[string][]model.ObjectSummary{}}
 	for _, family := range r.families {
 		judge.Surroundings = known.of(ctx, family.cluster)
 		if err := errors.Join(judge.Family(ctx, family.cluster, family.entries), known.err); err != nil {

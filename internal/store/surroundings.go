@@ -20,7 +20,7 @@ const maxRewritten = 1000
 // first is kept in err, and fails the round.
 type surroundings struct {
 	round     *round
-	lastLines map[sourceKey]model.Time
+	lastLines map[string]map[model.ID]model.Time
 	rewritten map[string][]model.ObjectSummary
 	err       error
 }
@@ -38,19 +38,23 @@ func (s *surroundings) of(ctx context.Context, cluster string) detect.Surroundin
 
 // LastLine implements [detect.Surroundings].
 func (s *clusterSurroundings) LastLine(workload model.Workload) model.Time {
-	key := sourceKey{s.cluster, workload}
-	last, known := s.lastLines[key]
-	if known || s.err != nil {
-		return last
+	if s.lastLines[s.cluster] == nil && s.err == nil {
+		s.lastLines[s.cluster] = s.readLastLines()
 	}
-	var stored int64
-	if err := s.round.tx.QueryRow(s.ctx,
-		`SELECT coalesce(max(last_line), 0) FROM sources WHERE id = $1`,
-		int64(coverage.ID(s.cluster, workload))).Scan(&stored); err != nil {
-		s.err = fmt.Errorf("read a source's last line: %w", err)
+	return max(s.lastLines[s.cluster][coverage.ID(s.cluster, workload)], s.round.sources[sourceKey{s.cluster, workload}].LastLine)
+}
+
+func (s *clusterSurroundings) readLastLines() map[model.ID]model.Time {
+	rows, _ := s.round.tx.Query(s.ctx, `SELECT id, last_line FROM sources WHERE cluster = $1 AND used > 0`, s.cluster)
+	lastLines := map[model.ID]model.Time{}
+	var id, last int64
+	if _, err := pgx.ForEachRow(rows, []any{&id, &last}, func() error {
+		lastLines[model.ID(id)] = model.Time(last)
+		return nil
+	}); err != nil {
+		s.err = fmt.Errorf("read the sources' last lines: %w", err)
 	}
-	s.lastLines[key] = max(model.Time(stored), s.round.sources[key].LastLine)
-	return s.lastLines[key]
+	return lastLines
 }
 
 // Named implements [detect.Surroundings].
