@@ -47,6 +47,10 @@ const skipShard, waitForShard = "SKIP LOCKED", ""
 // letGoIfFrozen ends the transaction of a replica that has hung, or lost its network, with locks held.
 const letGoIfFrozen = `set_config('idle_in_transaction_session_timeout', '30s', true)`
 
+// trustIndexes keeps a round quick while tables grow faster than their statistics. The few
+// scans that have no index then look costly, which must not set off the compiler.
+const trustIndexes = `set_config('enable_seqscan', 'off', true) || set_config('jit', 'off', true)`
+
 // judgeShard runs a round, unless another worker has the shard.
 func (s *Store) judgeShard(ctx context.Context, shard int16) error {
 	err := s.inShard(ctx, shard, skipShard, func(ctx context.Context, r *round) error { return r.run(ctx, s) })
@@ -68,7 +72,7 @@ func (s *Store) inShard(ctx context.Context, shard int16, ifTaken string, work f
 	return s.transact(ctx, func(tx pgx.Tx) error {
 		var schema int
 		err := tx.QueryRow(ctx, `
-			SELECT `+letGoIfFrozen+`, (SELECT max(version) FROM schema_versions) FROM shards WHERE shard = $1 FOR UPDATE `+ifTaken,
+			SELECT `+letGoIfFrozen+` || `+trustIndexes+`, (SELECT max(version) FROM schema_versions) FROM shards WHERE shard = $1 FOR UPDATE `+ifTaken,
 			shard).Scan(nil, &schema)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil
