@@ -81,6 +81,7 @@ CREATE TABLE objects (
     last_seen bigint NOT NULL
 ) WITH (fillfactor = 60);
 CREATE INDEX objects_heat ON objects (heat);
+CREATE INDEX objects_name ON objects (name);
 CREATE INDEX objects_ledger ON objects (ledger);
 CREATE INDEX objects_rewritten ON objects (cluster) WHERE rewritten;
 
@@ -92,6 +93,7 @@ CREATE TABLE incidents (
     object bigint NOT NULL,
     cluster text NOT NULL,
     kind text, -- the kind, else the resource
+    resource text,
     namespace text,
     name text NOT NULL,
     operator text,
@@ -106,6 +108,7 @@ CREATE TABLE incidents (
     first_seen bigint NOT NULL,
     last_seen bigint NOT NULL,
     arrived timestamptz NOT NULL,
+    words text NOT NULL DEFAULT '', -- its names and summary in lower case, so that a search parses no JSON
     body json NOT NULL,
     evidence json NOT NULL
 ) WITH (toast_tuple_target = 8160);

@@ -61,25 +61,34 @@ func (c *conditions) equalID(column string, id *model.ID) {
 	}
 }
 
-// common applies the fields that every list has. Text is looked for in the searched expressions.
-func (c *conditions) common(f Filter, searched string) {
+// common applies the fields that every list has.
+func (c *conditions) common(f Filter) {
 	c.equal("cluster", f.Cluster)
 	c.equal("operator", f.Operator)
 	c.equal("controller", f.Controller)
 	if f.Since != 0 {
 		c.require("last_seen >= " + c.bind(int64(f.Since)))
 	}
-	if f.Text != "" {
-		c.require("strpos(lower(concat_ws(' ', operator, controller, " + searched + ")), lower(" + c.bind(f.Text) + ")) > 0")
+}
+
+// search looks for text in the operator, the controller and the searched expressions.
+func (c *conditions) search(text, searched string) {
+	if text != "" {
+		c.require("strpos(lower(concat_ws(' ', operator, controller, " + searched + ")), lower(" + c.bind(text) + ")) > 0")
 	}
 }
 
-// identity applies the fields that name an object, given the expression for its resource.
-func (c *conditions) identity(f Filter, resource string) {
+// containing is the LIKE pattern for some text. Unlike strpos, the planner can tell how rare it is.
+func containing(text string) string {
+	return "%" + strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(text) + "%"
+}
+
+// identity applies the fields that name an object.
+func (c *conditions) identity(f Filter) {
 	c.equal("namespace", f.Namespace)
 	c.equal("name", f.Name)
 	if f.Kind != "" {
-		c.require(c.bind(strings.ToLower(f.Kind)) + "::text IN (lower(kind), " + resource + ")")
+		c.require(c.bind(strings.ToLower(f.Kind)) + "::text IN (lower(kind), resource)")
 	}
 }
 

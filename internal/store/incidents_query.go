@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -43,8 +44,11 @@ func incidentListing(evidence string) listing[model.Incident] {
 }
 
 func filterIncidents(c *conditions, f Filter) {
-	c.common(f, "kind, concat_ws('/', namespace, name), body->>'summary'")
-	c.identity(f, "body->'object'->>'resource'")
+	c.common(f)
+	if f.Text != "" {
+		c.require("words LIKE " + c.bind(containing(strings.ToLower(f.Text))))
+	}
+	c.identity(f)
 	c.diagnosis(f)
 	c.equalID("problem", f.Problem)
 	c.equalID("object", f.Object)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -109,16 +110,17 @@ func queueIncidents(batch *pgx.Batch, incidents []*ledger.Incident) {
 	type row = *ledger.Incident
 	batch.Queue(`
 		INSERT INTO incidents (id, problem, object, cluster, kind, namespace, name, operator, controller, type, cause,
-			severity, current_severity, harm, count, first_seen, last_seen, arrived, body, evidence)
+			severity, current_severity, harm, count, first_seen, last_seen, arrived, body, evidence, resource, words)
 		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[],
 			$8::text[], $9::text[], $10::text[], $11::text[], $12::smallint[], $13::smallint[], $14::smallint[],
-			$15::bigint[], $16::bigint[], $17::bigint[], $18::timestamptz[], $19::json[], $20::json[])
+			$15::bigint[], $16::bigint[], $17::bigint[], $18::timestamptz[], $19::json[], $20::json[], $21::text[], $22::text[])
 		ON CONFLICT (id) DO UPDATE SET
 			problem = excluded.problem, object = excluded.object, kind = excluded.kind, namespace = excluded.namespace,
 			operator = excluded.operator, controller = excluded.controller, cause = excluded.cause,
 			severity = excluded.severity, current_severity = excluded.current_severity, harm = excluded.harm,
 			count = excluded.count, first_seen = excluded.first_seen, last_seen = excluded.last_seen,
-			arrived = excluded.arrived, body = excluded.body, evidence = excluded.evidence`,
+			arrived = excluded.arrived, body = excluded.body, evidence = excluded.evidence,
+			resource = excluded.resource, words = excluded.words`,
 		column(incidents, func(i row) int64 { return int64(i.ID) }),
 		column(incidents, func(i row) int64 { return int64(i.Problem) }),
 		column(incidents, func(i row) int64 { return int64(i.ObjectID) }),
@@ -138,5 +140,12 @@ func queueIncidents(batch *pgx.Batch, incidents []*ledger.Incident) {
 		column(incidents, func(i row) int64 { return int64(i.LastSeen) }),
 		column(incidents, func(i row) time.Time { return i.Arrived.UTC() }),
 		column(incidents, func(i row) []byte { return i.Body }),
-		column(incidents, func(i row) []byte { return i.Lines }))
+		column(incidents, func(i row) []byte { return i.Lines }),
+		column(incidents, func(i row) pgtype.Text { return textOrNull(i.Object.Resource) }),
+		column(incidents, searchedWords))
+}
+
+func searchedWords(i *ledger.Incident) string {
+	path := model.Key{Namespace: i.Object.Namespace, Name: i.Object.Name}.Path()
+	return strings.ToLower(strings.Join([]string{string(i.Operator), string(i.Controller), i.Object.Label(), path, i.Summary}, " "))
 }

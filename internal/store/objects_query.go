@@ -26,8 +26,9 @@ func (s *Store) Objects(ctx context.Context, q Query) (Page[model.ObjectSummary]
 
 func filterObjects(c *conditions, f Filter) {
 	c.require("reconciles + conflicts + writes > 0")
-	c.common(f, "resource, kind, concat_ws('/', namespace, name)")
-	c.identity(f, "resource")
+	c.common(f)
+	c.search(f.Text, "resource, kind, concat_ws('/', namespace, name)")
+	c.identity(f)
 	c.equalID("id", f.Object)
 	c.withIncident("object", Filter{Type: f.Type, Cause: f.Cause, Severities: f.Severities, State: f.State, Problem: f.Problem})
 }

@@ -66,7 +66,8 @@ func (s *Store) Problem(ctx context.Context, id model.ID) (ProblemDetail, error)
 
 func filterProblems(c *conditions, f Filter) {
 	c.require("incidents > 0")
-	c.common(f, "site, summary")
+	c.common(f)
+	c.search(f.Text, "site, summary")
 	c.diagnosis(f)
 	c.equalID("id", f.Problem)
 	c.withIncident("problem", Filter{Namespace: f.Namespace, Name: f.Name, Kind: f.Kind, Object: f.Object})

@@ -18,9 +18,10 @@ INSERT INTO objects (id, ledger, cluster, api_group, kind, resource, namespace, 
 	(3, 3, 'west', NULL, NULL, NULL, NULL, 'south', NULL, NULL, 0, 7, 0, 3, 1, 300),
 	(4, 4, 'west', NULL, NULL, NULL, NULL, 'idle', NULL, NULL, 0, 0, 0, 0, 1, 400);
 INSERT INTO incidents (id, problem, object, cluster, kind, namespace, name, operator, controller, type, cause,
-	severity, current_severity, harm, count, first_seen, last_seen, arrived, body, evidence)
+	severity, current_severity, harm, count, first_seen, last_seen, arrived, resource, words, body, evidence)
 SELECT id, id, id, cluster, kind, namespace, name, operator, controller, type, cause,
 	highest, current, harm, 1, first_seen, last_seen, now(),
+	resource, lower(concat_ws(' ', operator, controller, kind, concat_ws('/', namespace, name), 'About', name)),
 	json_build_object('id', lpad(id::text, 16, '0'), 'problem', repeat('0', 16), 'summary', 'About ' || name,
 		'object', json_build_object('resource', resource)),
 	json_build_array(json_build_object('text', 'line ' || id))

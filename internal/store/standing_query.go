@@ -37,7 +37,7 @@ func (s *Store) ProblemsThatAre(ctx context.Context, standing Standing, q Query)
 		}
 		if f.Text != "" {
 			own, theirs := &conditions{args: c.args}, &conditions{args: c.args}
-			own.common(Filter{Text: f.Text}, "site, summary")
+			own.search(f.Text, "site, summary")
 			theirs.withIncident("problem", Filter{Text: f.Text})
 			c.require(own.String() + " OR " + theirs.String())
 			f.Text = ""
