@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	logsPath = "/api/v1/logs?cluster=bench"
+	// quietTime without a change shows that a recording is judged.
+	quietTime = 2 * time.Second
+)
+
+func (b *bench) withLoopwatch(ctx context.Context, use func(daemon) error) error {
+	return b.withDaemon(ctx, "/readyz", func(address, dir string) []string {
+		return []string{filepath.Join(b.bin, "loopwatch-server"), "--listen", address, "--data-dir", dir}
+	}, use)
+}
+
+func (b *bench) server(ctx context.Context, c *corpus) (s sample, err error) {
+	err = b.withLoopwatch(ctx, func(d daemon) (err error) {
+		if s, err = d.measure(ctx, c, logsPath, func() error { return d.awaitPasses(ctx, c.truth.passes()) }); err != nil {
+			return err
+		}
+		return d.checkObjects(ctx, c.truth)
+	})
+	return s, err
+}
+
+// serverOnRecording has no total to wait for, so its clock stops at the count's last change.
+func (b *bench) serverOnRecording(ctx context.Context, c *corpus) (s sample, err error) {
+	err = b.withLoopwatch(ctx, func(d daemon) (err error) {
+		var idle time.Duration
+		s, err = d.measure(ctx, c, logsPath, func() error {
+			last, changed := 0, time.Now()
+			return poll(ctx, func() (bool, error) {
+				passes, err := d.passes(ctx)
+				if passes != last {
+					last, changed = passes, time.Now()
+				}
+				idle = time.Since(changed)
+				return idle > quietTime, err
+			})
+		})
+		s.wall -= idle
+		return err
+	})
+	return s, err
+}
+
+func (d daemon) passes(ctx context.Context) (total int, err error) {
+	page, err := get(ctx, d.url+"/metrics")
+	if err != nil {
+		return 0, err
+	}
+	for line := range strings.SplitSeq(string(page), "\n") {
+		if strings.HasPrefix(line, `loopwatch_reconciles_total{cluster="bench"`) {
+			value, err := strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:], 64)
+			if err != nil {
+				return 0, err
+			}
+			total += int(value)
+		}
+	}
+	return total, nil
+}
+
+func (d daemon) awaitPasses(ctx context.Context, want int) error {
+	var got int
+	err := poll(ctx, func() (done bool, err error) {
+		got, err = d.passes(ctx)
+		return got >= want, err
+	})
+	if err == nil && got != want {
+		return fmt.Errorf("wrong answer: %d passes, want %d", got, want)
+	}
+	if err != nil {
+		return fmt.Errorf("at %d of %d passes: %w", got, want, err)
+	}
+	return nil
+}
+
+type page struct {
+	Items []item
+	Next  string
+}
+
+func (d daemon) list(ctx context.Context, path string) (p page, err error) {
+	body, err := get(ctx, d.url+"/api/v1/"+path)
+	if err == nil {
+		err = json.Unmarshal(body, &p)
+	}
+	return p, err
+}
+
+func (d daemon) checkObjects(ctx context.Context, truth answer) error {
+	var items []item
+	for query := (url.Values{"cluster": {"bench"}, "limit": {"1000"}}); ; {
+		p, err := d.list(ctx, "objects?"+query.Encode())
+		if err != nil {
+			return err
+		}
+		if items = append(items, p.Items...); p.Next == "" {
+			return truth.checkItems(items)
+		}
+		query.Set("cursor", p.Next)
+	}
+}
+
+const (
+	victoriaInsert = "/insert/jsonline?_msg_field=log&_time_field=time&ignore_fields=date,stream,_p,kubernetes*"
+	// The namespace and name are taken as one field, in one pattern that fits both JSON and console lines.
+	victoriaQuery = `reconcileID | extract '},<plain:object>"reconcileID":<plain:_>"<plain:id>"' | stats by (object) count_uniq_hash(id) passes`
+	victoriaRow   = `namespace\W+(?P<ns>[\w-]+)\W+name\W+(?P<name>[\w-]+)\W+passes\W+(?P<passes>\d+)`
+)
+
+func (b *bench) victoriaLogs(ctx context.Context, c *corpus) (s sample, err error) {
+	err = b.withDaemon(ctx, "/health", func(address, dir string) []string {
+		return []string{"victoria-logs", "-httpListenAddr", address, "-storageDataPath", dir}
+	}, func(d daemon) (err error) {
+		var rows []byte
+		s, err = d.measure(ctx, c, victoriaInsert, func() (err error) {
+			if _, err = call(ctx, http.MethodPost, d.url+"/internal/force_flush", nil); err == nil {
+				rows, err = get(ctx, d.url+"/select/logsql/query?query="+url.QueryEscape(victoriaQuery))
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return c.truth.checkPeer(rows, victoriaRow)
+	})
+	return s, err
+}
+
+// discard runs in this process, so all its CPU time shows as the sender's.
+func discard(ctx context.Context, c *corpus) (sample, error) {
+	sink := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Hiding io.Discard's ReadFrom lets the larger buffer be used.
+		if _, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, r.Body, make([]byte, 128<<10)); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+		}
+	}))
+	defer sink.Close()
+	s, err := daemon{sink.URL, os.Getpid()}.measure(ctx, c, "/", func() error { return nil })
+	return sample{wall: s.wall, senderCPU: s.senderCPU}, err
+}

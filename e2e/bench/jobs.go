@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// job is one row of the table.
+type job struct {
+	name, title string
+	against     string   // The job whose time this one's is divided by.
+	needs       []string // Programs on PATH.
+	input       func() (*corpus, error)
+	run         func(context.Context, *corpus) (sample, error)
+
+	corpus  *corpus
+	samples []sample
+}
+
+func (j *job) missing() string {
+	for _, program := range j.needs {
+		if _, err := exec.LookPath(program); err != nil {
+			return program
+		}
+	}
+	return ""
+}
+
+// log generates a corpus when a job first asks for it.
+func (b *bench) log(e encoding, scale int) func() (*corpus, error) {
+	return sync.OnceValues(func() (*corpus, error) {
+		s := b.shape
+		s.lines, s.objects = s.lines*scale, s.objects*scale
+		c, err := generateCorpus(b.dir, e, s)
+		if err == nil {
+			c.onDisk = scale > 1
+		}
+		return c, err
+	})
+}
+
+func (b *bench) fleetJobs() []*job {
+	shipped, bare := b.log(jsonLines(), 1), b.log(bareLines(), 1)
+	server := &job{name: "server", title: "Server: loopwatch", against: "victorialogs", input: shipped, run: b.server}
+	jobs := []*job{
+		server,
+		{name: "msgpack", title: "Server: loopwatch, msgpack", against: "victorialogs", input: b.log(msgpack(), 1), run: b.server},
+		{name: "gzip", title: "Server: loopwatch, gzip", against: "victorialogs", input: b.log(gzipLines(), 1), run: b.server},
+		{name: "victorialogs", title: "Server: VictoriaLogs", needs: []string{"victoria-logs"}, input: shipped, run: b.victoriaLogs},
+		{name: "discard", title: "Server: read and discard", against: "victorialogs", input: shipped, run: discard},
+		{name: "file", title: "File: loopwatch", against: "ripgrep", input: bare, run: b.ingest},
+		{name: "ripgrep", title: "File: ripgrep and mawk", needs: []string{"rg", "mawk"}, input: bare, run: ripgrepAndMawk},
+		{name: "mtail", title: "File: mtail", against: "ripgrep", needs: []string{"mtail"}, input: bare, run: b.mtail},
+		{name: "count", title: "File: `rg -c`", against: "ripgrep", needs: []string{"rg"}, input: bare, run: countLines},
+		{name: "latency", input: shipped, run: func(ctx context.Context, c *corpus) (sample, error) {
+			return b.latency(ctx, c, 2*server.median().wall)
+		}},
+	}
+	if b.scale > 1 {
+		size := fmt.Sprintf("loopwatch, %d times the log", b.scale)
+		jobs = append(jobs,
+			&job{name: "server-scaled", title: "Server: " + size, against: "server", input: b.log(jsonLines(), b.scale), run: b.server},
+			&job{name: "file-scaled", title: "File: " + size, against: "file", input: b.log(bareLines(), b.scale), run: b.ingest})
+	}
+	return jobs
+}
+
+func (b *bench) recordingJobs(paths []string) (jobs []*job) {
+	for _, path := range paths {
+		input := sync.OnceValues(func() (*corpus, error) { return recordedCorpus(b.dir, path) })
+		// The original is read, because its name may give the pod.
+		ingest := func(ctx context.Context, _ *corpus) (sample, error) { return b.ingest(ctx, &corpus{path: path}) }
+		jobs = append(jobs,
+			&job{name: "server", title: "Server: " + filepath.Base(path), input: input, run: b.serverOnRecording},
+			&job{name: "file", title: "File: " + filepath.Base(path), input: input, run: ingest})
+	}
+	return jobs
+}
+
+// choose keeps the jobs in a comma-separated list, and what they build on. An empty list keeps all.
+func choose(jobs []*job, list string) ([]*job, error) {
+	if list == "" {
+		return jobs, nil
+	}
+	var known []string
+	for _, j := range jobs {
+		known = append(known, j.name)
+	}
+	names := strings.Split(list, ",")
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("no job %q: choose from %s", name, strings.Join(known, ", "))
+		}
+		if plain, scaled := strings.CutSuffix(name, "-scaled"); scaled {
+			names = append(names, plain)
+		} else if name == "latency" {
+			names = append(names, "server")
+		}
+	}
+	return slices.DeleteFunc(jobs, func(j *job) bool { return !slices.Contains(names, j.name) }), nil
+}

@@ -1,0 +1,98 @@
+// Command bench times loopwatch and its peers on one log, checks their answers
+// and prints a Markdown table. docs/performance.md has the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+type bench struct {
+	shape       shape
+	runs, scale int
+	bin, dir    string
+	jobs        string
+	recordings  bool
+}
+
+func main() {
+	b := &bench{shape: shape{end: time.Now()}}
+	flag.IntVar(&b.shape.lines, "lines", 1_000_000, "lines in the log")
+	flag.IntVar(&b.shape.objects, "objects", 10_000, "objects in the fleet")
+	flag.Uint64Var(&b.shape.seed, "seed", 1, "seed of the log")
+	flag.IntVar(&b.runs, "runs", 3, "runs of each job, of which the median is shown")
+	flag.IntVar(&b.scale, "scale", 1, "also run loopwatch on this many times the lines and objects")
+	flag.StringVar(&b.jobs, "jobs", "", "jobs to run, with commas (default all): "+
+		"server,msgpack,gzip,victorialogs,discard,file,ripgrep,mtail,count,latency,server-scaled,file-scaled")
+	flag.StringVar(&b.bin, "bin", "../bin", "folder of loopwatch-server and loopwatch-ingest")
+	flag.BoolVar(&b.recordings, "file", false, "time loopwatch on the recordings named after the flags instead")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := b.run(ctx, flag.Args())
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run(ctx context.Context, paths []string) error {
+	switch {
+	case runtime.GOOS != "linux":
+		return errors.New("CPU time and memory are read from /proc, which needs Linux")
+	case min(b.shape.lines, b.shape.objects, b.runs, b.scale) < 1:
+		return errors.New("-lines, -objects, -runs and -scale must be at least 1")
+	case b.recordings != (len(paths) > 0):
+		return errors.New("name recordings last, as -file PATH [PATH...]")
+	}
+	jobs := b.fleetJobs()
+	if b.recordings {
+		jobs = b.recordingJobs(paths)
+	}
+	jobs, err := choose(jobs, b.jobs)
+	if err != nil {
+		return err
+	}
+	if b.dir, err = os.MkdirTemp("", "loopwatch-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	// Under root, Postgres runs as another user.
+	if err := os.Chmod(b.dir, 0o711); err != nil {
+		return err
+	}
+	for run := range b.runs {
+		for _, j := range jobs {
+			if j.missing() != "" {
+				continue
+			}
+			fmt.Fprintf(os.Stderr, "run %d of %d: %s\n", run+1, b.runs, j.name)
+			if err := j.runOnce(ctx); err != nil {
+				return fmt.Errorf("%s: %w", j.name, err)
+			}
+		}
+	}
+	if !b.recordings {
+		fmt.Printf("\n%d lines, %d objects, seed %d.", b.shape.lines, b.shape.objects, b.shape.seed)
+	}
+	fmt.Printf("\nRuns of each job: %d. Cores: %d (%s).\n\n", b.runs, runtime.NumCPU(), runtime.GOARCH)
+	printTable(os.Stdout, jobs)
+	return nil
+}
+
+func (j *job) runOnce(ctx context.Context) (err error) {
+	if j.corpus, err = j.input(); err != nil {
+		return err
+	}
+	s, err := j.run(ctx, j.corpus)
+	j.samples = append(j.samples, s)
+	return err
+}
