@@ -81,7 +81,7 @@ CREATE TABLE objects (
     last_seen bigint NOT NULL
 ) WITH (fillfactor = 60);
 CREATE INDEX objects_heat ON objects (heat);
-CREATE INDEX objects_name ON objects (name);
+CREATE INDEX objects_path ON objects (namespace, name); -- a name alone scans this, not the table
 CREATE INDEX objects_ledger ON objects (ledger);
 CREATE INDEX objects_rewritten ON objects (cluster) WHERE rewritten;
 

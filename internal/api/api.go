@@ -43,6 +43,8 @@ func (a *API) ReadRoutes(r chi.Router) {
 type listBody[T any] struct {
 	Items []T          `json:"items"`
 	Next  model.OrNull `json:"next"`
+	// Partial tells that a search did not cover every object.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // list serves one collection, whose ranked order is asked for as sort=ranking.
@@ -60,7 +62,7 @@ func list[T any](a *API, ranking string, read func(context.Context, store.Query)
 			a.readFailed(w, r, err)
 			return
 		}
-		writeJSON(w, http.StatusOK, listBody[T]{Items: page.Items, Next: model.OrNull(page.Next)})
+		writeJSON(w, http.StatusOK, listBody[T]{Items: page.Items, Next: model.OrNull(page.Next), Partial: page.Partial})
 	}
 }
 

@@ -32,6 +32,21 @@ type Query struct {
 type Page[T any] struct {
 	Items []T
 	Next  string
+	// Partial is set where a search for text left out some of the less busy objects.
+	Partial bool
+}
+
+// listPlanning keeps the planner from two costly choices. Workers that share an index
+// scan each read a whole rank of ties before the first row comes out, and compiling a
+// statement takes longer than running it.
+const listPlanning = `SELECT set_config('min_parallel_index_scan_size', '1TB', true), set_config('jit', 'off', true)`
+
+// queryList runs a statement under [listPlanning], in one round trip.
+func (s *Store) queryList(ctx context.Context, statement string, args []any, read func(pgx.Rows) error) error {
+	var batch pgx.Batch
+	batch.Queue(listPlanning)
+	batch.Queue(statement, args...).Query(read)
+	return s.pool.SendBatch(ctx, &batch).Close()
 }
 
 // listing describes a table that is read in pages.
@@ -40,6 +55,8 @@ type listing[T any] struct {
 	// rank holds integer expressions that order a ranked page, largest first.
 	rank  []string
 	where func(*conditions, Filter)
+	// among, if set, returns a subquery to read in place of the table.
+	among func(*conditions) string
 	// scan reads the columns, and then the sort keys that follow them.
 	scan func(row pgx.Row, keys ...any) (T, error)
 }
@@ -64,25 +81,23 @@ func (l listing[T]) page(ctx context.Context, s *Store, q Query) (Page[T], error
 	}
 
 	// The extra row tells whether there is a next page.
-	rows, err := s.pool.Query(ctx, l.statement(where, rank, limit+1), *where.args...)
+	statement, page := l.statement(where, rank, limit+1), Page[T]{Items: []T{}}
+	err := s.queryList(ctx, statement, *where.args, func(rows pgx.Rows) error {
+		var lastKeys []int64
+		for rows.Next() {
+			if len(page.Items) == limit {
+				page.Next = encodeCursor(scope, lastKeys)
+				continue
+			}
+			item, err := l.scan(rows, &lastKeys)
+			if err != nil {
+				return fmt.Errorf("read a row: %w", err)
+			}
+			page.Items = append(page.Items, item)
+		}
+		return rows.Err()
+	})
 	if err != nil {
-		return Page[T]{}, fmt.Errorf("list %s: %w", l.table, err)
-	}
-	defer rows.Close()
-	page := Page[T]{Items: []T{}}
-	var lastKeys []int64
-	for rows.Next() {
-		if len(page.Items) == limit {
-			page.Next = encodeCursor(scope, lastKeys)
-			continue
-		}
-		item, err := l.scan(rows, &lastKeys)
-		if err != nil {
-			return Page[T]{}, fmt.Errorf("read a row of %s: %w", l.table, err)
-		}
-		page.Items = append(page.Items, item)
-	}
-	if err := rows.Err(); err != nil {
 		return Page[T]{}, fmt.Errorf("list %s: %w", l.table, err)
 	}
 	return page, nil
@@ -90,8 +105,12 @@ func (l listing[T]) page(ctx context.Context, s *Store, q Query) (Page[T], error
 
 func (l listing[T]) statement(where *conditions, rank []string, limit int) string {
 	keys := slices.Concat(rank, []string{"id"})
+	from := l.table
+	if l.among != nil {
+		from = "(" + l.among(where) + ") AS " + l.table
+	}
 	return fmt.Sprintf("SELECT %s, ARRAY[%s]::bigint[] FROM %s WHERE %s ORDER BY %s LIMIT %d",
-		l.columns, strings.Join(keys, ", "), l.table, where, strings.Join(keys, " DESC, "), limit)
+		l.columns, strings.Join(keys, ", "), from, where, strings.Join(keys, " DESC, "), limit)
 }
 
 // after keeps the rows that follow keys: the values of rank, and then an id.

@@ -94,6 +94,29 @@ func TestPagingSurvivesTiesAndGrowingCounts(t *testing.T) {
 	}
 }
 
+func TestASearchThatLeavesObjectsOutSaysSo(t *testing.T) {
+	s := storeHolding(t, `
+		INSERT INTO objects (id, ledger, cluster, namespace, name, reconciles, conflicts, failures, heat, first_seen, last_seen)
+		SELECT n, n, 'east', 'coast', 'buoy-' || n, 2, 0, 0, 2, 1, 1 FROM generate_series(1, 20000) AS n
+		UNION ALL SELECT 0, 0, 'east', 'pier', 'quiet', 1, 0, 0, 1, 1, 1`)
+	for _, test := range []struct {
+		filter  Filter
+		found   int
+		partial bool
+	}{
+		{Filter{Text: "quiet"}, 0, true},
+		{Filter{Text: "buoy-19999"}, 1, true},
+		{Filter{Text: "quiet", Namespace: "pier"}, 1, false},
+		{Filter{Text: "buoy-19999", Namespace: "coast"}, 1, false},
+		{Filter{Name: "quiet"}, 1, false},
+	} {
+		page, err := s.Objects(t.Context(), Query{Filter: test.filter})
+		if err != nil || len(page.Items) != test.found || page.Partial != test.partial {
+			t.Errorf("%+v: got %d items, partial %t, %v", test.filter, len(page.Items), page.Partial, err)
+		}
+	}
+}
+
 func TestListedObjectsTellEmptyFromUnknown(t *testing.T) {
 	page, err := storeHolding(t, threeStories).Objects(t.Context(), Query{})
 	if err != nil {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -12,22 +13,48 @@ const objectColumns = `id, cluster, coalesce(api_group, ''), api_group IS NOT NU
 	coalesce(namespace, ''), namespace IS NOT NULL, name, coalesce(operator, ''), coalesce(controller, ''),
 	reconciles, conflicts, failures, first_seen, last_seen, writes, trace`
 
-// Objects lists the objects that have had a pass, a conflict or an audited write.
+// searchedObjects bounds a search for text, which no index serves.
+const searchedObjects = 20_000
+
+// Objects lists the objects that have had a pass, a conflict or an audited write. Text is
+// looked for in the busiest of those that match the rest of the filter: see [Page.Partial].
 func (s *Store) Objects(ctx context.Context, q Query) (Page[model.ObjectSummary], error) {
-	return listing[model.ObjectSummary]{
+	objects := listing[model.ObjectSummary]{
 		table:   "objects",
 		columns: objectColumns,
 		// Heat follows from the sum, and leads only because it has an index.
 		rank:  []string{"heat", "reconciles + conflicts"},
 		where: filterObjects,
 		scan:  scanListedObject,
-	}.page(ctx, s, q)
+	}
+	if q.Text == "" {
+		return objects.page(ctx, s, q)
+	}
+	busiest := func(outer *conditions) string {
+		where := &conditions{args: outer.args}
+		filterObjects(where, q.Filter)
+		return fmt.Sprintf("SELECT * FROM objects WHERE %s ORDER BY heat DESC", where)
+	}
+	objects.among = func(c *conditions) string { return fmt.Sprintf("%s LIMIT %d", busiest(c), searchedObjects) }
+	objects.where = func(c *conditions, f Filter) { c.search(f.Text, "resource, kind, concat_ws('/', namespace, name)") }
+	page, err := objects.page(ctx, s, q)
+	if err != nil {
+		return page, err
+	}
+	beyond := newConditions()
+	statement := fmt.Sprintf("SELECT FROM (%s LIMIT 1 OFFSET %d) AS beyond", busiest(beyond), searchedObjects)
+	if err := s.queryList(ctx, statement, *beyond.args, func(rows pgx.Rows) error {
+		page.Partial = rows.Next()
+		return rows.Err()
+	}); err != nil {
+		return page, fmt.Errorf("count the objects to search: %w", err)
+	}
+	return page, nil
 }
 
 func filterObjects(c *conditions, f Filter) {
 	c.require("reconciles + conflicts + writes > 0")
 	c.common(f)
-	c.search(f.Text, "resource, kind, concat_ws('/', namespace, name)")
 	c.identity(f)
 	c.equalID("id", f.Object)
 	c.withIncident("object", Filter{Type: f.Type, Cause: f.Cause, Severities: f.Severities, State: f.State, Problem: f.Problem})

@@ -38,8 +38,9 @@ func (s *Store) ProblemsThatAre(ctx context.Context, standing Standing, q Query)
 		if f.Text != "" {
 			own, theirs := &conditions{args: c.args}, &conditions{args: c.args}
 			own.search(f.Text, "site, summary")
-			theirs.withIncident("problem", Filter{Text: f.Text})
-			c.require(own.String() + " OR " + theirs.String())
+			filterIncidents(theirs, Filter{Text: f.Text})
+			// The OFFSET keeps the search to this problem's incidents, up to the first match.
+			c.require(own.String() + " OR EXISTS (SELECT FROM incidents WHERE problem = problems.id AND " + theirs.String() + " OFFSET 0)")
 			f.Text = ""
 		}
 		filterProblems(c, f)
