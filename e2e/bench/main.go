@@ -31,7 +31,7 @@ func main() {
 	flag.IntVar(&b.scale, "scale", 1, "also run loopwatch on this many times the lines and objects")
 	flag.StringVar(&b.jobs, "jobs", "", "jobs to run, with commas (default all): "+
 		"server,msgpack,gzip,victorialogs,discard,file,ripgrep,mtail,count,latency,server-scaled,file-scaled")
-	flag.StringVar(&b.bin, "bin", "../bin", "folder of loopwatch-server and loopwatch-ingest")
+	flag.StringVar(&b.bin, "bin", "bin", "folder of loopwatch-server and loopwatch-ingest")
 	flag.BoolVar(&b.recordings, "file", false, "time loopwatch on the recordings named after the flags instead")
 	flag.Parse()
 
