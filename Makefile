@@ -1,4 +1,4 @@
-# ARGS go to the server in `make run`, TESTFLAGS to `go test`.
+# ARGS go to the program in `make run` and `make bench`, TESTFLAGS to `go test`.
 ARGS ?=
 TESTFLAGS ?=
 
@@ -16,7 +16,7 @@ RELEASE = CGO_ENABLED=$(CGO_ENABLED) go build $(BUILDFLAGS) \
 E2E = PATH="$$PATH:$(CURDIR)/.tools/kube/bin:/usr/sbin" go test -C e2e -count=1 -v
 
 .DEFAULT_GOAL := help
-.PHONY: help run build install dist test e2e demo-sample upgrade-dump dashboards lint postgres e2e-tools
+.PHONY: help run build install dist test e2e bench bench-stages demo-sample upgrade-dump dashboards lint postgres e2e-tools
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -40,6 +40,14 @@ test: postgres ## Run the tests, on a real Postgres (more flags: TESTFLAGS=-race
 
 e2e: postgres e2e-tools ## Test the built programs with a real Kubernetes API server and operator
 	$(E2E) $(TESTFLAGS) ./...
+
+bench: postgres build ## Time loopwatch and the peers on PATH (more flags: ARGS=-help)
+	go build -C e2e -o ../bin/bench ./bench
+	bin/bench $(ARGS)
+
+bench-stages: postgres ## Run each stage's Go benchmarks, with allocations
+	go test -p 1 -run '^$$' -bench '^Benchmark(ReadRequest|Record|Analyse|WriteBatch|ReadBatch|Append|AppendAndJudge)$$' -benchmem $(TESTFLAGS) \
+		$(addprefix ./internal/,intake parse detect wire store)
 
 demo-sample: postgres e2e-tools ## Record the sample that --demo replays
 	$(E2E) -trimpath -run TestRecordTheDemo . -record
