@@ -1,0 +1,24 @@
+package detect_test
+
+import (
+	"testing"
+
+	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/logtest"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+func BenchmarkAnalyse(b *testing.B) {
+	const objects, passes = 500, 10_000
+	body, rules := logtest.Fleet(objects, passes).Body(), detect.DefaultRules()
+	b.ReportAllocs()
+	for b.Loop() {
+		b.StopTimer() // Analyse may reorder its input, so each turn gets its own.
+		batches := []model.Batch{logtest.Parse(b, body)}
+		b.StartTimer()
+		if found := detect.Analyse("bench", batches, rules); len(found.Objects) != objects {
+			b.Fatalf("found %d objects, want %d", len(found.Objects), objects)
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*passes), "ns/pass")
+}
