@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -78,9 +79,9 @@ func (c *conditions) search(text, searched string) {
 	}
 }
 
-// containing is the LIKE pattern for some text. Unlike strpos, the planner can tell how rare it is.
-func containing(text string) string {
-	return "%" + strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(text) + "%"
+// literally is the LIKE pattern that matches some text and no other.
+func literally(text string) string {
+	return strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(text)
 }
 
 // identity applies the fields that name an object.
@@ -88,7 +89,8 @@ func (c *conditions) identity(f Filter) {
 	c.equal("namespace", f.Namespace)
 	c.equal("name", f.Name)
 	if f.Kind != "" {
-		c.require(c.bind(strings.ToLower(f.Kind)) + "::text IN (lower(kind), resource)")
+		// The planner has statistics for kind, and none for lower(kind).
+		c.require("resource = " + c.bind(strings.ToLower(f.Kind)) + " OR kind ILIKE " + c.bind(literally(f.Kind)))
 	}
 }
 
@@ -115,7 +117,17 @@ func (c *conditions) diagnosis(f Filter) {
 func (c *conditions) withIncident(column string, f Filter) {
 	inner := &conditions{args: c.args}
 	filterIncidents(inner, f)
-	if len(inner.clauses) > 0 {
-		c.require("id IN (SELECT " + column + " FROM incidents WHERE " + inner.String() + ")")
+	ids := "SELECT " + column + " FROM incidents WHERE " + inner.String()
+	switch {
+	case f.picksFewIncidents():
+		// An array makes the plan start from the incidents, and not try each row for one.
+		c.require("id = ANY (ARRAY(" + ids + "))")
+	case len(inner.clauses) > 0:
+		c.require("id IN (" + ids + ")")
 	}
+}
+
+// picksFewIncidents rests on most incidents being harmless and over.
+func (f Filter) picksFewIncidents() bool {
+	return f.Problem != nil || f.State == model.StateOpen || len(f.Severities) > 0 && !slices.Contains(f.Severities, model.SeverityInfo)
 }

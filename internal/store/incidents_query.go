@@ -46,7 +46,7 @@ func incidentListing(evidence string) listing[model.Incident] {
 func filterIncidents(c *conditions, f Filter) {
 	c.common(f)
 	if f.Text != "" {
-		c.require("words LIKE " + c.bind(containing(strings.ToLower(f.Text))))
+		c.require("words LIKE " + c.bind("%"+literally(strings.ToLower(f.Text))+"%"))
 	}
 	c.identity(f)
 	c.diagnosis(f)

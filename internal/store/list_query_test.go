@@ -59,6 +59,8 @@ func TestEveryFilterWorksOnEveryList(t *testing.T) {
 		"since":         {Query{Filter: Filter{Since: 200}}, []model.ID{2, 3}},
 		"text":          {Query{Filter: Filter{Text: "NORT"}}, []model.ID{1}},
 		"literal text":  {Query{Filter: Filter{Text: "_"}}, []model.ID{2}},
+		"literal kind":  {Query{Filter: Filter{Kind: "b%"}}, nil},
+		"backslash":     {Query{Filter: Filter{Text: `\`}}, nil},
 		"quote in text": {Query{Filter: Filter{Text: "') OR true --"}}, nil},
 		"together":      {Query{Filter: Filter{Cluster: "east", Type: model.TypeConflict, Kind: "buoy"}}, []model.ID{1}},
 	} {
