@@ -38,7 +38,7 @@ func (w *Writer) Begin() {
 // Blob returns what was written since Begin. Packing costs less than Postgres would
 // spend on the bytes that it saves.
 func (w *Writer) Blob() []byte {
-	w.packed = s2.Encode(w.packed[:cap(w.packed)], w.buf)
+	w.packed = s2.Encode(w.packed[:cap(w.packed)], w.buf) //nolint:staticcheck // A frozen format suits stored data, and intake links it already.
 	return append(append(make([]byte, 0, 1+len(w.packed)), version), w.packed...)
 }
 
