@@ -119,8 +119,8 @@ func (d daemon) checkObjects(ctx context.Context, truth answer) error {
 
 const (
 	victoriaInsert = "/insert/jsonline?_msg_field=log&_time_field=time&ignore_fields=date,stream,_p,kubernetes*"
-	// The namespace and name are taken as one field, in one pattern that fits both JSON and console lines.
-	victoriaQuery = `reconcileID | extract '},<plain:object>"reconcileID":<plain:_>"<plain:id>"' | stats by (object) count_uniq_hash(id) passes`
+	// Reading only start lines halves the cost. One pattern fits JSON and console lines, with namespace and name as one field.
+	victoriaQuery = `Reconciling | extract '},<plain:object>"reconcileID":<plain:_>"<plain:id>"' | stats by (object) count_uniq_hash(id) passes`
 	victoriaRow   = `namespace\W+(?P<ns>[\w-]+)\W+name\W+(?P<name>[\w-]+)\W+passes\W+(?P<passes>\d+)`
 )
 
