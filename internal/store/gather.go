@@ -9,11 +9,11 @@ import (
 
 // A sweep costs by the keys that it touches, not by the lines. So while evidence pours in
 // with no lull, the worker lets it pile up: for gatherFor, or for gatherAtPeak if taking
-// it in keeps most cores busy, when a sweep would only hold up the senders.
+// it in keeps about half the cores busy, when a sweep would only hold up the senders.
 const (
-	lull                    = 40 * time.Millisecond
-	gatherFor, gatherAtPeak = 400 * time.Millisecond, 1600 * time.Millisecond
-	peakShare               = 0.55
+	lull                    = 60 * time.Millisecond
+	gatherFor, gatherAtPeak = 400 * time.Millisecond, 3 * time.Second
+	peakShare               = 0.45
 )
 
 func (s *Store) gather(ctx context.Context) {
