@@ -65,7 +65,8 @@ func (o *object) observeOutcome(l *lane, p *pass, observation *model.Observation
 	}
 	switch {
 	case event.Fails() && detail != nil && (!rejected || event == model.EventTerminal):
-		if p != nil || event >= model.EventTerminal {
+		// With an id, it is the end of a pass whose retry began within the same tick.
+		if p != nil || observation.Voice.HasPass || event >= model.EventTerminal {
 			o.failed(l, p, observation)
 		}
 	case p != nil:

@@ -44,6 +44,14 @@ func TestStaleStatus(t *testing.T) {
 	stale, looping := []string{"status-mismatch/stale warning>warning"}, []string{"error-loop/unknown warning>warning"}
 	stories := []story{
 		{name: "it quotes an error that is no longer hit", write: withStatus(quietly, c("Synced=False", 0, dry)), want: stale},
+		{
+			name: "its error is logged in the same tick as the retry", want: stale,
+			write: withStatus(func(_ *logtest.Log, pod *logtest.Pod) {
+				failed, retry := pod.Begin(0, quince), pod.Begin(ms, quince)
+				pod.Line(ms, "error", "Reconciler error", append(failed, "error", dry)...)
+				pod.Line(2*ms, "info", "Successfully reconciled", retry...)
+			}, c("Synced=False", 0, dry)),
+		},
 		{name: "it says failed after a logged success", write: withStatus(healthy, c("Ready=False", -minute, "failed to prune")), want: stale},
 		{name: "the pass that reported the failure logged a success too", write: withStatus(healthy, c("Ready=False", minute, "failed to prune"))},
 		{name: "the framework's success only means that no error was returned", write: withStatus(returnsNil, c("Ready=False", -minute, "failed to prune"))},
