@@ -78,11 +78,10 @@ func (s *Store) sumUpProblems(ctx context.Context) error {
 	rows, _ := s.pool.Query(ctx, `SELECT id FROM problems WHERE stale`)
 	stale, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 	if err == nil && len(stale) > 0 {
-		// A batch is one transaction.
 		batch := &pgx.Batch{}
 		batch.Queue(`SELECT `+letGoIfFrozen+`, pg_advisory_xact_lock($1)`, totalsLock)
 		queueProblemTotals(batch, stale)
-		err = s.pool.SendBatch(ctx, batch).Close()
+		err = s.transact(ctx, func(tx pgx.Tx) error { return tx.SendBatch(ctx, batch).Close() })
 	}
 	if err != nil {
 		return fmt.Errorf("sum up problems: %w", err)
