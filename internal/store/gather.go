@@ -11,14 +11,15 @@ import (
 // with no lull, the worker lets it pile up: for gatherFor, or for gatherAtPeak if taking
 // it in keeps about half the cores busy, when a sweep would only hold up the senders.
 const (
-	lull                    = 60 * time.Millisecond
+	lull                    = 40 * time.Millisecond
 	gatherFor, gatherAtPeak = 400 * time.Millisecond, 3 * time.Second
 	peakShare               = 0.45
 )
 
 func (s *Store) gather(ctx context.Context) {
 	began, usedBefore := time.Now(), cpuTime()
-	for rest(ctx, lull, s.wake) {
+	// A slow commit holds the senders up, and is no lull.
+	for rest(ctx, lull, s.wake) || s.appending.Load() > 0 && ctx.Err() == nil {
 		waited := time.Since(began)
 		atPeak := (cpuTime() - usedBefore).Seconds() >= peakShare*float64(runtime.GOMAXPROCS(0))*waited.Seconds()
 		if waited >= gatherAtPeak || waited >= gatherFor && !atPeak {

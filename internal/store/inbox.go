@@ -28,6 +28,8 @@ func shardOf(family model.ID) int16 { return int16(family % shardCount) }
 
 // Append stores a batch for judging, in one statement. When it returns nil, the batch is committed.
 func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) error {
+	s.appending.Add(1)
+	defer s.appending.Add(-1)
 	arrived := s.now()
 	batch.DateSnapshots(model.At(arrived))
 	for _, stats := range batch.Sources {

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -58,6 +59,8 @@ type Store struct {
 	schema int
 	// wake tells this replica's worker of new evidence. Other replicas find it by polling.
 	wake chan struct{}
+	// appending counts the batches on their way in.
+	appending atomic.Int64
 }
 
 // Open connects to the database and brings its schema up to date.

@@ -16,7 +16,7 @@ const (
 	pollInterval = 250 * time.Millisecond
 
 	// parallelRounds keeps two cores busy, though each round waits on Postgres half the time.
-	parallelRounds = 3
+	parallelRounds = 4
 	roundTimeout   = 5 * time.Minute
 	failureRest    = time.Second
 )
