@@ -61,7 +61,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err != nil {
 		return fail(exitUsage, err)
 	}
-	limitMemory(options.Limits)
+	go limitMemory(ctx, options.Limits)
 	ctx, stop := surviveTerminal(ctx)
 	defer stop()
 	server, err := Start(ctx, options)

@@ -3,8 +3,6 @@ package server
 import (
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -19,8 +17,6 @@ import (
 const (
 	// maxDepth keeps the decoders' recursion far from the end of the stack.
 	maxDepth = 10_000
-	// softMemory is the Go runtime's limit for the default limits on requests.
-	softMemory = 400 << 20
 )
 
 type limitFlags struct {
@@ -63,19 +59,6 @@ func (f limitFlags) check() error {
 
 func (f limitFlags) ingest() api.Limits {
 	return api.Limits{Limits: intake.Limits{Body: int64(f.MaxBodyBytes), Record: int(f.MaxRecordBytes), Depth: f.MaxDepth}, Requests: f.MaxRequests}
-}
-
-// limitMemory makes Go collect garbage sooner near the memory that the limits are meant
-// to fit in, where it would otherwise let the heap double. GOMEMLIMIT overrides it.
-func limitMemory(limits api.Limits) {
-	// The live heap is small and turns over fast, so below the limit it may grow further.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
-	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		scale := max(1, float64(limits.Body)/float64(intake.DefaultLimits().Body), float64(limits.Requests)/api.DefaultMaxRequests)
-		debug.SetMemoryLimit(int64(scale * softMemory))
-	}
 }
 
 // byteSize is a flag's number of bytes, with or without a unit.

@@ -13,16 +13,18 @@ import (
 const (
 	lull                    = 40 * time.Millisecond
 	gatherFor, gatherAtPeak = 400 * time.Millisecond, 3 * time.Second
-	peakShare               = 0.45
+	// With very many keys, twice the last sweep is the better measure.
+	gatherAtMost = 15 * time.Second
+	peakShare    = 0.45
 )
 
-func (s *Store) gather(ctx context.Context) {
+func (s *Store) gather(ctx context.Context, lastSweep time.Duration) {
 	began, usedBefore := time.Now(), cpuTime()
 	// A slow commit holds the senders up, and is no lull.
 	for rest(ctx, lull, s.wake) || s.appending.Load() > 0 && ctx.Err() == nil {
 		waited := time.Since(began)
 		atPeak := (cpuTime() - usedBefore).Seconds() >= peakShare*float64(runtime.GOMAXPROCS(0))*waited.Seconds()
-		if waited >= gatherAtPeak || waited >= gatherFor && !atPeak {
+		if waited >= min(max(gatherAtPeak, 2*lastSweep), gatherAtMost) || waited >= gatherFor && !atPeak {
 			return
 		}
 	}

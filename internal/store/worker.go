@@ -16,7 +16,7 @@ const (
 	pollInterval = 250 * time.Millisecond
 
 	// parallelRounds keeps two cores busy, though each round waits on Postgres half the time.
-	parallelRounds = 4
+	parallelRounds = 3
 	roundTimeout   = 5 * time.Minute
 	failureRest    = time.Second
 )
@@ -25,7 +25,9 @@ const (
 func (s *Store) Run(ctx context.Context) {
 	failing := false
 	for ctx.Err() == nil {
+		began := time.Now()
 		worked, err := s.sweep(ctx)
+		took := time.Since(began)
 		if ctx.Err() != nil {
 			return
 		}
@@ -38,7 +40,7 @@ func (s *Store) Run(ctx context.Context) {
 		case failing:
 			rest(ctx, failureRest, nil)
 		case worked, rest(ctx, pollInterval, s.wake):
-			s.gather(ctx)
+			s.gather(ctx, took)
 		}
 	}
 }
