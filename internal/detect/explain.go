@@ -115,10 +115,3 @@ func when(t model.Time) string {
 	}
 	return " at " + format.Time(t)
 }
-
-func passCount(n int64) string {
-	if n == 1 {
-		return "1 pass"
-	}
-	return format.Count(n) + " passes"
-}

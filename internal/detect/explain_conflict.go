@@ -104,7 +104,7 @@ func (a account) observeRejections() {
 	}
 	for _, part := range a.object.Episodes {
 		if a.object.toldBy(part) == e {
-			a.observe("The conflicts go with a loop of %s.", passCount(part.Count))
+			a.observe("The conflicts go with a loop of %s.", format.Plural(part.Count, "pass"))
 		}
 	}
 	a.observeFlip()

@@ -3,12 +3,13 @@ package detect
 import (
 	"fmt"
 
+	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 func (a account) explainErrorLoop() {
 	e := a.episode
-	a.observe("%s failed%s, the last%s.", passCount(e.Count), a.over(), when(e.Last))
+	a.observe("%s failed%s, the last%s.", format.Plural(e.Count, "pass"), a.over(), when(e.Last))
 	if e.ErrorLoop.Panic {
 		a.Cause = model.CausePanic
 		if e.Site == "" {
@@ -23,7 +24,7 @@ func (a account) explainErrorLoop() {
 	}
 	a.groupBy(e.Error)
 	a.Cause = model.CauseUnknown
-	a.Summary = fmt.Sprintf("%s failed %s in a row%s.", a.Object, passCount(e.Count), because(e.Error))
+	a.Summary = fmt.Sprintf("%s failed %s in a row%s.", a.Object, format.Plural(e.Count, "pass"), because(e.Error))
 	a.Advice = "Act on the error. The controller retries by itself, up to 17 minutes apart."
 	a.Fix = "Report the error in a condition. If no retry can help, return a terminal error."
 	if missing := a.explainDependency(); missing != nil {
@@ -40,7 +41,7 @@ func (a account) explainStalled() {
 	a.groupBy(e.Error)
 	a.Cause = model.CauseUnknown
 	if s.GaveUp != 0 {
-		a.observe("The controller last gave up%s, and %s failed in all.", when(s.GaveUp), passCount(e.Count))
+		a.observe("The controller last gave up%s, and %s failed in all.", when(s.GaveUp), format.Plural(e.Count, "pass"))
 		if !s.Retried {
 			a.observe("No pass has been logged since.")
 		}

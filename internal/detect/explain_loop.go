@@ -17,7 +17,7 @@ func (a account) explainHotLoop() {
 	if e.Guessed {
 		looped = fmt.Sprintf("%s changed %s%s", a.Object, format.Plural(e.Count, "time"), a.over())
 	} else {
-		a.observe("The log shows %s%s.", passCount(e.Count), a.over())
+		a.observe("The log shows %s%s.", format.Plural(e.Count, "pass"), a.over())
 	}
 	for _, t := range e.HotLoop.Writes.main() {
 		a.observe("The audit log shows %s by %s, %s of them to status.", format.Plural(t.Writes, "write"), e.HotLoop.Writes.label(t.Writer), format.Count(t.ToStatus))

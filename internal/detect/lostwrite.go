@@ -59,15 +59,14 @@ func (w *lostWrite) missingFrom(snapshot *model.Snapshot) *mismatchState {
 // loggedRejection takes a log line about a rejected write to the object being reconciled.
 // Only its wording tells that the write was to status.
 func (o *object) loggedRejection(l *lane, observation *model.Observation) {
-	audited := o.Audit != nil && len(o.Audit.Recent) > 0
-	if !audited && o.is(*observation.Detail.Rejected) && mentions(observation.Detail.Error, "status") {
+	if o.Audit == nil && o.is(*observation.Detail.Rejected) && mentions(observation.Detail.Error, "status") {
 		o.LostWrite = &lostWrite{Time: observation.Time, Writer: l.Actor.name()}
 	}
 }
 
 // retried forgets a lost write that only a log told of, since a new pass writes status anew.
 func (o *object) retried() {
-	if o.LostWrite != nil && (o.Audit == nil || len(o.Audit.Recent) == 0) {
+	if o.Audit == nil {
 		o.LostWrite = nil
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -14,8 +15,8 @@ const (
 )
 
 // Timeline feeds the machine as [Machine.Feed] does, and charts what that adds to one
-// object between two times. It fits the range to the evidence that lies within it.
-func (m *Machine) Timeline(id model.ID, observations []model.Observation, from, until, now model.Time) model.Timeline {
+// object since a time. It fits the range to the evidence that lies within it.
+func (m *Machine) Timeline(id model.ID, observations []model.Observation, from, now model.Time) model.Timeline {
 	isOurs := func(observation *model.Observation) bool {
 		at, found := m.roles.cast.index(observation.Voice.ID())
 		return found && !m.roles.roles[at].away &&
@@ -27,7 +28,7 @@ func (m *Machine) Timeline(id model.ID, observations []model.Observation, from, 
 		if _, known := ours[observation.Voice]; !known {
 			ours[observation.Voice] = isOurs(observation)
 		}
-		return ours[observation.Voice] && observation.Time >= from && observation.Time <= until
+		return ours[observation.Voice] && observation.Time >= from
 	}
 	for i := range observations {
 		if observation := &observations[i]; shown(observation) && observation.Voice.Event != model.EventSnapshot {
@@ -154,7 +155,7 @@ func laneLabel(l *lane) string {
 }
 
 func writerLabel(w model.Writer) string {
-	name := shortNames([]string{w.User})[0]
+	name := format.Writer(w.User)
 	if _, account := w.ServiceAccount(); w.Agent != "" && w.Agent != account {
 		name += " (" + w.Agent + ")"
 	}

@@ -11,11 +11,10 @@ import (
 // carry on; a line from before then is no longer recognised as a repeat. The caller must
 // drop the ledger's sealed segments with it.
 func (l *Ledger) Compact(rules *detect.Rules, now model.Time) error {
-	machine := detect.NewMachine(l.Cluster, l.Key, detect.Resolve(l.cast, l.namesakes.Homes(l.cast)), rules, detect.Nowhere{})
-	if err := machine.Restore(l.head.State); err != nil {
+	machine, floor, err := l.resume(&l.head, rules, now)
+	if err != nil {
 		return Damaged(l.ID(), err)
 	}
-	floor := machine.Believe(l.head.From, now)
 	machine.Feed(l.head.Observations)
 	for _, observation := range l.head.Observations {
 		if observation.Time <= now {

@@ -79,3 +79,13 @@ func (l *Ledger) ID() model.ID { return ID(l.Cluster, l.Key) }
 func (l *Ledger) Family() model.ID { return FamilyID(l.Cluster, l.Key.Name) }
 
 func (l *Ledger) hasSealed() bool { return l.head.From != beginning }
+
+// resume returns the detector as it stood before a segment, with no surroundings, and the
+// earliest time that it judges.
+func (l *Ledger) resume(segment *Segment, rules *detect.Rules, now model.Time) (*detect.Machine, model.Time, error) {
+	machine := detect.NewMachine(l.Cluster, l.Key, detect.Resolve(l.cast, l.namesakes.Homes(l.cast)), rules, detect.Nowhere{})
+	if err := machine.Restore(segment.State); err != nil {
+		return nil, 0, err
+	}
+	return machine, machine.Believe(segment.From, now), nil
+}

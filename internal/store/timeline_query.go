@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -45,7 +44,7 @@ func (s *Store) Object(ctx context.Context, id model.ID, since model.Time) (deta
 		if err != nil {
 			return err
 		}
-		detail.Timeline, err = stored.Timeline(id, sealed, s.rules, since, math.MaxInt64, model.At(s.now()))
+		detail.Timeline, err = stored.Timeline(id, sealed, s.rules, since, model.At(s.now()))
 		return err
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
