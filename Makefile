@@ -53,8 +53,9 @@ demo-sample: postgres e2e-tools ## Record the sample that --demo replays
 	$(E2E) -trimpath -run TestRecordTheDemo . -record
 	go test ./internal/demo
 
-upgrade-dump: postgres ## Write this version's database dump for the upgrade test (DUMP=v1.2.3)
-	go test -count=1 ./internal/store/upgrade -run TestWriteADump -write $(or $(DUMP),unreleased)
+upgrade-dump: postgres ## Write a new release's database dump for the upgrade test (DUMP=v1.2.3)
+	$(if $(DUMP),,$(error name the release, as in DUMP=v1.2.3))
+	go test -count=1 ./internal/compat -run TestWriteADump -release $(DUMP)
 
 dashboards: ## Generate the Grafana dashboards in deploy/grafana
 	go run -C e2e ./grafana ../deploy/grafana

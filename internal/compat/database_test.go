@@ -1,4 +1,4 @@
-package upgrade
+package compat
 
 import (
 	"bytes"
@@ -52,14 +52,9 @@ func open(t *testing.T, url string, now time.Time) *database {
 	return d
 }
 
-func (d *database) send(lines []byte) {
+func (d *database) send(lines string) {
 	d.t.Helper()
-	must(d.t, d.Append(d.t.Context(), "orchard", logtest.Parse(d.t, lines)))
-}
-
-func (d *database) settle() {
-	d.t.Helper()
-	must(d.t, d.Settle(d.t.Context()))
+	must(d.t, d.Append(d.t.Context(), "orchard", logtest.Parse(d.t, []byte(lines))))
 }
 
 // answers are JSON values by path. They have no types, since those would change with the program.
@@ -68,9 +63,9 @@ type answers map[string]any
 // answers reads every item of the API's lists, alone as well as listed, and the counters.
 func (d *database) answers() answers {
 	d.t.Helper()
-	all := answers{}
+	all := answers{"set aside": float64(d.count("set_aside"))}
 	for _, list := range []string{"/objects", "/incidents", "/problems"} {
-		items := d.get(list)["items"].([]any)
+		items := d.get(list + "?limit=1000")["items"].([]any)
 		all[list] = float64(len(items))
 		for _, item := range items {
 			id := item.(map[string]any)["id"].(string)

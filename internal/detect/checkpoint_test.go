@@ -1,0 +1,65 @@
+package detect
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/fxamacker/cbor/v2"
+	"github.com/google/go-cmp/cmp"
+)
+
+// Each release leaves a checkpoint in testdata with every field set. Decoding drops a key
+// that the program no longer knows, so a renamed one is missing when it is written again.
+func TestEveryReleasedCheckpointKeyIsKept(t *testing.T) {
+	files, err := filepath.Glob("testdata/checkpoint-*.cbor")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no checkpoints in testdata: %v", err)
+	}
+	for _, file := range files {
+		stored, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var state checkpoint
+		decode(t, stored, &state)
+		rewritten, err := cbor.Marshal(state)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var want, got any
+		decode(t, stored, &want)
+		decode(t, rewritten, &got)
+		if diff := cmp.Diff(want, withoutNewKeys(want, got)); diff != "" {
+			t.Errorf("%s (-stored +rewritten):\n%s", file, diff)
+		}
+	}
+}
+
+func decode(t *testing.T, data []byte, into any) {
+	t.Helper()
+	if err := cbor.Unmarshal(data, into); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// withoutNewKeys removes from current the keys that were added after stored was written.
+func withoutNewKeys(stored, current any) any {
+	switch current := current.(type) {
+	case map[any]any:
+		stored, _ := stored.(map[any]any)
+		for key, value := range current {
+			if was, found := stored[key]; found {
+				withoutNewKeys(was, value)
+			} else {
+				delete(current, key)
+			}
+		}
+	case []any:
+		stored, _ := stored.([]any)
+		for i := range min(len(stored), len(current)) {
+			withoutNewKeys(stored[i], current[i])
+		}
+	}
+	return current
+}
