@@ -20,17 +20,17 @@ const (
 
 // auditState is what the audit log has shown of an object.
 type auditState struct {
-	Writes int64
+	Writes int64 `cbor:"Writes"`
 	// Recent are the latest writes, oldest first.
-	Recent []timedWrite
+	Recent []timedWrite `cbor:"Recent"`
 	// Run counts the writes since the last pause, which began at RunFirst.
-	Run      writerTallies
-	RunFirst model.Time
+	Run      writerTallies `cbor:"Run"`
+	RunFirst model.Time    `cbor:"RunFirst"`
 }
 
 type timedWrite struct {
 	model.Write
-	Time model.Time
+	Time model.Time `cbor:"Time"`
 }
 
 func (o *object) observeWrite(observation *model.Observation) {
@@ -113,10 +113,10 @@ func (o *object) pairWithAudit(l *lane, observation *model.Observation) bool {
 type unpaired []unpairedRun
 
 type unpairedRun struct {
-	Time  model.Time
-	Pod   string `cbor:",omitempty"`
-	Actor actor
-	Count int64
+	Time  model.Time `cbor:"Time"`
+	Pod   string     `cbor:"Pod,omitempty"`
+	Actor actor      `cbor:"Actor"`
+	Count int64      `cbor:"Count"`
 }
 
 func (u *unpaired) add(at model.Time, pod string, who actor) {

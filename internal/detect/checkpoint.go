@@ -9,11 +9,11 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// checkpoint is a machine's state as it is stored: CBOR, keyed by the names of the
-// exported fields here and in the types below. Fields may be added; none may be renamed.
+// checkpoint is a machine's state as it is stored: CBOR, under the keys in the fields' cbor
+// tags. A Go name may change and a field may be added, but a released key must stay.
 type checkpoint struct {
-	Objects []*object
-	Floor   model.Time
+	Objects []*object  `cbor:"Objects"`
+	Floor   model.Time `cbor:"Floor"`
 }
 
 // Checkpoint returns the machine's state, from which [Machine.Restore] carries on.

@@ -3,6 +3,8 @@ package detect
 import (
 	"os"
 	"path/filepath"
+	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/fxamacker/cbor/v2"
@@ -62,4 +64,32 @@ func withoutNewKeys(stored, current any) any {
 		}
 	}
 	return current
+}
+
+func TestEveryStoredFieldHasAnExplicitKey(t *testing.T) {
+	seen := map[reflect.Type]bool{}
+	var visit func(reflect.Type)
+	visit = func(stored reflect.Type) {
+		for stored.Kind() == reflect.Pointer || stored.Kind() == reflect.Slice || stored.Kind() == reflect.Map {
+			stored = stored.Elem()
+		}
+		if stored.Kind() != reflect.Struct || seen[stored] {
+			return
+		}
+		seen[stored] = true
+		_, byPosition := stored.FieldByName("_")
+		keys := map[string]bool{}
+		for _, field := range reflect.VisibleFields(stored) {
+			if field.Anonymous || !field.IsExported() {
+				continue
+			}
+			key, _, _ := strings.Cut(field.Tag.Get("cbor"), ",")
+			if !byPosition && (key == "" || keys[key]) {
+				t.Errorf("%s.%s needs a cbor key of its own", stored, field.Name)
+			}
+			keys[key] = true
+			visit(field.Type)
+		}
+	}
+	visit(reflect.TypeFor[checkpoint]())
 }

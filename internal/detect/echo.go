@@ -18,18 +18,18 @@ const (
 // echoGroup is lines about one target that belong together. Operators log one rejection
 // several times in different words, so the most repeated wording gives the count.
 type echoGroup struct {
-	Source     model.ID
-	Pass       uint64
-	Controller string
-	Last       model.Time
-	Whole      bool
-	Wordings   []echoCount
-	Rejections int64
+	Source     model.ID    `cbor:"Source"`
+	Pass       uint64      `cbor:"Pass"`
+	Controller string      `cbor:"Controller"`
+	Last       model.Time  `cbor:"Last"`
+	Whole      bool        `cbor:"Whole"`
+	Wordings   []echoCount `cbor:"Wordings"`
+	Rejections int64       `cbor:"Rejections"`
 }
 
 type echoCount struct {
-	Echo  uint64
-	Lines int64
+	Echo  uint64 `cbor:"Echo"`
+	Lines int64  `cbor:"Lines"`
 }
 
 // isRejection reports whether a conflict line tells of a rejection not yet counted.

@@ -26,38 +26,41 @@ const (
 // episode is a span of time in which one rule held for one object. It becomes an
 // incident unless it is part of another episode's story.
 type episode struct {
-	Type        model.IncidentType
-	First, Last model.Time
+	Type  model.IncidentType `cbor:"Type"`
+	First model.Time         `cbor:"First"`
+	Last  model.Time         `cbor:"Last"`
 	// Opens is when the episode becomes an incident unless it is dropped first, or zero if it is one.
-	Opens model.Time `cbor:",omitempty"`
+	Opens model.Time `cbor:"Opens,omitempty"`
 	// Noticed is the time of the snapshot that opened it, if one did.
-	Noticed model.Time `cbor:",omitempty"`
+	Noticed model.Time `cbor:"Noticed,omitempty"`
 	// Until is when the episode ends unless more evidence comes.
-	Until  model.Time
-	Closed bool
+	Until  model.Time `cbor:"Until"`
+	Closed bool       `cbor:"Closed"`
 	// Recovered tells that the object's own later lines show the trouble to be over.
-	Recovered        bool
-	Count            int64
-	Highest, Current model.Severity
+	Recovered bool           `cbor:"Recovered"`
+	Count     int64          `cbor:"Count"`
+	Highest   model.Severity `cbor:"Highest"`
+	Current   model.Severity `cbor:"Current"`
 	// Untimed tells that some of its lines had no time, so that no rate is known.
-	Untimed bool
+	Untimed bool `cbor:"Untimed"`
 
-	Actor    actor
-	Workload model.Workload
+	Actor    actor          `cbor:"Actor"`
+	Workload model.Workload `cbor:"Workload"`
 	// Guessed tells that no log line has named the actor.
-	Guessed     bool `cbor:",omitempty"`
-	Site, Error string
-	Images      []string
-	Evidence    []model.Evidence
+	Guessed  bool             `cbor:"Guessed,omitempty"`
+	Site     string           `cbor:"Site"`
+	Error    string           `cbor:"Error"`
+	Images   []string         `cbor:"Images"`
+	Evidence []model.Evidence `cbor:"Evidence"`
 	// Managers and Flip are what snapshots showed of the writers at the time.
-	Managers []string    `cbor:",omitempty"`
-	Flip     *model.Flip `cbor:",omitempty"`
+	Managers []string    `cbor:"Managers,omitempty"`
+	Flip     *model.Flip `cbor:"Flip,omitempty"`
 
-	Conflict  *conflictState  `cbor:",omitempty"`
-	HotLoop   *hotLoopState   `cbor:",omitempty"`
-	ErrorLoop *errorLoopState `cbor:",omitempty"`
-	Stalled   *stalledState   `cbor:",omitempty"`
-	Mismatch  *mismatchState  `cbor:",omitempty"`
+	Conflict  *conflictState  `cbor:"Conflict,omitempty"`
+	HotLoop   *hotLoopState   `cbor:"HotLoop,omitempty"`
+	ErrorLoop *errorLoopState `cbor:"ErrorLoop,omitempty"`
+	Stalled   *stalledState   `cbor:"Stalled,omitempty"`
+	Mismatch  *mismatchState  `cbor:"Mismatch,omitempty"`
 }
 
 func (o *object) open(kind model.IncidentType, l *lane, first model.Time, source *model.Source) *episode {

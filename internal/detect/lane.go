@@ -11,22 +11,22 @@ const maxStreams = 4
 
 // lane is what one controller has done to one object.
 type lane struct {
-	Actor actor
+	Actor actor `cbor:"Actor"`
 	// Workload began the latest pass.
-	Workload model.Workload
+	Workload model.Workload `cbor:"Workload"`
 	// Counts holds all but the passes that Streams have proved without ids.
-	Counts model.Counts
+	Counts model.Counts `cbor:"Counts"`
 	// Streams has the one that began the latest pass last.
-	Streams   []*stream
-	Recent    recentPasses
-	Allowance allowance
+	Streams   []*stream    `cbor:"Streams"`
+	Recent    recentPasses `cbor:"Recent"`
+	Allowance allowance    `cbor:"Allowance"`
 	// Logged counts the conflicts that its log told of, whether or not the audit log did first.
-	Logged int64 `cbor:",omitempty"`
+	Logged int64 `cbor:"Logged,omitempty"`
 	// Images are the latest that passes ran in.
-	Images []model.ImageRun `cbor:",omitempty"`
-	Record record
+	Images []model.ImageRun `cbor:"Images,omitempty"`
+	Record record           `cbor:"Record"`
 	// LastSource began the latest pass.
-	LastSource model.ID
+	LastSource model.ID `cbor:"LastSource"`
 
 	thresholds *Thresholds
 	ignored    bool
@@ -34,12 +34,12 @@ type lane struct {
 
 // stream is one source's part of a lane. A source runs one pass at a time for an object.
 type stream struct {
-	Source  model.ID
-	HasIDs  bool
-	Tallies tallies `cbor:",omitempty"`
-	Current pass
+	Source  model.ID `cbor:"Source"`
+	HasIDs  bool     `cbor:"HasIDs"`
+	Tallies tallies  `cbor:"Tallies,omitempty"`
+	Current pass     `cbor:"Current"`
 	// Began tells that the source has begun a pass before the current one.
-	Began bool
+	Began bool `cbor:"Began"`
 }
 
 func (l *lane) stream(source model.ID) *stream {

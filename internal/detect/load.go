@@ -9,8 +9,9 @@ import (
 // loadMeter tells whether events have held a rate, minute after minute.
 type loadMeter struct {
 	// Since starts the run of minutes that each met the rate, and Minute is the one being counted.
-	Since, Minute model.Time
-	Events        int
+	Since  model.Time `cbor:"Since"`
+	Minute model.Time `cbor:"Minute"`
+	Events int        `cbor:"Events"`
 }
 
 // add counts one event, and reports whether the load has now been held for long enough.

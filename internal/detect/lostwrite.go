@@ -11,10 +11,10 @@ import (
 
 // lostWrite is a rejected write to status, until status is written again.
 type lostWrite struct {
-	Time   model.Time
-	Writer string
+	Time   model.Time `cbor:"Time"`
+	Writer string     `cbor:"Writer"`
 	// Wanted is the status that it carried, where the audit event had a body.
-	Wanted *model.Snapshot `cbor:",omitempty"`
+	Wanted *model.Snapshot `cbor:"Wanted,omitempty"`
 }
 
 // setLostWrite also tells a mismatch that an earlier snapshot showed.

@@ -9,26 +9,28 @@ import (
 // object is the state of one object of a key.
 type object struct {
 	// Anchor is one of the object's voices, which finds it again under a larger cast.
-	Anchor model.ID
+	Anchor model.ID `cbor:"Anchor"`
 	// Type finds it where that voice has gone.
-	Type        model.Type
-	First, Last model.Time
-	Lanes       []*lane
-	Echoes      []echoGroup `cbor:",omitempty"`
+	Type   model.Type  `cbor:"Type"`
+	First  model.Time  `cbor:"First"`
+	Last   model.Time  `cbor:"Last"`
+	Lanes  []*lane     `cbor:"Lanes"`
+	Echoes []echoGroup `cbor:"Echoes,omitempty"`
 	// Unlogged and Unaudited pair each audited rejection with its log line.
-	Unlogged, Unaudited unpaired     `cbor:",omitempty"`
-	Audit               *auditState  `cbor:",omitempty"`
-	Trace               *model.Trace `cbor:",omitempty"`
-	LostWrite           *lostWrite   `cbor:",omitempty"`
+	Unlogged  unpaired     `cbor:"Unlogged,omitempty"`
+	Unaudited unpaired     `cbor:"Unaudited,omitempty"`
+	Audit     *auditState  `cbor:"Audit,omitempty"`
+	Trace     *model.Trace `cbor:"Trace,omitempty"`
+	LostWrite *lostWrite   `cbor:"LostWrite,omitempty"`
 	// Strays counts the lines whose time cannot be judged.
-	Strays *object `cbor:",omitempty"`
+	Strays *object `cbor:"Strays,omitempty"`
 	// Status is the latest snapshot, taken at StatusAt.
-	Status   *model.Snapshot `cbor:",omitempty"`
-	StatusAt model.Time      `cbor:",omitempty"`
+	Status   *model.Snapshot `cbor:"Status,omitempty"`
+	StatusAt model.Time      `cbor:"StatusAt,omitempty"`
 	// Flipped is the last change of the latest flip that was judged.
-	Flipped model.Time `cbor:",omitempty"`
+	Flipped model.Time `cbor:"Flipped,omitempty"`
 	// Episodes are those that are open or ended lately, oldest first.
-	Episodes []*episode `cbor:",omitempty"`
+	Episodes []*episode `cbor:"Episodes,omitempty"`
 
 	index    int
 	identity model.Object

@@ -18,28 +18,32 @@ const (
 // record is how one controller's passes on an object have turned out.
 type record struct {
 	// Streak is the latest run of failed passes, until one succeeds.
-	Streak *streak `cbor:",omitempty"`
+	Streak *streak `cbor:"Streak,omitempty"`
 	// Failed is the latest failure other than a conflict, and Errors the latest distinct texts.
-	Failed model.Time `cbor:",omitempty"`
-	Errors []string   `cbor:",omitempty"`
+	Failed model.Time `cbor:"Failed,omitempty"`
+	Errors []string   `cbor:"Errors,omitempty"`
 	// CleanSince and Clean are the first and the latest pass that succeeded after it.
-	CleanSince, Clean model.Time `cbor:",omitempty"`
+	CleanSince model.Time `cbor:"CleanSince,omitempty"`
+	Clean      model.Time `cbor:"Clean,omitempty"`
 	// Claimed is the start of the latest of those that said so itself, and ClaimedSince
 	// that of the first in its unbroken run. Claiming tells that the run goes on.
-	Claimed, ClaimedSince model.Time `cbor:",omitempty"`
-	Claiming              bool       `cbor:",omitempty"`
+	Claimed      model.Time `cbor:"Claimed,omitempty"`
+	ClaimedSince model.Time `cbor:"ClaimedSince,omitempty"`
+	Claiming     bool       `cbor:"Claiming,omitempty"`
 	// LogsClean tells that a pass shows in the log even when nothing goes wrong.
-	LogsClean bool `cbor:",omitempty"`
+	LogsClean bool `cbor:"LogsClean,omitempty"`
 }
 
 // streak is passes in a row that failed with one wording.
 type streak struct {
 	// Wordings are those of the first pass, which may have told its failure in several ways.
-	Wordings    []model.ID
-	Error, Site string
-	First, Last model.Time
-	Passes      int64
-	Evidence    []model.Evidence `cbor:",omitempty"`
+	Wordings []model.ID       `cbor:"Wordings"`
+	Error    string           `cbor:"Error"`
+	Site     string           `cbor:"Site"`
+	First    model.Time       `cbor:"First"`
+	Last     model.Time       `cbor:"Last"`
+	Passes   int64            `cbor:"Passes"`
+	Evidence []model.Evidence `cbor:"Evidence,omitempty"`
 }
 
 // failed takes a line that tells of a failure other than a conflict. The pass is nil for

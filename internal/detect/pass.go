@@ -11,20 +11,25 @@ const trailingLines = time.Second
 
 // pass is one run of Reconcile, as far as its lines have come.
 type pass struct {
-	Open        bool
-	ID          uint64
-	Began, Last model.Time
+	Open  bool       `cbor:"Open"`
+	ID    uint64     `cbor:"ID"`
+	Began model.Time `cbor:"Began"`
+	Last  model.Time `cbor:"Last"`
 	// Marks has a bit for each of the stream's tallies that the pass has logged.
-	Marks         uint64
-	Ended, Failed bool
+	Marks  uint64 `cbor:"Marks"`
+	Ended  bool   `cbor:"Ended"`
+	Failed bool   `cbor:"Failed"`
 	// Rejected tells of a conflict, Succeeded of a line that closes the pass as a success,
 	// and Achieved of one that reports some success on the way.
-	Rejected, Succeeded, Achieved bool `cbor:",omitempty"`
+	Rejected  bool `cbor:"Rejected,omitempty"`
+	Succeeded bool `cbor:"Succeeded,omitempty"`
+	Achieved  bool `cbor:"Achieved,omitempty"`
 	// Told tells that the rules have counted its failure, and Settled that it is over.
-	Told, Settled bool `cbor:",omitempty"`
+	Told    bool `cbor:"Told,omitempty"`
+	Settled bool `cbor:"Settled,omitempty"`
 	// InStreak tells that it fails as the passes before it did; if not, Fresh is how it fails.
-	InStreak bool    `cbor:",omitempty"`
-	Fresh    *streak `cbor:",omitempty"`
+	InStreak bool    `cbor:"InStreak,omitempty"`
+	Fresh    *streak `cbor:"Fresh,omitempty"`
 }
 
 func (o *object) observePass(l *lane, observation *model.Observation) {

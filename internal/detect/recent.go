@@ -26,7 +26,7 @@ type recentPass struct {
 
 // recentPasses are the ids that a lane's next lines may repeat, oldest first.
 type recentPasses struct {
-	Passes []recentPass `cbor:",omitempty"`
+	Passes []recentPass `cbor:"Passes,omitempty"`
 
 	// numbers finds an id without a scan when there are many: Passes[0] has number dropped.
 	numbers map[uint64]int

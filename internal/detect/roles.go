@@ -6,7 +6,8 @@ import (
 
 // actor is a controller within an operator. Either may be unknown.
 type actor struct {
-	Operator, Controller string
+	Operator   string `cbor:"Operator"`
+	Controller string `cbor:"Controller"`
 }
 
 // name is the best short name for the actor.

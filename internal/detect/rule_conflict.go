@@ -16,15 +16,17 @@ const (
 
 type conflictState struct {
 	// Slots counts the conflicts in the window, by slots since the episode's first.
-	Slots []slotCount
-	Load  loadMeter
+	Slots []slotCount `cbor:"Slots"`
+	Load  loadMeter   `cbor:"Load"`
 	// Parties are the controllers that lost a write, or ran a pass, during the episode.
-	Parties []party
+	Parties []party `cbor:"Parties"`
 	// Parent is the object being reconciled, where that is not the target.
-	Parent *model.Object `cbor:",omitempty"`
+	Parent *model.Object `cbor:"Parent,omitempty"`
 	// Audited are the writers that lost or won, and the rest counts what the losers lost to.
-	Audited                    writerTallies `cbor:",omitempty"`
-	ToSelf, ToReplica, ToOther int64         `cbor:",omitempty"`
+	Audited   writerTallies `cbor:"Audited,omitempty"`
+	ToSelf    int64         `cbor:"ToSelf,omitempty"`
+	ToReplica int64         `cbor:"ToReplica,omitempty"`
+	ToOther   int64         `cbor:"ToOther,omitempty"`
 }
 
 type slotCount struct {
@@ -33,10 +35,12 @@ type slotCount struct {
 }
 
 type party struct {
-	Actor actor
+	Actor actor `cbor:"Actor"`
 	// Pods are the latest two of its sources.
-	Pods                []string
-	Lost, Passes, Turns int64
+	Pods   []string `cbor:"Pods"`
+	Lost   int64    `cbor:"Lost"`
+	Passes int64    `cbor:"Passes"`
+	Turns  int64    `cbor:"Turns"`
 }
 
 func (o *object) observeConflict(l *lane, observation *model.Observation) {

@@ -7,7 +7,7 @@ import (
 )
 
 type errorLoopState struct {
-	Panic bool
+	Panic bool `cbor:"Panic"`
 }
 
 // errorLoopFailure applies the error-loop rule to a line that tells of a failure.

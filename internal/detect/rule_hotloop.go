@@ -17,28 +17,30 @@ const (
 // allowance is a token bucket over one controller's passes.
 type allowance struct {
 	// Used is how much of the allowance is gone, as of Last.
-	Used float64
-	Last model.Time
+	Used float64    `cbor:"Used"`
+	Last model.Time `cbor:"Last"`
 	// Full is the last pass that found the allowance whole, and Steady the last after a pause.
-	Full, Steady model.Time
+	Full   model.Time `cbor:"Full"`
+	Steady model.Time `cbor:"Steady"`
 	// Passes counts from Full, less those that an episode has taken.
-	Passes int64
-	Load   loadMeter
+	Passes int64     `cbor:"Passes"`
+	Load   loadMeter `cbor:"Load"`
 	// Sample is the latest raw line, so that a loop has evidence as it opens.
-	Sample *model.Evidence `cbor:",omitempty"`
+	Sample *model.Evidence `cbor:"Sample,omitempty"`
 }
 
 type hotLoopState struct {
 	// Critical is the latest pass at a critical load, by any controller.
-	Critical model.Time
+	Critical model.Time `cbor:"Critical"`
 	// Writes are those to the object that the audit log shows between the two times.
-	Writes                  writerTallies `cbor:",omitempty"`
-	WritesFirst, WritesLast model.Time    `cbor:",omitempty"`
+	Writes      writerTallies `cbor:"Writes,omitempty"`
+	WritesFirst model.Time    `cbor:"WritesFirst,omitempty"`
+	WritesLast  model.Time    `cbor:"WritesLast,omitempty"`
 	// Newcomer is an image that has had NewcomerPasses in the loop, too few to be blamed.
-	Newcomer       string `cbor:",omitempty"`
-	NewcomerPasses int    `cbor:",omitempty"`
+	Newcomer       string `cbor:"Newcomer,omitempty"`
+	NewcomerPasses int    `cbor:"NewcomerPasses,omitempty"`
 	// ChildRejections counts the passes whose write to another object was rejected.
-	ChildRejections int64 `cbor:",omitempty"`
+	ChildRejections int64 `cbor:"ChildRejections,omitempty"`
 }
 
 // spend takes one pass from the allowance, and reports whether there was none to take.

@@ -9,12 +9,12 @@ import (
 
 type stalledState struct {
 	// GaveUp is the latest terminal error, and Retried tells of a pass after it.
-	GaveUp  model.Time
-	Retried bool
+	GaveUp  model.Time `cbor:"GaveUp"`
+	Retried bool       `cbor:"Retried"`
 	// Condition is the terminal condition as it was last seen, at Seen.
-	Condition  *model.Condition  `cbor:",omitempty"`
-	Seen       model.Time        `cbor:",omitempty"`
-	SecretRefs []model.SecretRef `cbor:",omitempty"`
+	Condition  *model.Condition  `cbor:"Condition,omitempty"`
+	Seen       model.Time        `cbor:"Seen,omitempty"`
+	SecretRefs []model.SecretRef `cbor:"SecretRefs,omitempty"`
 }
 
 // stalledFailure applies the stalled rule to a line that tells of a failure.

@@ -24,15 +24,17 @@ const (
 const specSettling = 5 * time.Second
 
 type mismatchState struct {
-	Fault statusFault
+	Fault statusFault `cbor:"Fault"`
 	// Claim is what status says, such as "Synced=False", and Against what it disagrees
 	// with where that is part of a status too.
-	Claim, Against string
-	Condition      *model.Condition `cbor:",omitempty"`
+	Claim     string           `cbor:"Claim"`
+	Against   string           `cbor:"Against"`
+	Condition *model.Condition `cbor:"Condition,omitempty"`
 	// Since is when status became wrong, and Outcome the latest pass that it disagrees with.
-	Since, Outcome model.Time
+	Since   model.Time `cbor:"Since"`
+	Outcome model.Time `cbor:"Outcome"`
 	// Lost is the rejected status write that was never retried, if there is one.
-	Lost *lostWrite `cbor:",omitempty"`
+	Lost *lostWrite `cbor:"Lost,omitempty"`
 
 	lane *lane
 }

@@ -37,9 +37,9 @@ func (p proof) starts() bool { return p <= proofChildStart }
 const maxTallies = 64
 
 type tally struct {
-	Proof proof
-	Mark  string
-	Lines int64
+	Proof proof  `cbor:"Proof"`
+	Mark  string `cbor:"Mark"`
+	Lines int64  `cbor:"Lines"`
 }
 
 // tallies counts one source's lines without ids by wording, in the order first heard.

@@ -10,11 +10,13 @@ import (
 
 // writerTally is what one writer did during an episode or a run of writes.
 type writerTally struct {
-	Writer model.Writer
+	Writer model.Writer `cbor:"Writer"`
 	// Writes went through, and ToStatus of them were to that subresource.
-	Writes, ToStatus int64 `cbor:",omitempty"`
+	Writes   int64 `cbor:"Writes,omitempty"`
+	ToStatus int64 `cbor:"ToStatus,omitempty"`
 	// Lost were rejected, and Won made another writer's stale.
-	Lost, Won int64 `cbor:",omitempty"`
+	Lost int64 `cbor:"Lost,omitempty"`
+	Won  int64 `cbor:"Won,omitempty"`
 }
 
 func (t writerTally) weight() int64 { return t.Writes + t.Lost + t.Won }

@@ -7,12 +7,12 @@ import (
 
 // Writer is a client of the API server, as an audit event names it.
 type Writer struct {
-	User string `json:"user"`
+	User string `json:"user" cbor:"user"`
 	// Agent is the product in the user agent, which is also the default field manager.
-	Agent string `json:"agent,omitempty"`
+	Agent string `json:"agent,omitempty" cbor:"agent,omitempty"`
 	// Pod is known where the client's token is bound to one, and Operator is its workload.
-	Pod      string `json:"pod,omitempty"`
-	Operator string `json:"operator,omitempty"`
+	Pod      string `json:"pod,omitempty" cbor:"pod,omitempty"`
+	Operator string `json:"operator,omitempty" cbor:"operator,omitempty"`
 }
 
 // ServiceAccount returns the account that the user name stands for, if it does.
@@ -36,70 +36,71 @@ func (w Writer) Workload() Workload {
 type Write struct {
 	Writer
 	// Creates tells that the object is new, and Status that the write is to that subresource.
-	Creates, Status bool
+	Creates bool `cbor:"Creates"`
+	Status  bool `cbor:"Status"`
 	// Version is the resourceVersion that the write was based on, where it named one.
-	Version string
+	Version string `cbor:"Version"`
 }
 
-// Snapshot is the few facts about an object that the rules need. It is stored as CBOR,
-// keyed by field name: fields may be added, and none may be renamed.
+// Snapshot is the few facts about an object that the rules need. It is stored as CBOR:
+// a field may be added, but a released key must stay.
 type Snapshot struct {
 	// Generation and ObservedGeneration are zero where the object has none.
-	Generation         int64       `json:"generation,omitempty"`
-	ObservedGeneration int64       `json:"observed_generation,omitempty"`
-	Deleting           bool        `json:"deleting,omitempty"`
-	Conditions         []Condition `json:"conditions,omitempty"`
-	Flags              []Flag      `json:"flags,omitempty"`
-	Managers           []Manager   `json:"managers,omitempty"`
+	Generation         int64       `json:"generation,omitempty" cbor:"generation,omitempty"`
+	ObservedGeneration int64       `json:"observed_generation,omitempty" cbor:"observed_generation,omitempty"`
+	Deleting           bool        `json:"deleting,omitempty" cbor:"deleting,omitempty"`
+	Conditions         []Condition `json:"conditions,omitempty" cbor:"conditions,omitempty"`
+	Flags              []Flag      `json:"flags,omitempty" cbor:"flags,omitempty"`
+	Managers           []Manager   `json:"managers,omitempty" cbor:"managers,omitempty"`
 	// SecretRefs are the Secrets that the spec refers to.
-	SecretRefs []SecretRef `json:"secret_refs,omitempty"`
-	Flip       *Flip       `json:"flip,omitempty"`
+	SecretRefs []SecretRef `json:"secret_refs,omitempty" cbor:"secret_refs,omitempty"`
+	Flip       *Flip       `json:"flip,omitempty" cbor:"flip,omitempty"`
 	// Live marks a snapshot from a watch or an audit event, which may catch a pass half done.
-	Live bool `json:"live,omitempty"`
+	Live bool `json:"live,omitempty" cbor:"live,omitempty"`
 }
 
 // Condition is one of status.conditions.
 type Condition struct {
-	Type string `json:"type"`
+	Type string `json:"type" cbor:"type"`
 	// Status is "True", "False" or "Unknown".
-	Status             string `json:"status"`
-	Reason             string `json:"reason,omitempty"`
-	Message            string `json:"message,omitempty"`
-	ObservedGeneration int64  `json:"observed_generation,omitempty"`
+	Status             string `json:"status" cbor:"status"`
+	Reason             string `json:"reason,omitempty" cbor:"reason,omitempty"`
+	Message            string `json:"message,omitempty" cbor:"message,omitempty"`
+	ObservedGeneration int64  `json:"observed_generation,omitempty" cbor:"observed_generation,omitempty"`
 	// Changed is the latest of its time stamps.
-	Changed Time `json:"changed,omitempty"`
+	Changed Time `json:"changed,omitempty" cbor:"changed,omitempty"`
 }
 
 func (c Condition) String() string { return c.Type + "=" + c.Status }
 
 // Flag is a boolean field directly under status.
 type Flag struct {
-	Name  string `json:"name"`
-	Value bool   `json:"value"`
+	Name  string `json:"name" cbor:"name"`
+	Value bool   `json:"value" cbor:"value"`
 }
 
 // Manager is one entry of managedFields.
 type Manager struct {
-	Name string `json:"name"`
+	Name string `json:"name" cbor:"name"`
 	// Status tells that the entry is for the status subresource.
-	Status bool `json:"status,omitempty"`
-	Time   Time `json:"time,omitempty"`
+	Status bool `json:"status,omitempty" cbor:"status,omitempty"`
+	Time   Time `json:"time,omitempty" cbor:"time,omitempty"`
 }
 
 // SecretRef names a Secret. An empty namespace is the object's own.
 type SecretRef struct {
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
+	Namespace string `json:"namespace,omitempty" cbor:"namespace,omitempty"`
+	Name      string `json:"name" cbor:"name"`
 }
 
 // Flip is a field that two managers keep taking from each other. It covers the whole run
 // of changes so far, so a snapshot that is lost or repeated changes no count.
 type Flip struct {
-	Field    string    `json:"field"`
-	Managers [2]string `json:"managers"`
-	Count    int64     `json:"count"`
-	First    Time      `json:"first"`
-	Last     Time      `json:"last"`
+	Field    string    `json:"field" cbor:"field"`
+	Managers [2]string `json:"managers" cbor:"managers"`
+	Count    int64     `json:"count" cbor:"count"`
+	First    Time      `json:"first" cbor:"first"`
+	Last     Time      `json:"last" cbor:"last"`
 }
 
 // Latest is the last time stamp in the snapshot, or zero.
@@ -116,19 +117,19 @@ func (s *Snapshot) Latest() (latest Time) {
 // Trace is what audit events and snapshots showed of an object that matters to others.
 type Trace struct {
 	// Created is when it was made, where that was seen.
-	Created Time `json:"created"`
+	Created Time `json:"created" cbor:"created"`
 	// Exists is the last time that it was seen, and zero once it is deleted.
-	Exists Time `json:"exists"`
+	Exists Time `json:"exists" cbor:"exists"`
 	// Burst is its latest run of many writes in quick succession.
-	Burst *Burst `json:"burst,omitempty"`
+	Burst *Burst `json:"burst,omitempty" cbor:"burst,omitempty"`
 }
 
 // Burst is a run of writes by one writer.
 type Burst struct {
-	Writer Writer `json:"writer"`
-	Writes int64  `json:"writes"`
-	First  Time   `json:"first"`
-	Last   Time   `json:"last"`
+	Writer Writer `json:"writer" cbor:"writer"`
+	Writes int64  `json:"writes" cbor:"writes"`
+	First  Time   `json:"first" cbor:"first"`
+	Last   Time   `json:"last" cbor:"last"`
 }
 
 // DateSnapshots gives a time to what came with none of its own: snapshots and a watch's deletions.

@@ -9,10 +9,10 @@ import (
 
 // ImageRun is what one controller did while it ran one container image.
 type ImageRun struct {
-	Image     string `json:"image"`
-	Passes    int64  `json:"passes"`
-	FirstSeen Time   `json:"first_seen"`
-	LastSeen  Time   `json:"last_seen"`
+	Image     string `json:"image" cbor:"image"`
+	Passes    int64  `json:"passes" cbor:"passes"`
+	FirstSeen Time   `json:"first_seen" cbor:"first_seen"`
+	LastSeen  Time   `json:"last_seen" cbor:"last_seen"`
 }
 
 // Include widens the run by another of the same image.

@@ -63,9 +63,9 @@ const (
 
 // Evidence is one raw line behind an incident.
 type Evidence struct {
-	Time   Time   `json:"time"`
-	Source string `json:"source"`
-	Text   string `json:"text"`
+	Time   Time   `json:"time" cbor:"time"`
+	Source string `json:"source" cbor:"source"`
+	Text   string `json:"text" cbor:"text"`
 }
 
 // Incident is one thing wrong with one object over a span of time.

@@ -11,8 +11,8 @@ import (
 // the core API group, or the namespace of a cluster-scoped object.
 // The zero Part is not known, and is null in JSON.
 type Part struct {
-	Value string
-	Known bool
+	Value string `cbor:"Value"`
+	Known bool   `cbor:"Known"`
 }
 
 // Stated returns a known Part.
@@ -42,9 +42,9 @@ func (s OrNull) MarshalJSON() ([]byte, error) {
 
 // Type is as much of an object's API type as has been stated.
 type Type struct {
-	Group    Part   `json:"group"`
-	Kind     OrNull `json:"kind"`
-	Resource OrNull `json:"resource"`
+	Group    Part   `json:"group" cbor:"group"`
+	Kind     OrNull `json:"kind" cbor:"kind"`
+	Resource OrNull `json:"resource" cbor:"resource"`
 }
 
 // Named reports whether the kind or the resource is known.
@@ -61,8 +61,8 @@ func (t Type) Label() string {
 // Key is what evidence is filed under within a cluster. The type is no part of it,
 // because lines about one object state different parts of the type, or none.
 type Key struct {
-	Namespace Part   `json:"namespace"`
-	Name      string `json:"name"`
+	Namespace Part   `json:"namespace" cbor:"namespace"`
+	Name      string `json:"name" cbor:"name"`
 }
 
 // Path is "namespace/name", or the name alone without a namespace.
@@ -75,7 +75,7 @@ func (k Key) Path() string {
 
 // Object identifies a Kubernetes object as far as the evidence does.
 type Object struct {
-	Cluster string `json:"cluster"`
+	Cluster string `json:"cluster" cbor:"cluster"`
 	Type
 	Key
 }
@@ -85,11 +85,11 @@ func (o Object) String() string { return strings.TrimSpace(o.Label() + " " + o.P
 
 // Counts are totals over all the evidence that is kept.
 type Counts struct {
-	Reconciles int64 `json:"reconciles"`
-	Conflicts  int64 `json:"conflicts"`
-	Failures   int64 `json:"failures"`
+	Reconciles int64 `json:"reconciles" cbor:"reconciles"`
+	Conflicts  int64 `json:"conflicts" cbor:"conflicts"`
+	Failures   int64 `json:"failures" cbor:"failures"`
 	// Writes are those that an audit log showed to have gone through.
-	Writes int64 `json:"writes"`
+	Writes int64 `json:"writes" cbor:"writes"`
 }
 
 // Plus returns the sum of both counts.

@@ -45,7 +45,8 @@ func (s *Source) Label() string {
 // Workload is what outlives a source's restarts: an operator in its namespace, or a
 // stream that names no pod.
 type Workload struct {
-	Namespace, Name string
+	Namespace string `cbor:"Namespace"`
+	Name      string `cbor:"Name"`
 }
 
 // Workload returns the workload that s belongs to.

@@ -50,7 +50,7 @@ func firstBatch() model.Batch {
 
 // Each version leaves firstBatch in testdata, as that version wrote it.
 func TestEveryVersionIsStillRead(t *testing.T) {
-	for stored := 1; stored <= version; stored++ {
+	for stored := V1; stored <= Current; stored++ {
 		blob, err := os.ReadFile(fmt.Sprintf("testdata/batch-v%d.bin", stored))
 		if err != nil {
 			t.Fatal(err)

@@ -3,7 +3,6 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 
 	"github.com/klauspost/compress/s2"
 
@@ -22,6 +21,7 @@ const maxUnpacked = 1 << 30
 // Reader reads one blob after another. After an error it returns zeros, so that a caller
 // may check [Reader.Err] once at the end. The zero Reader is ready for [Reader.Begin].
 type Reader struct {
+	version        Version
 	unpacked, rest []byte
 	err            error
 	voices         []*model.Voice
@@ -42,8 +42,7 @@ func (r *Reader) Begin(blob []byte) {
 		r.fail()
 		return
 	}
-	if blob[0] != version {
-		r.err = fmt.Errorf("stored evidence has version %d, and this program reads %d: upgrade it", blob[0], version)
+	if !r.setVersion(Version(blob[0])) {
 		return
 	}
 	size, err := s2.DecodedLen(blob[1:])
@@ -149,7 +148,7 @@ func shared[T any](r *Reader, known map[string]T, read func(*Reader) T) T {
 	if value, found := known[string(spelt)]; found {
 		return value
 	}
-	inner := Reader{rest: spelt}
+	inner := Reader{version: r.version, rest: spelt}
 	value := read(&inner)
 	if inner.err != nil {
 		r.fail()

@@ -2,8 +2,7 @@
 //
 // A blob is its version and then an S2 block, read in the order that it was written. Voices,
 // sources and long strings are spelt out where they first occur and numbered from there
-// on. Blobs outlive releases: a change of layout needs a new version, and the reader
-// must go on reading the old ones.
+// on. Blobs outlive releases: see [Version] before changing the layout.
 package wire
 
 import (
@@ -13,8 +12,6 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/model"
 )
-
-const version = 1
 
 // Writer builds one blob after another. The zero Writer is ready for [Writer.Begin].
 type Writer struct {
@@ -39,7 +36,7 @@ func (w *Writer) Begin() {
 // spend on the bytes that it saves.
 func (w *Writer) Blob() []byte {
 	w.packed = s2.Encode(w.packed[:cap(w.packed)], w.buf) //nolint:staticcheck // A frozen format suits stored data, and intake links it already.
-	return append(append(make([]byte, 0, 1+len(w.packed)), version), w.packed...)
+	return append(append(make([]byte, 0, 1+len(w.packed)), byte(Current)), w.packed...)
 }
 
 // Count writes a length or another number that is not negative.

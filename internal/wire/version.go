@@ -1,0 +1,37 @@
+package wire
+
+import "fmt"
+
+// Version is a blob's first byte, and names its layout. A [Writer] writes the [Current]
+// one, and a [Reader] reads them all.
+//
+// To change the layout, add a version and make it current. Where the layouts differ, the
+// reading code asks [Reader.Version]. Add a migration too, even one that changes no table:
+// it stops older replicas before they meet a blob that they cannot read.
+type Version uint8
+
+// The versions.
+const (
+	// V1 was released in v0.1.0.
+	V1 Version = 1
+
+	Current = V1
+)
+
+// Version returns the version of the blob being read.
+func (r *Reader) Version() Version { return r.version }
+
+// setVersion reports whether this program can read a version.
+func (r *Reader) setVersion(version Version) bool {
+	if version < V1 || version > Current {
+		r.err = fmt.Errorf("stored evidence has version %d, and this program reads up to %d: upgrade it", version, Current)
+		return false
+	}
+	if version != r.version {
+		// Values are shared by their bytes, which another version may read differently.
+		clear(r.sharedVoices)
+		clear(r.sharedSources)
+	}
+	r.version = version
+	return true
+}
