@@ -47,11 +47,11 @@ bench: postgres build ## Time loopwatch and the peers on PATH (more flags: ARGS=
 
 bench-stages: postgres ## Run each stage's Go benchmarks, with allocations
 	go test -p 1 -run '^$$' -bench '^Benchmark(ReadRequest|Record|Analyse|WriteBatch|ReadBatch|Append|AppendAndJudge)$$' -benchmem $(TESTFLAGS) \
-		$(addprefix ./internal/,intake parse detect wire store)
+		$(addprefix ./internal/,intake parse detect history/wire store)
 
 demo-sample: postgres e2e-tools ## Record the sample that --demo replays
 	$(E2E) -trimpath -run TestRecordTheDemo . -record
-	go test ./internal/demo
+	go test ./internal/server/demo
 
 upgrade-dump: postgres ## Write a new release's database dump for the upgrade test (DUMP=v1.2.3)
 	$(if $(DUMP),,$(error name the release, as in DUMP=v1.2.3))

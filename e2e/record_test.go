@@ -23,9 +23,9 @@ import (
 	"github.com/loopwatch/loopwatch/e2e/orchard/api"
 )
 
-var record = flag.Bool("record", false, "rewrite the sample of internal/demo")
+var record = flag.Bool("record", false, "rewrite the sample of internal/server/demo")
 
-// TestRecordTheDemo records what internal/demo replays: an opening of 20 seconds, in which
+// TestRecordTheDemo records what internal/server/demo replays: an opening of 20 seconds, in which
 // the bugs set in, and a lap of two minutes that can be repeated.
 func TestRecordTheDemo(t *testing.T) {
 	if !*record {
@@ -56,7 +56,7 @@ func TestRecordTheDemo(t *testing.T) {
 		t.Fatal(err)
 	}
 	runUntil(143 * time.Second)
-	if err := tape.save(filepath.Join(loopwatch.Root, "internal", "demo", "sample.jsonl.zst")); err != nil {
+	if err := tape.save(filepath.Join(loopwatch.Root, "internal", "server", "demo", "sample.jsonl.zst")); err != nil {
 		t.Fatal(err)
 	}
 }

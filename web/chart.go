@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
 // Pictures are drawn in steps across and in percent upwards, and stretched by the style sheet.

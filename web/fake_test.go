@@ -12,9 +12,9 @@ import (
 	"github.com/go-chi/chi/v5"
 	"go.uber.org/zap/zaptest"
 
-	"github.com/loopwatch/loopwatch/internal/api"
-	"github.com/loopwatch/loopwatch/internal/coverage"
+	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/server/api"
 	"github.com/loopwatch/loopwatch/internal/store"
 )
 

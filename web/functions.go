@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
 // frame is what the layout needs of a page.

@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/api"
-	"github.com/loopwatch/loopwatch/internal/bugreport"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/server/api"
 	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/text/bugreport"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/loopwatch/loopwatch/internal/coverage"
+	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
 )

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
 // Calm cannot be claimed after staleAfter without logs, or with evidence that has waited for lagLimit.

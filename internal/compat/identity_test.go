@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
-	"github.com/loopwatch/loopwatch/internal/logtest"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
 // A line that is sent again after an upgrade counts once only if both releases give it

@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/logtest"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/pgtest"
 	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 // The scenario has two sets of faults. The old ones happen at logtest.Start, so retention

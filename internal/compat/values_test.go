@@ -3,9 +3,9 @@ package compat
 import (
 	"testing"
 
-	"github.com/loopwatch/loopwatch/internal/coverage"
 	"github.com/loopwatch/loopwatch/internal/detect"
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -55,9 +55,9 @@ func TestStoredIDsKeepTheirValues(t *testing.T) {
 		{"a pod's log", model.NewSource(model.Source{Namespace: "operators", Pod: "pruner-0", Container: "manager", Image: "pruner:v1"}).ID(), "071608419c34b303"},
 		{"a log with no pod", model.NewSource(model.Source{Name: "pruner.log", Container: "manager"}).ID(), "4ac437b8265436d4"},
 		{"a line's signature", model.NewVoice(line).ID(), "02be14201748f3aa"},
-		{"a key's history", ledger.ID("orchard", quince), "5734871056922a6a"},
-		{"a cluster-scoped key's history", ledger.ID("orchard", model.Key{Namespace: model.Stated(""), Name: "quince"}), "5c2bd9562bf157c3"},
-		{"the history of a name with no namespace", ledger.ID("orchard", model.Key{Name: "quince"}), "595f335e9c3c6eab"},
+		{"a key's history", history.ID("orchard", quince), "5734871056922a6a"},
+		{"a cluster-scoped key's history", history.ID("orchard", model.Key{Namespace: model.Stated(""), Name: "quince"}), "5c2bd9562bf157c3"},
+		{"the history of a name with no namespace", history.ID("orchard", model.Key{Name: "quince"}), "595f335e9c3c6eab"},
 		{"a workload's source", coverage.ID("orchard", workload), "54318e3923f039cc"},
 		{"a controller's image", image.ID(), "6b18ade29fe368d9"},
 		{"the problem at the first site", problemAt("tree.go:1"), "57cbab4660193d2f"},

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
-	"github.com/loopwatch/loopwatch/internal/logtest"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
 func BenchmarkAnalyse(b *testing.B) {

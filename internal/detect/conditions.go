@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/wording"
+	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
 // Condition types, in lower case and without a prefix such as "example.com/" or "ACME.".

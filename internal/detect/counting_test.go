@@ -7,8 +7,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
-	"github.com/loopwatch/loopwatch/internal/logtest"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
 func TestCounting(t *testing.T) {

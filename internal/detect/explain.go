@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/wording"
+	"github.com/loopwatch/loopwatch/internal/text/format"
+	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
 // maxQuoted is how much of an error a sentence quotes.

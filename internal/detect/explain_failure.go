@@ -3,8 +3,8 @@ package detect
 import (
 	"fmt"
 
-	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
 func (a account) explainErrorLoop() {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/wording"
+	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
 const (

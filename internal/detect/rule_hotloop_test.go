@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
-	"github.com/loopwatch/loopwatch/internal/logtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
 func TestHotLoop(t *testing.T) {

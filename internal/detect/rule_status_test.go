@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/logtest"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
 type writer = func(*logtest.Log, *logtest.Pod)

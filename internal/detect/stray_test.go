@@ -3,7 +3,7 @@ package detect_test
 import (
 	"testing"
 
-	"github.com/loopwatch/loopwatch/internal/logtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
 func TestALineYearsAheadDoesNotMoveAFilesClock(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/loopwatch/loopwatch/internal/format"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
 const (

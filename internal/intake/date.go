@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // Seconds outside these are no date: they are a count, or a shipper's marker.

@@ -3,8 +3,8 @@ package intake
 import (
 	"bytes"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // envelope is what one scan of a JSON object found. Its slices point into the object,

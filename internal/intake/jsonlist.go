@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // readManifest reads the API server's JSON at the start of the window, and reports whether it is that.

@@ -1,6 +1,6 @@
 package intake
 
-import "github.com/loopwatch/loopwatch/internal/jsonscan"
+import "github.com/loopwatch/loopwatch/internal/text/jsonscan"
 
 // IsManifest reports whether the record is a Kubernetes object or list in JSON, as a dump
 // of a cluster holds beside its logs. An error that it quotes is not a new one.

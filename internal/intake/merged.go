@@ -3,8 +3,8 @@ package intake
 import (
 	"bytes"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // openMerged rebuilds the line of a record whose shipper kept only the line's fields.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loopwatch/loopwatch/internal/audit"
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
 	"github.com/loopwatch/loopwatch/internal/kube"
-	"github.com/loopwatch/loopwatch/internal/snapshot"
+	"github.com/loopwatch/loopwatch/internal/kube/audit"
+	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // objectHead is what tells an object from a watch event, a list and an audit event.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/loopwatch/loopwatch/internal/snapshot"
+	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 )
 
 const (

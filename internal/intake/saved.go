@@ -3,8 +3,8 @@ package intake
 import (
 	"bytes"
 
+	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/snapshot"
 )
 
 // savedState is what reading saved or pasted lines carries from one to the next.

@@ -3,7 +3,7 @@ package intake
 import (
 	"bytes"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // lookahead is enough of an item's start to tell what it is.

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 const ones, highs = 0x0101010101010101, 0x8080808080808080

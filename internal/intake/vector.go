@@ -3,7 +3,7 @@ package intake
 import (
 	"bytes"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // fromVector reports whether the envelope is an event of Vector's. A program's own line

@@ -5,10 +5,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/loopwatch/loopwatch/internal/audit"
 	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/kube/audit"
+	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/snapshot"
 )
 
 // takeCluster takes a record that comes from the API server, and reports whether it is one.

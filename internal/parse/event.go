@@ -6,7 +6,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse/conflict"
-	"github.com/loopwatch/loopwatch/internal/wording"
+	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
 // maxMark bounds the wording kept in a voice.

@@ -3,10 +3,10 @@ package parse
 import (
 	"bytes"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse/conflict"
 	"github.com/loopwatch/loopwatch/internal/parse/logline"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // maxMessageHead is how much of a message is searched for phrases.

@@ -3,8 +3,8 @@ package parse
 import (
 	"bytes"
 
-	"github.com/loopwatch/loopwatch/internal/mask"
 	"github.com/loopwatch/loopwatch/internal/parse/logline"
+	"github.com/loopwatch/loopwatch/internal/text/mask"
 )
 
 // maxKeyTrials bounds the keys of one line that are weighed against the rest of it.

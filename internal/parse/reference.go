@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"unicode/utf8"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse/logline"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // reference is an object as one line names it. A nil slice is a part that is not

@@ -6,10 +6,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse/conflict"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // Bounds on the search for each target's namespace: the text, and the places weighed in it.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/loopwatch/loopwatch/internal/mask"
 	"github.com/loopwatch/loopwatch/internal/parse/conflict"
+	"github.com/loopwatch/loopwatch/internal/text/mask"
 )
 
 const ellipsis = "…"

@@ -14,9 +14,9 @@ import (
 	"go.uber.org/zap/zaptest"
 	"golang.org/x/crypto/bcrypt"
 
-	"github.com/loopwatch/loopwatch/internal/access"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/server/access"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 func bearer(token string) string { return "Authorization: Bearer " + token }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 func fileHolding(t *testing.T, content string) string {

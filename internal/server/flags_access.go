@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/loopwatch/loopwatch/internal/access"
+	"github.com/loopwatch/loopwatch/internal/server/access"
 )
 
 type accessFlags struct {

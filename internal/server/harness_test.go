@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 func TestMain(m *testing.M) {

@@ -14,7 +14,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/loopwatch/loopwatch/internal/access"
+	"github.com/loopwatch/loopwatch/internal/server/access"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 func TestOrdinaryLoadIsAllTaken(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/loopwatch/loopwatch/internal/format"
-	"github.com/loopwatch/loopwatch/internal/mask"
+	"github.com/loopwatch/loopwatch/internal/text/format"
+	"github.com/loopwatch/loopwatch/internal/text/mask"
 )
 
 // maskedCore keeps secrets out of the server's own log, whose errors may quote a request

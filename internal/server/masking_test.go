@@ -14,10 +14,10 @@ import (
 	"github.com/klauspost/compress/s2"
 	"go.uber.org/zap"
 
-	"github.com/loopwatch/loopwatch/internal/format"
-	"github.com/loopwatch/loopwatch/internal/ingest"
+	"github.com/loopwatch/loopwatch/internal/cli"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
+	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
 const (
@@ -148,7 +148,7 @@ func TestNoSecretOrControlCharacterIsPrinted(t *testing.T) {
 	t.Parallel()
 	for _, flags := range []string{"--output=text", "--output=json", "--output=markdown", "--explain", "--explain --output=json"} {
 		var out strings.Builder
-		ingest.Main(t.Context(), append(strings.Fields(flags), "-"), strings.NewReader(leakyLog()), &out, &out)
+		cli.Main(t.Context(), append(strings.Fields(flags), "-"), strings.NewReader(leakyLog()), &out, &out)
 		wantPrintable(t, flags, out.String())
 		if !strings.Contains(out.String(), "[masked]") {
 			t.Errorf("%s quotes no line:\n%s", flags, &out)
@@ -156,7 +156,7 @@ func TestNoSecretOrControlCharacterIsPrinted(t *testing.T) {
 	}
 	var out strings.Builder
 	missing := t.TempDir() + "/\x1b[2J" + controls + " token=ZqxOne"
-	ingest.Main(t.Context(), []string{missing}, nil, &out, &out)
+	cli.Main(t.Context(), []string{missing}, nil, &out, &out)
 	Main(t.Context(), []string{"--database-url-file", missing}, &out, &out)
 	if wantPrintable(t, "an error", out.String()); strings.Count(out.String(), "token=[masked]") != 2 {
 		t.Errorf("want the file named by both programs, got %s", &out)

@@ -7,8 +7,8 @@ import (
 	"runtime/metrics"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/api"
 	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/server/api"
 )
 
 // Go's soft limit is usualMemory, and rises towards mostMemory only while the heap needs it to.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 // failures logs six failed passes over one Buoy in the two minutes up to noon.

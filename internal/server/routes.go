@@ -11,9 +11,9 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 	"go.uber.org/zap"
 
-	"github.com/loopwatch/loopwatch/internal/access"
-	"github.com/loopwatch/loopwatch/internal/api"
-	"github.com/loopwatch/loopwatch/internal/metrics"
+	"github.com/loopwatch/loopwatch/internal/server/access"
+	"github.com/loopwatch/loopwatch/internal/server/api"
+	"github.com/loopwatch/loopwatch/internal/server/metrics"
 	"github.com/loopwatch/loopwatch/web"
 )
 

@@ -15,15 +15,15 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/loopwatch/loopwatch/internal/access"
-	"github.com/loopwatch/loopwatch/internal/api"
 	"github.com/loopwatch/loopwatch/internal/buildinfo"
 	"github.com/loopwatch/loopwatch/internal/config"
-	"github.com/loopwatch/loopwatch/internal/demo"
-	"github.com/loopwatch/loopwatch/internal/localpg"
-	"github.com/loopwatch/loopwatch/internal/metrics"
 	"github.com/loopwatch/loopwatch/internal/parse"
+	"github.com/loopwatch/loopwatch/internal/server/access"
+	"github.com/loopwatch/loopwatch/internal/server/api"
+	"github.com/loopwatch/loopwatch/internal/server/demo"
+	"github.com/loopwatch/loopwatch/internal/server/metrics"
 	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/localpg"
 	"github.com/loopwatch/loopwatch/web"
 )
 

@@ -16,9 +16,9 @@ import (
 	"go.uber.org/zap/zapcore"
 	"go.uber.org/zap/zaptest"
 
-	"github.com/loopwatch/loopwatch/internal/localpg"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/store/localpg"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 func TestALoopShowsEverywhereAndThenEnds(t *testing.T) {

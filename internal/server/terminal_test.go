@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 const childVariable = "SERVER_TEST_CHILD"

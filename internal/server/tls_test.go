@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/ingest"
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/cli"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 func selfSigned(t *testing.T) (certFile, keyFile string) {
@@ -46,7 +46,7 @@ func TestIngestSendsOverTLS(t *testing.T) {
 		"--token w1 --ca-file " + other:         "certificate",
 	} {
 		var out strings.Builder
-		code := ingest.Main(t.Context(), strings.Fields(args+" --server "+s.URL()), strings.NewReader(passes("bell", 3)), &out, &out)
+		code := cli.Main(t.Context(), strings.Fields(args+" --server "+s.URL()), strings.NewReader(passes("bell", 3)), &out, &out)
 		if !strings.Contains(out.String(), says) || (code == 0) != strings.HasPrefix(says, "acknowledged") {
 			t.Errorf("%s: got %d %s, want %q", args, code, &out, says)
 		}

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 func TestTriageAndTimelineOverHTTP(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/logtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
 // The tests' Postgres runs without fsync, so these show the work and not the disk.

@@ -18,9 +18,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
-	"github.com/loopwatch/loopwatch/internal/logtest"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
 // everyKind has log lines in envelopes, audit events and a snapshot, and opens incidents.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -16,11 +16,11 @@ func runnerID(cluster string, runner model.Runner) int64 {
 	return int64(model.NewID("runner", cluster, runner.Namespace, runner.Name, runner.Controller))
 }
 
-func queueImages(batch *pgx.Batch, gains map[ledger.ImageKey]*ledger.Image, now model.Time) {
+func queueImages(batch *pgx.Batch, gains map[history.ImageKey]*history.Image, now model.Time) {
 	if len(gains) == 0 {
 		return
 	}
-	type row = *ledger.Image
+	type row = *history.Image
 	rows := slices.Collect(maps.Values(gains))
 	batch.Queue(`
 		INSERT INTO images (runner, image, passes, first_seen, last_seen, arrived)
@@ -63,7 +63,7 @@ func tellImages(ctx context.Context, db querier, problems []model.Problem) error
 }
 
 // queueProblemImages adds to each problem the images that its incidents were seen in.
-func queueProblemImages(batch *pgx.Batch, incidents []*ledger.Incident) {
+func queueProblemImages(batch *pgx.Batch, incidents []*history.Incident) {
 	type sighting struct {
 		problem model.ID
 		image   string

@@ -10,13 +10,13 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 // saveIncidents writes the round's incidents and marks the problems that they are in,
 // or were, for summing up. The caller holds totalsLock.
-func (r *round) saveIncidents(ctx context.Context, changes *ledger.Changes) error {
+func (r *round) saveIncidents(ctx context.Context, changes *history.Changes) error {
 	incidents := distinctIncidents(changes.Incidents)
 	if len(incidents)+len(changes.Withdrawn) == 0 {
 		return nil
@@ -50,8 +50,8 @@ func (r *round) saveIncidents(ctx context.Context, changes *ledger.Changes) erro
 }
 
 // distinctIncidents leaves one per id, since a statement cannot write a row twice.
-func distinctIncidents(all []ledger.Incident) []*ledger.Incident {
-	var distinct []*ledger.Incident
+func distinctIncidents(all []history.Incident) []*history.Incident {
+	var distinct []*history.Incident
 	seen := make(map[model.ID]bool, len(all))
 	for i := range all {
 		if !seen[all[i].ID] {
@@ -68,10 +68,10 @@ type storedIncident struct {
 	lastSeen model.Time
 }
 
-func (r *round) storedIncidents(ctx context.Context, incidents []*ledger.Incident, withdrawn []ledger.Withdrawal) (map[model.ID]storedIncident, error) {
+func (r *round) storedIncidents(ctx context.Context, incidents []*history.Incident, withdrawn []history.Withdrawal) (map[model.ID]storedIncident, error) {
 	ids := append(
-		column(incidents, func(i *ledger.Incident) int64 { return int64(i.ID) }),
-		column(withdrawn, func(w ledger.Withdrawal) int64 { return int64(w.ID) })...)
+		column(incidents, func(i *history.Incident) int64 { return int64(i.ID) }),
+		column(withdrawn, func(w history.Withdrawal) int64 { return int64(w.ID) })...)
 	rows, _ := r.tx.Query(ctx, `SELECT id, problem, count, last_seen FROM incidents WHERE id = ANY ($1)`, ids)
 	stored := map[model.ID]storedIncident{}
 	var id model.ID
@@ -85,12 +85,12 @@ func (r *round) storedIncidents(ctx context.Context, incidents []*ledger.Inciden
 	return stored, nil
 }
 
-func queueWithdrawals(batch *pgx.Batch, withdrawn []ledger.Withdrawal) {
+func queueWithdrawals(batch *pgx.Batch, withdrawn []history.Withdrawal) {
 	if len(withdrawn) == 0 {
 		return
 	}
-	ids := column(withdrawn, func(w ledger.Withdrawal) int64 { return int64(w.ID) })
-	targets := column(withdrawn, func(w ledger.Withdrawal) int64 { return int64(w.Target) })
+	ids := column(withdrawn, func(w history.Withdrawal) int64 { return int64(w.ID) })
+	targets := column(withdrawn, func(w history.Withdrawal) int64 { return int64(w.Target) })
 	batch.Queue(`DELETE FROM incidents WHERE id = ANY ($1)`, ids)
 	// Ids that led to a merged incident follow it, so that no redirect takes two hops.
 	batch.Queue(`
@@ -103,11 +103,11 @@ func queueWithdrawals(batch *pgx.Batch, withdrawn []ledger.Withdrawal) {
 	batch.Queue(`DELETE FROM incident_redirects WHERE target = 0 OR id = ANY ($1) AND id = target`, targets)
 }
 
-func queueIncidents(batch *pgx.Batch, incidents []*ledger.Incident) {
+func queueIncidents(batch *pgx.Batch, incidents []*history.Incident) {
 	if len(incidents) == 0 {
 		return
 	}
-	type row = *ledger.Incident
+	type row = *history.Incident
 	batch.Queue(`
 		INSERT INTO incidents (id, problem, object, cluster, kind, namespace, name, operator, controller, type, cause,
 			severity, current_severity, harm, count, first_seen, last_seen, arrived, body, evidence, resource, words)
@@ -145,7 +145,7 @@ func queueIncidents(batch *pgx.Batch, incidents []*ledger.Incident) {
 		column(incidents, searchedWords))
 }
 
-func searchedWords(i *ledger.Incident) string {
+func searchedWords(i *history.Incident) string {
 	path := model.Key{Namespace: i.Object.Namespace, Name: i.Object.Name}.Path()
 	return strings.ToLower(strings.Join([]string{string(i.Operator), string(i.Controller), i.Object.Label(), path, i.Summary}, " "))
 }

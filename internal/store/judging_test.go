@@ -11,9 +11,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
-	"github.com/loopwatch/loopwatch/internal/logtest"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 func TestOrderBatchingAndRepetitionChangeNothing(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"os"
 	"testing"
 
-	"github.com/loopwatch/loopwatch/internal/logtest"
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 func TestMain(m *testing.M) {

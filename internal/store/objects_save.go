@@ -6,11 +6,11 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-func queueObjects(batch *pgx.Batch, changes *ledger.Changes) {
+func queueObjects(batch *pgx.Batch, changes *history.Changes) {
 	if len(changes.GoneObjects) > 0 {
 		batch.Queue(`DELETE FROM objects WHERE id = ANY ($1)`, int64s(changes.GoneObjects))
 	}
@@ -18,7 +18,7 @@ func queueObjects(batch *pgx.Batch, changes *ledger.Changes) {
 	if len(objects) == 0 {
 		return
 	}
-	type row = ledger.Object
+	type row = history.Object
 	batch.Queue(`
 		INSERT INTO objects (id, ledger, cluster, api_group, kind, resource, namespace, name, operator, controller,
 			reconciles, conflicts, failures, heat, first_seen, last_seen, writes, trace, rewritten)

@@ -10,20 +10,20 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 // assignProblems sets each incident's problem, and queues the problems that are new or
 // have learnt their site.
-func (r *round) assignProblems(ctx context.Context, batch *pgx.Batch, incidents []*ledger.Incident) error {
-	families, err := r.loadSeats(ctx, column(incidents, func(i *ledger.Incident) int64 { return int64(i.Family()) }))
+func (r *round) assignProblems(ctx context.Context, batch *pgx.Batch, incidents []*history.Incident) error {
+	families, err := r.loadSeats(ctx, column(incidents, func(i *history.Incident) int64 { return int64(i.Family()) }))
 	if err != nil {
 		return err
 	}
 	type row struct {
 		detect.Seat
-		member *ledger.Incident
+		member *history.Incident
 	}
 	changed := map[model.ID]row{}
 	for _, incident := range incidents {

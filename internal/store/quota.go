@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -27,7 +27,7 @@ func (r *round) applyQuotas(ctx context.Context, maxObjects int64) error {
 	for id, family := range r.families {
 		var err error
 		family.entries = slices.DeleteFunc(family.entries, func(entry *model.Entry) bool {
-			if err != nil || r.ledgers[ledger.ID(family.cluster, entry.Key)] != nil {
+			if err != nil || r.ledgers[history.ID(family.cluster, entry.Key)] != nil {
 				return false
 			}
 			if quotas[family.cluster] == nil {
@@ -56,7 +56,7 @@ func (q *quota) admit(entry *model.Entry, maxObjects int64) bool {
 	return true
 }
 
-func (r *round) queueQuotas(batch *pgx.Batch, judged []*ledger.Ledger) {
+func (r *round) queueQuotas(batch *pgx.Batch, judged []*history.Ledger) {
 	for _, l := range judged {
 		// A line with no namespace can bring back a ledger that had expired.
 		if r.ledgers[l.ID()] == nil && r.entries[l.ID()] == nil {

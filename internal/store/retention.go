@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"go.uber.org/zap"
 
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -83,7 +83,7 @@ func (s *Store) tidyShard(ctx context.Context, shard int16) error {
 
 // tidy does one batch of a shard's work, and reports whether there may be more.
 func (r *round) tidy(ctx context.Context, s *Store) (more bool, err error) {
-	detail, history := r.now.Add(-s.retention.Detail).UTC(), r.now.Add(-s.retention.History).UTC()
+	detail, expiry := r.now.Add(-s.retention.Detail).UTC(), r.now.Add(-s.retention.History).UTC()
 	// A ledger's segments go oldest first: a replay must never skip one.
 	trimmed, err := r.tx.Exec(ctx, `
 		DELETE FROM segments s USING (
@@ -102,7 +102,7 @@ func (r *round) tidy(ctx context.Context, s *Store) (more bool, err error) {
 	}
 	batch := &pgx.Batch{}
 	if len(idle) > 0 {
-		batch.Queue(`DELETE FROM segments WHERE ledger = ANY ($1)`, column(idle, func(l *ledger.Ledger) int64 { return int64(l.ID()) }))
+		batch.Queue(`DELETE FROM segments WHERE ledger = ANY ($1)`, column(idle, func(l *history.Ledger) int64 { return int64(l.ID()) }))
 		r.queueLedgers(batch, idle, true)
 	}
 	var expired int64
@@ -117,7 +117,7 @@ func (r *round) tidy(ctx context.Context, s *Store) (more bool, err error) {
 			UPDATE quotas q SET keys = q.keys - e.keys
 			FROM (SELECT cluster, count(*) AS keys FROM expired GROUP BY 1) AS e WHERE q.cluster = e.cluster AND q.shard = $1
 		)
-		SELECT count(*) FROM expired`, r.shard, history, tidyBatch).QueryRow(func(row pgx.Row) error { return row.Scan(&expired) })
+		SELECT count(*) FROM expired`, r.shard, expiry, tidyBatch).QueryRow(func(row pgx.Row) error { return row.Scan(&expired) })
 	if err := r.tx.SendBatch(ctx, batch).Close(); err != nil {
 		return false, fmt.Errorf("delete ledgers: %w", err)
 	}

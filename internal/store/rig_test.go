@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/logtest"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 // rig is a store on a database of its own, with a clock that the test moves.

@@ -9,9 +9,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"go.uber.org/zap"
 
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/history"
+	"github.com/loopwatch/loopwatch/internal/history/wire"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/wire"
 )
 
 // round is one transaction that moves a shard's evidence from the inbox into its ledgers
@@ -31,7 +31,7 @@ type round struct {
 	entries  map[model.ID]*model.Entry
 	sources  sourceTotals
 	// ledgers caches what was read; a nil ledger is one known not to exist.
-	ledgers  map[model.ID]*ledger.Ledger
+	ledgers  map[model.ID]*history.Ledger
 	segments pendingSegments
 	quotas   map[string]*quota
 }
@@ -92,7 +92,7 @@ func (s *Store) inShard(ctx context.Context, shard int16, ifTaken string, work f
 func (r *round) part(tx pgx.Tx) *round {
 	return &round{
 		tx: tx, shard: r.shard, now: r.now, grain: r.grain, logger: r.logger, sources: sourceTotals{},
-		families: map[model.ID]*familyWork{}, entries: map[model.ID]*model.Entry{}, ledgers: map[model.ID]*ledger.Ledger{},
+		families: map[model.ID]*familyWork{}, entries: map[model.ID]*model.Entry{}, ledgers: map[model.ID]*history.Ledger{},
 	}
 }
 
@@ -114,7 +114,7 @@ func (r *round) judge(ctx context.Context, s *Store) error {
 	if err := r.applyQuotas(ctx, s.maxObjects); err != nil {
 		return err
 	}
-	judge := &ledger.Judge{Shelf: r, Rules: s.rules, Now: r.now}
+	judge := &history.Judge{Shelf: r, Rules: s.rules, Now: r.now}
 	known := &surroundings{round: r, lastLines: map[string]map[model.ID]model.Time{}, rewritten: map[string][]model.ObjectSummary{}}
 	for _, family := range r.families {
 		judge.Surroundings = known.of(ctx, family.cluster)
@@ -130,11 +130,11 @@ func (r *round) judge(ctx context.Context, s *Store) error {
 
 // entry returns the round's entry for a key, which puts the key on the round's list.
 func (r *round) entry(cluster string, key model.Key) *model.Entry {
-	id := ledger.ID(cluster, key)
+	id := history.ID(cluster, key)
 	if entry := r.entries[id]; entry != nil {
 		return entry
 	}
-	entry, family := &model.Entry{Key: key}, ledger.FamilyID(cluster, key.Name)
+	entry, family := &model.Entry{Key: key}, history.FamilyID(cluster, key.Name)
 	if r.families[family] == nil {
 		r.families[family] = &familyWork{cluster: cluster}
 	}
@@ -143,7 +143,7 @@ func (r *round) entry(cluster string, key model.Key) *model.Entry {
 }
 
 // saveKeys writes the rows that belong to this shard alone.
-func (r *round) saveKeys(ctx context.Context, changes *ledger.Changes) error {
+func (r *round) saveKeys(ctx context.Context, changes *history.Changes) error {
 	batch := &pgx.Batch{}
 	r.segments.queue(batch, r.shard, r.now)
 	r.queueLedgers(batch, changes.Ledgers, false)
@@ -157,7 +157,7 @@ func (r *round) saveKeys(ctx context.Context, changes *ledger.Changes) error {
 
 // saveTotals writes what shards share. It comes last and takes one lock, so that rounds
 // wait for each other briefly and cannot deadlock.
-func (r *round) saveTotals(ctx context.Context, changes *ledger.Changes) error {
+func (r *round) saveTotals(ctx context.Context, changes *history.Changes) error {
 	batch := &pgx.Batch{}
 	batch.Queue(`SELECT pg_advisory_xact_lock($1)`, totalsLock)
 	queueCounters(batch, changes.Counts)

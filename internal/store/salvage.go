@@ -12,9 +12,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"go.uber.org/zap"
 
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/history"
+	"github.com/loopwatch/loopwatch/internal/history/wire"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/wire"
 )
 
 // postponement is how long a ledger that cannot be judged waits for its next try.
@@ -67,7 +67,7 @@ func (r *round) salvage(ctx context.Context, s *Store) error {
 	for key, reading := range r.sources {
 		err := r.attempt(ctx, func(part *round) error {
 			part.sources = sourceTotals{key: reading}
-			return part.saveTotals(ctx, &ledger.Changes{})
+			return part.saveTotals(ctx, &history.Changes{})
 		})
 		if liesInData(err) {
 			r.logger.Error("a source's line counts cannot be stored", zap.String("cluster", key.cluster), zap.Error(err))
@@ -142,7 +142,7 @@ func (r *round) attempt(ctx context.Context, work func(part *round) error) error
 			defer catchPanic(&err)
 			return work(r.part(tx))
 		})
-		damage, found := errors.AsType[*ledger.DamageError](err)
+		damage, found := errors.AsType[*history.DamageError](err)
 		if !found {
 			return err
 		}

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/ledger"
-	"github.com/loopwatch/loopwatch/internal/logtest"
+	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
 func (r *rig) exec(t *testing.T, sql string, args ...any) {
@@ -30,7 +30,7 @@ func (r *rig) wantAside(t *testing.T, want string) {
 // shardmate is another object in quince's shard.
 func shardmate() logtest.Object {
 	for n, o := 0, quince; ; n++ {
-		if o.Name = fmt.Sprint("sloe-", n); shardOf(ledger.FamilyID("c", o.Name)) == shardOf(ledger.FamilyID("c", quince.Name)) {
+		if o.Name = fmt.Sprint("sloe-", n); shardOf(history.FamilyID("c", o.Name)) == shardOf(history.FamilyID("c", quince.Name)) {
 			return o
 		}
 	}

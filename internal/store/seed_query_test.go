@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/config"
-	"github.com/loopwatch/loopwatch/internal/pgtest"
+	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 // threeStories has three objects, each with one incident in a problem of its own and

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"go.uber.org/zap"
 
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/history"
 )
 
 // setAsideBatch keeps evidence that cannot be judged, in the form that the inbox takes.
@@ -23,7 +23,7 @@ func (r *round) setAsideBatch(ctx context.Context, cluster string, blob []byte, 
 
 // setAsideLedger lets a key start afresh. Its open incidents go with its ledger, since
 // nothing could end them.
-func (r *round) setAsideLedger(ctx context.Context, damage *ledger.DamageError) (moved bool, err error) {
+func (r *round) setAsideLedger(ctx context.Context, damage *history.DamageError) (moved bool, err error) {
 	id := int64(damage.Ledger)
 	if _, err := r.tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, totalsLock); err != nil {
 		return false, fmt.Errorf("set a ledger aside: %w", err)

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -46,9 +46,9 @@ func (r *round) loadDue(ctx context.Context) error {
 	return err
 }
 
-func (r *round) queryLedgers(ctx context.Context, condition string, args ...any) ([]*ledger.Ledger, error) {
+func (r *round) queryLedgers(ctx context.Context, condition string, args ...any) ([]*history.Ledger, error) {
 	rows, _ := r.tx.Query(ctx, `SELECT id, ledger FROM ledgers WHERE `+condition, args...)
-	var found []*ledger.Ledger
+	var found []*history.Ledger
 	var id int64
 	var blob pgtype.DriverBytes
 	_, err := pgx.ForEachRow(rows, []any{&id, &blob}, func() (err error) {
@@ -64,16 +64,16 @@ func (r *round) queryLedgers(ctx context.Context, condition string, args ...any)
 	return found, nil
 }
 
-func (r *round) decodeLedger(id model.ID, blob []byte) (*ledger.Ledger, error) {
-	l, err := ledger.Decode(&r.reader, blob)
+func (r *round) decodeLedger(id model.ID, blob []byte) (*history.Ledger, error) {
+	l, err := history.Decode(&r.reader, blob)
 	if err == nil && l.ID() != id {
 		err = errors.New("it names another key")
 	}
-	return l, ledger.Damaged(id, err)
+	return l, history.Damaged(id, err)
 }
 
-// Ledger implements [ledger.Shelf].
-func (r *round) Ledger(ctx context.Context, id model.ID) (*ledger.Ledger, error) {
+// Ledger implements [history.Shelf].
+func (r *round) Ledger(ctx context.Context, id model.ID) (*history.Ledger, error) {
 	if l, known := r.ledgers[id]; known {
 		return l, nil
 	}
@@ -81,14 +81,14 @@ func (r *round) Ledger(ctx context.Context, id model.ID) (*ledger.Ledger, error)
 	return r.ledgers[id], err
 }
 
-// Family implements [ledger.Shelf].
-func (r *round) Family(ctx context.Context, family model.ID) ([]*ledger.Ledger, error) {
+// Family implements [history.Shelf].
+func (r *round) Family(ctx context.Context, family model.ID) ([]*history.Ledger, error) {
 	return r.queryLedgers(ctx, `family = $1 LIMIT $2`, int64(family), maxFamily)
 }
 
-// SegmentAt implements [ledger.Shelf]. A replay moves forward in time, so it never asks
+// SegmentAt implements [history.Shelf]. A replay moves forward in time, so it never asks
 // for a segment that is still pending.
-func (r *round) SegmentAt(ctx context.Context, id model.ID, at model.Time) (*ledger.Segment, error) {
+func (r *round) SegmentAt(ctx context.Context, id model.ID, at model.Time) (*history.Segment, error) {
 	var blob []byte
 	err := r.tx.QueryRow(ctx, `SELECT segment FROM segments WHERE ledger = $1 AND until > $2 ORDER BY until LIMIT 1`,
 		int64(id), int64(at)).Scan(&blob)
@@ -97,12 +97,12 @@ func (r *round) SegmentAt(ctx context.Context, id model.ID, at model.Time) (*led
 	} else if err != nil {
 		return nil, fmt.Errorf("read a segment: %w", err)
 	}
-	segment, err := ledger.DecodeSegment(&r.reader, blob)
-	return segment, ledger.Damaged(id, err)
+	segment, err := history.DecodeSegment(&r.reader, blob)
+	return segment, history.Damaged(id, err)
 }
 
-// PutSegment implements [ledger.Shelf].
-func (r *round) PutSegment(ctx context.Context, id model.ID, segment *ledger.Segment) error {
+// PutSegment implements [history.Shelf].
+func (r *round) PutSegment(ctx context.Context, id model.ID, segment *history.Segment) error {
 	p, blob := &r.segments, segment.Encode(&r.writer)
 	p.ledgers, p.untils, p.blobs = append(p.ledgers, int64(id)), append(p.untils, int64(segment.Until)), append(p.blobs, blob)
 	if p.bytes += len(blob); p.bytes < segmentBuffer {
@@ -135,7 +135,7 @@ func (p *pendingSegments) queue(batch *pgx.Batch, shard int16, now model.Time) {
 }
 
 // queueLedgers saves ledgers that were judged, or else compacted, which moves no deadline.
-func (r *round) queueLedgers(batch *pgx.Batch, ledgers []*ledger.Ledger, compact bool) {
+func (r *round) queueLedgers(batch *pgx.Batch, ledgers []*history.Ledger, compact bool) {
 	if len(ledgers) == 0 {
 		return
 	}
@@ -144,14 +144,14 @@ func (r *round) queueLedgers(batch *pgx.Batch, ledgers []*ledger.Ledger, compact
 		SELECT *, $7::smallint, $8::boolean FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::timestamptz[], $5::bytea[], $6::text[])
 		ON CONFLICT (id) DO UPDATE SET due = CASE WHEN excluded.compact THEN ledgers.due ELSE excluded.due END,
 			arrived = excluded.arrived, ledger = excluded.ledger, compact = excluded.compact`,
-		column(ledgers, func(l *ledger.Ledger) int64 { return int64(l.ID()) }),
-		column(ledgers, func(l *ledger.Ledger) int64 { return int64(l.Family()) }),
-		column(ledgers, func(l *ledger.Ledger) pgtype.Timestamptz {
+		column(ledgers, func(l *history.Ledger) int64 { return int64(l.ID()) }),
+		column(ledgers, func(l *history.Ledger) int64 { return int64(l.Family()) }),
+		column(ledgers, func(l *history.Ledger) pgtype.Timestamptz {
 			// Rounded up to what Postgres keeps, or the key would be judged just too early, and again.
 			return pgtype.Timestamptz{Time: l.Due.UTC().Add(time.Microsecond - 1).Truncate(time.Microsecond), Valid: l.Due != 0}
 		}),
-		column(ledgers, func(l *ledger.Ledger) time.Time { return l.Arrived.UTC().Truncate(r.grain).Add(r.grain) }),
-		column(ledgers, func(l *ledger.Ledger) []byte { return l.Encode(&r.writer) }),
-		column(ledgers, func(l *ledger.Ledger) string { return l.Cluster }),
+		column(ledgers, func(l *history.Ledger) time.Time { return l.Arrived.UTC().Truncate(r.grain).Add(r.grain) }),
+		column(ledgers, func(l *history.Ledger) []byte { return l.Encode(&r.writer) }),
+		column(ledgers, func(l *history.Ledger) string { return l.Cluster }),
 		r.shard, compact)
 }

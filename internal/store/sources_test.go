@@ -7,9 +7,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/loopwatch/loopwatch/internal/coverage"
-	"github.com/loopwatch/loopwatch/internal/logtest"
+	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
 func TestSourcesAddUpAsTheyDoInMemory(t *testing.T) {

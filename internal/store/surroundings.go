@@ -6,9 +6,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/loopwatch/loopwatch/internal/coverage"
 	"github.com/loopwatch/loopwatch/internal/detect"
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -59,7 +59,7 @@ func (s *clusterSurroundings) readLastLines() map[model.ID]model.Time {
 
 // Named implements [detect.Surroundings].
 func (s *clusterSurroundings) Named(key model.Key) []model.ObjectSummary {
-	return s.objects(`ledger = $1 AND trace IS NOT NULL`, int64(ledger.ID(s.cluster, key)))
+	return s.objects(`ledger = $1 AND trace IS NOT NULL`, int64(history.ID(s.cluster, key)))
 }
 
 // Rewritten implements [detect.Surroundings].

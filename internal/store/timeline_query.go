@@ -8,9 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/history"
+	"github.com/loopwatch/loopwatch/internal/history/wire"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/wire"
 )
 
 // A timeline is drawn from at most this much of an object's latest evidence.
@@ -36,7 +36,7 @@ func (s *Store) Object(ctx context.Context, id model.ID, since model.Time) (deta
 			return err
 		}
 		var reader wire.Reader
-		stored, err := ledger.Decode(&reader, blob)
+		stored, err := history.Decode(&reader, blob)
 		if err != nil {
 			return err
 		}
@@ -56,18 +56,18 @@ func (s *Store) Object(ctx context.Context, id model.ID, since model.Time) (deta
 	return detail, nil
 }
 
-func latestSegments(ctx context.Context, tx pgx.Tx, reader *wire.Reader, id model.ID, since model.Time) ([]*ledger.Segment, error) {
+func latestSegments(ctx context.Context, tx pgx.Tx, reader *wire.Reader, id model.ID, since model.Time) ([]*history.Segment, error) {
 	rows, _ := tx.Query(ctx, `
 		SELECT segment FROM (
 			SELECT segment, until, sum(octet_length(segment)) OVER (ORDER BY until DESC) AS bytes
 			FROM segments WHERE ledger = $1 AND until > $2 ORDER BY until DESC LIMIT $3
 		) AS latest WHERE bytes <= $4 ORDER BY until DESC`, int64(id), int64(since), timelineSegments, timelineBytes)
-	segments, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*ledger.Segment, error) {
+	segments, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*history.Segment, error) {
 		var blob []byte
 		if err := row.Scan(&blob); err != nil {
 			return nil, err
 		}
-		return ledger.DecodeSegment(reader, blob)
+		return history.DecodeSegment(reader, blob)
 	})
 	slices.Reverse(segments)
 	return segments, err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -26,7 +26,7 @@ const (
 type Trend [TrendSteps]float64
 
 // queueActivity spreads what each incident has gained over the minutes since it was last saved.
-func queueActivity(batch *pgx.Batch, incidents []*ledger.Incident, before map[model.ID]storedIncident, now model.Time) {
+func queueActivity(batch *pgx.Batch, incidents []*history.Incident, before map[model.ID]storedIncident, now model.Time) {
 	type slot struct{ problem, minute int64 }
 	gains := map[slot]float64{}
 	for _, incident := range incidents {

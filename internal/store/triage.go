@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/loopwatch/loopwatch/internal/ledger"
+	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -63,7 +63,7 @@ func triageFault(t model.Triage) string {
 
 // queueMoves lets triage and links follow incidents whose cause has changed, or that have
 // become part of another's story. A problem that already alerts by itself is not silenced.
-func queueMoves(batch *pgx.Batch, incidents []*ledger.Incident, withdrawn []ledger.Withdrawal, before map[model.ID]storedIncident) {
+func queueMoves(batch *pgx.Batch, incidents []*history.Incident, withdrawn []history.Withdrawal, before map[model.ID]storedIncident) {
 	var from, heirs []int64
 	for _, incident := range incidents {
 		if was, found := before[incident.ID]; found && was.problem != incident.Problem {
@@ -89,9 +89,9 @@ func queueMoves(batch *pgx.Batch, incidents []*ledger.Incident, withdrawn []ledg
 }
 
 // markRegressions finds the problems that were marked resolved and have harmful evidence since.
-func (r *round) markRegressions(ctx context.Context, incidents []*ledger.Incident) error {
+func (r *round) markRegressions(ctx context.Context, incidents []*history.Incident) error {
 	rows, _ := r.tx.Query(ctx, `SELECT `+problemColumns+`, triage_images FROM problems WHERE triage = 'resolved' AND id = ANY ($1)`,
-		column(incidents, func(i *ledger.Incident) int64 { return int64(i.Problem) }))
+		column(incidents, func(i *history.Incident) int64 { return int64(i.Problem) }))
 	resolved, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (model.Problem, error) {
 		var known []string
 		problem, err := scanProblem(row, r.now, &known)
@@ -105,7 +105,7 @@ func (r *round) markRegressions(ctx context.Context, incidents []*ledger.Inciden
 		return fmt.Errorf("read resolved problems: %w", err)
 	}
 	resolved = slices.DeleteFunc(resolved, func(p model.Problem) bool {
-		return !slices.ContainsFunc(incidents, func(i *ledger.Incident) bool { return i.Problem == p.ID && cameBack(p, i) })
+		return !slices.ContainsFunc(incidents, func(i *history.Incident) bool { return i.Problem == p.ID && cameBack(p, i) })
 	})
 	if len(resolved) == 0 {
 		return nil
@@ -117,7 +117,7 @@ func (r *round) markRegressions(ctx context.Context, incidents []*ledger.Inciden
 	return nil
 }
 
-func cameBack(resolved model.Problem, incident *ledger.Incident) bool {
+func cameBack(resolved model.Problem, incident *history.Incident) bool {
 	harmful := incident.CurrentSeverity > model.SeverityInfo || incident.Severity > model.SeverityInfo && incident.FirstSeen > resolved.Triage.At
 	if !harmful || incident.LastSeen <= resolved.Triage.At {
 		return false

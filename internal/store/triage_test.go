@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/logtest"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
 // run has one pod of an image reconcile an object at a pace, and returns the one problem as of its end.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/loopwatch/loopwatch/internal/logtest"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
 func (r *rig) watch(t testing.TB, limit int) Watch {

@@ -5,7 +5,7 @@ package main
 import (
 	"fmt"
 
-	"github.com/loopwatch/loopwatch/internal/localpg"
+	"github.com/loopwatch/loopwatch/internal/store/localpg"
 )
 
 func main() {

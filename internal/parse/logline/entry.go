@@ -5,7 +5,7 @@ package logline
 import (
 	"bytes"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // maxFields bounds the fields kept of one entry. A logger's context comes first.

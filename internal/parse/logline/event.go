@@ -3,7 +3,7 @@ package logline
 import (
 	"bytes"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // readEvent knows the ways in which a recorded Kubernetes event is logged, inside any

@@ -3,7 +3,7 @@ package logline
 import (
 	"bytes"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // header is a part of an entry that the logging library writes itself.

@@ -3,7 +3,7 @@ package logline
 import (
 	"bytes"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // decodeJSON reads one JSON object, as far as it is whole.

@@ -3,7 +3,7 @@ package logline
 import (
 	"bytes"
 
-	"github.com/loopwatch/loopwatch/internal/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // maxKlogHeader bounds the search for the bracket that ends klog's header.

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/loopwatch/loopwatch/internal/cli/report"
+	"github.com/loopwatch/loopwatch/internal/config"
+	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/parse"
+	"github.com/loopwatch/loopwatch/internal/text/format"
+)
+
+// parsed is what one file gave, up to its end or its error.
+type parsed struct {
+	file    file
+	batch   model.Batch
+	records model.Outcomes
+	err     error
+}
+
+// report judges the files here. One that breaks off does not cost the report on the
+// rest, but the exit code tells of it.
+func (c *command) report(ctx context.Context, files []file) int {
+	settings, err := config.Load(c.Config)
+	if err != nil {
+		return c.fail(err)
+	}
+	results := c.parseAll(ctx, files, c.parseOptions(ctx, settings, files))
+	r := analyse(c.Cluster, results, settings.Rules)
+	c.sayErrors(ctx, results)
+	complete := len(r.Input.Incomplete) == 0
+	if !complete && r.Input.Records.Total() == 0 {
+		return exitTrouble
+	}
+	if err := c.write(r); err != nil {
+		return c.fail(fmt.Errorf("write the report: %w", err))
+	}
+	if !r.Recognised() {
+		c.sayNothingRecognised(r.Input.Records)
+	}
+	switch {
+	case !complete:
+		return exitTrouble
+	case c.failOn != model.SeverityNone && r.Reached(c.failOn):
+		return exitFound
+	default:
+		return exitOK
+	}
+}
+
+func (c *command) parseOptions(ctx context.Context, settings config.Config, files []file) parse.Options {
+	return parse.Options{Vocabulary: settings.Vocabulary, Near: c.someDate(ctx, files)}
+}
+
+// parseAll reads files side by side, and returns their results in the files' order.
+func (c *command) parseAll(ctx context.Context, files []file, options parse.Options) []parsed {
+	results := make([]parsed, len(files))
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, f := range files {
+		readers.Go(func() error {
+			parser := parse.New(options)
+			relay := intake.NewRelay(parser)
+			err := c.read(ctx, f, relay, func(int) error { return nil })
+			relay.Close()
+			results[i] = parsed{file: f, batch: parser.Batch(), records: parser.Outcomes(), err: err}
+			return nil
+		})
+	}
+	_ = readers.Wait() // Each error is in its result.
+	return results
+}
+
+func (c *command) sayErrors(ctx context.Context, results []parsed) {
+	for _, result := range results {
+		if result.err == nil {
+			continue
+		}
+		if ctx.Err() != nil {
+			c.say("%v", errInterrupted)
+			return
+		}
+		c.say("%v", result.err)
+	}
+}
+
+func analyse(cluster string, results []parsed, rules *detect.Rules) report.Report {
+	input := report.Input{Files: len(results)}
+	batches := make([]model.Batch, len(results))
+	for i, result := range results {
+		batches[i] = result.batch
+		input.Records = input.Records.Plus(result.records)
+		if result.err != nil {
+			input.Incomplete = append(input.Incomplete, result.file.String())
+		}
+		for _, source := range result.batch.Sources {
+			input.LastSeen = max(input.LastSeen, source.LastLine)
+		}
+	}
+	findings := detect.Analyse(cluster, batches, rules)
+	for _, object := range findings.Objects {
+		// Times that count from a process's start say nothing beside dates.
+		sameClock := object.FirstSeen != 0 && object.FirstSeen.Dated() == input.LastSeen.Dated()
+		if sameClock && (input.FirstSeen == 0 || object.FirstSeen < input.FirstSeen) {
+			input.FirstSeen = object.FirstSeen
+		}
+	}
+	return report.Report{Findings: findings, Sources: coverage.Of(cluster, batches), Input: input}
+}
+
+func (c *command) write(r report.Report) error {
+	switch c.Output {
+	case outputJSON:
+		return report.JSON(c.stdout, r)
+	case outputMarkdown:
+		return report.Markdown(c.stdout, r)
+	default:
+		return report.Text(c.stdout, r, screenOf(c.stdout))
+	}
+}
+
+func (c *command) sayNothingRecognised(records model.Outcomes) {
+	c.say("nothing recognised: no reconcile pass or conflict in %s", format.Plural(records.Total(), "record"))
+}

@@ -1,0 +1,65 @@
+package report
+
+import (
+	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/format"
+)
+
+// basis is how much of each kind of evidence was read. It bounds what a report may claim.
+type basis struct {
+	// logLines counts operators' lines alone.
+	logLines, auditEvents, snapshots int64
+}
+
+func basisOf(sources []coverage.Source) (b basis) {
+	for _, source := range sources {
+		logLines := source.Lines
+		for _, f := range source.Formats {
+			switch f.Format {
+			case model.FormatAudit:
+				b.auditEvents, logLines = b.auditEvents+f.Lines, logLines-f.Lines
+			case model.FormatSnapshot:
+				b.snapshots, logLines = b.snapshots+f.Lines, logLines-f.Lines
+			}
+		}
+		if source.Operator && source.Kind == coverage.Log {
+			b.logLines += logLines
+		}
+	}
+	return b
+}
+
+// String gives "9,121 log lines and 40 audit events".
+func (b basis) String() string {
+	var parts []string
+	if b.logLines > 0 {
+		parts = append(parts, format.Plural(b.logLines, "log line"))
+	}
+	if b.auditEvents > 0 {
+		parts = append(parts, format.Plural(b.auditEvents, "audit event"))
+	}
+	if b.snapshots > 0 {
+		parts = append(parts, format.Plural(b.snapshots, "snapshot"))
+	}
+	return format.List(parts, len(parts))
+}
+
+// clusterOnly reports whether there is evidence, and none of it is an operator's log.
+func (b basis) clusterOnly() bool { return b.logLines == 0 && b.auditEvents+b.snapshots > 0 }
+
+// limit says what the kinds of evidence that are absent would have shown, if anything.
+func (b basis) limit() string {
+	switch {
+	case b.clusterOnly() && b.auditEvents == 0:
+		return "No operator's log or audit log was read, so conflicts, loops and stale status can go unseen."
+	case b.clusterOnly():
+		return "No operator's log was read, so loops, failing passes and stale status can go unseen."
+	case b.snapshots > 0 || b.logLines == 0:
+		return ""
+	case b.auditEvents > 0:
+		return "No snapshot was read, so status was checked only where the audit log holds it."
+	default:
+		return "No snapshot or audit log was read, so status was not checked."
+	}
+}

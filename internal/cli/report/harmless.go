@@ -1,0 +1,94 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/format"
+)
+
+func (p *page) harmless(d digest) {
+	if len(d.harmless)+len(d.minor) == 0 {
+		return
+	}
+	p.heading("Harmless")
+	for _, g := range head(d.harmless, mostRows) {
+		p.hang(plain, "  ", plain, conflictsOf(g))
+		p.hang(plain, "    ", faint, otherWriters(g))
+	}
+	p.rest("  ", len(d.harmless)-mostRows, "more operator")
+	for _, g := range head(d.minor, mostRows) {
+		p.hang(plain, "  ", plain, minorProblem(g))
+	}
+	p.rest("  ", len(d.minor)-mostRows, "more problem")
+}
+
+// conflictsOf sums up one operator's harmless conflicts.
+func conflictsOf(g group) string {
+	subject := g.worst().Object.String()
+	if objects := len(g.byObject()); objects > 1 {
+		subject = format.Plural(objects, "object")
+	}
+	name := cmp.Or(owner(g.worst().Operator, g.worst().Controller), "An unnamed operator")
+	return fmt.Sprintf("%s: %s on %s.", name, format.Plural(g.count(), "conflict"), subject)
+}
+
+// otherWriters says whom the conflicts were lost to, and how surely.
+func otherWriters(g group) string {
+	kinds := groupBy(g, winner)
+	var parts []string
+	for _, kind := range kinds {
+		part := winner(kind.worst())
+		if writers := kind.writers(); strings.HasSuffix(part, oneOf) {
+			if len(writers) == 1 {
+				part = strings.TrimSuffix(part, oneOf)
+			}
+			part += format.List(writers, mostWriters)
+		}
+		if len(kinds) > 1 {
+			part += " (" + format.Plural(len(kind.byObject()), "object") + ")"
+		}
+		parts = append(parts, part)
+	}
+	return "Other writer: " + strings.Join(parts, "; ") + "."
+}
+
+// oneOf ends a phrase that the writers' names are to follow.
+const oneOf = "one of "
+
+func winner(incident model.Incident) string {
+	hedge := ""
+	if len(incident.Inferred) > 0 {
+		hedge = "most likely "
+	}
+	switch {
+	case incident.Cause == model.CauseStaleCache:
+		return hedge + "itself"
+	case incident.Cause == model.CauseUnknown || len(incident.Writers) == 0:
+		return "not known"
+	default:
+		return hedge + oneOf
+	}
+}
+
+func minorProblem(g group) string {
+	if others := len(g.byObject()) - 1; others > 0 {
+		return g.worst().Summary + " Likewise " + format.Plural(others, "other object") + "."
+	}
+	return g.worst().Summary
+}
+
+// writers gives the short names of all who wrote, each once.
+func (g group) writers() []string {
+	var names []string
+	for _, incident := range g {
+		for _, name := range incident.Writers {
+			names = append(names, format.Writer(name))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,150 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/format"
+)
+
+func (p *page) problems(heading string, problems []group, records []model.Problem) {
+	for i, problem := range head(problems, mostProblems) {
+		if i == 0 {
+			p.heading(heading)
+		} else {
+			p.gap()
+		}
+		p.problem(problem, imageHistory(problem, records))
+	}
+	if len(problems) > mostProblems {
+		p.gap()
+		p.rest(margin, len(problems)-mostProblems, "lesser problem")
+	}
+}
+
+func imageHistory(problem group, records []model.Problem) string {
+	i := slices.IndexFunc(records, func(record model.Problem) bool { return record.ID == problem.worst().Problem })
+	if i < 0 {
+		return ""
+	}
+	return format.ImageHistory(records[i], format.Safe)
+}
+
+// problem tells the worst incident in full, and the other objects by name.
+func (p *page) problem(problem group, images string) {
+	worst, objects := problem.worst(), problem.byObject()
+	subject := worst.Object.String()
+	if len(objects) > 1 {
+		subject = format.Plural(len(objects), "object")
+	}
+	headline := format.Headline(worst.Type, worst.Cause, subject)
+	if over := len(slices.DeleteFunc(slices.Clone(objects), group.open)); over > 0 && problem.open() {
+		headline += ", over on " + format.Count(over) + " of them"
+	}
+	p.badged(badgeOf(problem), headline)
+	p.note(plain, worst.Summary)
+	if !problem.recovered() {
+		p.hang(bold, label("Do first"), plain, worst.Advice)
+	}
+	p.field("Operator", strings.TrimPrefix(who(worst.Operator, worst.Controller)+prefixed(", at ", string(worst.Site)), ", "))
+	p.field("When", history(problem))
+	p.field("Versions", images)
+	if len(objects) > 1 {
+		p.otherObjects(objects[1:])
+	}
+	if !namesWriters(worst) {
+		p.field("Writers", format.List(problem[:1].writers(), mostWriters))
+	}
+	if !problem.recovered() {
+		p.fields("Observed", head(worst.Observed, mostObserved))
+		p.rest(margin+margin, len(worst.Observed)-mostObserved, "more fact")
+	}
+	p.fields("Inferred", worst.Inferred)
+	p.field("Code fix", worst.Fix)
+}
+
+func label(name string) string { return fmt.Sprintf("%s%-10s", margin, name) }
+
+// field writes nothing for an empty value.
+func (p *page) field(name, value string) { p.hang(faint, label(name), plain, value) }
+
+func (p *page) fields(name string, values []string) {
+	for _, value := range values {
+		p.field(name, value)
+		name = ""
+	}
+}
+
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
+}
+
+// namesWriters reports whether the incident's sentences name all its writers already.
+func namesWriters(incident model.Incident) bool {
+	said := incident.Summary + strings.Join(head(incident.Observed, mostObserved), " ")
+	return !slices.ContainsFunc(incident.Writers, func(name string) bool {
+		return !strings.Contains(said, name) && !strings.Contains(said, format.Writer(name))
+	})
+}
+
+func (p *page) otherObjects(objects []group) {
+	var lines []string
+	for _, object := range head(objects, mostOtherObjects) {
+		line := object.worst().Object.String() + prefixed(": ", amount(object))
+		if !object.open() {
+			line += " (ended)"
+		}
+		lines = append(lines, line)
+	}
+	p.fields("Also on", lines)
+	p.rest(margin+margin, len(objects)-mostOtherObjects, "more object")
+}
+
+// amount gives "1,797 passes at 20/s" for the incidents of one object.
+func amount(g group) string {
+	text := format.Amount(g.worst().Type, g.count())
+	switch rate := g.worst().PerMinute; {
+	case text == "":
+		return ""
+	case len(g) > 1:
+		return text + " in " + format.Plural(len(g), "incident")
+	case rate != nil:
+		return text + " at " + format.Rate(*rate)
+	default:
+		return text
+	}
+}
+
+// history tells when a problem went on, how bad it got and how it ended.
+func history(problem group) string {
+	parts := []string{format.Period(problem.span())}
+	if len(problem) > 1 && len(problem.byObject()) == 1 {
+		parts = append(parts, format.Plural(len(problem), "incident"))
+	}
+	if highest := problem.highest(); highest > problem.worst().CurrentSeverity {
+		parts = append(parts, "reached "+highest.String())
+	}
+	switch {
+	case problem.recovered():
+		parts = append(parts, "then recovered")
+	case !problem.open():
+		parts = append(parts, "then its source fell silent")
+	}
+	return strings.TrimPrefix(strings.Join(parts, ", "), ", ")
+}
+
+func who(operator, controller model.OrNull) string {
+	switch {
+	case controller == "" || controller == operator:
+		return string(operator)
+	case operator == "":
+		return "controller " + string(controller)
+	default:
+		return string(operator) + ", controller " + string(controller)
+	}
+}

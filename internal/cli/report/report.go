@@ -1,0 +1,40 @@
+// Package report writes the findings of one run over files, for a person or a program.
+package report
+
+import (
+	"slices"
+
+	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// Report is what was found, and in what.
+type Report struct {
+	model.Findings
+	Sources []coverage.Source `json:"sources"`
+	Input   Input             `json:"input"`
+}
+
+// Input tells how much was read, so that finding nothing is not mistaken for health.
+type Input struct {
+	// Files counts standard input as one.
+	Files int `json:"files"`
+	// Incomplete names the files that could not be read to their end.
+	Incomplete []string       `json:"incomplete"`
+	Records    model.Outcomes `json:"records"`
+	// FirstSeen is the time of the first line about an object, and LastSeen of the last
+	// line of any kind.
+	FirstSeen model.Time `json:"first_seen"`
+	LastSeen  model.Time `json:"last_seen"`
+}
+
+// Recognised reports whether the input told of any pass or conflict, or held audit events or snapshots.
+func (r Report) Recognised() bool {
+	b := basisOf(r.Sources)
+	return len(r.Objects) > 0 || len(r.Incidents) > 0 || b.auditEvents+b.snapshots > 0
+}
+
+// Reached reports whether any incident, open or resolved, was ever this severe.
+func (r Report) Reached(severity model.Severity) bool {
+	return slices.ContainsFunc(r.Incidents, func(i model.Incident) bool { return i.Severity >= severity })
+}

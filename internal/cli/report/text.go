@@ -1,0 +1,95 @@
+package report
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/format"
+)
+
+// How much of each list a text report shows. JSON has it all.
+const (
+	mostProblems     = 20
+	mostOtherObjects = 3
+	mostObserved     = 5
+	mostWriters      = 4
+	mostMissing      = 5
+	mostRows         = 10
+)
+
+// Text writes the report for a person: the verdict, the problems by harm, what is
+// harmless folded, the busiest objects, and what could not be seen.
+func Text(w io.Writer, r Report, screen Screen) error {
+	p, d := newPage(screen), digestOf(r.Incidents)
+	p.verdict(verdictOf(r, d))
+	p.problems("Open, worst first", d.open, r.Problems)
+	p.problems("Ended", d.ended, r.Problems)
+	p.harmless(d)
+	p.mostRepeated(r.Objects)
+	p.mostWritten(r.Objects)
+	p.missing(d.missing())
+	p.sources(r.Sources)
+	_, err := io.WriteString(w, p.text.String())
+	return err
+}
+
+func (p *page) mostRepeated(objects []model.ObjectSummary) {
+	objects = slices.DeleteFunc(slices.Clone(objects), func(o model.ObjectSummary) bool { return o.Reconciles+o.Conflicts == 0 })
+	if len(objects) == 0 {
+		return
+	}
+	// Where no pass was logged, a zero would be a claim.
+	logged := passes(objects) > 0
+	figure := func(n int64) string {
+		if n == 0 && !logged {
+			return "-"
+		}
+		return format.Count(n)
+	}
+	rows := [][]string{{"PASSES", "CONFLICTS", "FAILURES", "OBJECT"}}
+	for _, o := range head(objects, mostRows) {
+		rows = append(rows, []string{figure(o.Reconciles), format.Count(o.Conflicts), figure(o.Failures), o.String()})
+	}
+	p.heading("Most repeated objects")
+	p.table("  ", rows)
+	p.rest("  ", len(objects)-mostRows, "more object")
+}
+
+// mostWritten gives the API server's load a name. Only an audit log shows writes.
+func (p *page) mostWritten(objects []model.ObjectSummary) {
+	const most = 5
+	objects = slices.DeleteFunc(slices.Clone(objects), func(o model.ObjectSummary) bool { return o.Writes == 0 })
+	if len(objects) == 0 {
+		return
+	}
+	slices.SortStableFunc(objects, func(a, b model.ObjectSummary) int { return cmp.Compare(b.Writes, a.Writes) })
+	rows := [][]string{{"WRITES", "OBJECT"}}
+	for _, o := range head(objects, most) {
+		rows = append(rows, []string{format.Count(o.Writes), o.String()})
+	}
+	p.heading("Most written objects, by the audit log")
+	p.table("  ", rows)
+	p.rest("  ", len(objects)-most, "more object")
+}
+
+func (p *page) missing(sentences []string) {
+	if len(sentences) == 0 {
+		return
+	}
+	p.heading("What would settle the rest")
+	for _, sentence := range head(sentences, mostMissing) {
+		p.hang(plain, "  - ", plain, sentence)
+	}
+	p.rest("  ", len(sentences)-mostMissing, "more question")
+}
+
+// rest owns up to the n items that a list left out, if any.
+func (p *page) rest(indent string, n int, noun string) {
+	if n > 0 {
+		p.hang(plain, indent, faint, "and "+format.Plural(n, noun)+" (see --output json)")
+	}
+}
+
+func head[T any](list []T, most int) []T { return list[:min(len(list), most)] }

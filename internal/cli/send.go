@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/cli/report"
+	"github.com/loopwatch/loopwatch/internal/cli/send"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/format"
+)
+
+// send ships the files one after another. One that breaks off does not hold back the
+// rest, but the exit code tells of it.
+func (c *command) send(ctx context.Context, files []file) int {
+	to, err := c.destination()
+	if err != nil {
+		return c.fail(err)
+	}
+	if c.Config != "" {
+		c.say("--config is not used with --server: the server's own configuration applies")
+	}
+	bar := newProgress(c.stderr, files)
+	to.Near = c.someDate(ctx, files)
+	to.OnRetry = func(err error, wait time.Duration) {
+		bar.above(func() { c.say("%v; retrying in %s", err, format.Duration(wait)) })
+	}
+	sender, err := send.New(ctx, to)
+	if err != nil {
+		return c.fail(err)
+	}
+
+	code := exitOK
+	for _, f := range files {
+		err := c.read(ctx, f, sender, func(n int) error {
+			bar.add(n)
+			return sender.Err()
+		})
+		if sender.Err() != nil || ctx.Err() != nil {
+			break
+		}
+		if err != nil {
+			bar.above(func() { code = c.fail(err) })
+		}
+	}
+	err = sender.Close()
+	bar.end()
+	if ctx.Err() != nil {
+		err = errInterrupted
+	}
+	if err != nil {
+		c.say("%v", err)
+		c.say("not everything was sent; it is safe to send it all again, as repeated lines count once")
+		code = exitTrouble
+	}
+	if err := c.writeAcknowledged(to.Cluster, sender.Outcomes()); err != nil {
+		return c.fail(fmt.Errorf("write the result: %w", err))
+	}
+	if code == exitOK && sender.Outcomes().Used == 0 {
+		c.sayNothingRecognised(sender.Outcomes())
+	}
+	return code
+}
+
+func (c *command) writeAcknowledged(cluster string, records model.Outcomes) error {
+	if c.Output == outputJSON {
+		return report.AcknowledgedJSON(c.stdout, records)
+	}
+	var where string
+	if cluster != "" {
+		where = fmt.Sprintf(" for cluster %q", cluster)
+	}
+	_, err := fmt.Fprintf(c.stdout, "The server acknowledged %s%s%s.\n",
+		format.Plural(records.Total(), "record"), where, report.Breakdown(records))
+	return err
+}

@@ -1,0 +1,96 @@
+package collect
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const (
+	// leastGap is the least time between two snapshots of an object.
+	leastGap = 2 * time.Second
+	// Status is judged only when a snapshot arrives, so an unchanged object is sent again,
+	// at gaps that double from firstRepeat to longestRepeat.
+	firstRepeat   = 15 * time.Second
+	longestRepeat = time.Hour
+	// maxTaken is about how many lines are taken at once.
+	maxTaken = 1000
+)
+
+// entry is the latest state of one object, and when to send it.
+type entry struct {
+	uid types.UID
+	// line is nil once the object is gone. A deletion goes first, as a namesake may follow it.
+	line, deletion []byte
+	changed        bool
+	sent           time.Time
+	repeat         time.Duration
+}
+
+func (e *entry) update(line []byte, repeatSoon bool) {
+	if bytes.Equal(line, e.line) {
+		return
+	}
+	e.line, e.changed, e.repeat = line, true, longestRepeat
+	if repeatSoon {
+		e.repeat = firstRepeat
+	}
+}
+
+// takeDue returns the lines to send now. The last call holds back no change.
+func (o *objects) takeDue(now time.Time, last bool) (lines [][]byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for name, e := range o.entries {
+		if len(lines) >= maxTaken {
+			break
+		}
+		switch waited := now.Sub(e.sent); {
+		case e.changed && (waited >= leastGap || last):
+		case e.changed:
+			continue
+		case e.line == nil && waited >= leastGap:
+			delete(o.entries, name)
+			continue
+		// A repeat says that the object is still so, which is not known during an outage.
+		case e.line != nil && waited >= e.repeat && !o.stale && !last:
+			e.repeat = min(2*e.repeat, longestRepeat)
+		default:
+			continue
+		}
+		if e.deletion != nil {
+			lines = append(lines, e.deletion)
+		}
+		if e.line != nil {
+			lines = append(lines, e.line)
+		}
+		e.deletion, e.changed, e.sent = nil, false, now
+	}
+	return lines
+}
+
+// showsTrouble errs towards yes, which costs only a few repeats.
+func showsTrouble(s *model.Snapshot) bool {
+	behind := func(observed int64) bool { return observed != 0 && observed < s.Generation }
+	return behind(s.ObservedGeneration) || slices.ContainsFunc(s.Conditions, func(c model.Condition) bool {
+		healthy := "True"
+		if isBadNews(c.Type) {
+			healthy = "False"
+		}
+		contradicted := slices.ContainsFunc(s.Flags, func(flag model.Flag) bool {
+			return strings.EqualFold(flag.Name, c.Type) && flag.Value != (c.Status == "True")
+		})
+		return c.Status != healthy || contradicted || behind(c.ObservedGeneration)
+	})
+}
+
+func isBadNews(conditionType string) bool {
+	words := []string{"fail", "error", "stall", "terminal", "degraded", "recoverable", "invalid", "pressure", "unavailable"}
+	lower := strings.ToLower(conditionType)
+	return !strings.Contains(lower, "install") && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
+}

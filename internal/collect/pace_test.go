@@ -1,0 +1,75 @@
+package collect
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+var paceStart = time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)
+
+func decoded(t *testing.T, ready string, version int) *unstructured.Unstructured {
+	var object unstructured.Unstructured
+	must(t, object.UnmarshalJSON([]byte(kiln("big", "1", "glazer", ready, version))))
+	return &object
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestRepeatsSlowToHourly(t *testing.T) {
+	doubling := []int{0, 15, 45, 105, 225, 465, 945, 1905, 3825, 7425}
+	for name, test := range map[string]struct {
+		ready          string
+		changed, stale bool
+		want           []int
+	}{
+		"listed in trouble": {ready: "False", want: doubling},
+		"listed healthy":    {ready: "True", want: []int{0, 3600, 7200}},
+		"changed":           {ready: "True", changed: true, want: doubling},
+		"in an outage":      {ready: "False", stale: true, want: []int{0}},
+	} {
+		o := newObjects(func() {})
+		must(t, o.Replace([]any{decoded(t, test.ready, 1)}, ""))
+		if test.changed {
+			must(t, o.Update(decoded(t, test.ready, 2)))
+		}
+		o.setStale(test.stale)
+		var seconds []int
+		for second := range 8000 {
+			if len(o.takeDue(paceStart.Add(time.Duration(second)*time.Second), false)) > 0 {
+				seconds = append(seconds, second)
+			}
+		}
+		if !slices.Equal(seconds, test.want) {
+			t.Errorf("%s: sent at %v, want %v", name, seconds, test.want)
+		}
+	}
+}
+
+func TestAHotObjectIsSentEveryTwoSecondsAndLastOfAll(t *testing.T) {
+	o, now := newObjects(func() {}), paceStart
+	var lines [][]byte
+	for version := 1; version <= 100; version++ {
+		must(t, o.Update(decoded(t, "True", version)))
+		lines, now = append(lines, o.takeDue(now, false)...), now.Add(100*time.Millisecond)
+	}
+	if len(lines) != 5 {
+		t.Errorf("sent %d in ten seconds", len(lines))
+	}
+	if last := o.takeDue(now.Add(-time.Second), true); len(last) != 1 || !bytes.Contains(last[0], []byte(`"generation":100`)) {
+		t.Errorf("the last lines are %q", last)
+	}
+	must(t, o.Delete(decoded(t, "True", 101)))
+	sent := append(o.takeDue(now.Add(time.Minute), false), o.takeDue(now.Add(time.Hour), false)...)
+	if len(sent) != 1 || len(o.entries) != 0 {
+		t.Errorf("a deletion sent %q and left %d entries", sent, len(o.entries))
+	}
+}

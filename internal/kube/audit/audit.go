@@ -1,0 +1,209 @@
+// Package audit reads the API server's audit events. It keeps who wrote what and with
+// what result; of a body it keeps what package snapshot does, and of a Secret's nothing.
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/kube"
+	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const podNameKey = "authentication.kubernetes.io/pod-name"
+
+// Change is one finished request to change an object.
+type Change struct {
+	// ID is the same on every copy of the event.
+	ID    string
+	Event model.Event
+	Type  model.Type
+	Key   model.Key
+	Write model.Write
+	// Time is when a write began, and when a rejection or a deletion was answered: so the
+	// write that won is always earlier than the one that lost.
+	Time, Answered model.Time
+	// Error is the API server's message for a rejection.
+	Error string
+	// Body is the status that was stored, or for a rejection the one that was wanted. It may be nil.
+	Body *snapshot.Record
+
+	verb string
+	code int
+}
+
+type event struct {
+	AuditID    string `json:"auditID"`
+	Stage      string `json:"stage"`
+	Verb       string `json:"verb"`
+	RequestURI string `json:"requestURI"`
+	UserAgent  string `json:"userAgent"`
+	User       struct {
+		Username string              `json:"username"`
+		Extra    map[string][]string `json:"extra"`
+	} `json:"user"`
+	ObjectRef struct {
+		APIGroup        string `json:"apiGroup"`
+		Resource        string `json:"resource"`
+		Subresource     string `json:"subresource"`
+		Namespace       string `json:"namespace"`
+		Name            string `json:"name"`
+		ResourceVersion string `json:"resourceVersion"`
+	} `json:"objectRef"`
+	ResponseStatus status          `json:"responseStatus"`
+	RequestObject  json.RawMessage `json:"requestObject"`
+	ResponseObject json.RawMessage `json:"responseObject"`
+	Received       time.Time       `json:"requestReceivedTimestamp"`
+	Staged         time.Time       `json:"stageTimestamp"`
+}
+
+type status struct {
+	Code    int    `json:"code"`
+	Message string `json:"message,omitempty"`
+}
+
+func (s status) saysStale() bool {
+	return s.Code == http.StatusConflict && strings.Contains(s.Message, "the object has been modified")
+}
+
+// Reading is what one record held.
+type Reading struct {
+	Changes []Change
+	// Last is the time of the latest event, whether or not it changed anything.
+	Last model.Time
+}
+
+// ErrNotAudit is the error for a record that is something else.
+var ErrNotAudit = errors.New("not an audit event")
+
+// MayBe is a quick test that is false for nearly every record that [Read] would refuse.
+func MayBe(text []byte) bool {
+	return len(text) > 0 && text[0] == '{' && bytes.Contains(text, []byte(`"auditID"`))
+}
+
+// Read takes one event, or the list of them that the webhook backend sends.
+func Read(text []byte) (Reading, error) {
+	var record struct {
+		event
+		Items []event `json:"items"`
+	}
+	err := json.Unmarshal(text, &record)
+	events := record.Items
+	if len(events) == 0 {
+		events = []event{record.event}
+	}
+	if !slices.ContainsFunc(events, func(e event) bool { return e.AuditID != "" && e.Stage != "" }) {
+		if err != nil && bytes.Contains(text, []byte(`"stage":`)) {
+			return Reading{}, fmt.Errorf("read an audit event: %w", err)
+		}
+		return Reading{}, ErrNotAudit
+	}
+	var reading Reading
+	for i := range events {
+		e := &events[i]
+		reading.Last = max(reading.Last, timeOf(e.Staged))
+		if change, found := e.change(); found {
+			reading.Changes = append(reading.Changes, change)
+		}
+	}
+	return reading, nil
+}
+
+func (e *event) change() (Change, bool) {
+	ref := e.ObjectRef
+	if ref.Name == "" && e.Verb == "create" { // Only the answer has a generated name.
+		if created, err := reduce(e.ResponseObject); err == nil {
+			ref.Name = created.Key.Name
+		}
+	}
+	c := Change{
+		ID: e.AuditID, verb: e.Verb, code: e.ResponseStatus.Code, Answered: cmp.Or(timeOf(e.Staged), timeOf(e.Received)),
+		Type: model.Type{Group: model.Stated(ref.APIGroup), Resource: model.OrNull(ref.Resource)},
+		Key:  model.Key{Namespace: model.Stated(ref.Namespace), Name: ref.Name},
+		Write: model.Write{
+			Writer: e.writer(), Creates: e.ResponseStatus.Code == http.StatusCreated, Status: ref.Subresource == "status", Version: ref.ResourceVersion,
+		},
+	}
+	builtin, _ := kube.BuiltinOf(c.Type)
+	if builtin.ClusterScoped {
+		c.Key.Namespace = model.Stated("") // The API server gives a Namespace its own name for one.
+	}
+	changesObject := slices.Contains([]string{"", "status", "scale", "finalize"}, ref.Subresource) && !strings.Contains(e.RequestURI, "dryRun=")
+	if e.Stage != "ResponseComplete" || !changesObject || builtin.Contended || ref.Name == "" || ref.Resource == "" || c.Answered == 0 {
+		return Change{}, false
+	}
+	writes, succeeded := e.Verb == "create" || e.Verb == "update" || e.Verb == "patch", c.code >= 200 && c.code < 300
+	switch c.Time = c.Answered; {
+	case writes && succeeded:
+		c.Event, c.Time, c.Body = model.EventWrite, cmp.Or(timeOf(e.Received), c.Answered), body(c.Type, e.ResponseObject)
+	case e.Verb == "delete" && succeeded:
+		c.Event = model.EventDeleted
+	case writes && e.isStale():
+		c.Event, c.Error, c.Body = model.EventRejection, e.ResponseStatus.Message, body(c.Type, e.RequestObject)
+	default:
+		return Change{}, false
+	}
+	return c, true
+}
+
+// isStale tells a stale version from the other reasons for a 409. Older API servers
+// leave the message out, and then only an update is sure to be one.
+func (e *event) isStale() bool {
+	s := e.ResponseStatus
+	return s.saysStale() || s.Code == http.StatusConflict && s.Message == "" && e.Verb == "update"
+}
+
+func (e *event) writer() model.Writer {
+	w := model.Writer{User: e.User.Username}
+	if words := strings.Fields(e.UserAgent); len(words) > 0 {
+		w.Agent, _, _ = strings.Cut(words[0], "/")
+	}
+	if pods := e.User.Extra[podNameKey]; len(pods) > 0 {
+		w.Pod, w.Operator = pods[0], kube.WorkloadOf(pods[0])
+	}
+	return w
+}
+
+func body(t model.Type, object json.RawMessage) *snapshot.Record {
+	if len(object) == 0 || snapshot.IsSecret(t) {
+		return nil
+	}
+	// A patch and a Scale are no whole objects.
+	record, err := reduce(object)
+	if err != nil || !kube.IsResourceOf(string(t.Resource), string(record.Type.Kind)) {
+		return nil
+	}
+	record.Snapshot.Live = true
+	return &record
+}
+
+func timeOf(t time.Time) model.Time {
+	if t.Year() < 2000 || t.Year() > 2200 {
+		return 0
+	}
+	return model.At(t)
+}
+
+// Describe gives the change as a line of evidence, with nothing from its bodies.
+func (c Change) Describe() string {
+	target := model.Object{Type: c.Type, Key: c.Key}.String()
+	if c.Write.Status {
+		target = "status of " + target
+	}
+	text := fmt.Sprintf("audit %s: %s %s: %d, user=%s agent=%s", c.ID, c.verb, target, c.code, c.Write.User, c.Write.Agent)
+	if c.Write.Pod != "" {
+		text += " pod=" + c.Write.Pod
+	}
+	if c.Write.Version != "" {
+		text += " resourceVersion=" + c.Write.Version
+	}
+	return text
+}

@@ -1,0 +1,110 @@
+package snapshot
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/mask"
+)
+
+// Bounds on what a record holds.
+const (
+	maxConditions = 16
+	maxFlags      = 16
+	maxManagers   = 8
+	maxRefs       = 4
+)
+
+const linePrefix = `{"loopwatchSnapshot":`
+
+// Line gives the record as one line of JSON, the form in which it is sent to a server
+// and shown as evidence.
+func (r Record) Line() []byte {
+	text, _ := json.Marshal(r) // Strings, numbers and booleans always encode.
+	return slices.Concat([]byte(linePrefix), text, []byte("}"))
+}
+
+// IsLine reports whether text begins as [Record.Line] does.
+func IsLine(text []byte) bool { return bytes.HasPrefix(text, []byte(linePrefix)) }
+
+// ReadLine reads what [Record.Line] wrote.
+func ReadLine(text []byte) (Record, error) {
+	var line struct {
+		Record Record `json:"loopwatchSnapshot"`
+	}
+	if err := json.Unmarshal(text, &line); err != nil {
+		return Record{}, fmt.Errorf("read a snapshot: %w", err)
+	}
+	if r := line.Record; !r.Type.Named() || r.Key.Name == "" {
+		return Record{}, ErrNotAnObject
+	}
+	line.Record.bound()
+	return line.Record, nil
+}
+
+// bound makes a record safe to store, whoever wrote it.
+func (r *Record) bound() {
+	s := &r.Snapshot
+	if IsSecret(r.Type) {
+		*s = model.Snapshot{Live: s.Live}
+	}
+	slices.SortStableFunc(s.Managers, func(a, b model.Manager) int { return cmp.Compare(b.Time, a.Time) })
+	s.Conditions, s.Flags = first(s.Conditions, maxConditions), first(s.Flags, maxFlags)
+	s.Managers, s.SecretRefs = first(s.Managers, maxManagers), first(s.SecretRefs, maxRefs)
+	for i := range s.Conditions {
+		c := &s.Conditions[i]
+		trim(model.MaxName, &c.Type, &c.Status, &c.Reason)
+		trim(model.MaxError, &c.Message)
+	}
+	for i := range s.Flags {
+		trim(model.MaxName, &s.Flags[i].Name)
+	}
+	for i := range s.Managers {
+		trim(model.MaxName, &s.Managers[i].Name)
+	}
+	for i := range s.SecretRefs {
+		trim(model.MaxName, &s.SecretRefs[i].Namespace, &s.SecretRefs[i].Name)
+	}
+	if s.Flip != nil {
+		trim(model.MaxName, &s.Flip.Field, &s.Flip.Managers[0], &s.Flip.Managers[1])
+	}
+}
+
+func first[T any](items []T, most int) []T { return items[:min(len(items), most)] }
+
+func trim(most int, texts ...*string) {
+	for _, text := range texts {
+		masked := mask.String(strings.ReplaceAll(*text, "\x00", ""))
+		*text = strings.ToValidUTF8(masked[:min(len(masked), most)], "")
+	}
+}
+
+// Describe gives the record as an engineer would read it in evidence.
+func (r Record) Describe() string {
+	parts := []string{model.Object{Type: r.Type, Key: r.Key}.String() + ":"}
+	if r.Deleted {
+		parts = append(parts, "deleted")
+	}
+	s := r.Snapshot
+	if s.ObservedGeneration != 0 {
+		parts = append(parts, fmt.Sprintf("generation=%d observedGeneration=%d", s.Generation, s.ObservedGeneration))
+	}
+	for _, flag := range s.Flags {
+		parts = append(parts, fmt.Sprintf("%s=%t", flag.Name, flag.Value))
+	}
+	if s.Flip != nil {
+		parts = append(parts, fmt.Sprintf("%s flipped by %s and %s", s.Flip.Field, s.Flip.Managers[0], s.Flip.Managers[1]))
+	}
+	for _, c := range s.Conditions {
+		parts = append(parts, c.String())
+		if why := strings.Trim(c.Reason+": "+c.Message, ": "); why != "" {
+			parts = append(parts, "("+why+")")
+		}
+	}
+	return strings.Join(parts, " ")
+}
