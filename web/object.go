@@ -65,13 +65,13 @@ func groupLines(lines []model.TimelineLine) lineGroups {
 
 func groupOf(event string) string {
 	switch event {
-	case model.EventFailure.String(), model.EventError.String(), model.EventTerminal.String(), model.EventPanic.String():
+	case model.ActionFailure.String(), model.ActionError.String(), model.ActionTerminal.String(), model.ActionPanic.String():
 		return "failures"
-	case model.EventConflict.String(), model.EventRejection.String():
+	case model.ActionConflict.String(), model.ActionRejection.String():
 		return "conflicts"
-	case model.EventWrite.String(), model.EventDeleted.String():
+	case model.ActionWrite.String(), model.ActionDeleted.String():
 		return "writes"
-	case model.EventSnapshot.String():
+	case model.ActionSnapshot.String():
 		return "snapshots"
 	default:
 		return "passes"

@@ -32,7 +32,7 @@ func identities(t *testing.T, line string) string {
 	var found []string
 	for _, entry := range logtest.Parse(t, log.Body()).Entries {
 		for _, o := range entry.Observations {
-			text := fmt.Sprintf("%s %s time=%d signature=%s pass=%x line=%x", o.Voice.Event, entry.Key.Path(), o.Time, o.Voice.ID(), o.Pass, o.Line)
+			text := fmt.Sprintf("%s %s time=%d signature=%s pass=%x line=%x", o.Signature.Action, entry.Key.Path(), o.Time, o.Signature.ID(), o.Pass, o.Line)
 			if o.Detail != nil {
 				text += fmt.Sprintf(" echo=%x site=%s", o.Detail.Echo, o.Detail.Site)
 			}

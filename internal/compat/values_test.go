@@ -10,9 +10,9 @@ import (
 )
 
 func TestStoredNumbersKeepTheirMeaning(t *testing.T) {
-	expectNumbers(t, model.EventStep, model.EventStart, model.EventMaybeStart, model.EventEnd, model.EventSuccess,
-		model.EventAchieved, model.EventFailure, model.EventError, model.EventTerminal, model.EventPanic,
-		model.EventConflict, model.EventWrite, model.EventRejection, model.EventSnapshot, model.EventDeleted)
+	expectNumbers(t, model.ActionStep, model.ActionStart, model.ActionMaybeStart, model.ActionEnd, model.ActionSuccess,
+		model.ActionAchieved, model.ActionFailure, model.ActionError, model.ActionTerminal, model.ActionPanic,
+		model.ActionConflict, model.ActionWrite, model.ActionRejection, model.ActionSnapshot, model.ActionDeleted)
 	expectNumbers(t, model.PrecisionFraction, model.PrecisionSecond, model.PrecisionNone)
 	expectNumbers(t, model.SeverityNone, model.SeverityInfo, model.SeverityWarning, model.SeverityCritical)
 }
@@ -31,16 +31,16 @@ func TestStoredIDsKeepTheirValues(t *testing.T) {
 	var (
 		quince   = model.Key{Namespace: model.Stated("north"), Name: "quince"}
 		workload = model.Workload{Namespace: "operators", Name: "pruner"}
-		line     = model.Voice{
-			Event: model.EventFailure, Operator: "pruner", Controller: "tree", Logger: "saw",
+		line     = model.LineSignature{
+			Action: model.ActionFailure, Operator: "pruner", Controller: "tree", Logger: "saw",
 			Type:     model.Type{Group: model.Stated("orchard.test"), Kind: "Tree", Resource: "trees"},
-			KindHint: "Hedge", Mark: "reconciler error", HasPass: true, Precision: model.PrecisionSecond, Joined: true,
+			KindHint: "Hedge", Phrase: "reconciler error", HasPass: true, Precision: model.PrecisionSecond, Joined: true,
 		}
 		image   = detect.ImageCount{Runner: model.Runner{Workload: workload, Controller: "tree"}, ImageRun: model.ImageRun{Image: "pruner:v1"}}
 		finding = detect.Finding{Incident: model.Incident{
 			Object: model.Object{Cluster: "orchard"}, Operator: "pruner", Controller: "tree", Type: model.TypeConflict, Cause: model.CauseUnknown,
 		}}
-		problems detect.Seats
+		problems detect.ProblemSlots
 	)
 	problemAt := func(site model.OrNull) model.ID {
 		finding.Site = site
@@ -54,7 +54,7 @@ func TestStoredIDsKeepTheirValues(t *testing.T) {
 		{"any parts", model.NewID("a", "", "b"), "76714f4c4c6bacf0"},
 		{"a pod's log", model.NewSource(model.Source{Namespace: "operators", Pod: "pruner-0", Container: "manager", Image: "pruner:v1"}).ID(), "071608419c34b303"},
 		{"a log with no pod", model.NewSource(model.Source{Name: "pruner.log", Container: "manager"}).ID(), "4ac437b8265436d4"},
-		{"a line's signature", model.NewVoice(line).ID(), "02be14201748f3aa"},
+		{"a line's signature", model.NewLineSignature(line).ID(), "02be14201748f3aa"},
 		{"a key's history", history.ID("orchard", quince), "5734871056922a6a"},
 		{"a cluster-scoped key's history", history.ID("orchard", model.Key{Namespace: model.Stated(""), Name: "quince"}), "5c2bd9562bf157c3"},
 		{"the history of a name with no namespace", history.ID("orchard", model.Key{Name: "quince"}), "595f335e9c3c6eab"},

@@ -32,13 +32,13 @@ var keyRoles = map[string]parse.Role{
 	"ignore":     parse.RoleNoise,
 }
 
-var phraseEvents = map[string]model.Event{
-	"start":    model.EventStart,
-	"end":      model.EventEnd,
-	"success":  model.EventSuccess,
-	"failure":  model.EventFailure,
-	"terminal": model.EventTerminal,
-	"step":     model.EventStep,
+var phraseEvents = map[string]model.Action{
+	"start":    model.ActionStart,
+	"end":      model.ActionEnd,
+	"success":  model.ActionSuccess,
+	"failure":  model.ActionFailure,
+	"terminal": model.ActionTerminal,
+	"step":     model.ActionStep,
 }
 
 // build returns the default vocabulary with the section's words added.

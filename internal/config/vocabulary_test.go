@@ -23,7 +23,7 @@ vocabulary:
 	var got []string
 	p := parse.New(parse.Options{Vocabulary: settings.Vocabulary, Explain: func(e parse.Explanation) {
 		if e.Object != nil {
-			got = append(got, e.Event.String()+" "+e.Object.String())
+			got = append(got, e.Action.String()+" "+e.Object.String())
 		}
 	}})
 	for _, text := range []string{

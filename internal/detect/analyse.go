@@ -36,11 +36,11 @@ func AnalyseAt(cluster string, batches []model.Batch, rules *Rules, now model.Ti
 	}
 	keys := gather(batches)
 	joinLoose(keys)
-	judge := func(key model.Key, around Surroundings) Verdict {
+	judge := func(key model.Key, around ClusterLookup) Verdict {
 		evidence := keys[key]
 		evidence.observations = Normalise(evidence.observations)
 		machine := NewMachine(cluster, key, Resolve(evidence.cast, evidence.homes), rules, around)
-		machine.Believe(math.MinInt64, now)
+		machine.SetWindow(math.MinInt64, now)
 		machine.Feed(evidence.observations)
 		return machine.Conclude(now, 0)
 	}
@@ -48,7 +48,7 @@ func AnalyseAt(cluster string, batches []model.Batch, rules *Rules, now model.Ti
 	surroundings := newMemory(batches)
 	for key, evidence := range keys {
 		if evidence.cast.fromCluster() {
-			surroundings.learn(judge(key, Nowhere{}).Objects)
+			surroundings.learn(judge(key, NoLookup{}).Objects)
 		}
 	}
 	result := model.Findings{Objects: []model.ObjectSummary{}, Incidents: []model.Incident{}}

@@ -45,10 +45,10 @@ func (o *object) observeWrite(observation *model.Observation) {
 	a.Writes++
 	a.Recent = append(slices.Delete(a.Recent, 0, max(0, len(a.Recent)-recentWrites+1)), timedWrite{*write, at})
 	if tally := a.Run.add(write); tally.Writes >= minBurst && tally.Writes*2 > a.Run.writes() {
-		o.Trace.Burst = &model.Burst{Writer: tally.Writer, Writes: tally.Writes, First: a.RunFirst, Last: at}
+		o.ClusterFacts.Burst = &model.Burst{Writer: tally.Writer, Writes: tally.Writes, First: a.RunFirst, Last: at}
 	}
 	if write.Creates {
-		o.Trace.Created = at
+		o.ClusterFacts.Created = at
 	}
 	if write.Status {
 		o.setLostWrite(nil)

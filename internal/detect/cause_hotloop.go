@@ -9,7 +9,7 @@ import (
 )
 
 // hotLoopCause tells what wakes the loop. It returns the child that is rewritten, if that is the cause.
-func (o *object) hotLoopCause(e *episode, around Surroundings) (diagnosis, *model.ObjectSummary) {
+func (o *object) hotLoopCause(e *episode, around ClusterLookup) (diagnosis, *model.ObjectSummary) {
 	h := e.HotLoop
 	writers := h.Writes.main()
 	if len(writers) > 0 && keepsPace(e, h.Writes.writes(), h.WritesFirst, h.WritesLast) {
@@ -23,7 +23,7 @@ func (o *object) hotLoopCause(e *episode, around Surroundings) (diagnosis, *mode
 		return diagnosis{model.CauseCompetingWriter, basisFlip, e.Flip.Managers[:]}, nil
 	}
 	if child := o.rewrittenChild(e, around); child != nil {
-		return diagnosis{model.CauseSelfTriggered, basisChild, []string{child.Trace.Burst.Writer.User}}, child
+		return diagnosis{model.CauseSelfTriggered, basisChild, []string{child.ClusterFacts.Burst.Writer.User}}, child
 	}
 	return diagnosis{cause: model.CauseUnknown}, nil
 }
@@ -38,11 +38,11 @@ func keepsPace(loop *episode, writes int64, first, last model.Time) bool {
 
 // rewrittenChild finds an object that the loop's operator rewrites in step with the loop.
 // Audit events do not say who owns an object, so its name and timing must.
-func (o *object) rewrittenChild(e *episode, around Surroundings) *model.ObjectSummary {
+func (o *object) rewrittenChild(e *episode, around ClusterLookup) *model.ObjectSummary {
 	var best *model.ObjectSummary
 	bestRank := 0
 	for _, other := range around.Rewritten() {
-		burst, kin := other.Trace.Burst, e.kinshipWith(other.Trace.Burst.Writer)
+		burst, kin := other.ClusterFacts.Burst, e.kinshipWith(other.ClusterFacts.Burst.Writer)
 		near := o.identity.Namespace.Value == "" || other.Namespace == o.identity.Namespace
 		if other.ID == objectID(o.identity) || !near || kin == kinOther || !keepsPace(e, burst.Writes, burst.First, burst.Last) {
 			continue

@@ -10,21 +10,21 @@ import (
 // observeCluster takes an audit event or a snapshot. Only a rejection has a lane.
 func (o *object) observeCluster(l *lane, observation *model.Observation) {
 	at := observation.Time
-	if o.Trace == nil {
-		o.Trace = &model.Trace{}
+	if o.ClusterFacts == nil {
+		o.ClusterFacts = &model.ClusterFacts{}
 	}
-	o.Trace.Exists = at
-	switch observation.Voice.Event {
-	case model.EventWrite:
+	o.ClusterFacts.Exists = at
+	switch observation.Signature.Action {
+	case model.ActionWrite:
 		o.seen(at)
 		o.observeWrite(observation)
-	case model.EventRejection:
+	case model.ActionRejection:
 		o.seen(at)
 		o.observeRejection(l, observation)
-	case model.EventSnapshot:
+	case model.ActionSnapshot:
 		o.observeSnapshot(observation)
 	default:
-		o.Trace.Exists = 0
+		o.ClusterFacts.Exists = 0
 		o.deleted(at)
 	}
 }

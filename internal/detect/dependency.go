@@ -75,11 +75,11 @@ func (o *object) isGone(text string) bool {
 type dependency struct {
 	model.Object
 	// trace is nil unless the object is known to exist after the failure.
-	trace *model.Trace
+	trace *model.ClusterFacts
 }
 
 // missingDependency returns what an episode's error says is missing, or nil.
-func (o *object) missingDependency(e *episode, around Surroundings) *dependency {
+func (o *object) missingDependency(e *episode, around ClusterLookup) *dependency {
 	text, failed := e.Error, e.Last
 	var refs []model.SecretRef
 	if s := e.Stalled; s != nil {
@@ -102,8 +102,8 @@ func (o *object) missingDependency(e *episode, around Surroundings) *dependency 
 		return wanted
 	}
 	for _, other := range around.Named(missing.Key) {
-		if other.Trace != nil && other.Trace.Exists >= failed && sameType(other.Type, missing.Type) {
-			wanted.trace = other.Trace
+		if other.ClusterFacts != nil && other.ClusterFacts.Exists >= failed && sameType(other.Type, missing.Type) {
+			wanted.trace = other.ClusterFacts
 		}
 	}
 	return wanted

@@ -35,12 +35,12 @@ type echoCount struct {
 // isRejection reports whether a conflict line tells of a rejection not yet counted.
 func (o *object) isRejection(observation *model.Observation) bool {
 	group := o.echoGroup(observation)
-	group.Last, group.Whole = observation.Time, observation.Voice.Precision != model.PrecisionFraction
+	group.Last, group.Whole = observation.Time, observation.Signature.Precision != model.PrecisionFraction
 	if observation.Pass != 0 {
 		group.Pass = observation.Pass
 	}
-	if observation.Voice.Controller != "" {
-		group.Controller = observation.Voice.Controller
+	if observation.Signature.Controller != "" {
+		group.Controller = observation.Signature.Controller
 	}
 	at := slices.IndexFunc(group.Wordings, func(known echoCount) bool { return known.Echo == observation.Detail.Echo })
 	if at < 0 {
@@ -70,7 +70,7 @@ func (o *object) echoGroup(observation *model.Observation) *echoGroup {
 }
 
 func (g *echoGroup) includes(observation *model.Observation) bool {
-	controller := observation.Voice.Controller
+	controller := observation.Signature.Controller
 	switch {
 	case g.Source != observation.Source.ID():
 		return false
@@ -78,7 +78,7 @@ func (g *echoGroup) includes(observation *model.Observation) bool {
 		return g.Pass == observation.Pass && observation.Time.Sub(g.Last) <= passIDLife
 	case g.Controller != "" && controller != "" && g.Controller != controller:
 		return false
-	case g.Whole || observation.Voice.Precision != model.PrecisionFraction:
+	case g.Whole || observation.Signature.Precision != model.PrecisionFraction:
 		return g.Last/model.Time(time.Second) == observation.Time/model.Time(time.Second)
 	}
 	return observation.Time.Sub(g.Last) <= echoWindow

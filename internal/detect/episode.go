@@ -131,7 +131,7 @@ func (e *episode) rate(severity model.Severity) {
 
 // note keeps what a line adds to the episode's evidence.
 func (e *episode) note(observation *model.Observation) {
-	if !observation.Voice.Event.FromCluster() && e.Type != model.TypeHotLoop {
+	if !observation.Signature.Action.FromCluster() && e.Type != model.TypeHotLoop {
 		e.noteImage(observation.Source)
 	}
 	if observation.Text == "" {

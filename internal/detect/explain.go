@@ -17,7 +17,7 @@ type account struct {
 	*Finding
 	object  *object
 	episode *episode
-	around  Surroundings
+	around  ClusterLookup
 }
 
 func (a account) explain() {

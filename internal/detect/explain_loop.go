@@ -27,7 +27,7 @@ func (a account) explainHotLoop() {
 	switch {
 	case child != nil:
 		a.Related = &child.Object
-		a.observe("%s wrote %s %s in that time.", format.Writer(d.writers[0]), child.Object, format.Plural(child.Trace.Burst.Writes, "time"))
+		a.observe("%s wrote %s %s in that time.", format.Writer(d.writers[0]), child.Object, format.Plural(child.ClusterFacts.Burst.Writes, "time"))
 		a.infer("The writes keep pace with the passes, so each most likely wakes the next.")
 		a.Summary = fmt.Sprintf("%s: each pass rewrites %s, which wakes the next.", looped, child.Object)
 		a.Advice = "See what differs each time: kubectl get " + kubectlName(child.Object) + " -o yaml --watch. If the load hurts, pause the object or scale the operator down."

@@ -12,7 +12,7 @@ import (
 
 const noObject = -1
 
-// resolveObjects sorts the voices of one key into objects: a Widget and its ConfigMap
+// resolveObjects sorts the signatures of one key into objects: a Widget and its ConfigMap
 // may share a name, while "Widget", "widgets" and no type at all may be one object.
 func (r *Roles) resolveObjects() {
 	for i := range r.roles {
@@ -20,18 +20,18 @@ func (r *Roles) resolveObjects() {
 	}
 	// Types with a group go first, so that one without cannot bridge two groups.
 	for _, withGroup := range []bool{true, false} {
-		for i, voice := range r.cast {
-			if voice.Type.Named() && voice.Type.Group.Known == withGroup {
-				r.roles[i].object = r.objectOfType(voice.Type)
+		for i, signature := range r.cast {
+			if signature.Type.Named() && signature.Type.Group.Known == withGroup {
+				r.roles[i].object = r.objectOfType(signature.Type)
 			}
 		}
 	}
 	typed, untyped := len(r.types), noObject
-	for i, voice := range r.cast {
-		if voice.Type.Named() {
+	for i, signature := range r.cast {
+		if signature.Type.Named() {
 			continue
 		}
-		if r.roles[i].object = r.likeliestObject(voice, typed); r.roles[i].object == noObject {
+		if r.roles[i].object = r.likeliestObject(signature, typed); r.roles[i].object == noObject {
 			r.roles[i].object, untyped = typed, typed
 		}
 	}
@@ -72,13 +72,13 @@ func sameType(a, b model.Type) bool {
 
 // likeliestObject picks the typed object that a line with no type is about, if one
 // stands out.
-func (r *Roles) likeliestObject(voice *model.Voice, typed int) int {
+func (r *Roles) likeliestObject(signature *model.LineSignature, typed int) int {
 	best, bestRank := noObject, 0
 	for object := range typed {
 		rank := 0
 		for j, other := range r.cast {
 			if other.Type.Named() && r.roles[j].object == object {
-				rank = max(rank, typeClaim(voice, other, r.types[object]))
+				rank = max(rank, typeClaim(signature, other, r.types[object]))
 			}
 		}
 		if rank > bestRank {
@@ -90,22 +90,22 @@ func (r *Roles) likeliestObject(voice *model.Voice, typed int) int {
 	return best
 }
 
-// typeClaim ranks how well other, of type t, tells the type of voice; zero is not at all.
-func typeClaim(voice, other *model.Voice, t model.Type) int {
-	reconciled := other.Event != model.EventConflict && !other.Event.FromCluster() && other.Operator == voice.Operator
+// typeClaim ranks how well other, of type t, tells the type of signature; zero is not at all.
+func typeClaim(signature, other *model.LineSignature, t model.Type) int {
+	reconciled := other.Action != model.ActionConflict && !other.Action.FromCluster() && other.Operator == signature.Operator
 	_, builtin := kube.BuiltinOf(t)
 	switch {
-	case reconciled && voice.Controller != "" && voice.Controller == other.Controller:
+	case reconciled && signature.Controller != "" && signature.Controller == other.Controller:
 		return 5
-	case namesType(voice.Controller, t) || namesType(voice.Logger, t) || !builtin && namesType(voice.KindHint, t):
+	case namesType(signature.Controller, t) || namesType(signature.Logger, t) || !builtin && namesType(signature.KindHint, t):
 		return 4
-	case voice.Controller != "" && other.Controller != "" && voice.Controller != other.Controller:
+	case signature.Controller != "" && other.Controller != "" && signature.Controller != other.Controller:
 		return 0
 	case reconciled && !builtin:
 		return 3
 	case reconciled:
 		return 2
-	case !builtin && (other.Operator == voice.Operator || other.Event.FromCluster()):
+	case !builtin && (other.Operator == signature.Operator || other.Action.FromCluster()):
 		// A built-in of the same name is more often a child than the object itself.
 		return 1
 	}
@@ -119,12 +119,12 @@ func (r *Roles) takeHint(object int) {
 		return
 	}
 	var hints []string
-	hasStart := r.hasVoice(object, model.EventStart)
-	for i, voice := range r.cast {
-		subStep := voice.Event == model.EventMaybeStart && hasStart
-		fits := t.Resource == "" || kube.IsResourceOf(string(t.Resource), voice.KindHint)
-		if r.roles[i].object == object && voice.KindHint != "" && !subStep && fits && !slices.Contains(hints, voice.KindHint) {
-			hints = append(hints, voice.KindHint)
+	hasStart := r.hasSignature(object, model.ActionStart)
+	for i, signature := range r.cast {
+		subStep := signature.Action == model.ActionMaybeStart && hasStart
+		fits := t.Resource == "" || kube.IsResourceOf(string(t.Resource), signature.KindHint)
+		if r.roles[i].object == object && signature.KindHint != "" && !subStep && fits && !slices.Contains(hints, signature.KindHint) {
+			hints = append(hints, signature.KindHint)
 		}
 	}
 	if len(hints) > 1 {
@@ -135,9 +135,9 @@ func (r *Roles) takeHint(object int) {
 	}
 }
 
-func (r *Roles) hasVoice(object int, event model.Event) bool {
-	for i, voice := range r.cast {
-		if r.roles[i].object == object && voice.Event == event {
+func (r *Roles) hasSignature(object int, event model.Action) bool {
+	for i, signature := range r.cast {
+		if r.roles[i].object == object && signature.Action == event {
 			return true
 		}
 	}

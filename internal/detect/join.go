@@ -23,12 +23,12 @@ type Namesakes []Namesake
 
 // Learn adds the objects that cast tells of in a namespace.
 func (n *Namesakes) Learn(namespace string, cast Cast) {
-	for _, voice := range cast {
-		namesake := Namesake{namespace, voice.Type, voice.Operator}
-		if voice.Event.FromCluster() {
+	for _, signature := range cast {
+		namesake := Namesake{namespace, signature.Type, signature.Operator}
+		if signature.Action.FromCluster() {
 			namesake.Operator = fromCluster
 		}
-		if voice.Joined || slices.Contains(*n, namesake) {
+		if signature.Joined || slices.Contains(*n, namesake) {
 			continue
 		}
 		alike := 0
@@ -43,7 +43,7 @@ func (n *Namesakes) Learn(namespace string, cast Cast) {
 	}
 }
 
-// Homes gives the namespace that each voice with none has joined.
+// Homes gives the namespace that each signature with none has joined.
 type Homes map[model.ID]string
 
 // Homes joins each object of a cast with no namespace to the one known object of its
@@ -53,17 +53,17 @@ func (n Namesakes) Homes(loose Cast) Homes {
 		return nil
 	}
 	roles, homes := Resolve(loose, nil), Homes{}
-	for i, voice := range loose {
+	for i, signature := range loose {
 		t := roles.types[roles.roles[i].object]
 		namespaces := n.namespaces(func(known Namesake) bool { return sameType(known.Type, t) })
 		if _, builtin := kube.BuiltinOf(t); len(namespaces) == 0 && !builtin {
 			// One side has no type: the operator is all that ties them.
 			namespaces = n.namespaces(func(known Namesake) bool {
-				return known.Operator == voice.Operator && (!known.Type.Named() || !t.Named())
+				return known.Operator == signature.Operator && (!known.Type.Named() || !t.Named())
 			})
 		}
 		if len(namespaces) == 1 {
-			homes[voice.ID()] = namespaces[0]
+			homes[signature.ID()] = namespaces[0]
 		}
 	}
 	return homes
@@ -84,23 +84,23 @@ func (h Homes) Join(observations []model.Observation) map[string][]model.Observa
 	if len(h) == 0 {
 		return nil
 	}
-	byHome, voices := map[string][]model.Observation{}, map[model.ID]*model.Voice{}
+	byHome, signatures := map[string][]model.Observation{}, map[model.ID]*model.LineSignature{}
 	for _, observation := range observations {
-		id := observation.Voice.ID()
+		id := observation.Signature.ID()
 		if home, found := h[id]; found {
-			if voices[id] == nil {
-				voices[id] = Joined(observation.Voice)
+			if signatures[id] == nil {
+				signatures[id] = Joined(observation.Signature)
 			}
-			observation.Voice = voices[id]
+			observation.Signature = signatures[id]
 			byHome[home] = append(byHome[home], observation)
 		}
 	}
 	return byHome
 }
 
-// Joined returns the voice that a line with no namespace has under the key that it joined.
-func Joined(loose *model.Voice) *model.Voice {
+// Joined returns the signature that a line with no namespace has under the key that it joined.
+func Joined(loose *model.LineSignature) *model.LineSignature {
 	joined := *loose
 	joined.Joined = true
-	return model.NewVoice(joined)
+	return model.NewLineSignature(joined)
 }

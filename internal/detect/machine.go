@@ -16,11 +16,11 @@ type Machine struct {
 	objects []*object
 	// floor and horizon bound the times that are judged.
 	floor, horizon model.Time
-	// routes caches where each voice of the cast leads.
+	// routes caches where each signature of the cast leads.
 	routes  []route
 	retired []Finding
 	// surroundings is only for explaining; folding never depends on it.
-	surroundings Surroundings
+	surroundings ClusterLookup
 }
 
 type route struct {
@@ -29,7 +29,7 @@ type route struct {
 }
 
 // NewMachine starts with no evidence.
-func NewMachine(cluster string, key model.Key, roles *Roles, rules *Rules, surroundings Surroundings) *Machine {
+func NewMachine(cluster string, key model.Key, roles *Roles, rules *Rules, surroundings ClusterLookup) *Machine {
 	return &Machine{
 		cluster: cluster, key: key, roles: roles, rules: rules, surroundings: surroundings,
 		routes: make([]route, len(roles.cast)), floor: math.MinInt64, horizon: math.MaxInt64,
@@ -40,7 +40,7 @@ func NewMachine(cluster string, key model.Key, roles *Roles, rules *Rules, surro
 func (m *Machine) Feed(observations []model.Observation) {
 	for i := range observations {
 		observation := &observations[i]
-		at, found := m.roles.cast.index(observation.Voice.ID())
+		at, found := m.roles.cast.index(observation.Signature.ID())
 		if !found || m.roles.roles[at].away {
 			continue
 		}
@@ -62,7 +62,7 @@ func (m *Machine) Feed(observations []model.Observation) {
 // catchUp brings an object's episodes up to the time of its next observation.
 func (m *Machine) catchUp(o *object, next *model.Observation) {
 	standing := next.Time
-	if next.Voice.Event == model.EventSnapshot {
+	if next.Signature.Action == model.ActionSnapshot {
 		// It is dated by its arrival, which may be long after the logs that it goes with.
 		standing = 0
 		o.noteWriters(next.Detail.Snapshot)
@@ -71,14 +71,14 @@ func (m *Machine) catchUp(o *object, next *model.Observation) {
 	m.retire(o, next.Time)
 }
 
-func (m *Machine) route(voice int) route {
-	role := m.roles.roles[voice]
+func (m *Machine) route(signature int) route {
+	role := m.roles.roles[signature]
 	o := m.object(role.object)
 	if o == nil {
-		o = &object{Anchor: m.roles.cast[voice].ID()}
+		o = &object{Anchor: m.roles.cast[signature].ID()}
 		m.adopt(o, role.object)
 	}
-	if event := m.roles.cast[voice].Event; event.FromCluster() && event != model.EventRejection {
+	if event := m.roles.cast[signature].Action; event.FromCluster() && event != model.ActionRejection {
 		return route{object: o}
 	}
 	for _, l := range o.Lanes {

@@ -8,20 +8,20 @@ import (
 
 // object is the state of one object of a key.
 type object struct {
-	// Anchor is one of the object's voices, which finds it again under a larger cast.
+	// Anchor is one of the object's signatures, which finds it again under a larger cast.
 	Anchor model.ID `cbor:"Anchor"`
-	// Type finds it where that voice has gone.
+	// Type finds it where that signature has gone.
 	Type   model.Type  `cbor:"Type"`
 	First  model.Time  `cbor:"First"`
 	Last   model.Time  `cbor:"Last"`
 	Lanes  []*lane     `cbor:"Lanes"`
 	Echoes []echoGroup `cbor:"Echoes,omitempty"`
 	// Unlogged and Unaudited pair each audited rejection with its log line.
-	Unlogged  unpaired     `cbor:"Unlogged,omitempty"`
-	Unaudited unpaired     `cbor:"Unaudited,omitempty"`
-	Audit     *auditState  `cbor:"Audit,omitempty"`
-	Trace     *model.Trace `cbor:"Trace,omitempty"`
-	LostWrite *lostWrite   `cbor:"LostWrite,omitempty"`
+	Unlogged     unpaired            `cbor:"Unlogged,omitempty"`
+	Unaudited    unpaired            `cbor:"Unaudited,omitempty"`
+	Audit        *auditState         `cbor:"Audit,omitempty"`
+	ClusterFacts *model.ClusterFacts `cbor:"Trace,omitempty"`
+	LostWrite    *lostWrite          `cbor:"LostWrite,omitempty"`
 	// Strays counts the lines whose time cannot be judged.
 	Strays *object `cbor:"Strays,omitempty"`
 	// Status is the latest snapshot, taken at StatusAt.
@@ -43,10 +43,10 @@ func (o *object) bind(l *lane) {
 }
 
 func (o *object) observe(l *lane, observation *model.Observation) {
-	switch event := observation.Voice.Event; {
+	switch event := observation.Signature.Action; {
 	case event.FromCluster():
 		o.observeCluster(l, observation)
-	case event == model.EventConflict:
+	case event == model.ActionConflict:
 		o.seen(observation.Time)
 		o.observeConflict(l, observation)
 	default:
@@ -64,18 +64,18 @@ func (o *object) seen(at model.Time) {
 // passBegan tells each rule of a new pass.
 func (o *object) passBegan(l *lane, observation *model.Observation) {
 	o.seen(observation.Time)
-	if observation.Voice.Event != model.EventFailure && observation.Voice.Event != model.EventError {
+	if observation.Signature.Action != model.ActionFailure && observation.Signature.Action != model.ActionError {
 		o.endEchoes(observation.Source.ID())
 	}
 	tookTurn := l.takeTurn(observation.Source.ID())
 	l.Workload = observation.Source.Workload()
-	l.Record.LogsClean = l.Record.LogsClean || !observation.Voice.Event.Fails()
+	l.Record.LogsClean = l.Record.LogsClean || !observation.Signature.Action.Fails()
 	l.ranIn(observation.Source.Image, observation.Time)
 	o.retried()
 	if l.ignored {
 		return
 	}
-	if observation.Voice.Precision != model.PrecisionNone {
+	if observation.Signature.Precision != model.PrecisionNone {
 		o.hotLoopPass(l, observation)
 	}
 	o.conflictPass(l, observation, tookTurn)
@@ -87,7 +87,7 @@ func (o *object) absorb(other *object) {
 	o.First, o.Last = min(o.First, other.First), max(o.Last, other.Last)
 	o.Episodes = append(o.Episodes, other.Episodes...)
 	o.Strays = cmp.Or(o.Strays, other.Strays)
-	o.Audit, o.Trace = cmp.Or(o.Audit, other.Audit), cmp.Or(o.Trace, other.Trace)
+	o.Audit, o.ClusterFacts = cmp.Or(o.Audit, other.Audit), cmp.Or(o.ClusterFacts, other.ClusterFacts)
 	for _, l := range other.Lanes {
 		o.Lanes = append(o.Lanes, l)
 		o.bind(l)
@@ -109,7 +109,7 @@ func (o *object) counts() (total model.Counts) {
 
 func (o *object) summary() model.ObjectSummary {
 	summary := model.ObjectSummary{
-		ID: objectID(o.identity), Object: o.identity, Counts: o.counts(), FirstSeen: o.First, LastSeen: o.Last, Trace: o.Trace,
+		ID: objectID(o.identity), Object: o.identity, Counts: o.counts(), FirstSeen: o.First, LastSeen: o.Last, ClusterFacts: o.ClusterFacts,
 	}
 	busiest := int64(-1)
 	for _, l := range o.Lanes {

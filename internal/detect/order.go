@@ -59,10 +59,10 @@ func normaliseInstant(instant []model.Observation) []model.Observation {
 
 // byIdentity puts the event first, so that a line's pass is known before its conflict.
 func byIdentity(a, b model.Observation) int {
-	if a.Voice.Event != b.Voice.Event {
-		return cmp.Compare(a.Voice.Event, b.Voice.Event)
+	if a.Signature.Action != b.Signature.Action {
+		return cmp.Compare(a.Signature.Action, b.Signature.Action)
 	}
-	return cmp.Or(cmp.Compare(a.Pass, b.Pass), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Voice.ID(), b.Voice.ID()))
+	return cmp.Or(cmp.Compare(a.Pass, b.Pass), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Signature.ID(), b.Signature.ID()))
 }
 
 // mergeRepeat keeps the most that either copy of a line knows: one may have been cut

@@ -52,7 +52,7 @@ func (o *object) failed(l *lane, p *pass, observation *model.Observation) {
 	at, text := observation.Time, observation.Detail.Error
 	l.Record.fail(at, text)
 	o.statusOutcomeChanged(statusSaysFailed)
-	if p != nil && observation.Voice.Precision != model.PrecisionNone {
+	if p != nil && observation.Signature.Precision != model.PrecisionNone {
 		said := model.NewID(wording.Of(text, o.identity.Name, o.identity.Namespace.Value))
 		l.extendStreak(p, said, observation)
 	}
@@ -97,7 +97,7 @@ func (s *streak) add(said model.ID, observation *model.Observation) {
 		s.Wordings = append(s.Wordings, said)
 	}
 	// The framework's closing line has the whole chain of errors, and the operator's own the site.
-	if s.Error == "" || endsPass(observation.Voice.Event) {
+	if s.Error == "" || endsPass(observation.Signature.Action) {
 		s.Error = observation.Detail.Error
 	}
 	if s.Site == "" {

@@ -35,17 +35,17 @@ type pass struct {
 func (o *object) observePass(l *lane, observation *model.Observation) {
 	s := l.stream(observation.Source.ID())
 	var current *pass
-	if observation.Voice.HasPass {
+	if observation.Signature.HasPass {
 		current = o.passByID(l, s, observation)
 	} else {
 		current = o.passByWording(l, s, observation)
 	}
-	event := observation.Voice.Event
+	event := observation.Signature.Action
 	if observation.Text != "" {
 		o.hotLoopLine(l, observation)
 	}
 	o.observeOutcome(l, current, observation)
-	if current == nil || event == model.EventStep {
+	if current == nil || event == model.ActionStep {
 		return
 	}
 	o.seen(observation.Time)
@@ -53,7 +53,7 @@ func (o *object) observePass(l *lane, observation *model.Observation) {
 	current.Ended = current.Ended || endsPass(event)
 	if event.Fails() && !current.Failed {
 		current.Failed = true
-		if !observation.Voice.HasPass || l.Recent.fail(observation.Pass) {
+		if !observation.Signature.HasPass || l.Recent.fail(observation.Pass) {
 			l.Counts.Failures++
 		}
 	}
@@ -61,7 +61,7 @@ func (o *object) observePass(l *lane, observation *model.Observation) {
 
 // observeOutcome takes what a line says of how its pass went. The pass may be nil.
 func (o *object) observeOutcome(l *lane, p *pass, observation *model.Observation) {
-	event, detail := observation.Voice.Event, observation.Detail
+	event, detail := observation.Signature.Action, observation.Detail
 	rejected := detail != nil && detail.Rejected != nil
 	if rejected && p != nil && !p.Rejected {
 		p.Rejected = true
@@ -69,15 +69,15 @@ func (o *object) observeOutcome(l *lane, p *pass, observation *model.Observation
 		o.hotLoopRejection(l, observation)
 	}
 	switch {
-	case event.Fails() && detail != nil && (!rejected || event == model.EventTerminal):
+	case event.Fails() && detail != nil && (!rejected || event == model.ActionTerminal):
 		// With an id, it is the end of a pass whose retry began within the same tick.
-		if p != nil || observation.Voice.HasPass || event >= model.EventTerminal {
+		if p != nil || observation.Signature.HasPass || event >= model.ActionTerminal {
 			o.failed(l, p, observation)
 		}
 	case p != nil:
-		p.Succeeded = p.Succeeded || event == model.EventSuccess
-		p.Achieved = p.Achieved || event == model.EventAchieved
-	case event == model.EventAchieved && !observation.Voice.HasPass && observation.Time.Sub(l.Record.Failed) > trailingLines:
+		p.Succeeded = p.Succeeded || event == model.ActionSuccess
+		p.Achieved = p.Achieved || event == model.ActionAchieved
+	case event == model.ActionAchieved && !observation.Signature.HasPass && observation.Time.Sub(l.Record.Failed) > trailingLines:
 		// An operator that logs no clean passes may still record an event for one.
 		o.settle(l, &pass{Open: true, Began: observation.Time, Last: observation.Time, Achieved: true})
 	}
@@ -96,7 +96,7 @@ func (o *object) passByID(l *lane, s *stream, observation *model.Observation) *p
 	if s.Current.ID == observation.Pass {
 		return &s.Current
 	}
-	if observation.Voice.Event.Fails() && l.Recent.fail(observation.Pass) {
+	if observation.Signature.Action.Fails() && l.Recent.fail(observation.Pass) {
 		l.Counts.Failures++
 	}
 	return nil
@@ -106,17 +106,17 @@ func (o *object) passByID(l *lane, s *stream, observation *model.Observation) *p
 func (o *object) passByWording(l *lane, s *stream, observation *model.Observation) *pass {
 	current := &s.Current
 	over := !current.Open || current.Ended && observation.Time.Sub(current.Last) > trailingLines
-	if s.HasIDs || observation.Voice.Event == model.EventAchieved {
+	if s.HasIDs || observation.Signature.Action == model.ActionAchieved {
 		if over {
 			return nil
 		}
 		return current
 	}
-	mark, proves := s.Tallies.add(observation.Voice)
+	mark, proves := s.Tallies.add(observation.Signature)
 	repeated := proves && current.Marks&mark != 0
-	starts := proves && proofOf(observation.Voice.Event).starts()
+	starts := proves && proofOf(observation.Signature.Action).starts()
 	switch {
-	case starts && current.Ended, repeated, over && (proves || observation.Voice.Event.Fails()):
+	case starts && current.Ended, repeated, over && (proves || observation.Signature.Action.Fails()):
 		o.begin(l, s, observation)
 	case over:
 		return nil
@@ -131,6 +131,6 @@ func (o *object) begin(l *lane, s *stream, observation *model.Observation) {
 	o.passBegan(l, observation)
 }
 
-func endsPass(event model.Event) bool {
-	return event == model.EventEnd || event == model.EventSuccess || event == model.EventFailure || event == model.EventTerminal
+func endsPass(event model.Action) bool {
+	return event == model.ActionEnd || event == model.ActionSuccess || event == model.ActionFailure || event == model.ActionTerminal
 }

@@ -8,30 +8,30 @@ import (
 )
 
 // Family is shared by the incidents that are one problem unless their sites differ.
-func (f *Finding) Family() model.ID {
+func (f *Finding) ProblemGroup() model.ID {
 	return model.NewID("problem", f.Object.Cluster, string(f.Operator), string(f.Controller),
 		string(f.Type), string(f.Cause), f.Wording)
 }
 
-// Seat is a problem's place in its family.
-type Seat struct {
+// ProblemSlot is a problem's place in its family.
+type ProblemSlot struct {
 	ID   model.ID
 	Site string
 }
 
-// Seats are the problems of one family. The first has the family's id, takes the first
+// ProblemSlots are the problems of one family. The first has the family's id, takes the first
 // site that is seen, and holds the incidents with no site, which so never split a problem.
-type Seats []Seat
+type ProblemSlots []ProblemSlot
 
 // Assign returns the problem that a finding of this family belongs to, adding one if need be.
-func (s *Seats) Assign(finding *Finding) Seat {
-	family, site := finding.Family(), string(finding.Site)
+func (s *ProblemSlots) Assign(finding *Finding) ProblemSlot {
+	family, site := finding.ProblemGroup(), string(finding.Site)
 	if finding.Wording != "" {
 		site = "" // The wording already tells this problem from the others.
 	}
-	first := slices.IndexFunc(*s, func(seat Seat) bool { return seat.ID == family })
+	first := slices.IndexFunc(*s, func(seat ProblemSlot) bool { return seat.ID == family })
 	if first < 0 {
-		first, *s = len(*s), append(*s, Seat{ID: family})
+		first, *s = len(*s), append(*s, ProblemSlot{ID: family})
 	}
 	if (*s)[first].Site == "" {
 		(*s)[first].Site = site
@@ -39,9 +39,9 @@ func (s *Seats) Assign(finding *Finding) Seat {
 	if site == "" {
 		return (*s)[first]
 	}
-	at := slices.IndexFunc(*s, func(seat Seat) bool { return seat.Site == site })
+	at := slices.IndexFunc(*s, func(seat ProblemSlot) bool { return seat.Site == site })
 	if at < 0 {
-		at, *s = len(*s), append(*s, Seat{ID: model.NewID(family.String(), site), Site: site})
+		at, *s = len(*s), append(*s, ProblemSlot{ID: model.NewID(family.String(), site), Site: site})
 	}
 	return (*s)[at]
 }
@@ -50,11 +50,11 @@ func (s *Seats) Assign(finding *Finding) Seat {
 // The findings must be ordered by harm.
 func groupProblems(findings []Finding) []model.Problem {
 	type member struct{ problem, object model.ID }
-	families, index, members := map[model.ID]Seats{}, map[model.ID]int{}, map[member]bool{}
+	families, index, members := map[model.ID]ProblemSlots{}, map[model.ID]int{}, map[member]bool{}
 	problems := []model.Problem{}
 	for i := range findings {
 		finding := &findings[i]
-		family := finding.Family()
+		family := finding.ProblemGroup()
 		seats := families[family]
 		seat := seats.Assign(finding)
 		families[family], finding.Problem = seats, seat.ID

@@ -18,7 +18,7 @@ func (a actor) name() string {
 	return a.Controller
 }
 
-// role is where one voice's lines belong.
+// role is where one signature's lines belong.
 type role struct {
 	object int
 	actor  actor
@@ -33,24 +33,24 @@ type Roles struct {
 	types []model.Type
 }
 
-// Resolve works out which object and controller each voice belongs to. The voices in
+// Resolve works out which object and controller each signature belongs to. The signatures in
 // homes are left to the keys that they have joined.
 func Resolve(cast Cast, homes Homes) *Roles {
 	r := &Roles{cast: cast, roles: make([]role, len(cast))}
 	r.resolveObjects()
-	for i, voice := range cast {
-		r.roles[i].actor = actor{voice.Operator, r.controllerOf(i)}
-		_, r.roles[i].away = homes[voice.ID()]
+	for i, signature := range cast {
+		r.roles[i].actor = actor{signature.Operator, r.controllerOf(i)}
+		_, r.roles[i].away = homes[signature.ID()]
 	}
 	return r
 }
 
-// Extends reports whether every voice of earlier keeps its role in r, so that what was
+// Extends reports whether every signature of earlier keeps its role in r, so that what was
 // judged under earlier still stands.
 func (r *Roles) Extends(earlier *Roles) bool {
 	forward, backward := map[int]int{}, map[int]int{}
-	for i, voice := range earlier.cast {
-		at, found := r.cast.index(voice.ID())
+	for i, signature := range earlier.cast {
+		at, found := r.cast.index(signature.ID())
 		if !found {
 			return false
 		}
@@ -72,16 +72,16 @@ func (r *Roles) Extends(earlier *Roles) bool {
 // controllerOf gives a line that names no controller to the one that its operator names
 // for the object: by key, else by a logger that logs passes, else by its own logger.
 func (r *Roles) controllerOf(i int) string {
-	voice := r.cast[i]
-	if voice.Controller != "" {
-		return voice.Controller
+	signature := r.cast[i]
+	if signature.Controller != "" {
+		return signature.Controller
 	}
-	best, bestRank := voice.Logger, 0
+	best, bestRank := signature.Logger, 0
 	for j, other := range r.cast {
-		if other.Operator != voice.Operator || r.roles[j].object != r.roles[i].object {
+		if other.Operator != signature.Operator || r.roles[j].object != r.roles[i].object {
 			continue
 		}
-		name, rank := controllerClaim(voice, other)
+		name, rank := controllerClaim(signature, other)
 		if rank > bestRank || rank == bestRank && rank > 0 && name < best {
 			best, bestRank = name, rank
 		}
@@ -89,32 +89,32 @@ func (r *Roles) controllerOf(i int) string {
 	return best
 }
 
-// controllerClaim ranks how well other tells the controller of voice; zero is not at all.
-func controllerClaim(voice, other *model.Voice) (name string, rank int) {
+// controllerClaim ranks how well other tells the controller of signature; zero is not at all.
+func controllerClaim(signature, other *model.LineSignature) (name string, rank int) {
 	switch {
-	case other.Controller != "" && mentions(voice.Logger, other.Controller):
+	case other.Controller != "" && mentions(signature.Logger, other.Controller):
 		return other.Controller, 6
-	case other.Controller != "" && other.Event != model.EventConflict:
+	case other.Controller != "" && other.Action != model.ActionConflict:
 		return other.Controller, 5
 	case other.Controller != "":
 		return other.Controller, 4
 	case other.Logger == "":
 		return "", 0
-	case provesPass(other) && other.Logger == voice.Logger:
+	case provesPass(other) && other.Logger == signature.Logger:
 		return other.Logger, 3
 	case provesPass(other):
 		return other.Logger, 2
-	case voice.Logger == "" && other.Event != model.EventStep:
+	case signature.Logger == "" && other.Action != model.ActionStep:
 		return other.Logger, 1
 	}
 	return "", 0
 }
 
-func provesPass(voice *model.Voice) bool {
-	switch voice.Event {
-	case model.EventStart, model.EventMaybeStart, model.EventEnd, model.EventSuccess, model.EventFailure:
+func provesPass(signature *model.LineSignature) bool {
+	switch signature.Action {
+	case model.ActionStart, model.ActionMaybeStart, model.ActionEnd, model.ActionSuccess, model.ActionFailure:
 		return true
 	default:
-		return voice.HasPass
+		return signature.HasPass
 	}
 }

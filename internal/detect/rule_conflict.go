@@ -114,7 +114,7 @@ func (e *episode) countConflict(observation *model.Observation, limits *Conflict
 	at := observation.Time
 	e.Count++
 	e.Last, e.Until, e.Recovered = at, at.Add(limits.Quiet), false
-	if observation.Voice.Precision == model.PrecisionNone {
+	if observation.Signature.Precision == model.PrecisionNone {
 		e.Untimed = true
 		e.rate(model.SeverityInfo)
 		return

@@ -13,7 +13,7 @@ type errorLoopState struct {
 // errorLoopFailure applies the error-loop rule to a line that tells of a failure.
 func (o *object) errorLoopFailure(l *lane, p *pass, observation *model.Observation) {
 	at, limits, run := observation.Time, &l.thresholds.ErrorLoop, l.Record.Streak
-	panicked := observation.Voice.Event == model.EventPanic
+	panicked := observation.Signature.Action == model.ActionPanic
 	looping := p != nil && p.InStreak && run != nil && run.Passes >= limits.Passes && run.Last.Sub(run.First) >= limits.For
 
 	e := o.ongoing(model.TypeErrorLoop)
@@ -22,7 +22,7 @@ func (o *object) errorLoopFailure(l *lane, p *pass, observation *model.Observati
 		return
 	case e == nil:
 		e = o.open(model.TypeErrorLoop, l, at, observation.Source)
-		e.ErrorLoop, e.Count, e.Untimed = &errorLoopState{}, 1, observation.Voice.Precision == model.PrecisionNone
+		e.ErrorLoop, e.Count, e.Untimed = &errorLoopState{}, 1, observation.Signature.Precision == model.PrecisionNone
 		if looping {
 			e.First, e.Count, e.Evidence = run.First, run.Passes, slices.Clone(run.Evidence)
 		}

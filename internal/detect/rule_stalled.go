@@ -23,7 +23,7 @@ func (o *object) stalledFailure(l *lane, p *pass, observation *model.Observation
 	if e != nil && e.Actor == l.Actor && p != nil && !p.Told {
 		e.Count++
 	}
-	if observation.Voice.Event != model.EventTerminal || observation.Voice.Precision == model.PrecisionNone {
+	if observation.Signature.Action != model.ActionTerminal || observation.Signature.Precision == model.PrecisionNone {
 		return
 	}
 	if o.isGone(observation.Detail.Error) {

@@ -10,10 +10,10 @@ import (
 // clockSlack is how far ahead of the judge's clock a line may be and still be believed.
 const clockSlack = 5 * time.Minute
 
-// Believe tells the machine which times it can judge: from floor, before which the
+// SetWindow tells the machine which times it can judge: from floor, before which the
 // evidence has been folded away, until just after now. Other lines are counted, and
 // open or end nothing. It returns the floor, which a checkpoint may have raised.
-func (m *Machine) Believe(floor, now model.Time) model.Time {
+func (m *Machine) SetWindow(floor, now model.Time) model.Time {
 	m.floor, m.horizon = max(m.floor, floor), now.Add(clockSlack)
 	return m.floor
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// Surroundings is what is known beyond the key being judged.
-type Surroundings interface {
+// ClusterLookup is what is known beyond the key being judged.
+type ClusterLookup interface {
 	// LastLine is the latest time on any line from a workload, or zero.
 	LastLine(model.Workload) model.Time
 	// Named returns the objects of a key that have a trace.
@@ -16,19 +16,19 @@ type Surroundings interface {
 	Rewritten() []model.ObjectSummary
 }
 
-// Nowhere is the surroundings of a key that is judged for its own facts alone.
-type Nowhere struct{}
+// NoLookup is the surroundings of a key that is judged for its own facts alone.
+type NoLookup struct{}
 
-// LastLine implements [Surroundings].
-func (Nowhere) LastLine(model.Workload) model.Time { return 0 }
+// LastLine implements [ClusterLookup].
+func (NoLookup) LastLine(model.Workload) model.Time { return 0 }
 
-// Named implements [Surroundings].
-func (Nowhere) Named(model.Key) []model.ObjectSummary { return nil }
+// Named implements [ClusterLookup].
+func (NoLookup) Named(model.Key) []model.ObjectSummary { return nil }
 
-// Rewritten implements [Surroundings].
-func (Nowhere) Rewritten() []model.ObjectSummary { return nil }
+// Rewritten implements [ClusterLookup].
+func (NoLookup) Rewritten() []model.ObjectSummary { return nil }
 
-// memory is [Surroundings] for evidence that is all at hand.
+// memory is [ClusterLookup] for evidence that is all at hand.
 type memory struct {
 	lastLines map[model.Workload]model.Time
 	named     map[model.Key][]model.ObjectSummary
@@ -52,16 +52,16 @@ func newMemory(batches []model.Batch) *memory {
 
 func (m *memory) learn(objects []model.ObjectSummary) {
 	for _, object := range objects {
-		if object.Trace == nil {
+		if object.ClusterFacts == nil {
 			continue
 		}
 		m.named[object.Key] = append(m.named[object.Key], object)
-		if object.Trace.Burst != nil {
+		if object.ClusterFacts.Burst != nil {
 			m.rewritten = append(m.rewritten, object)
 		}
 	}
 }
 
 func (c Cast) fromCluster() bool {
-	return slices.ContainsFunc(c, func(voice *model.Voice) bool { return voice.Event.FromCluster() })
+	return slices.ContainsFunc(c, func(signature *model.LineSignature) bool { return signature.Action.FromCluster() })
 }

@@ -18,13 +18,13 @@ const (
 	proofError
 )
 
-func proofOf(event model.Event) proof {
+func proofOf(event model.Action) proof {
 	switch event {
-	case model.EventStart:
+	case model.ActionStart:
 		return proofStart
-	case model.EventMaybeStart:
+	case model.ActionMaybeStart:
 		return proofMaybeStart
-	case model.EventError:
+	case model.ActionError:
 		return proofError
 	default:
 		return proofClose
@@ -37,9 +37,9 @@ func (p proof) starts() bool { return p <= proofChildStart }
 const maxTallies = 64
 
 type tally struct {
-	Proof proof  `cbor:"Proof"`
-	Mark  string `cbor:"Mark"`
-	Lines int64  `cbor:"Lines"`
+	Proof  proof  `cbor:"Proof"`
+	Phrase string `cbor:"Mark"`
+	Lines  int64  `cbor:"Lines"`
 }
 
 // tallies counts one source's lines without ids by wording, in the order first heard.
@@ -47,18 +47,18 @@ type tallies []tally
 
 // add counts a line. It returns the line's bit in [pass.Marks], and whether its wording
 // is among the best proof of a pass that the source has given.
-func (t *tallies) add(voice *model.Voice) (mark uint64, proves bool) {
-	kind := proofOf(voice.Event)
-	if kind == proofMaybeStart && isBuiltinKind(voice.KindHint) {
+func (t *tallies) add(signature *model.LineSignature) (mark uint64, proves bool) {
+	kind := proofOf(signature.Action)
+	if kind == proofMaybeStart && isBuiltinKind(signature.KindHint) {
 		kind = proofChildStart
 	}
-	at := slices.IndexFunc(*t, func(known tally) bool { return known.Proof == kind && known.Mark == voice.Mark })
+	at := slices.IndexFunc(*t, func(known tally) bool { return known.Proof == kind && known.Phrase == signature.Phrase })
 	if at < 0 {
 		// The last places are kept for the wordings that prove most.
 		if len(*t) == maxTallies || len(*t) >= maxTallies/2 && kind != proofStart && kind != proofClose {
 			return 0, false
 		}
-		at, *t = len(*t), append(*t, tally{Proof: kind, Mark: voice.Mark})
+		at, *t = len(*t), append(*t, tally{Proof: kind, Phrase: signature.Phrase})
 	}
 	(*t)[at].Lines++
 	switch kind {

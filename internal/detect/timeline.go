@@ -18,20 +18,20 @@ const (
 // object since a time. It fits the range to the evidence that lies within it.
 func (m *Machine) Timeline(id model.ID, observations []model.Observation, from, now model.Time) model.Timeline {
 	isOurs := func(observation *model.Observation) bool {
-		at, found := m.roles.cast.index(observation.Voice.ID())
+		at, found := m.roles.cast.index(observation.Signature.ID())
 		return found && !m.roles.roles[at].away &&
 			objectID(model.Object{Cluster: m.cluster, Type: m.roles.types[m.roles.roles[at].object], Key: m.key}) == id
 	}
-	ours := map[*model.Voice]bool{}
+	ours := map[*model.LineSignature]bool{}
 	c := chart{Timeline: model.Timeline{Lanes: []model.TimelineLane{}, Lines: []model.TimelineLine{}, Outcomes: []model.LastOutcome{}}}
 	shown := func(observation *model.Observation) bool {
-		if _, known := ours[observation.Voice]; !known {
-			ours[observation.Voice] = isOurs(observation)
+		if _, known := ours[observation.Signature]; !known {
+			ours[observation.Signature] = isOurs(observation)
 		}
-		return ours[observation.Voice] && observation.Time >= from
+		return ours[observation.Signature] && observation.Time >= from
 	}
 	for i := range observations {
-		if observation := &observations[i]; shown(observation) && observation.Voice.Event != model.EventSnapshot {
+		if observation := &observations[i]; shown(observation) && observation.Signature.Action != model.ActionSnapshot {
 			c.From, c.Until = cmp.Or(c.From, observation.Time), observation.Time
 		}
 	}
@@ -59,7 +59,7 @@ type chart struct {
 }
 
 func (c *chart) feed(m *Machine, observation *model.Observation) {
-	at, _ := m.roles.cast.index(observation.Voice.ID())
+	at, _ := m.roles.cast.index(observation.Signature.ID())
 	l := m.route(at).lane
 	var before model.Counts
 	if l != nil {
@@ -69,10 +69,10 @@ func (c *chart) feed(m *Machine, observation *model.Observation) {
 	m.Feed([]model.Observation{*observation})
 	c.keepLine(observation)
 
-	switch event := observation.Voice.Event; {
-	case event == model.EventWrite:
+	switch event := observation.Signature.Action; {
+	case event == model.ActionWrite:
 		c.lane(writerLabel(observation.Detail.Write.Writer), true).Writes[c.step(observation.Time)]++
-	case event == model.EventRejection:
+	case event == model.ActionRejection:
 		c.lane(writerLabel(observation.Detail.Write.Writer), true).Conflicts[c.step(observation.Time)]++
 	case !event.FromCluster():
 		after, row, step := l.counts(), c.lane(laneLabel(l), false), c.step(observation.Time)
@@ -121,7 +121,7 @@ func (c *chart) keepLine(observation *model.Observation) {
 	if observation.Text == "" {
 		return
 	}
-	line := model.TimelineLine{Evidence: evidenceOf(observation), Event: observation.Voice.Event.String()}
+	line := model.TimelineLine{Evidence: evidenceOf(observation), Event: observation.Signature.Action.String()}
 	// A line about a conflict is observed twice, and the second time as what it is.
 	if n := len(c.Lines); n > 0 && c.Lines[n-1].Evidence == line.Evidence {
 		c.Lines = c.Lines[:n-1]

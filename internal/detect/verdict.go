@@ -57,7 +57,7 @@ func (m *Machine) Conclude(now, arrived model.Time) Verdict {
 				verdict.Findings, told = append(verdict.Findings, finding), true
 			}
 		}
-		if summary := o.summary(); told || summary.Counts != (model.Counts{}) || summary.Trace != nil {
+		if summary := o.summary(); told || summary.Counts != (model.Counts{}) || summary.ClusterFacts != nil {
 			verdict.list(summary)
 		}
 		for _, l := range o.allLanes() {

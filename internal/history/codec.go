@@ -7,12 +7,12 @@ import (
 )
 
 // Encode returns the ledger as it is stored.
-func (l *Ledger) Encode(w *wire.Writer) []byte {
+func (l *History) Encode(w *wire.Writer) []byte {
 	w.Begin()
 	w.String(l.Cluster)
 	w.Key(l.Key)
 	w.Time(l.Arrived)
-	writeAll(w, l.cast, w.Voice)
+	writeAll(w, l.cast, w.Signature)
 	l.head.write(w)
 	writeAll(w, l.namesakes, func(n detect.Namesake) {
 		w.String(n.Namespace)
@@ -44,10 +44,10 @@ func (l *Ledger) Encode(w *wire.Writer) []byte {
 	return w.Blob()
 }
 
-// Decode reads what [Ledger.Encode] wrote.
-func Decode(r *wire.Reader, blob []byte) (*Ledger, error) {
+// Decode reads what [History.Encode] wrote.
+func Decode(r *wire.Reader, blob []byte) (*History, error) {
 	r.Begin(blob)
-	l := &Ledger{Cluster: r.String(), Key: r.Key(), Arrived: r.Time(), cast: readAll(r, r.Voice), head: readSegment(r)}
+	l := &History{Cluster: r.String(), Key: r.Key(), Arrived: r.Time(), cast: readAll(r, r.Signature), head: readSegment(r)}
 	l.namesakes = readAll(r, func() detect.Namesake {
 		return detect.Namesake{Namespace: r.String(), Type: r.Type(), Operator: r.String()}
 	})

@@ -10,7 +10,7 @@ import (
 // Compact folds the head's observations into its state. The counts and the open incidents
 // carry on; a line from before then is no longer recognised as a repeat. The caller must
 // drop the ledger's sealed segments with it.
-func (l *Ledger) Compact(rules *detect.Rules, now model.Time) error {
+func (l *History) Compact(rules *detect.Rules, now model.Time) error {
 	machine, floor, err := l.resume(&l.head, rules, now)
 	if err != nil {
 		return Damaged(l.ID(), err)
@@ -35,7 +35,7 @@ const maxPublished = 512
 
 // forgetRetired keeps a ledger small when its object has one incident after another for
 // months. An incident that is forgotten and then found again gets its first id.
-func (l *Ledger) forgetRetired() {
+func (l *History) forgetRetired() {
 	excess := len(l.incidents) - maxPublished
 	l.incidents = slices.DeleteFunc(l.incidents, func(was publishedIncident) bool {
 		forget := excess > 0 && was.retired != 0 && was.retired < l.head.From

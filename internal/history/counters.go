@@ -11,7 +11,7 @@ import (
 // move a count to another controller or key, or merge two counts into one, and a counter
 // cannot go down. So what was counted and has gone is credit, against which the next
 // gains are set: the sum stays true although a label may be out of date.
-func (j *Judge) publishCounts(f *family) {
+func (j *Evaluator) publishCounts(f *family) {
 	for _, measure := range []func(*model.Counts) *int64{
 		func(c *model.Counts) *int64 { return &c.Reconciles },
 		func(c *model.Counts) *int64 { return &c.Conflicts },
@@ -53,7 +53,7 @@ type surplus struct {
 	amount int64
 }
 
-func (j *Judge) count(counter Counter, increase model.Counts) {
+func (j *Evaluator) count(counter Counter, increase model.Counts) {
 	if j.Changes.Counts == nil {
 		j.Changes.Counts = map[Counter]model.Counts{}
 	}
@@ -69,7 +69,7 @@ func shareOf(shares []detect.ControllerCounts, controller string) model.Counts {
 	return model.Counts{}
 }
 
-func (l *Ledger) countedFor(controller string) *model.Counts {
+func (l *History) countedFor(controller string) *model.Counts {
 	at := slices.IndexFunc(l.counted, func(c detect.ControllerCounts) bool { return c.Controller == controller })
 	if at < 0 {
 		at, l.counted = len(l.counted), append(l.counted, detect.ControllerCounts{Controller: controller})

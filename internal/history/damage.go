@@ -9,8 +9,8 @@ import (
 
 // DamageError tells that a ledger, or one of its segments or checkpoints, cannot be read.
 type DamageError struct {
-	Ledger model.ID
-	Cause  error
+	History model.ID
+	Cause   error
 }
 
 // Damaged blames a ledger for an error, unless that is nil.
@@ -18,10 +18,10 @@ func Damaged(ledger model.ID, cause error) error {
 	if cause == nil {
 		return nil
 	}
-	return &DamageError{Ledger: ledger, Cause: cause}
+	return &DamageError{History: ledger, Cause: cause}
 }
 
-func (e *DamageError) Error() string { return fmt.Sprintf("ledger %d: %v", e.Ledger, e.Cause) }
+func (e *DamageError) Error() string { return fmt.Sprintf("ledger %d: %v", e.History, e.Cause) }
 
 // Unwrap makes it a [wire.ErrDamaged].
 func (e *DamageError) Unwrap() []error { return []error{wire.ErrDamaged, e.Cause} }

@@ -69,8 +69,8 @@ func newHotLoop() *hotLoop {
 	return &hotLoop{rules: detect.DefaultRules(), incidents: map[model.ID]bool{}, next: model.Observation{
 		Time:   model.At(time.Date(2026, 5, 4, 0, 0, 0, 0, time.UTC)),
 		Source: model.NewSource(model.Source{Pod: "tide-operator-0", Namespace: "tides", Operator: "tide-operator", Image: "tide:1"}),
-		Voice: model.NewVoice(model.Voice{
-			Event: model.EventStart, Operator: "tide-operator", Controller: "buoy", HasPass: true,
+		Signature: model.NewLineSignature(model.LineSignature{
+			Action: model.ActionStart, Operator: "tide-operator", Controller: "buoy", HasPass: true,
 			Type: model.Type{Group: model.Stated("tides.test"), Kind: "Buoy"},
 		}),
 	}}
@@ -85,11 +85,11 @@ func (h *hotLoop) judgeSecond(b *testing.B) {
 		h.next.Pass = uint64(h.passes) * 0x9e3779b97f4a7c15 // Distinct, and scattered like a hash.
 		entry.Observations[i] = h.next
 	}
-	judge := history.Judge{Shelf: &h.shelf, Rules: h.rules, Surroundings: detect.Nowhere{}, Now: h.next.Time}
-	if err := judge.Family(b.Context(), "east", []*model.Entry{entry}); err != nil {
+	judge := history.Evaluator{Store: &h.shelf, Rules: h.rules, Lookup: detect.NoLookup{}, Now: h.next.Time}
+	if err := judge.Evaluate(b.Context(), "east", []*model.Entry{entry}); err != nil {
 		b.Fatal(err)
 	}
-	for _, l := range judge.Changes.Ledgers {
+	for _, l := range judge.Changes.Histories {
 		h.shelf.id, h.shelf.ledger = l.ID(), slices.Clone(l.Encode(&h.shelf.writer))
 	}
 	for _, counts := range judge.Changes.Counts {
@@ -114,16 +114,16 @@ type shelved struct {
 	blob  []byte
 }
 
-func (s *shortShelf) Ledger(_ context.Context, id model.ID) (l *history.Ledger, err error) {
+func (s *shortShelf) History(_ context.Context, id model.ID) (l *history.History, err error) {
 	if id == s.id {
 		l, err = history.Decode(&s.reader, s.ledger)
 	}
 	return l, err
 }
 
-func (s *shortShelf) Family(ctx context.Context, _ model.ID) ([]*history.Ledger, error) {
-	l, err := s.Ledger(ctx, s.id)
-	return []*history.Ledger{l}, err
+func (s *shortShelf) SameName(ctx context.Context, _ model.ID) ([]*history.History, error) {
+	l, err := s.History(ctx, s.id)
+	return []*history.History{l}, err
 }
 
 func (s *shortShelf) SegmentAt(_ context.Context, _ model.ID, at model.Time) (segment *history.Segment, err error) {

@@ -19,7 +19,7 @@ type Image struct {
 	detect.ImageCount
 }
 
-func (j *Judge) publishImages(w *work) {
+func (j *Evaluator) publishImages(w *work) {
 	current := make([]publishedImage, len(w.verdict.Images))
 	for i, count := range w.verdict.Images {
 		current[i] = publishedImage{count.ID(), count.Passes}
@@ -34,7 +34,7 @@ func (j *Judge) publishImages(w *work) {
 	w.images = current
 }
 
-func (j *Judge) addImage(gain Image, id model.ID) {
+func (j *Evaluator) addImage(gain Image, id model.ID) {
 	if j.Changes.Images == nil {
 		j.Changes.Images = map[ImageKey]*Image{}
 	}

@@ -10,8 +10,8 @@ import (
 
 // join copies lines that state no namespace to the object that they must mean. Their own
 // ledger keeps them too, so that the join can be undone when a namesake turns up.
-func (j *Judge) join(ctx context.Context, f *family, name string) error {
-	loose, err := j.looseLedger(ctx, f, name)
+func (j *Evaluator) join(ctx context.Context, f *family, name string) error {
+	loose, err := j.looseHistory(ctx, f, name)
 	if err != nil || loose == nil {
 		return err
 	}
@@ -23,7 +23,7 @@ func (j *Judge) join(ctx context.Context, f *family, name string) error {
 	if err != nil {
 		return err
 	}
-	earlier, err := j.observationsOf(ctx, loose.Ledger, moved)
+	earlier, err := j.observationsOf(ctx, loose.History, moved)
 	if err != nil {
 		return err
 	}
@@ -37,9 +37,9 @@ func (j *Judge) join(ctx context.Context, f *family, name string) error {
 	return nil
 }
 
-// looseLedger returns the family's ledger with no namespace, if it has one and there is
+// looseHistory returns the family's ledger with no namespace, if it has one and there is
 // news for it.
-func (j *Judge) looseLedger(ctx context.Context, f *family, name string) (*work, error) {
+func (j *Evaluator) looseHistory(ctx context.Context, f *family, name string) (*work, error) {
 	key := model.Key{Name: name}
 	if loose := f.byKey[key]; loose != nil {
 		return loose, nil
@@ -47,22 +47,22 @@ func (j *Judge) looseLedger(ctx context.Context, f *family, name string) (*work,
 	if !slices.ContainsFunc(f.works, func(w *work) bool { return len(w.cast) > len(w.before) }) {
 		return nil, nil
 	}
-	if stored, err := j.Shelf.Ledger(ctx, ID(f.cluster, key)); err != nil || stored == nil {
+	if stored, err := j.Store.History(ctx, ID(f.cluster, key)); err != nil || stored == nil {
 		return nil, err
 	}
 	return j.open(ctx, f, key)
 }
 
-func (j *Judge) learnNamesakes(ctx context.Context, f *family, loose *work) error {
-	var ledgers []*Ledger
+func (j *Evaluator) learnNamesakes(ctx context.Context, f *family, loose *work) error {
+	var ledgers []*History
 	if loose.isNew {
 		var err error
-		if ledgers, err = j.Shelf.Family(ctx, loose.Family()); err != nil {
+		if ledgers, err = j.Store.SameName(ctx, loose.NameID()); err != nil {
 			return err
 		}
 	}
 	for _, w := range f.works {
-		ledgers = append(ledgers, w.Ledger)
+		ledgers = append(ledgers, w.History)
 	}
 	for _, l := range ledgers {
 		if l.Key.Namespace.Known {
@@ -72,37 +72,37 @@ func (j *Judge) learnNamesakes(ctx context.Context, f *family, loose *work) erro
 	return nil
 }
 
-// unjoinMoved takes each voice whose home has changed out of its old one, and returns those voices.
-func (j *Judge) unjoinMoved(ctx context.Context, f *family, loose *work) ([]model.ID, error) {
+// unjoinMoved takes each signature whose home has changed out of its old one, and returns those signatures.
+func (j *Evaluator) unjoinMoved(ctx context.Context, f *family, loose *work) ([]model.ID, error) {
 	var moved []model.ID
-	for _, voice := range loose.before {
-		was, wasJoined := loose.homesBefore[voice.ID()]
-		is, isJoined := loose.homes[voice.ID()]
+	for _, signature := range loose.before {
+		was, wasJoined := loose.homesBefore[signature.ID()]
+		is, isJoined := loose.homes[signature.ID()]
 		if was == is && wasJoined == isJoined {
 			continue
 		}
-		moved = append(moved, voice.ID())
+		moved = append(moved, signature.ID())
 		if wasJoined {
 			home, err := j.open(ctx, f, model.Key{Namespace: model.Stated(was), Name: loose.Key.Name})
 			if err != nil {
 				return nil, err
 			}
-			home.unjoined = append(home.unjoined, detect.Joined(voice).ID())
+			home.unjoined = append(home.unjoined, detect.Joined(signature).ID())
 		}
 	}
 	return moved, nil
 }
 
-// observationsOf returns all that a ledger holds in some voices.
-func (j *Judge) observationsOf(ctx context.Context, l *Ledger, voices []model.ID) ([]model.Observation, error) {
+// observationsOf returns all that a ledger holds in some signatures.
+func (j *Evaluator) observationsOf(ctx context.Context, l *History, signatures []model.ID) ([]model.Observation, error) {
 	var found []model.Observation
-	for at := beginning; len(voices) > 0; {
+	for at := beginning; len(signatures) > 0; {
 		segment, err := j.segmentAt(ctx, l, at)
 		if err != nil {
 			return nil, err
 		}
 		for _, observation := range segment.Observations {
-			if slices.Contains(voices, observation.Voice.ID()) {
+			if slices.Contains(signatures, observation.Signature.ID()) {
 				found = append(found, observation)
 			}
 		}

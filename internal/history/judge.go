@@ -18,18 +18,18 @@ const (
 	rarestLook  = 5 * time.Minute
 )
 
-// Judge brings ledgers up to date. It gathers what has to be stored in Changes.
-type Judge struct {
-	Shelf        Shelf
-	Rules        *detect.Rules
-	Surroundings detect.Surroundings
-	Now          model.Time
-	Changes      Changes
+// Evaluator brings ledgers up to date. It gathers what has to be stored in Changes.
+type Evaluator struct {
+	Store   Store
+	Rules   *detect.Rules
+	Lookup  detect.ClusterLookup
+	Now     model.Time
+	Changes Changes
 }
 
 // Changes are what judging did, but for the segments that it put on the shelf.
 type Changes struct {
-	Ledgers     []*Ledger
+	Histories   []*History
 	Objects     []Object
 	GoneObjects []model.ID
 	Incidents   []Incident
@@ -42,7 +42,7 @@ type Changes struct {
 // Object is a new or changed object, and the ledger that it came from.
 type Object struct {
 	model.ObjectSummary
-	Ledger model.ID
+	History model.ID
 }
 
 // Incident is a new or changed incident. It has its id, and no problem yet.
@@ -65,13 +65,13 @@ type Counter struct {
 
 // work is one ledger being judged.
 type work struct {
-	*Ledger
+	*History
 	isNew bool
 	// before is the cast, and homesBefore the joins, that the ledger was last judged under.
 	before             detect.Cast
 	homesBefore, homes detect.Homes
 	arrivals           []model.Observation
-	// unjoined are the voices whose observations no longer belong here.
+	// unjoined are the signatures whose observations no longer belong here.
 	unjoined []model.ID
 
 	replayedFrom model.Time
@@ -96,7 +96,7 @@ type family struct {
 
 // Family judges keys of one cluster and name. An entry with no observations is a key
 // that has fallen due.
-func (j *Judge) Family(ctx context.Context, cluster string, entries []*model.Entry) error {
+func (j *Evaluator) Evaluate(ctx context.Context, cluster string, entries []*model.Entry) error {
 	f := &family{cluster: cluster, byKey: make(map[model.Key]*work, len(entries))}
 	for _, entry := range entries {
 		w, err := j.open(ctx, f, entry.Key)
@@ -117,7 +117,7 @@ func (j *Judge) Family(ctx context.Context, cluster string, entries []*model.Ent
 		w.Due = j.due(w)
 		j.publishObjects(w)
 		j.publishImages(w)
-		j.Changes.Ledgers = append(j.Changes.Ledgers, w.Ledger)
+		j.Changes.Histories = append(j.Changes.Histories, w.History)
 	}
 	j.publishCounts(f)
 	if err := j.publishIncidents(f); err != nil {
@@ -130,17 +130,17 @@ func (j *Judge) Family(ctx context.Context, cluster string, entries []*model.Ent
 }
 
 // open brings a key into the family's work.
-func (j *Judge) open(ctx context.Context, f *family, key model.Key) (*work, error) {
+func (j *Evaluator) open(ctx context.Context, f *family, key model.Key) (*work, error) {
 	if w := f.byKey[key]; w != nil {
 		return w, nil
 	}
-	stored, err := j.Shelf.Ledger(ctx, ID(f.cluster, key))
+	stored, err := j.Store.History(ctx, ID(f.cluster, key))
 	if err != nil {
 		return nil, err
 	}
-	w := &work{Ledger: stored}
+	w := &work{History: stored}
 	if stored == nil {
-		w.Ledger, w.isNew = &Ledger{Cluster: f.cluster, Key: key, head: Segment{From: beginning}}, true
+		w.History, w.isNew = &History{Cluster: f.cluster, Key: key, head: Segment{From: beginning}}, true
 	}
 	w.before = slices.Clone(w.cast)
 	w.homesBefore = w.namesakes.Homes(w.before)
@@ -148,7 +148,7 @@ func (j *Judge) open(ctx context.Context, f *family, key model.Key) (*work, erro
 	return w, nil
 }
 
-func (j *Judge) due(w *work) model.Time {
+func (j *Evaluator) due(w *work) model.Time {
 	due, waited := w.verdict.Due, j.Now.Sub(w.Arrived)
 	if !w.verdict.Watching && (!w.verdict.Waiting || waited >= waitForNews) {
 		return due

@@ -25,7 +25,7 @@ type publishedIncident struct {
 	digest               uint64
 }
 
-func (j *Judge) publishObjects(w *work) {
+func (j *Evaluator) publishObjects(w *work) {
 	current := make([]publishedObject, len(w.verdict.Objects))
 	for i, summary := range w.verdict.Objects {
 		current[i] = publishedObject{summary.ID, objectDigest(summary)}
@@ -44,8 +44,8 @@ func (j *Judge) publishObjects(w *work) {
 func objectDigest(o model.ObjectSummary) uint64 {
 	digest := uint64(model.NewID(string(o.Kind), string(o.Resource), string(o.Operator), string(o.Controller)))
 	exists := int64(-1)
-	if o.Trace != nil {
-		exists = int64(o.Trace.Exists)
+	if o.ClusterFacts != nil {
+		exists = int64(o.ClusterFacts.Exists)
 	}
 	for _, number := range [...]int64{o.Reconciles, o.Conflicts, o.Failures, o.Writes, int64(o.FirstSeen), int64(o.LastSeen), exists} {
 		digest = (digest ^ uint64(number)) * 1099511628211
@@ -58,7 +58,7 @@ func objectDigest(o model.ObjectSummary) uint64 {
 
 // publishIncidents gives each finding the id that it had before, if it had one. It works
 // on the whole family, because an incident moves with the lines that join another key.
-func (j *Judge) publishIncidents(f *family) error {
+func (j *Evaluator) publishIncidents(f *family) error {
 	var former []publishedIncident
 	for _, w := range f.works {
 		w.incidents = slices.DeleteFunc(w.incidents, func(was publishedIncident) bool {
@@ -98,7 +98,7 @@ func (j *Judge) publishIncidents(f *family) error {
 	return nil
 }
 
-func (j *Judge) publishFindings(w *work, digests map[model.ID]uint64) error {
+func (j *Evaluator) publishFindings(w *work, digests map[model.ID]uint64) error {
 	for i := range w.verdict.Findings {
 		finding := &w.verdict.Findings[i]
 		if finding.ID == 0 {
@@ -131,7 +131,7 @@ func encode(finding *detect.Finding, arrived model.Time) (encoded Incident, err 
 }
 
 // withdraw removes an incident, leading its id to the one that now tells its story, if any does.
-func (j *Judge) withdraw(f *family, was publishedIncident) {
+func (j *Evaluator) withdraw(f *family, was publishedIncident) {
 	sameType := func(is *detect.Finding) bool { return is.Type == was.kind }
 	raised := func(is *detect.Finding) bool { return is.Severity > model.SeverityInfo }
 	withdrawal := Withdrawal{ID: was.id}

@@ -11,10 +11,10 @@ import (
 
 // replay merges a ledger's arrivals into its segments, and runs the detector from the
 // first segment that changed to the end. It holds one segment at a time.
-func (j *Judge) replay(ctx context.Context, w *work) error {
-	w.cast = slices.DeleteFunc(w.cast, func(voice *model.Voice) bool { return slices.Contains(w.unjoined, voice.ID()) })
+func (j *Evaluator) replay(ctx context.Context, w *work) error {
+	w.cast = slices.DeleteFunc(w.cast, func(signature *model.LineSignature) bool { return slices.Contains(w.unjoined, signature.ID()) })
 	roles := detect.Resolve(w.cast, w.homes)
-	// A new voice can change what earlier lines are taken to mean.
+	// A new signature can change what earlier lines are taken to mean.
 	rewind := w.hasSealed() && !roles.Extends(detect.Resolve(w.before, w.homesBefore))
 	arrivals := detect.Normalise(w.arrivals)
 
@@ -26,7 +26,7 @@ func (j *Judge) replay(ctx context.Context, w *work) error {
 				at = arrivals[0].Time
 			}
 		}
-		segment, err := j.segmentAt(ctx, w.Ledger, at)
+		segment, err := j.segmentAt(ctx, w.History, at)
 		if err != nil {
 			return err
 		}
@@ -41,16 +41,16 @@ func (j *Judge) replay(ctx context.Context, w *work) error {
 		case machine != nil:
 			segment.State, err = machine.Checkpoint()
 		case changed || rewind || isHead:
-			machine = detect.NewMachine(w.Cluster, w.Key, roles, j.Rules, j.Surroundings)
+			machine = detect.NewMachine(w.Cluster, w.Key, roles, j.Rules, j.Lookup)
 			err = Damaged(w.ID(), machine.Restore(segment.State))
-			w.replayedFrom = machine.Believe(segment.From, j.Now)
+			w.replayedFrom = machine.SetWindow(segment.From, j.Now)
 		default:
 			continue // These lines are all repeats.
 		}
 		if err != nil {
 			return err
 		}
-		if err := j.feed(ctx, w.Ledger, machine, segment); err != nil {
+		if err := j.feed(ctx, w.History, machine, segment); err != nil {
 			return err
 		}
 		if isHead {
@@ -61,11 +61,11 @@ func (j *Judge) replay(ctx context.Context, w *work) error {
 }
 
 // segmentAt returns the segment that a time falls in.
-func (j *Judge) segmentAt(ctx context.Context, l *Ledger, at model.Time) (*Segment, error) {
+func (j *Evaluator) segmentAt(ctx context.Context, l *History, at model.Time) (*Segment, error) {
 	if at >= l.head.From {
 		return &l.head, nil
 	}
-	segment, err := j.Shelf.SegmentAt(ctx, l.ID(), at)
+	segment, err := j.Store.SegmentAt(ctx, l.ID(), at)
 	if err == nil && segment == nil {
 		return &l.head, nil
 	}
@@ -73,7 +73,7 @@ func (j *Judge) segmentAt(ctx context.Context, l *Ledger, at model.Time) (*Segme
 }
 
 // feed runs the detector over a segment, sealing parts of it on the way if it is too long.
-func (j *Judge) feed(ctx context.Context, l *Ledger, machine *detect.Machine, segment *Segment) error {
+func (j *Evaluator) feed(ctx context.Context, l *History, machine *detect.Machine, segment *Segment) error {
 	isHead := segment == &l.head
 	for cut := segment.cut(isHead, j.Now); cut > 0; cut = segment.cut(isHead, j.Now) {
 		rest := segment.Observations[cut:]
@@ -94,8 +94,8 @@ func (j *Judge) feed(ctx context.Context, l *Ledger, machine *detect.Machine, se
 	return j.seal(ctx, l, machine, segment)
 }
 
-func (j *Judge) seal(ctx context.Context, l *Ledger, machine *detect.Machine, segment *Segment) error {
+func (j *Evaluator) seal(ctx context.Context, l *History, machine *detect.Machine, segment *Segment) error {
 	machine.Feed(segment.Observations)
 	segment.trimText()
-	return j.Shelf.PutSegment(ctx, l.ID(), segment)
+	return j.Store.PutSegment(ctx, l.ID(), segment)
 }

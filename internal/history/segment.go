@@ -21,11 +21,11 @@ const (
 	segmentSize = 4096
 )
 
-// merge adds normalised observations and drops those in some voices. It reports whether
+// merge adds normalised observations and drops those in some signatures. It reports whether
 // that changed anything that the detector's verdict rests on.
 func (s *Segment) merge(arrivals []model.Observation, dropped []model.ID) (changed bool) {
 	if len(dropped) > 0 {
-		s.Observations = slices.DeleteFunc(s.Observations, func(o model.Observation) bool { return slices.Contains(dropped, o.Voice.ID()) })
+		s.Observations = slices.DeleteFunc(s.Observations, func(o model.Observation) bool { return slices.Contains(dropped, o.Signature.ID()) })
 		changed = true
 	}
 	if len(arrivals) == 0 {
@@ -76,22 +76,22 @@ func (s *Segment) cut(isHead bool, now model.Time) int {
 	return cut
 }
 
-// trimText keeps the raw text of only the first and the last line in each voice.
+// trimText keeps the raw text of only the first and the last line in each signature.
 func (s *Segment) trimText() {
 	type ends struct{ first, last int }
-	byVoice := map[model.ID]ends{}
+	bySignature := map[model.ID]ends{}
 	for i := range s.Observations {
 		if s.Observations[i].Text == "" {
 			continue
 		}
-		voice := s.Observations[i].Voice.ID()
-		kept, found := byVoice[voice]
+		signature := s.Observations[i].Signature.ID()
+		kept, found := bySignature[signature]
 		if !found {
 			kept.first = i
 		} else if kept.last != kept.first {
 			s.Observations[kept.last].Text = ""
 		}
 		kept.last = i
-		byVoice[voice] = kept
+		bySignature[signature] = kept
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // Timeline charts one of the ledger's objects since a time. Sealed holds the latest
 // sealed segments, oldest first and with none left out up to the head.
-func (l *Ledger) Timeline(object model.ID, sealed []*Segment, rules *detect.Rules, from, now model.Time) (model.Timeline, error) {
+func (l *History) Timeline(object model.ID, sealed []*Segment, rules *detect.Rules, from, now model.Time) (model.Timeline, error) {
 	segments := append(slices.Clone(sealed), &l.head)
 	machine, _, err := l.resume(segments[0], rules, now)
 	if err != nil {

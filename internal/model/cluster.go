@@ -114,8 +114,8 @@ func (s *Snapshot) Latest() (latest Time) {
 	return latest
 }
 
-// Trace is what audit events and snapshots showed of an object that matters to others.
-type Trace struct {
+// ClusterFacts is what audit events and snapshots showed of an object that matters to others.
+type ClusterFacts struct {
 	// Created is when it was made, where that was seen.
 	Created Time `json:"created" cbor:"created"`
 	// Exists is the last time that it was seen, and zero once it is deleted.
@@ -152,7 +152,7 @@ func (b Batch) LatestInSnapshots() (latest Time) {
 func (b Batch) undatedSnapshots(yield func(*Observation) bool) {
 	for _, entry := range b.Entries {
 		for i := range entry.Observations {
-			if o := &entry.Observations[i]; o.Time == 0 && o.Voice.Event.FromCluster() && !yield(o) {
+			if o := &entry.Observations[i]; o.Time == 0 && o.Signature.Action.FromCluster() && !yield(o) {
 				return
 			}
 		}

@@ -107,6 +107,6 @@ type ObjectSummary struct {
 	Controller OrNull `json:"controller"`
 	FirstSeen  Time   `json:"first_seen"`
 	LastSeen   Time   `json:"last_seen"`
-	// Trace is nil where no audit event or snapshot told of the object.
-	Trace *Trace `json:"trace"`
+	// ClusterFacts is nil where no audit event or snapshot told of the object.
+	ClusterFacts *ClusterFacts `json:"trace"`
 }

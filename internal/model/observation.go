@@ -2,63 +2,63 @@ package model
 
 import "strconv"
 
-// Event is what a line says happened. The values are stored: append, never renumber.
-type Event uint8
+// Action is what a line says happened. The values are stored: append, never renumber.
+type Action uint8
 
 const (
-	// EventStep names an object and says nothing about the pass. With a pass id it
+	// ActionStep names an object and says nothing about the pass. With a pass id it
 	// still proves the pass; without one it only tells that the object exists.
-	EventStep Event = iota
-	// EventStart opens a pass: "Reconciling Widget" about a Widget, "Started syncing".
-	EventStart
-	// EventMaybeStart is worded like a start but may be a sub-step: "Reconciling Beacon"
+	ActionStep Action = iota
+	// ActionStart opens a pass: "Reconciling Widget" about a Widget, "Started syncing".
+	ActionStart
+	// ActionMaybeStart is worded like a start but may be a sub-step: "Reconciling Beacon"
 	// where nothing else tells the kind. It counts only where no plain start is logged.
-	EventMaybeStart
-	// EventEnd closes a pass without telling how it went: "Finished syncing".
-	EventEnd
-	// EventSuccess closes a pass as a success: "Successfully reconciled".
-	EventSuccess
-	// EventAchieved reports that the work succeeded but proves no pass of its own:
-	// "Successfully created token", a Normal event that says so.
-	EventAchieved
-	// EventFailure closes a pass as a failure, once per pass: "Reconciler error".
-	EventFailure
-	// EventError is any other error-level line about the object. It fails the pass,
+	ActionMaybeStart
+	// ActionEnd closes a pass without telling how it went: "Finished syncing".
+	ActionEnd
+	// ActionSuccess closes a pass as a success: "Successfully reconciled".
+	ActionSuccess
+	// ActionAchieved reports that the work succeeded but proves no pass of its own:
+	// "Successfully created token", a Normal action that says so.
+	ActionAchieved
+	// ActionFailure closes a pass as a failure, once per pass: "Reconciler error".
+	ActionFailure
+	// ActionError is any other error-level line about the object. It fails the pass,
 	// but a pass may log many.
-	EventError
-	// EventTerminal is a failure that will not be retried: "terminal error", "giving up".
-	EventTerminal
-	// EventPanic is a panic inside a pass.
-	EventPanic
-	// EventConflict is a write rejected for a stale version, filed under its target.
-	EventConflict
-	// EventWrite is an audit event for a write that went through.
-	EventWrite
-	// EventRejection is an audit event for a write rejected for a stale version.
-	EventRejection
-	// EventSnapshot is the object as it stood.
-	EventSnapshot
-	// EventDeleted is the object's deletion, from an audit event or a watch.
-	EventDeleted
+	ActionError
+	// ActionTerminal is a failure that will not be retried: "terminal error", "giving up".
+	ActionTerminal
+	// ActionPanic is a panic inside a pass.
+	ActionPanic
+	// ActionConflict is a write rejected for a stale version, filed under its target.
+	ActionConflict
+	// ActionWrite is an audit action for a write that went through.
+	ActionWrite
+	// ActionRejection is an audit action for a write rejected for a stale version.
+	ActionRejection
+	// ActionSnapshot is the object as it stood.
+	ActionSnapshot
+	// ActionDeleted is the object's deletion, from an audit action or a watch.
+	ActionDeleted
 )
 
-var eventNames = [...]string{
+var actionNames = [...]string{
 	"step", "start", "maybe-start", "end", "success", "achieved", "failure", "error", "terminal", "panic", "conflict",
 	"write", "rejection", "snapshot", "deleted",
 }
 
-func (e Event) String() string {
-	if int(e) < len(eventNames) {
-		return eventNames[e]
+func (a Action) String() string {
+	if int(a) < len(actionNames) {
+		return actionNames[a]
 	}
-	return "event-" + strconv.Itoa(int(e))
+	return "event-" + strconv.Itoa(int(a))
 }
 
-// Fails reports whether the event marks its pass as failed.
-func (e Event) Fails() bool { return e >= EventFailure && e <= EventPanic }
+// Fails reports whether the action marks its pass as failed.
+func (a Action) Fails() bool { return a >= ActionFailure && a <= ActionPanic }
 
-// FromCluster reports whether the event comes from the API server, and not from a log.
-func (e Event) FromCluster() bool { return e >= EventWrite }
+// FromCluster reports whether the action comes from the API server, and not from a log.
+func (a Action) FromCluster() bool { return a >= ActionWrite }
 
 // Precision is how fine an observation's time is. The values are stored.
 type Precision uint8
@@ -70,12 +70,12 @@ const (
 	PrecisionNone
 )
 
-// Voice is all that many lines have in common: who speaks, about what type of object,
+// LineSignature is all that many lines have in common: who speaks, about what type of object,
 // saying what. It holds what the line stated; the detector resolves the rest from the
-// set of voices heard about a key. That set is kept, so a Voice must hold nothing that
-// varies from line to line or from pod to pod. Make one with [NewVoice] and share it.
-type Voice struct {
-	Event Event
+// set of signatures heard about a key. That set is kept, so a LineSignature must hold nothing that
+// varies from line to line or from pod to pod. Make one with [NewLineSignature] and share it.
+type LineSignature struct {
+	Action Action
 	// Operator is the workload that logged the line, as in [Source].
 	Operator string
 	// Controller is the value of the line's controller key.
@@ -90,7 +90,7 @@ type Voice struct {
 	// Mark tells apart the wordings that each prove a pass where there are no ids:
 	// the phrase that matched for a start, end or failure, and the message without its
 	// variable parts for a maybe-start or an error. It is empty with a pass id.
-	Mark      string
+	Phrase    string
 	HasPass   bool
 	Precision Precision
 	// Joined is set by the detector on lines that stated no namespace and were filed
@@ -100,16 +100,16 @@ type Voice struct {
 	id ID
 }
 
-// NewVoice returns a shareable Voice, which must not be changed afterwards.
-func NewVoice(v Voice) *Voice {
-	flags := string([]byte{byte(v.Event), byte(v.Precision), bit(v.HasPass), bit(v.Type.Group.Known), bit(v.Joined)})
+// NewLineSignature returns a shareable LineSignature, which must not be changed afterwards.
+func NewLineSignature(v LineSignature) *LineSignature {
+	flags := string([]byte{byte(v.Action), byte(v.Precision), bit(v.HasPass), bit(v.Type.Group.Known), bit(v.Joined)})
 	v.id = NewID(flags, v.Operator, v.Controller, v.Logger,
-		v.Type.Group.Value, string(v.Type.Kind), string(v.Type.Resource), v.KindHint, v.Mark)
+		v.Type.Group.Value, string(v.Type.Kind), string(v.Type.Resource), v.KindHint, v.Phrase)
 	return &v
 }
 
-// ID is equal for equal voices.
-func (v *Voice) ID() ID { return v.id }
+// ID is equal for equal signatures.
+func (v *LineSignature) ID() ID { return v.id }
 
 func bit(set bool) byte {
 	if set {
@@ -119,7 +119,7 @@ func bit(set bool) byte {
 }
 
 // Observation is one thing that one line tells about one key. A line about a conflict
-// gives an [EventConflict] for each target, and one more observation for the object
+// gives an [ActionConflict] for each target, and one more observation for the object
 // being reconciled, if it names one, even where that object is the target.
 type Observation struct {
 	// Time is the line's own, refined by the runtime's where it has whole seconds only.
@@ -131,9 +131,9 @@ type Observation struct {
 	// a line with a pass id and no Detail, which says nothing new when it is repeated.
 	Line uint64
 	// Pass is a hash of the pass id, or zero. Ids that only count up include the source.
-	Pass   uint64
-	Voice  *Voice
-	Source *Source
+	Pass      uint64
+	Signature *LineSignature
+	Source    *Source
 	// Text is the raw line, as evidence. Lines with a Detail have it; of other lines,
 	// only one in [TextSampling] does, chosen by hash so that batching does not matter.
 	Text string
@@ -151,7 +151,7 @@ const (
 	MaxName  = 253
 )
 
-// Detail is what an observation tells beyond its event.
+// Detail is what an observation tells beyond its action.
 type Detail struct {
 	// Echo is a hash of the line's wording, which tells a repeated rejection from an
 	// echo: its caller field or, with none, its message without the variable parts.
@@ -168,7 +168,7 @@ type Detail struct {
 	Parent *Object
 	// Write is set on a write or a rejection.
 	Write *Write
-	// Snapshot is set on a snapshot, and on a rejection whose event had the status that
+	// Snapshot is set on a snapshot, and on a rejection whose action had the status that
 	// the writer wanted.
 	Snapshot *Snapshot
 }

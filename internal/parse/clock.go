@@ -87,7 +87,7 @@ func (p *Parser) settleTimes() {
 	for _, entry := range p.folder.entries {
 		for i := range entry.Observations {
 			seen := &entry.Observations[i]
-			if seen.Order >= lineNumbers || seen.Voice.Event.FromCluster() {
+			if seen.Order >= lineNumbers || seen.Signature.Action.FromCluster() {
 				continue
 			}
 			s := p.streams[seen.Source.ID()]

@@ -70,7 +70,7 @@ func (p *Parser) countCluster(record *intake.Record, format string, filed []*mod
 	if used {
 		observations := p.entryOf(filed[0].Key).Observations
 		latest := observations[len(observations)-1]
-		e.Object, e.Event, e.Text, e.Ignored = filed[0], latest.Voice.Event, latest.Text, ""
+		e.Object, e.Action, e.Text, e.Ignored = filed[0], latest.Signature.Action, latest.Text, ""
 	}
 	p.options.Explain(e)
 }
@@ -85,17 +85,17 @@ func (p *Parser) fileChange(record *intake.Record, change audit.Change) *model.O
 		Detail: &model.Detail{Write: &write, Error: clean([]byte(change.Error), model.MaxError)},
 	}
 	operator := ""
-	if change.Event == model.EventRejection {
+	if change.Action == model.ActionRejection {
 		operator = write.Workload().Name
 		if change.Body != nil {
 			observation.Detail.Snapshot = &change.Body.Snapshot
 		}
 	}
-	if change.Event != model.EventWrite || p.options.Explain != nil {
+	if change.Action != model.ActionWrite || p.options.Explain != nil {
 		observation.Text = clean([]byte(change.Describe()), model.MaxText)
 	}
-	filed := p.file(change.Event, operator, change.Type, change.Key, observation)
-	if filed != nil && change.Event == model.EventWrite && change.Body != nil {
+	filed := p.file(change.Action, operator, change.Type, change.Key, observation)
+	if filed != nil && change.Action == model.ActionWrite && change.Body != nil {
 		change.Body.Key = change.Key
 		p.fileSnapshot(record, *change.Body, change.Answered)
 	}
@@ -104,9 +104,9 @@ func (p *Parser) fileChange(record *intake.Record, change audit.Change) *model.O
 
 // fileSnapshot takes a time of zero for a snapshot that dates from its arrival.
 func (p *Parser) fileSnapshot(record *intake.Record, object snapshot.Record, at model.Time) *model.Object {
-	event, order := model.EventSnapshot, int64(at)
+	event, order := model.ActionSnapshot, int64(at)
 	if object.Deleted {
-		event = model.EventDeleted
+		event = model.ActionDeleted
 	}
 	line := xxhash.Sum64(object.Line())
 	if at == 0 {
@@ -121,16 +121,16 @@ func (p *Parser) fileSnapshot(record *intake.Record, object snapshot.Record, at 
 }
 
 // file returns nil for an object whose name or namespace cannot be one.
-func (p *Parser) file(event model.Event, operator string, t model.Type, key model.Key, observation model.Observation) *model.Object {
+func (p *Parser) file(event model.Action, operator string, t model.Type, key model.Key, observation model.Observation) *model.Object {
 	if !isName([]byte(key.Name)) || key.Namespace.Value != "" && !isNamespace([]byte(key.Namespace.Value)) {
 		return nil
 	}
-	observation.Voice = p.voices.get(&voiceParts{
+	observation.Signature = p.signatures.get(&signatureParts{
 		event: event, operator: operator, group: partBytes(t.Group), kind: []byte(t.Kind), resource: []byte(t.Resource),
-	}).Voice
+	}).LineSignature
 	entry := p.entryOf(key)
 	entry.Observations = append(entry.Observations, observation)
-	return &model.Object{Type: observation.Voice.Type, Key: entry.Key}
+	return &model.Object{Type: observation.Signature.Type, Key: entry.Key}
 }
 
 func (p *Parser) entryOf(key model.Key) *keyed {

@@ -55,16 +55,16 @@ func TestAuditEventsByEveryRoute(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			batch, events := p.Batch(), map[model.Event]int{}
+			batch, events := p.Batch(), map[model.Action]int{}
 			for _, entry := range batch.Entries {
 				for _, seen := range entry.Observations {
-					events[seen.Voice.Event]++
+					events[seen.Signature.Action]++
 					if err := json.NewEncoder(&shown).Encode([]any{seen.Text, seen.Detail}); err != nil {
 						t.Fatal(err)
 					}
 				}
 			}
-			if events[model.EventWrite] != 2 || events[model.EventSnapshot] != 1 || strings.Contains(shown.String(), "PRIVATE") {
+			if events[model.ActionWrite] != 2 || events[model.ActionSnapshot] != 1 || strings.Contains(shown.String(), "PRIVATE") {
 				t.Errorf("got %v from %s", events, &shown)
 			}
 			if sources := coverage.Of("", []model.Batch{batch}); len(sources) != 1 || sources[0].Kind != coverage.Audit || len(sources[0].Gaps) > 0 {
@@ -93,7 +93,7 @@ func TestASnapshotQuotesAConflictThatIsNotCounted(t *testing.T) {
 		t.Fatal(err)
 	}
 	batch := p.Batch()
-	if len(batch.Entries) != 1 || len(batch.Entries[0].Observations) != 1 || batch.Entries[0].Observations[0].Voice.Event != model.EventSnapshot {
+	if len(batch.Entries) != 1 || len(batch.Entries[0].Observations) != 1 || batch.Entries[0].Observations[0].Signature.Action != model.ActionSnapshot {
 		t.Errorf("got %+v", batch.Entries)
 	}
 	if source := coverage.Of("", []model.Batch{batch})[0]; source.Kind != coverage.Snapshot || !source.Operator || len(source.Gaps) > 0 {

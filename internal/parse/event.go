@@ -9,36 +9,36 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
-// maxMark bounds the wording kept in a voice.
+// maxMark bounds the wording kept in a signature.
 const maxMark = 120
 
 // classify decides what happened to the line's object, and marks the wording.
 func (l *line) classify() {
 	event, about := l.eventOfPhrase()
-	byPhrase := event != model.EventStep && about != topicUnclear
+	byPhrase := event != model.ActionStep && about != topicUnclear
 	switch {
 	case l.Recorded:
 		event, byPhrase = l.eventOfRecorded(event), false
-	case event == model.EventPanic:
+	case event == model.ActionPanic:
 	case l.givesUp || isTerminalError(l.value(RoleError)):
-		event = model.EventTerminal
-	case event == model.EventFailure:
-	case event == model.EventSuccess && !l.Failed && len(l.targets) == 0 && isFrameworkSuccess(l.Message):
-		event = model.EventEnd
+		event = model.ActionTerminal
+	case event == model.ActionFailure:
+	case event == model.ActionSuccess && !l.Failed && len(l.targets) == 0 && isFrameworkSuccess(l.Message):
+		event = model.ActionEnd
 	case l.retries && l.tellsOfTrouble() && !l.hasPass():
-		event, byPhrase = model.EventFailure, false
+		event, byPhrase = model.ActionFailure, false
 	case l.Failed || len(l.targets) > 0:
-		event, byPhrase = model.EventError, false
+		event, byPhrase = model.ActionError, false
 	}
-	if event.Fails() && event != model.EventPanic && len(l.targets) == 0 && l.saysObjectIsGone() {
-		if event = model.EventStep; l.opening.event == model.EventFailure && byPhrase {
-			event = model.EventEnd
+	if event.Fails() && event != model.ActionPanic && len(l.targets) == 0 && l.saysObjectIsGone() {
+		if event = model.ActionStep; l.opening.event == model.ActionFailure && byPhrase {
+			event = model.ActionEnd
 		}
 	}
 	l.event, l.mark = event, l.mark[:0]
 	switch {
-	case event == model.EventStep || l.hasPass():
-	case byPhrase && event != model.EventError:
+	case event == model.ActionStep || l.hasPass():
+	case byPhrase && event != model.ActionError:
 		// The framework's bare phrase and the operator's own may both stand in one pass.
 		if l.mark = append(l.mark, l.opening.text...); about == topicOwnKind {
 			l.mark = append(l.mark, " kind"...)
@@ -60,22 +60,22 @@ func isFrameworkSuccess(message []byte) bool {
 
 // eventOfPhrase weighs the message's opening phrase against what follows it, and notes
 // what that tells about the object's kind.
-func (l *line) eventOfPhrase() (model.Event, topic) {
+func (l *line) eventOfPhrase() (model.Action, topic) {
 	event, rest := l.opening.event, l.subject
 	switch event {
-	case model.EventStep, model.EventPanic:
+	case model.ActionStep, model.ActionPanic:
 		return event, topicNone
-	case model.EventAchieved:
+	case model.ActionAchieved:
 		_, rest, _ = bytes.Cut(bytes.TrimSpace(rest), []byte(" ")) // the verb
 	default:
 	}
 	if l.opening.form == formNaming && !l.object.inMessage {
-		return model.EventStep, topicNone
+		return model.ActionStep, topicNone
 	}
 	l.takeSyncedKind()
 	about, kind := l.topicOf(rest)
 	if l.opening.form == formShort && about == topicUnclear {
-		return model.EventStep, about
+		return model.ActionStep, about
 	}
 	if about == topicUnclear && kind != nil && l.object.bareKey {
 		about = topicOther // the key has told the kind, and this is another
@@ -84,7 +84,7 @@ func (l *line) eventOfPhrase() (model.Event, topic) {
 	case topicOther:
 		return eventOfPart(event), about
 	case topicUnclear:
-		if l.object.kind == nil && l.object.hint == nil && event == model.EventMaybeStart {
+		if l.object.kind == nil && l.object.hint == nil && event == model.ActionMaybeStart {
 			l.object.hint = kind
 		}
 		return l.eventIfUnclear(event), about
@@ -92,8 +92,8 @@ func (l *line) eventOfPhrase() (model.Event, topic) {
 		if l.object.kind == nil && kind != nil {
 			l.object.kind, l.object.hint = kind, nil
 		}
-		if event == model.EventMaybeStart && l.opening.form != formShort {
-			event = model.EventStart
+		if event == model.ActionMaybeStart && l.opening.form != formShort {
+			event = model.ActionStart
 		}
 		return event, about
 	}
@@ -103,7 +103,7 @@ func (l *line) eventOfPhrase() (model.Event, topic) {
 // as Kubernetes' own controllers write it. Elsewhere a built-in type is a child's.
 func (l *line) takeSyncedKind() {
 	object := &l.object
-	if object.kind != nil || !l.Format.IsKlog() || l.opening.event == model.EventMaybeStart || !bytes.HasSuffix(l.opening.text, []byte("syncing")) {
+	if object.kind != nil || !l.Format.IsKlog() || l.opening.event == model.ActionMaybeStart || !bytes.HasSuffix(l.opening.text, []byte("syncing")) {
 		return
 	}
 	noun := leadingWord(bytes.TrimLeft(l.subject, " "))
@@ -114,24 +114,24 @@ func (l *line) takeSyncedKind() {
 }
 
 // eventOfPart is what a phrase means when it is about a part of the pass.
-func eventOfPart(event model.Event) model.Event {
-	if event == model.EventFailure {
-		return model.EventError
+func eventOfPart(event model.Action) model.Action {
+	if event == model.ActionFailure {
+		return model.ActionError
 	}
-	return model.EventStep
+	return model.ActionStep
 }
 
 // eventIfUnclear is what a phrase means when it may be about a part of the pass.
-func (l *line) eventIfUnclear(event model.Event) model.Event {
+func (l *line) eventIfUnclear(event model.Action) model.Action {
 	switch event {
-	case model.EventStart, model.EventMaybeStart:
-		return model.EventMaybeStart
-	case model.EventEnd, model.EventSuccess:
+	case model.ActionStart, model.ActionMaybeStart:
+		return model.ActionMaybeStart
+	case model.ActionEnd, model.ActionSuccess:
 		if l.hasPass() {
-			return model.EventStep
+			return model.ActionStep
 		}
-		return model.EventEnd // without ids it may be all that shows the pass
-	case model.EventAchieved:
+		return model.ActionEnd // without ids it may be all that shows the pass
+	case model.ActionAchieved:
 		return event
 	default:
 		return eventOfPart(event)
@@ -140,17 +140,17 @@ func (l *line) eventIfUnclear(event model.Event) model.Event {
 
 // eventOfRecorded is what a Kubernetes event means. It is logged late and repeats what
 // the pass has said, so it proves no pass.
-func (l *line) eventOfRecorded(event model.Event) model.Event {
+func (l *line) eventOfRecorded(event model.Action) model.Action {
 	if string(l.Field("type")) == `"Warning"` || len(l.targets) > 0 {
-		return model.EventStep
+		return model.ActionStep
 	}
 	reason := l.Field("reason")
-	if event == model.EventSuccess || event == model.EventAchieved || bytes.Contains(reason, []byte("Succe")) ||
+	if event == model.ActionSuccess || event == model.ActionAchieved || bytes.Contains(reason, []byte("Succe")) ||
 		bytes.Contains(l.head, []byte("successful")) && !bytes.Contains(l.head, []byte("unsuccessful")) ||
 		bytes.Contains(l.head, []byte("succeeded")) {
-		return model.EventAchieved
+		return model.ActionAchieved
 	}
-	return model.EventStep
+	return model.ActionStep
 }
 
 // tellsOfTrouble tells a retry after a failure from one that only waits for something.

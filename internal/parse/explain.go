@@ -20,8 +20,8 @@ type Explanation struct {
 	Object *model.Object
 	// Controller is the controller key, else the logger. Pass is the pass id.
 	Controller, Pass string
-	// Event is what happened to Object.
-	Event model.Event
+	// Action is what happened to Object.
+	Action model.Action
 	// Targets are the objects whose writes were rejected.
 	Targets []model.Object
 	// Site is set for a line of a stack trace that gave a call site.
@@ -57,7 +57,7 @@ func (p *Parser) explainLine(record *intake.Record, at model.Time) {
 		if kind == nil {
 			kind = object.hint
 		}
-		e.Event, e.Object = l.event, &model.Object{
+		e.Action, e.Object = l.event, &model.Object{
 			Type: model.Type{Group: part(object.group), Kind: model.OrNull(clean(kind, model.MaxName))},
 			Key:  model.Key{Namespace: part(object.namespace), Name: string(object.name)},
 		}

@@ -13,8 +13,8 @@ const (
 	stepInterval = 10 * time.Second
 	// lookBack is how many of a key's latest observations are searched for a pass.
 	lookBack = 8
-	// maxStepVoices bounds the voices whose steps are kept for one key in one batch.
-	maxStepVoices = 64
+	// maxStepSignatures bounds the signatures whose steps are kept for one key in one batch.
+	maxStepSignatures = 64
 )
 
 // folder gathers the observations of one batch per key.
@@ -30,8 +30,8 @@ type keyed struct {
 	model.Entry
 	key string
 	// room holds one pass, which is all that most keys have in a request.
-	room       [2]model.Observation
-	stepVoices []model.ID
+	room           [2]model.Observation
+	stepSignatures []model.ID
 }
 
 // entry returns the entry for a valid name. A nil namespace is one that is not known.
@@ -60,15 +60,15 @@ func (f *folder) entry(namespace, name []byte) *keyed {
 // repeats reports whether a step would add nothing to the entry, and if not, notes it.
 func (k *keyed) repeats(step *model.Observation) bool {
 	if step.Pass == 0 {
-		if len(k.stepVoices) >= maxStepVoices || slices.Contains(k.stepVoices, step.Voice.ID()) {
+		if len(k.stepSignatures) >= maxStepSignatures || slices.Contains(k.stepSignatures, step.Signature.ID()) {
 			return true
 		}
-		k.stepVoices = append(k.stepVoices, step.Voice.ID())
+		k.stepSignatures = append(k.stepSignatures, step.Signature.ID())
 		return false
 	}
 	for i := len(k.Observations) - 1; i >= max(0, len(k.Observations)-lookBack); i-- {
 		seen := &k.Observations[i]
-		if seen.Pass == step.Pass && seen.Voice.Event != model.EventConflict && step.Time.Sub(seen.Time).Abs() <= stepInterval {
+		if seen.Pass == step.Pass && seen.Signature.Action != model.ActionConflict && step.Time.Sub(seen.Time).Abs() <= stepInterval {
 			return true
 		}
 	}

@@ -55,16 +55,16 @@ func summary(p *parse.Parser) string {
 			namespace = entry.Key.Namespace.Value
 		}
 		for _, seen := range entry.Observations {
-			label := seen.Voice.Type.Label()
-			if label == "" && seen.Voice.KindHint != "" {
-				label = "~" + seen.Voice.KindHint
+			label := seen.Signature.Type.Label()
+			if label == "" && seen.Signature.KindHint != "" {
+				label = "~" + seen.Signature.KindHint
 			} else if label == "" {
 				label = "?"
 			}
-			if group := seen.Voice.Type.Group.Value; group != "" {
+			if group := seen.Signature.Type.Group.Value; group != "" {
 				label += "." + group
 			}
-			lines = append(lines, fmt.Sprintf("%s %s %s/%s", seen.Voice.Event, label, namespace, entry.Key.Name))
+			lines = append(lines, fmt.Sprintf("%s %s %s/%s", seen.Signature.Action, label, namespace, entry.Key.Name))
 		}
 	}
 	return strings.Join(lines, "; ")

@@ -20,7 +20,7 @@ type meaning struct {
 	tally
 	// used is false for a line that names no object, and observed for one that adds nothing.
 	used, observed bool
-	event          model.Event
+	event          model.Action
 	hasPass        bool
 	// clusterScoped tells that the namespace is stated to be empty.
 	clusterScoped                               bool
@@ -29,11 +29,11 @@ type meaning struct {
 	message                                     string
 }
 
-// knownLine is a learnt pattern's meaning, with its latest voice.
+// knownLine is a learnt pattern's meaning, with its latest signature.
 type knownLine struct {
 	meaning
-	message []byte
-	voice   *model.Voice
+	message   []byte
+	signature *model.LineSignature
 }
 
 // known is the patterns that a parser has learnt.
@@ -109,10 +109,10 @@ func isPlainName(name []byte) bool {
 
 func (p *Parser) observeKnown(line *knownLine, record *intake.Record, at model.Time, precision model.Precision) {
 	captures, source := &p.known.captures, record.Source
-	if voice := line.voice; voice == nil || voice.Precision != precision || voice.Operator != source.Operator {
-		line.voice = p.voices.get(line.voiceParts(source.Operator, precision)).Voice
+	if signature := line.signature; signature == nil || signature.Precision != precision || signature.Operator != source.Operator {
+		line.signature = p.signatures.get(line.signatureParts(source.Operator, precision)).LineSignature
 	}
-	seen := model.Observation{Time: at, Order: cmp.Or(int64(record.Time), record.Number), Voice: line.voice, Source: source}
+	seen := model.Observation{Time: at, Order: cmp.Or(int64(record.Time), record.Number), Signature: line.signature, Source: source}
 	if line.hasPass {
 		seen.Pass = hashOfPass(captures[pattern.ID])
 	}
@@ -125,8 +125,8 @@ func (p *Parser) observeKnown(line *knownLine, record *intake.Record, at model.T
 	}
 }
 
-func (m *meaning) voiceParts(operator string, precision model.Precision) *voiceParts {
-	return &voiceParts{
+func (m *meaning) signatureParts(operator string, precision model.Precision) *signatureParts {
+	return &signatureParts{
 		event: m.event, precision: precision, hasPass: m.hasPass, operator: operator,
 		controller: []byte(m.controller), logger: []byte(m.logger), mark: []byte(m.mark),
 		group: partBytes(model.Part{Value: m.group, Known: m.hasGroup}), kind: []byte(m.kind), hint: []byte(m.hint),

@@ -24,7 +24,7 @@ func sameWithPatterns(t *testing.T, lines []string) {
 			p.Record(&intake.Record{Text: []byte(line), Source: testSource, Number: int64(i + 1)})
 		}
 	}
-	if diff := cmp.Diff(decoding.Batch(), learning.Batch(), cmp.AllowUnexported(model.Voice{}, model.Source{})); diff != "" {
+	if diff := cmp.Diff(decoding.Batch(), learning.Batch(), cmp.AllowUnexported(model.LineSignature{}, model.Source{})); diff != "" {
 		t.Fatalf("%q\n(-decoded +matched):\n%s", lines[0], diff)
 	}
 }

@@ -69,7 +69,7 @@ func (p *Parser) meaningOf(l *line) (meaning, bool) {
 	m.controller, m.logger, m.mark = string(l.value(RoleController)), string(ownLogger(l.Logger)), string(l.mark)
 	m.group, m.hasGroup, m.kind, m.hint = string(object.group), object.group != nil, string(object.kind), string(object.hint)
 	if m.observed = l.addsSomething(); m.observed {
-		object.settleScope(p.voices.get(m.voiceParts("", 0)))
+		object.settleScope(p.signatures.get(m.signatureParts("", 0)))
 	}
 	m.clusterScoped = object.namespace != nil && len(object.namespace) == 0
 	return m, true

@@ -21,7 +21,7 @@ const (
 
 type phrase struct {
 	text  []byte
-	event model.Event
+	event model.Action
 	form  form
 }
 
@@ -36,12 +36,12 @@ type lexicon struct {
 	keys [][]spelling
 	// phrases are grouped by first byte, longest first.
 	phrases         [256][]phrase
-	outcomes        map[string]model.Event
+	outcomes        map[string]model.Action
 	retry, terminal [][]byte
 }
 
 func newLexicon(v *Vocabulary) *lexicon {
-	l := &lexicon{outcomes: map[string]model.Event{}, retry: lowered(v.Retry), terminal: lowered(v.Terminal)}
+	l := &lexicon{outcomes: map[string]model.Action{}, retry: lowered(v.Retry), terminal: lowered(v.Terminal)}
 	for role := range roleCount {
 		for _, key := range v.Keys[role] {
 			for len(l.keys) <= len(key) {
@@ -53,7 +53,7 @@ func newLexicon(v *Vocabulary) *lexicon {
 	l.addPhrases(v.Phrases, formOpen)
 	l.addPhrases(v.Short, formShort)
 	l.addPhrases(v.Naming, formNaming)
-	l.addPhrases(map[model.Event][]string{model.EventStep: v.StartUp}, formStartUp)
+	l.addPhrases(map[model.Action][]string{model.ActionStep: v.StartUp}, formStartUp)
 	for _, group := range l.phrases {
 		slices.SortFunc(group, func(a, b phrase) int {
 			return cmp.Or(cmp.Compare(len(b.text), len(a.text)), cmp.Compare(a.form, b.form), cmp.Compare(a.event, b.event))
@@ -67,7 +67,7 @@ func newLexicon(v *Vocabulary) *lexicon {
 	return l
 }
 
-func (l *lexicon) addPhrases(table map[model.Event][]string, form form) {
+func (l *lexicon) addPhrases(table map[model.Action][]string, form form) {
 	for event, texts := range table {
 		for _, text := range lowered(texts) {
 			l.phrases[text[0]] = append(l.phrases[text[0]], phrase{text, event, form})
@@ -125,14 +125,14 @@ func (v *Vocabulary) AddKey(role Role, key string) {
 }
 
 // AddPhrase gives a phrase a meaning, in place of any that it had.
-func (v *Vocabulary) AddPhrase(event model.Event, text string) {
+func (v *Vocabulary) AddPhrase(event model.Action, text string) {
 	same := func(known string) bool { return strings.EqualFold(known, text) }
 	for other, texts := range v.Phrases {
 		v.Phrases[other] = slices.DeleteFunc(texts, same)
 	}
 	v.Terminal = slices.DeleteFunc(v.Terminal, same)
 	v.Phrases[event] = append(v.Phrases[event], text)
-	if event == model.EventTerminal {
+	if event == model.ActionTerminal {
 		v.Terminal = append(v.Terminal, text)
 	}
 }

@@ -34,7 +34,7 @@ type line struct {
 
 	// object is what the line is about. Its name is nil if the line names nothing.
 	object reference
-	event  model.Event
+	event  model.Action
 	mark   []byte
 }
 

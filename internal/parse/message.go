@@ -18,7 +18,7 @@ const (
 func (l *line) inMessage() (reference, bool) {
 	ending := (l.retries && l.tellsOfTrouble() || l.givesUp) && (l.Format.IsKlog() || l.fromController())
 	switch {
-	case l.Recorded || l.opening.event == model.EventPanic:
+	case l.Recorded || l.opening.event == model.ActionPanic:
 		return reference{}, false
 	case l.number != nil:
 		ref := referenceInWord(l.numbered)
@@ -38,7 +38,7 @@ func (l *line) inMessage() (reference, bool) {
 	if ref.name == nil {
 		return ref, false
 	}
-	if len(ref.namespace) == 0 && !ending && !l.fromController() && l.opening.event != model.EventFailure {
+	if len(ref.namespace) == 0 && !ending && !l.fromController() && l.opening.event != model.ActionFailure {
 		return ref, false
 	}
 	ref.key = before
@@ -47,7 +47,7 @@ func (l *line) inMessage() (reference, bool) {
 	case ref.kind != nil:
 	case isBuiltin && l.ownerNamed(before):
 		ref.kind = []byte(builtin.Kind)
-	case isBuiltin && !ending && (l.opening.event == model.EventMaybeStart || !bytes.Contains(l.opening.text, []byte("syncing"))):
+	case isBuiltin && !ending && (l.opening.event == model.ActionMaybeStart || !bytes.Contains(l.opening.text, []byte("syncing"))):
 		return ref, false // a child's step: Kubernetes' own controllers say "started syncing"
 	default:
 		ref.kind = asKind(before)

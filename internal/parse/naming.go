@@ -26,7 +26,7 @@ func (l *line) findObject() reference {
 		ref, found = l.inMessage()
 	}
 	// "Reconciling Part 'cart-1'" names a child, if a key names another object.
-	if !found || ref.inMessage && ref.namespace == nil && l.opening.event == model.EventMaybeStart {
+	if !found || ref.inMessage && ref.namespace == nil && l.opening.event == model.ActionMaybeStart {
 		if keyed, isKeyed := l.underBareKey(); isKeyed {
 			ref, found = keyed, true
 		}
@@ -187,12 +187,12 @@ func (l *line) fromController() bool {
 
 // startsListedName reports whether a sure start has its object under a listed key.
 func (l *line) startsListedName() bool {
-	return l.has(RoleBareName) && l.opening.event == model.EventStart && l.opening.form == formOpen
+	return l.has(RoleBareName) && l.opening.event == model.ActionStart && l.opening.form == formOpen
 }
 
 // speaksOfPass reports whether the message opens like a pass's start, end or failure.
 func (l *line) speaksOfPass() bool {
-	return l.opening.event != model.EventStep && l.opening.event != model.EventAchieved && l.opening.form == formOpen
+	return l.opening.event != model.ActionStep && l.opening.event != model.ActionAchieved && l.opening.form == formOpen
 }
 
 var controllerWords = [][]byte{[]byte("ontroller"), []byte("econcil"), []byte("perator")}

@@ -106,18 +106,18 @@ func TestMarksTellApartWordingsOfOnePass(t *testing.T) {
 		jsonLine("error", "red fell 14 times", kiteKeys),
 		jsonLine("error", "red fell", kitePass),
 	))
-	if seen[0].Voice.Mark == seen[1].Voice.Mark {
-		t.Errorf("the framework's and the operator's line share the mark %q", seen[0].Voice.Mark)
+	if seen[0].Signature.Phrase == seen[1].Signature.Phrase {
+		t.Errorf("the framework's and the operator's line share the mark %q", seen[0].Signature.Phrase)
 	}
-	if seen[2].Voice != seen[3].Voice {
-		t.Errorf("a number split a voice: %q and %q", seen[2].Voice.Mark, seen[3].Voice.Mark)
+	if seen[2].Signature != seen[3].Signature {
+		t.Errorf("a number split a voice: %q and %q", seen[2].Signature.Phrase, seen[3].Signature.Phrase)
 	}
-	if mark := seen[4].Voice.Mark; mark != "" {
+	if mark := seen[4].Signature.Phrase; mark != "" {
 		t.Errorf("a line with a pass id has the mark %q", mark)
 	}
 }
 
-func TestLoggerInVoice(t *testing.T) {
+func TestLoggerInSignature(t *testing.T) {
 	for logger, want := range map[string]string{
 		"controller-runtime.controller":              "",
 		"controller-runtime.manager.controller.kite": "controller.kite",
@@ -125,7 +125,7 @@ func TestLoggerInVoice(t *testing.T) {
 		"winch": "winch",
 	} {
 		seen := observations(parseLines(jsonLine("info", "Reconciling", requestKeys+`,"logger":"`+logger+`"`)))
-		if got := seen[0].Voice.Logger; got != want {
+		if got := seen[0].Signature.Logger; got != want {
 			t.Errorf("logger %q: got %q, want %q", logger, got, want)
 		}
 	}
@@ -134,7 +134,7 @@ func TestLoggerInVoice(t *testing.T) {
 func TestVocabularyCanBeExtended(t *testing.T) {
 	words := parse.DefaultVocabulary()
 	words.Keys[parse.RoleName] = append(words.Keys[parse.RoleName], "toy")
-	words.Phrases[model.EventStart] = append(words.Phrases[model.EventStart], "Lift off")
+	words.Phrases[model.ActionStart] = append(words.Phrases[model.ActionStart], "Lift off")
 	p := parse.New(parse.Options{Vocabulary: words})
 	p.Record(&intake.Record{Text: []byte(jsonLine("info", "lift off", `"toy":"red","ns":"beach"`)), Source: testSource})
 	if got, want := summary(p), "start ? beach/red"; got != want {

@@ -21,7 +21,7 @@ func (p *Parser) observe(record *intake.Record, stream *stream, at model.Time, p
 		Pass:   l.passHash(record.Source),
 		Source: record.Source,
 	}
-	speaker := voiceParts{
+	speaker := signatureParts{
 		precision:  precision,
 		hasPass:    seen.Pass != 0,
 		operator:   record.Source.Operator,
@@ -38,8 +38,8 @@ func (p *Parser) observe(record *intake.Record, stream *stream, at model.Time, p
 	detail := l.detail()
 	var entry *keyed
 	if l.object.name != nil {
-		seen.Voice, entry = p.objectVoice(speaker), p.folder.entry(l.object.namespace, l.object.name)
-		detail.Parent = &model.Object{Type: seen.Voice.Type, Key: entry.Key}
+		seen.Signature, entry = p.objectSignature(speaker), p.folder.entry(l.object.namespace, l.object.name)
+		detail.Parent = &model.Object{Type: seen.Signature.Type, Key: entry.Key}
 	}
 	rejected := p.observeConflicts(stream, seen, speaker, detail)
 	if entry != nil {
@@ -53,12 +53,12 @@ func (p *Parser) observe(record *intake.Record, stream *stream, at model.Time, p
 }
 
 // observeOrdinary files a line that tells of no trouble, unless it would add nothing.
-func (p *Parser) observeOrdinary(record *intake.Record, seen *model.Observation, speaker *voiceParts) {
+func (p *Parser) observeOrdinary(record *intake.Record, seen *model.Observation, speaker *signatureParts) {
 	l := &p.line
 	if !l.addsSomething() {
 		return
 	}
-	seen.Voice = p.objectVoice(*speaker)
+	seen.Signature = p.objectSignature(*speaker)
 	if entry := p.folder.entry(l.object.namespace, l.object.name); p.fileOrdinary(entry, record, seen) {
 		p.scratch = l.AppendWithoutStack(p.scratch[:0])
 		entry.Observations[len(entry.Observations)-1].Text = clean(p.scratch, model.MaxText)
@@ -67,13 +67,13 @@ func (p *Parser) observeOrdinary(record *intake.Record, seen *model.Observation,
 
 // addsSomething is false for a step that tells no more than the object's name.
 func (l *line) addsSomething() bool {
-	return l.event != model.EventStep || l.hasPass() || l.object.kind != nil || l.object.hint != nil || len(l.value(RoleController)) > 0
+	return l.event != model.ActionStep || l.hasPass() || l.object.kind != nil || l.object.hint != nil || len(l.value(RoleController)) > 0
 }
 
 // fileOrdinary reports whether it added the observation, and that is one to keep its text.
 func (p *Parser) fileOrdinary(entry *keyed, record *intake.Record, seen *model.Observation) (wantsText bool) {
-	event := seen.Voice.Event
-	if event == model.EventStep && entry.repeats(seen) {
+	event := seen.Signature.Action
+	if event == model.ActionStep && entry.repeats(seen) {
 		return false
 	}
 	sample := mix(seen.Pass, uint64(event))
@@ -85,20 +85,20 @@ func (p *Parser) fileOrdinary(entry *keyed, record *intake.Record, seen *model.O
 	return sample%model.TextSampling == 0
 }
 
-// objectVoice returns the line's voice about its own object, and settles that object's
+// objectSignature returns the line's signature about its own object, and settles that object's
 // namespace if its type is known to have none.
-func (p *Parser) objectVoice(parts voiceParts) *model.Voice {
+func (p *Parser) objectSignature(parts signatureParts) *model.LineSignature {
 	object := &p.line.object
 	parts.event, parts.mark = p.line.event, p.line.mark
 	parts.group, parts.kind, parts.hint = object.group, object.kind, object.hint
-	voice := p.voices.get(&parts)
-	object.settleScope(voice)
-	return voice.Voice
+	signature := p.signatures.get(&parts)
+	object.settleScope(signature)
+	return signature.LineSignature
 }
 
-func (r *reference) settleScope(voice knownVoice) {
+func (r *reference) settleScope(signature knownSignature) {
 	// With a namespace and no group, it may be a custom type that shares a built-in's name.
-	if voice.clusterScoped && (r.namespace == nil || r.group != nil) {
+	if signature.clusterScoped && (r.namespace == nil || r.group != nil) {
 		r.namespace = statedEmpty
 	}
 }
@@ -118,7 +118,7 @@ func (l *line) detail() model.Detail {
 	}
 	if l.HasStack() {
 		detail.Site = clean(callsite.InStack(l.Stack()), model.MaxName)
-	} else if !bytes.HasPrefix(l.head, []byte("reconciler error")) && l.opening.event != model.EventPanic {
+	} else if !bytes.HasPrefix(l.head, []byte("reconciler error")) && l.opening.event != model.ActionPanic {
 		detail.Site = clean(callsite.OfCaller(l.Caller), model.MaxName)
 	}
 	return detail

@@ -29,7 +29,7 @@ func (l *line) readOpening(words *lexicon) {
 		start = 0
 	}
 	l.lead, l.subject = l.Message[:start], l.Message[start+len(l.opening.text):]
-	if l.opening.event == model.EventMaybeStart {
+	if l.opening.event == model.ActionMaybeStart {
 		l.readOutcome(words, l.head[start+len(l.opening.text):])
 	}
 	if l.opening.text == nil {
@@ -53,8 +53,8 @@ func (l *line) readLatePhrase(words *lexicon) {
 		subject := l.Message[:len(l.head)-len(rest)]
 		verb := bytes.TrimPrefix(bytes.TrimPrefix(rest, []byte("has been ")), []byte("was "))
 		late := words.opening(verb)
-		if late.form == formOpen && late.event != model.EventMaybeStart && late.event != model.EventAchieved &&
-			late.event != model.EventStep && !late.event.Fails() && closesClause(verb[len(late.text):]) {
+		if late.form == formOpen && late.event != model.ActionMaybeStart && late.event != model.ActionAchieved &&
+			late.event != model.ActionStep && !late.event.Fails() && closesClause(verb[len(late.text):]) {
 			late.form = formShort
 			l.opening, l.subject = late, subject
 			return
@@ -117,8 +117,8 @@ func (l *line) readOutcome(words *lexicon, lower []byte) {
 		closes := len(token) > 0 && isClauseEnd(token[len(token)-1])
 		if event, found := words.outcomes[string(word)]; found && (len(word) == len(token) || closes) {
 			if closes || closesClause(rest) {
-				if event == model.EventEnd && bytes.HasPrefix(rest, []byte("successfully")) {
-					event = model.EventSuccess
+				if event == model.ActionEnd && bytes.HasPrefix(rest, []byte("successfully")) {
+					event = model.ActionSuccess
 				}
 				l.opening.event = event
 				if tried > 1 {

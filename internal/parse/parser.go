@@ -29,11 +29,11 @@ type Options struct {
 
 // Parser is an [intake.Sink] that gathers observations. It is for one goroutine.
 type Parser struct {
-	options Options
-	words   *lexicon
-	voices  voices
-	line    line
-	known   known
+	options    Options
+	words      *lexicon
+	signatures signatures
+	line       line
+	known      known
 	// probe is a second line, for trying out a pattern.
 	probe line
 	// scratch holds the current line without its stack trace.
@@ -71,7 +71,7 @@ func New(options Options) *Parser {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	p := &Parser{options: options, words: newLexicon(options.Vocabulary), voices: voices{byParts: map[string]knownVoice{}}}
+	p := &Parser{options: options, words: newLexicon(options.Vocabulary), signatures: signatures{byParts: map[string]knownSignature{}}}
 	p.known.tree.StampWidth, p.known.credit = p.known.stampWidth, maxCredit
 	p.Reset()
 	return p

@@ -32,8 +32,8 @@ func TestTime(t *testing.T) {
 		p := parse.New(parse.Options{})
 		text := fmt.Sprintf(`{"ts":%q,"msg":"Reconciling",%s}`, test.own, kitePass)
 		p.Record(&intake.Record{Text: []byte(text), Source: testSource, Time: test.runtime})
-		if seen := observations(p)[0]; seen.Time != test.want || seen.Voice.Precision != test.precision {
-			t.Errorf("%s: got %v at precision %d", test.name, seen.Time.UTC(), seen.Voice.Precision)
+		if seen := observations(p)[0]; seen.Time != test.want || seen.Signature.Precision != test.precision {
+			t.Errorf("%s: got %v at precision %d", test.name, seen.Time.UTC(), seen.Signature.Precision)
 		}
 	}
 }
@@ -146,8 +146,8 @@ func FuzzRecord(f *testing.F) {
 			check(entry.Key.Namespace.Value, model.MaxName)
 			for _, seen := range entry.Observations {
 				check(seen.Text, model.MaxText)
-				v := seen.Voice
-				for _, text := range []string{v.Controller, v.Logger, v.Mark, v.KindHint, v.Type.Label(), v.Type.Group.Value} {
+				v := seen.Signature
+				for _, text := range []string{v.Controller, v.Logger, v.Phrase, v.KindHint, v.Type.Label(), v.Type.Group.Value} {
 					check(text, model.MaxName)
 				}
 				if seen.Detail != nil {

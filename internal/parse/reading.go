@@ -54,7 +54,7 @@ func (l *line) showsCleanPass() bool {
 	if l.object.name == nil || l.event.Fails() {
 		return false
 	}
-	return l.hasPass() || l.event != model.EventStep && l.event != model.EventAchieved
+	return l.hasPass() || l.event != model.ActionStep && l.event != model.ActionAchieved
 }
 
 // zap keeps the first 100 lines of a message in a second, and then one in 100. A message

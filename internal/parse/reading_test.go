@@ -90,8 +90,8 @@ func TestNewestFirstKeepsTheOrderWithinASecond(t *testing.T) {
 		p.Batch() // asking twice must not turn them back
 		seen := observations(p)
 		slices.SortFunc(seen, func(a, b model.Observation) int { return int(a.Order - b.Order) })
-		if seen[0].Voice.Event != model.EventStart || seen[0].Time >= seen[3].Time {
-			t.Errorf("%q: the first is a %s at %v", lines, seen[0].Voice.Event, seen[0].Time.UTC())
+		if seen[0].Signature.Action != model.ActionStart || seen[0].Time >= seen[3].Time {
+			t.Errorf("%q: the first is a %s at %v", lines, seen[0].Signature.Action, seen[0].Time.UTC())
 		}
 		slices.Reverse(lines)
 	}

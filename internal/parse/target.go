@@ -30,11 +30,11 @@ func (l *line) dropInvalidTargets() {
 
 // observeConflicts files one conflict under each of the line's targets, and returns the
 // first of them, if any.
-func (p *Parser) observeConflicts(stream *stream, seen model.Observation, parts voiceParts, detail model.Detail) *model.Object {
+func (p *Parser) observeConflicts(stream *stream, seen model.Observation, parts signatureParts, detail model.Detail) *model.Object {
 	l := &p.line
 	lineHash := seen.Line
 	for i, target := range l.targets {
-		parts.event, parts.group, parts.resource, parts.kind = model.EventConflict, target.Group, target.Resource, nil
+		parts.event, parts.group, parts.resource, parts.kind = model.ActionConflict, target.Group, target.Resource, nil
 		if parts.group == nil {
 			parts.group = statedEmpty
 		}
@@ -55,10 +55,10 @@ func (p *Parser) observeConflicts(stream *stream, seen model.Observation, parts 
 			seen.Line = mix(mix(lineHash, xxhash.Sum64(target.Resource)), xxhash.Sum64(target.Group))
 		}
 		own := detail
-		seen.Voice, seen.Detail = p.voices.get(&parts).Voice, &own
+		seen.Signature, seen.Detail = p.signatures.get(&parts).LineSignature, &own
 		entry := p.folder.entry(namespace, target.Name)
 		stream.add(entry, seen)
-		p.rejected = append(p.rejected, model.Object{Type: seen.Voice.Type, Key: entry.Key})
+		p.rejected = append(p.rejected, model.Object{Type: seen.Signature.Type, Key: entry.Key})
 	}
 	if len(p.rejected) == 0 {
 		return nil

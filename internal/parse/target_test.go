@@ -47,8 +47,8 @@ func TestConflictLinksParentAndTarget(t *testing.T) {
 	if got := target.Detail.Parent.String(); got != "Kite beach/red" || target.Detail.Rejected != nil {
 		t.Errorf("the target's detail: %+v, parent %q", target.Detail, got)
 	}
-	if target.Pass == 0 || target.Pass != parent.Pass || target.Voice.Type.Group != model.Stated("") {
-		t.Errorf("the target: %+v, %+v", target, target.Voice)
+	if target.Pass == 0 || target.Pass != parent.Pass || target.Signature.Type.Group != model.Stated("") {
+		t.Errorf("the target: %+v, %+v", target, target.Signature)
 	}
 }
 

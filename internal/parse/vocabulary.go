@@ -46,14 +46,14 @@ type Vocabulary struct {
 	// Phrases begin a message, and the longest match is taken. Each may be followed by
 	// what it is about, which decides whether it tells of the whole pass: "Reconciling
 	// Service" in a Widget's pass is a step.
-	Phrases map[model.Event][]string
+	Phrases map[model.Action][]string
 	// Short phrases are everyday words. They count only in a controller's line, and with
 	// nothing after them but the object's kind or name.
-	Short map[model.Event][]string
+	Short map[model.Action][]string
 	// Naming phrases count only where "namespace/name" follows at once.
-	Naming map[model.Event][]string
+	Naming map[model.Action][]string
 	// Outcomes are words that turn a start into an end: "Reconciling Widget finished".
-	Outcomes map[model.Event][]string
+	Outcomes map[model.Action][]string
 	// Retry and Terminal phrases stand anywhere in a message.
 	Retry, Terminal []string
 	// StartUp phrases begin the lines by which a controller is known before its first pass.
@@ -65,20 +65,20 @@ func DefaultVocabulary() *Vocabulary {
 	return &Vocabulary{
 		Keys:    defaultKeys(),
 		Phrases: defaultPhrases(),
-		Short: map[model.Event][]string{
-			model.EventMaybeStart: {"start", "begin", "processing", "handling", "reconcile", "reconciliation"},
-			model.EventEnd:        {"done", "end", "finished", "finished processing", "done processing"},
-			model.EventFailure:    {"error processing", "failed to process", "error handling"},
+		Short: map[model.Action][]string{
+			model.ActionMaybeStart: {"start", "begin", "processing", "handling", "reconcile", "reconciliation"},
+			model.ActionEnd:        {"done", "end", "finished", "finished processing", "done processing"},
+			model.ActionFailure:    {"error processing", "failed to process", "error handling"},
 		},
-		Naming: map[model.Event][]string{
-			model.EventStart:   {"updating"},
-			model.EventFailure: {"error updating"},
+		Naming: map[model.Action][]string{
+			model.ActionStart:   {"updating"},
+			model.ActionFailure: {"error updating"},
 		},
-		Outcomes: map[model.Event][]string{
-			model.EventStart:   {"started", "starting", "start", "begins", "called"},
-			model.EventEnd:     {"finished", "complete", "completed", "done", "ended", "end"},
-			model.EventSuccess: {"succeeded", "successful", "success"},
-			model.EventFailure: {"failed", "error"},
+		Outcomes: map[model.Action][]string{
+			model.ActionStart:   {"started", "starting", "start", "begins", "called"},
+			model.ActionEnd:     {"finished", "complete", "completed", "done", "ended", "end"},
+			model.ActionSuccess: {"succeeded", "successful", "success"},
+			model.ActionFailure: {"failed", "error"},
 		},
 		Retry: []string{"will retry", "retrying", "requeuing", "requeueing", "re-queuing", "requeue needed after error"},
 		Terminal: []string{
@@ -123,13 +123,13 @@ func defaultKeys() map[Role][]string {
 	}
 }
 
-func defaultPhrases() map[model.Event][]string {
-	return map[model.Event][]string{
-		model.EventStep: {
+func defaultPhrases() map[model.Action][]string {
+	return map[model.Action][]string{
+		model.ActionStep: {
 			"reconciling due to", "reconcile due to", "processing object", "sync status", "sync operation", "sync period",
 		},
-		model.EventMaybeStart: {"reconciling", "syncing", "sync", "synchronizing"},
-		model.EventStart: slices.Concat(
+		model.ActionMaybeStart: {"reconciling", "syncing", "sync", "synchronizing"},
+		model.ActionStart: slices.Concat(
 			verbFirst("start", "started", "starting", "begin", "beginning", "enter", "entering", "running", "performing", "attempting"),
 			verbLast("started", "loop started", "request received"),
 			[]string{
@@ -137,25 +137,25 @@ func defaultPhrases() map[model.Event][]string {
 				"start syncing", "started syncing", "starting sync", "syncing item",
 				"start processing key", "starting processing key", "started processing", "refreshing app status", "> r.sync",
 			}),
-		model.EventEnd: slices.Concat(
+		model.ActionEnd: slices.Concat(
 			verbFirst("finish", "finished", "done", "completed", "end", "ending", "exit", "exiting", "leaving"),
 			verbLast("finished", "complete", "completed", "done", "ended"),
 			[]string{
 				"finished syncing", "finished sync", "done syncing", "finished processing work item", "ending processing key", "< r.sync",
 				"reconcilation finished", //nolint:misspell // Operators do spell it so.
 			}),
-		model.EventSuccess: slices.Concat(
+		model.ActionSuccess: slices.Concat(
 			verbFirst("successfully finished", "successfully completed"),
 			verbLast("succeeded", "successful", "completed successfully", "finished successfully"),
 			[]string{"successfully reconciled", "successfully synced", "synced successfully", "reconciled"}),
-		model.EventAchieved: {"successfully"},
-		model.EventFailure: {
+		model.ActionAchieved: {"successfully"},
+		model.ActionFailure: {
 			"reconciler error", "reconcile error", "reconciliation error", "reconcile failed", "reconciliation failed",
 			"failed to reconcile", "unable to reconcile", "error reconciling", "failed reconciling",
 			"error during reconcile", "error during reconciliation", "error while reconciling",
 			"error syncing", "failed to sync", "could not sync", "requeue needed after error",
 		},
-		model.EventPanic: {"observed a panic", "recovered from panic"},
+		model.ActionPanic: {"observed a panic", "recovered from panic"},
 	}
 }
 

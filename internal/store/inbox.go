@@ -59,7 +59,7 @@ func encodeByShard(cluster string, batch model.Batch) (shards []int16, blobs [][
 	var parts [shardCount]model.Batch
 	var shard int16
 	for _, entry := range batch.Entries {
-		shard = shardOf(history.FamilyID(cluster, entry.Key.Name))
+		shard = shardOf(history.NameID(cluster, entry.Key.Name))
 		parts[shard].Entries = append(parts[shard].Entries, entry)
 	}
 	parts[shard].Sources = batch.Sources // They belong to no key, so they ride with any.

@@ -65,7 +65,7 @@ func scanListedObject(row pgx.Row, keys ...any) (model.ObjectSummary, error) {
 	err := row.Scan(append([]any{
 		&o.ID, &o.Cluster, &o.Group.Value, &o.Group.Known, &o.Kind, &o.Resource,
 		&o.Namespace.Value, &o.Namespace.Known, &o.Name, &o.Operator, &o.Controller,
-		&o.Reconciles, &o.Conflicts, &o.Failures, &o.FirstSeen, &o.LastSeen, &o.Writes, &o.Trace,
+		&o.Reconciles, &o.Conflicts, &o.Failures, &o.FirstSeen, &o.LastSeen, &o.Writes, &o.ClusterFacts,
 	}, keys...)...)
 	return o, err
 }

@@ -32,7 +32,7 @@ func queueObjects(batch *pgx.Batch, changes *history.Changes) {
 			heat = excluded.heat, first_seen = excluded.first_seen, last_seen = excluded.last_seen,
 			writes = excluded.writes, trace = excluded.trace, rewritten = excluded.rewritten`,
 		column(objects, func(o row) int64 { return int64(o.ID) }),
-		column(objects, func(o row) int64 { return int64(o.Ledger) }),
+		column(objects, func(o row) int64 { return int64(o.History) }),
 		column(objects, func(o row) string { return o.Cluster }),
 		column(objects, func(o row) pgtype.Text { return partOrNull(o.Group) }),
 		column(objects, func(o row) pgtype.Text { return textOrNull(o.Kind) }),
@@ -48,6 +48,6 @@ func queueObjects(batch *pgx.Batch, changes *history.Changes) {
 		column(objects, func(o row) int64 { return int64(o.FirstSeen) }),
 		column(objects, func(o row) int64 { return int64(o.LastSeen) }),
 		column(objects, func(o row) int64 { return o.Writes }),
-		column(objects, func(o row) *model.Trace { return o.Trace }),
-		column(objects, func(o row) bool { return o.Trace != nil && o.Trace.Burst != nil }))
+		column(objects, func(o row) *model.ClusterFacts { return o.ClusterFacts }),
+		column(objects, func(o row) bool { return o.ClusterFacts != nil && o.ClusterFacts.Burst != nil }))
 }

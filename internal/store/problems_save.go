@@ -17,17 +17,17 @@ import (
 // assignProblems sets each incident's problem, and queues the problems that are new or
 // have learnt their site.
 func (r *round) assignProblems(ctx context.Context, batch *pgx.Batch, incidents []*history.Incident) error {
-	families, err := r.loadSeats(ctx, column(incidents, func(i *history.Incident) int64 { return int64(i.Family()) }))
+	families, err := r.loadSeats(ctx, column(incidents, func(i *history.Incident) int64 { return int64(i.ProblemGroup()) }))
 	if err != nil {
 		return err
 	}
 	type row struct {
-		detect.Seat
+		detect.ProblemSlot
 		member *history.Incident
 	}
 	changed := map[model.ID]row{}
 	for _, incident := range incidents {
-		family := incident.Family()
+		family := incident.ProblemGroup()
 		before := families[family]
 		seats := slices.Clone(before)
 		incident.Problem = seats.Assign(&incident.Finding).ID
@@ -48,7 +48,7 @@ func (r *round) assignProblems(ctx context.Context, batch *pgx.Batch, incidents 
 		ON CONFLICT (id) DO UPDATE SET site = excluded.site`,
 		column(rows, func(p row) int64 { return int64(p.ID) }),
 		column(rows, func(p row) pgtype.Text { return textOrNull(model.OrNull(p.Site)) }),
-		column(rows, func(p row) int64 { return int64(p.member.Family()) }),
+		column(rows, func(p row) int64 { return int64(p.member.ProblemGroup()) }),
 		column(rows, func(p row) string { return p.member.Object.Cluster }),
 		column(rows, func(p row) pgtype.Text { return textOrNull(p.member.Operator) }),
 		column(rows, func(p row) pgtype.Text { return textOrNull(p.member.OperatorNamespace) }),
@@ -58,13 +58,13 @@ func (r *round) assignProblems(ctx context.Context, batch *pgx.Batch, incidents 
 	return nil
 }
 
-func (r *round) loadSeats(ctx context.Context, families []int64) (map[model.ID]detect.Seats, error) {
-	seats := map[model.ID]detect.Seats{}
+func (r *round) loadSeats(ctx context.Context, families []int64) (map[model.ID]detect.ProblemSlots, error) {
+	seats := map[model.ID]detect.ProblemSlots{}
 	rows, _ := r.tx.Query(ctx, `SELECT family, id, coalesce(site, '') FROM problems WHERE family = ANY ($1)`, families)
 	var family, id int64
 	var site string
 	if _, err := pgx.ForEachRow(rows, []any{&family, &id, &site}, func() error {
-		seats[model.ID(family)] = append(seats[model.ID(family)], detect.Seat{ID: model.ID(id), Site: site})
+		seats[model.ID(family)] = append(seats[model.ID(family)], detect.ProblemSlot{ID: model.ID(id), Site: site})
 		return nil
 	}); err != nil {
 		return nil, fmt.Errorf("read problems: %w", err)

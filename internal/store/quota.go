@@ -56,7 +56,7 @@ func (q *quota) admit(entry *model.Entry, maxObjects int64) bool {
 	return true
 }
 
-func (r *round) queueQuotas(batch *pgx.Batch, judged []*history.Ledger) {
+func (r *round) queueQuotas(batch *pgx.Batch, judged []*history.History) {
 	for _, l := range judged {
 		// A line with no namespace can bring back a ledger that had expired.
 		if r.ledgers[l.ID()] == nil && r.entries[l.ID()] == nil {

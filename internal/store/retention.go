@@ -93,7 +93,7 @@ func (r *round) tidy(ctx context.Context, s *Store) (more bool, err error) {
 	if err != nil {
 		return false, fmt.Errorf("delete segments: %w", err)
 	}
-	idle, err := r.queryLedgers(ctx, `shard = $1 AND NOT compact AND arrived < $2 LIMIT $3`, r.shard, detail, tidyBatch)
+	idle, err := r.queryHistories(ctx, `shard = $1 AND NOT compact AND arrived < $2 LIMIT $3`, r.shard, detail, tidyBatch)
 	for _, l := range idle {
 		err = errors.Join(err, l.Compact(s.rules, r.now))
 	}
@@ -102,8 +102,8 @@ func (r *round) tidy(ctx context.Context, s *Store) (more bool, err error) {
 	}
 	batch := &pgx.Batch{}
 	if len(idle) > 0 {
-		batch.Queue(`DELETE FROM segments WHERE ledger = ANY ($1)`, column(idle, func(l *history.Ledger) int64 { return int64(l.ID()) }))
-		r.queueLedgers(batch, idle, true)
+		batch.Queue(`DELETE FROM segments WHERE ledger = ANY ($1)`, column(idle, func(l *history.History) int64 { return int64(l.ID()) }))
+		r.queueHistories(batch, idle, true)
 	}
 	var expired int64
 	batch.Queue(`

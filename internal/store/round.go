@@ -31,7 +31,7 @@ type round struct {
 	entries  map[model.ID]*model.Entry
 	sources  sourceTotals
 	// ledgers caches what was read; a nil ledger is one known not to exist.
-	ledgers  map[model.ID]*history.Ledger
+	ledgers  map[model.ID]*history.History
 	segments pendingSegments
 	quotas   map[string]*quota
 }
@@ -92,7 +92,7 @@ func (s *Store) inShard(ctx context.Context, shard int16, ifTaken string, work f
 func (r *round) part(tx pgx.Tx) *round {
 	return &round{
 		tx: tx, shard: r.shard, now: r.now, grain: r.grain, logger: r.logger, sources: sourceTotals{},
-		families: map[model.ID]*familyWork{}, entries: map[model.ID]*model.Entry{}, ledgers: map[model.ID]*history.Ledger{},
+		families: map[model.ID]*familyWork{}, entries: map[model.ID]*model.Entry{}, ledgers: map[model.ID]*history.History{},
 	}
 }
 
@@ -100,7 +100,7 @@ func (r *round) run(ctx context.Context, s *Store) error {
 	if err := r.drainInbox(ctx, r.readBatch); err != nil {
 		return err
 	}
-	if err := r.loadLedgers(ctx); err != nil {
+	if err := r.loadHistories(ctx); err != nil {
 		return err
 	}
 	if err := r.loadDue(ctx); err != nil {
@@ -114,11 +114,11 @@ func (r *round) judge(ctx context.Context, s *Store) error {
 	if err := r.applyQuotas(ctx, s.maxObjects); err != nil {
 		return err
 	}
-	judge := &history.Judge{Shelf: r, Rules: s.rules, Now: r.now}
+	judge := &history.Evaluator{Store: r, Rules: s.rules, Now: r.now}
 	known := &surroundings{round: r, lastLines: map[string]map[model.ID]model.Time{}, rewritten: map[string][]model.ObjectSummary{}}
 	for _, family := range r.families {
-		judge.Surroundings = known.of(ctx, family.cluster)
-		if err := errors.Join(judge.Family(ctx, family.cluster, family.entries), known.err); err != nil {
+		judge.Lookup = known.of(ctx, family.cluster)
+		if err := errors.Join(judge.Evaluate(ctx, family.cluster, family.entries), known.err); err != nil {
 			return err
 		}
 	}
@@ -134,7 +134,7 @@ func (r *round) entry(cluster string, key model.Key) *model.Entry {
 	if entry := r.entries[id]; entry != nil {
 		return entry
 	}
-	entry, family := &model.Entry{Key: key}, history.FamilyID(cluster, key.Name)
+	entry, family := &model.Entry{Key: key}, history.NameID(cluster, key.Name)
 	if r.families[family] == nil {
 		r.families[family] = &familyWork{cluster: cluster}
 	}
@@ -146,8 +146,8 @@ func (r *round) entry(cluster string, key model.Key) *model.Entry {
 func (r *round) saveKeys(ctx context.Context, changes *history.Changes) error {
 	batch := &pgx.Batch{}
 	r.segments.queue(batch, r.shard, r.now)
-	r.queueLedgers(batch, changes.Ledgers, false)
-	r.queueQuotas(batch, changes.Ledgers)
+	r.queueHistories(batch, changes.Histories, false)
+	r.queueQuotas(batch, changes.Histories)
 	queueObjects(batch, changes)
 	if err := r.tx.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("save ledgers and objects: %w", err)

@@ -52,7 +52,7 @@ func (r *round) salvage(ctx context.Context, s *Store) error {
 			if err := part.readBatch(family.cluster, blob); err != nil {
 				return err
 			}
-			if err := part.loadLedgers(ctx); err != nil {
+			if err := part.loadHistories(ctx); err != nil {
 				return err
 			}
 			return part.judge(ctx, s)
@@ -116,7 +116,7 @@ func (r *round) salvageDue(ctx context.Context, s *Store) error {
 	}
 	for _, id := range due {
 		err := r.attempt(ctx, func(part *round) error {
-			l, err := part.Ledger(ctx, model.ID(id))
+			l, err := part.History(ctx, model.ID(id))
 			if l == nil || err != nil {
 				return err
 			}
@@ -146,7 +146,7 @@ func (r *round) attempt(ctx context.Context, work func(part *round) error) error
 		if !found {
 			return err
 		}
-		if moved, failure := r.setAsideLedger(ctx, damage); failure != nil {
+		if moved, failure := r.setAsideHistory(ctx, damage); failure != nil {
 			return failure
 		} else if !moved {
 			return err

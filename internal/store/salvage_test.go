@@ -30,7 +30,7 @@ func (r *rig) wantAside(t *testing.T, want string) {
 // shardmate is another object in quince's shard.
 func shardmate() logtest.Object {
 	for n, o := 0, quince; ; n++ {
-		if o.Name = fmt.Sprint("sloe-", n); shardOf(history.FamilyID("c", o.Name)) == shardOf(history.FamilyID("c", quince.Name)) {
+		if o.Name = fmt.Sprint("sloe-", n); shardOf(history.NameID("c", o.Name)) == shardOf(history.NameID("c", quince.Name)) {
 			return o
 		}
 	}
@@ -78,18 +78,18 @@ func TestEvidenceThatPostgresRefusesIsKeptAndCanBeQueuedAgain(t *testing.T) {
 	}
 }
 
-func TestADamagedLedgerIsSetAside(t *testing.T) {
+func TestADamagedHistoryIsSetAside(t *testing.T) {
 	t.Parallel()
-	const cutLedger = `UPDATE ledgers SET ledger = substr(ledger, 1, 40)`
+	const cutHistory = `UPDATE ledgers SET ledger = substr(ledger, 1, 40)`
 	for name, c := range map[string]struct {
 		damage string
 		meet   func(*testing.T, *rig)
 	}{
-		"by new lines": {cutLedger, func(*testing.T, *rig) {}},
-		"when due":     {cutLedger, func(t *testing.T, r *rig) { r.at(t, time.Hour, "c"); r.wantAside(t, "incident ledger object segment") }},
+		"by new lines": {cutHistory, func(*testing.T, *rig) {}},
+		"when due":     {cutHistory, func(t *testing.T, r *rig) { r.at(t, time.Hour, "c"); r.wantAside(t, "incident ledger object segment") }},
 		"in a segment": {`UPDATE segments SET segment = substr(segment, 1, 40)`, func(*testing.T, *rig) {}},
 		"in its state": {`UPDATE ledgers SET ledger = overlay(ledger PLACING '\xffff' FROM position('Objects' IN ledger) - 2)`, func(*testing.T, *rig) {}},
-		"by retention": {cutLedger, func(t *testing.T, r *rig) {
+		"by retention": {cutHistory, func(t *testing.T, r *rig) {
 			r.offset.Store(int64(2 * day))
 			must(t, r.Tidy(r.ctx))
 			r.wantAside(t, "incident ledger object segment")

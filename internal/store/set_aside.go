@@ -21,10 +21,10 @@ func (r *round) setAsideBatch(ctx context.Context, cluster string, blob []byte, 
 	return nil
 }
 
-// setAsideLedger lets a key start afresh. Its open incidents go with its ledger, since
+// setAsideHistory lets a key start afresh. Its open incidents go with its ledger, since
 // nothing could end them.
-func (r *round) setAsideLedger(ctx context.Context, damage *history.DamageError) (moved bool, err error) {
-	id := int64(damage.Ledger)
+func (r *round) setAsideHistory(ctx context.Context, damage *history.DamageError) (moved bool, err error) {
+	id := int64(damage.History)
 	if _, err := r.tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, totalsLock); err != nil {
 		return false, fmt.Errorf("set a ledger aside: %w", err)
 	}

@@ -32,11 +32,11 @@ type clusterSurroundings struct {
 	cluster string
 }
 
-func (s *surroundings) of(ctx context.Context, cluster string) detect.Surroundings {
+func (s *surroundings) of(ctx context.Context, cluster string) detect.ClusterLookup {
 	return &clusterSurroundings{s, ctx, cluster}
 }
 
-// LastLine implements [detect.Surroundings].
+// LastLine implements [detect.ClusterLookup].
 func (s *clusterSurroundings) LastLine(workload model.Workload) model.Time {
 	if s.lastLines[s.cluster] == nil && s.err == nil {
 		s.lastLines[s.cluster] = s.readLastLines()
@@ -57,12 +57,12 @@ func (s *clusterSurroundings) readLastLines() map[model.ID]model.Time {
 	return lastLines
 }
 
-// Named implements [detect.Surroundings].
+// Named implements [detect.ClusterLookup].
 func (s *clusterSurroundings) Named(key model.Key) []model.ObjectSummary {
 	return s.objects(`ledger = $1 AND trace IS NOT NULL`, int64(history.ID(s.cluster, key)))
 }
 
-// Rewritten implements [detect.Surroundings].
+// Rewritten implements [detect.ClusterLookup].
 func (s *clusterSurroundings) Rewritten() []model.ObjectSummary {
 	if _, known := s.rewritten[s.cluster]; !known {
 		s.rewritten[s.cluster] = s.objects(`cluster = $1 AND rewritten ORDER BY last_seen DESC LIMIT $2`, s.cluster, maxRewritten)

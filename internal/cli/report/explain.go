@@ -33,7 +33,7 @@ func readAs(e parse.Explanation) []string {
 	}
 	add("ignored: ", e.Ignored)
 	if e.Object != nil {
-		add(e.Event.String()+" of ", e.Object.String())
+		add(e.Action.String()+" of ", e.Object.String())
 	}
 	for _, target := range e.Targets {
 		add("conflict on ", target.String())
@@ -70,7 +70,7 @@ func ExplanationJSON(w io.Writer, e parse.Explanation) error {
 		Conflicts: orEmpty(e.Targets), Site: model.OrNull(e.Site), Ignored: model.OrNull(e.Ignored),
 	}
 	if e.Object != nil {
-		line.Event = model.OrNull(e.Event.String())
+		line.Event = model.OrNull(e.Action.String())
 	}
 	text, err := json.Marshal(line)
 	if err != nil {

@@ -17,9 +17,9 @@ func firstBatch() model.Batch {
 	source := model.NewSource(model.Source{Name: "a.log", Pod: "pruner-0", Namespace: "operators", Container: "manager", Image: "pruner:v1", Operator: "pruner"})
 	full := model.Observation{
 		Time: 100, Order: 101, Line: 102, Pass: 103, Source: source, Text: "a line",
-		Voice: model.NewVoice(model.Voice{
-			Event: model.EventRejection, Operator: "pruner", Controller: "tree", Logger: "saw", Type: tree,
-			KindHint: "Hedge", Mark: "reconciling", HasPass: true, Precision: model.PrecisionSecond,
+		Signature: model.NewLineSignature(model.LineSignature{
+			Action: model.ActionRejection, Operator: "pruner", Controller: "tree", Logger: "saw", Type: tree,
+			KindHint: "Hedge", Phrase: "reconciling", HasPass: true, Precision: model.PrecisionSecond,
 		}),
 		Detail: &model.Detail{
 			Echo: 104, Error: "no sap", Site: "tree.go:88",
@@ -36,7 +36,7 @@ func firstBatch() model.Batch {
 		},
 	}
 	bare := model.Observation{
-		Time: 200, Order: 200, Pass: 103, Source: source, Voice: model.NewVoice(model.Voice{Event: model.EventWrite, Joined: true}),
+		Time: 200, Order: 200, Pass: 103, Source: source, Signature: model.NewLineSignature(model.LineSignature{Action: model.ActionWrite, Joined: true}),
 		Detail: &model.Detail{Write: &model.Write{Status: true}},
 	}
 	return model.Batch{
@@ -63,7 +63,7 @@ func TestEveryVersionIsStillRead(t *testing.T) {
 		if err != nil {
 			t.Fatalf("version %d: %v", stored, err)
 		}
-		if diff := cmp.Diff(firstBatch(), got, cmp.AllowUnexported(model.Voice{}, model.Source{})); diff != "" {
+		if diff := cmp.Diff(firstBatch(), got, cmp.AllowUnexported(model.LineSignature{}, model.Source{})); diff != "" {
 			t.Errorf("version %d (-written +read):\n%s", stored, diff)
 		}
 	}

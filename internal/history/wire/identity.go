@@ -45,34 +45,34 @@ func (r *Reader) reference() *model.Object {
 	return &model.Object{Type: r.Type(), Key: r.Key()}
 }
 
-// Voice writes a voice.
-func (w *Writer) Voice(v *model.Voice) {
-	if !refer(w, w.voices, v) {
+// Signature writes a signature.
+func (w *Writer) Signature(v *model.LineSignature) {
+	if !refer(w, w.signatures, v) {
 		return
 	}
 	w.sized(func() {
-		w.uint(uint64(v.Event))
+		w.uint(uint64(v.Action))
 		w.String(v.Operator)
 		w.String(v.Controller)
 		w.String(v.Logger)
 		w.Type(v.Type)
 		w.String(v.KindHint)
-		w.String(v.Mark)
+		w.String(v.Phrase)
 		w.Bool(v.HasPass)
 		w.uint(uint64(v.Precision))
 		w.Bool(v.Joined)
 	})
 }
 
-// Voice reads a voice.
-func (r *Reader) Voice() *model.Voice {
-	return referred(r, &r.voices, func() *model.Voice { return shared(r, r.sharedVoices, readVoice) })
+// Signature reads a signature.
+func (r *Reader) Signature() *model.LineSignature {
+	return referred(r, &r.signatures, func() *model.LineSignature { return shared(r, r.sharedSignatures, readSignature) })
 }
 
-func readVoice(r *Reader) *model.Voice {
-	return model.NewVoice(model.Voice{
-		Event: model.Event(r.uint()), Operator: r.String(), Controller: r.String(), Logger: r.String(),
-		Type: r.Type(), KindHint: r.String(), Mark: r.String(),
+func readSignature(r *Reader) *model.LineSignature {
+	return model.NewLineSignature(model.LineSignature{
+		Action: model.Action(r.uint()), Operator: r.String(), Controller: r.String(), Logger: r.String(),
+		Type: r.Type(), KindHint: r.String(), Phrase: r.String(),
 		HasPass: r.Bool(), Precision: model.Precision(r.uint()), Joined: r.Bool(),
 	})
 }

@@ -32,7 +32,7 @@ func (w *Writer) Observations(observations []model.Observation) {
 			flag(newPass, o.Pass != before.Pass) |
 			flag(hasText, o.Text != "") | flag(hasDetail, o.Detail != nil)
 		w.uint(parts)
-		w.Voice(o.Voice)
+		w.Signature(o.Signature)
 		w.source(o.Source)
 		w.Int(int64(o.Time - before.Time))
 		if parts&hasOrder != 0 {
@@ -61,7 +61,7 @@ func (r *Reader) Observations(dst []model.Observation) []model.Observation {
 	var before model.Observation
 	for ; count > 0 && r.err == nil; count-- {
 		parts := r.uint()
-		o := model.Observation{Voice: r.Voice(), Source: r.source(), Time: before.Time + model.Time(r.Int()), Pass: before.Pass}
+		o := model.Observation{Signature: r.Signature(), Source: r.source(), Time: before.Time + model.Time(r.Int()), Pass: before.Pass}
 		if o.Order = int64(o.Time); parts&hasOrder != 0 {
 			o.Order = before.Order + r.Int()
 		}

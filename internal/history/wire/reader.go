@@ -12,7 +12,7 @@ import (
 // ErrDamaged is the error for a blob that is cut short or makes no sense.
 var ErrDamaged = errors.New("stored evidence is damaged")
 
-// maxShared bounds the voices, and the sources, that a Reader shares between blobs.
+// maxShared bounds the signatures, and the sources, that a Reader shares between blobs.
 const maxShared = 1 << 14
 
 // maxUnpacked keeps a damaged length from taking all memory.
@@ -24,20 +24,20 @@ type Reader struct {
 	version        Version
 	unpacked, rest []byte
 	err            error
-	voices         []*model.Voice
+	signatures     []*model.LineSignature
 	sources        []*model.Source
 	texts          []string
 
-	sharedVoices  map[string]*model.Voice
-	sharedSources map[string]*model.Source
+	sharedSignatures map[string]*model.LineSignature
+	sharedSources    map[string]*model.Source
 }
 
 // Begin starts on a blob. Nothing that is read points into it.
 func (r *Reader) Begin(blob []byte) {
-	if r.sharedVoices == nil || len(r.sharedVoices)+len(r.sharedSources) > maxShared {
-		r.sharedVoices, r.sharedSources = map[string]*model.Voice{}, map[string]*model.Source{}
+	if r.sharedSignatures == nil || len(r.sharedSignatures)+len(r.sharedSources) > maxShared {
+		r.sharedSignatures, r.sharedSources = map[string]*model.LineSignature{}, map[string]*model.Source{}
 	}
-	r.rest, r.err, r.voices, r.sources, r.texts = nil, nil, r.voices[:0], r.sources[:0], r.texts[:0]
+	r.rest, r.err, r.signatures, r.sources, r.texts = nil, nil, r.signatures[:0], r.sources[:0], r.texts[:0]
 	if len(blob) == 0 {
 		r.fail()
 		return

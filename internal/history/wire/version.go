@@ -29,7 +29,7 @@ func (r *Reader) setVersion(version Version) bool {
 	}
 	if version != r.version {
 		// Values are shared by their bytes, which another version may read differently.
-		clear(r.sharedVoices)
+		clear(r.sharedSignatures)
 		clear(r.sharedSources)
 	}
 	r.version = version

@@ -38,7 +38,7 @@ func TestBatchReadsBackWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(model.Voice{}, model.Source{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(model.LineSignature{}, model.Source{})); diff != "" {
 		t.Errorf("(-written +read):\n%s", diff)
 	}
 }

@@ -1,6 +1,6 @@
 // Package wire is the compact form in which observations are stored.
 //
-// A blob is its version and then an S2 block, read in the order that it was written. Voices,
+// A blob is its version and then an S2 block, read in the order that it was written. Signatures,
 // sources and long strings are spelt out where they first occur and numbered from there
 // on. Blobs outlive releases: see [Version] before changing the layout.
 package wire
@@ -16,17 +16,17 @@ import (
 // Writer builds one blob after another. The zero Writer is ready for [Writer.Begin].
 type Writer struct {
 	buf, packed []byte
-	voices      map[*model.Voice]uint64
+	signatures  map[*model.LineSignature]uint64
 	sources     map[*model.Source]uint64
 	texts       map[string]uint64
 }
 
 // Begin starts a blob.
 func (w *Writer) Begin() {
-	if w.voices == nil {
-		w.voices, w.sources, w.texts = map[*model.Voice]uint64{}, map[*model.Source]uint64{}, map[string]uint64{}
+	if w.signatures == nil {
+		w.signatures, w.sources, w.texts = map[*model.LineSignature]uint64{}, map[*model.Source]uint64{}, map[string]uint64{}
 	}
-	clear(w.voices)
+	clear(w.signatures)
 	clear(w.sources)
 	clear(w.texts)
 	w.buf = w.buf[:0]

@@ -23,11 +23,11 @@ const podNameKey = "authentication.kubernetes.io/pod-name"
 // Change is one finished request to change an object.
 type Change struct {
 	// ID is the same on every copy of the event.
-	ID    string
-	Event model.Event
-	Type  model.Type
-	Key   model.Key
-	Write model.Write
+	ID     string
+	Action model.Action
+	Type   model.Type
+	Key    model.Key
+	Write  model.Write
 	// Time is when a write began, and when a rejection or a deletion was answered: so the
 	// write that won is always earlier than the one that lost.
 	Time, Answered model.Time
@@ -143,11 +143,11 @@ func (e *event) change() (Change, bool) {
 	writes, succeeded := e.Verb == "create" || e.Verb == "update" || e.Verb == "patch", c.code >= 200 && c.code < 300
 	switch c.Time = c.Answered; {
 	case writes && succeeded:
-		c.Event, c.Time, c.Body = model.EventWrite, cmp.Or(timeOf(e.Received), c.Answered), body(c.Type, e.ResponseObject)
+		c.Action, c.Time, c.Body = model.ActionWrite, cmp.Or(timeOf(e.Received), c.Answered), body(c.Type, e.ResponseObject)
 	case e.Verb == "delete" && succeeded:
-		c.Event = model.EventDeleted
+		c.Action = model.ActionDeleted
 	case writes && e.isStale():
-		c.Event, c.Error, c.Body = model.EventRejection, e.ResponseStatus.Message, body(c.Type, e.RequestObject)
+		c.Action, c.Error, c.Body = model.ActionRejection, e.ResponseStatus.Message, body(c.Type, e.RequestObject)
 	default:
 		return Change{}, false
 	}

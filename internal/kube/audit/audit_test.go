@@ -48,7 +48,7 @@ func TestRead(t *testing.T) {
 			reading, err := audit.Read([]byte(test.text))
 			got := ""
 			for _, change := range reading.Changes {
-				if got += fmt.Sprint(change.Event, " ", change.Key.Name); change.Body != nil {
+				if got += fmt.Sprint(change.Action, " ", change.Key.Name); change.Body != nil {
 					got += " with a body"
 				}
 			}

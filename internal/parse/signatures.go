@@ -5,12 +5,12 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// maxVoices bounds the cache. A full one is emptied, which costs time and nothing else.
-const maxVoices = 4096
+// maxSignatures bounds the cache. A full one is emptied, which costs time and nothing else.
+const maxSignatures = 4096
 
-// voiceParts is a [model.Voice] whose text still lies in the line.
-type voiceParts struct {
-	event                       model.Event
+// signatureParts is a [model.LineSignature] whose text still lies in the line.
+type signatureParts struct {
+	event                       model.Action
 	precision                   model.Precision
 	hasPass                     bool
 	operator                    string
@@ -19,20 +19,20 @@ type voiceParts struct {
 	mark                        []byte
 }
 
-// knownVoice is a voice with what follows from it.
-type knownVoice struct {
-	*model.Voice
+// knownSignature is a signature with what follows from it.
+type knownSignature struct {
+	*model.LineSignature
 	// clusterScoped is true for the built-in types that have no namespace.
 	clusterScoped bool
 }
 
-// voices shares one Voice among all the lines that have it.
-type voices struct {
-	byParts map[string]knownVoice
+// signatures shares one Signature among all the lines that have it.
+type signatures struct {
+	byParts map[string]knownSignature
 	key     []byte
 }
 
-func (v *voices) get(parts *voiceParts) knownVoice {
+func (v *signatures) get(parts *signatureParts) knownSignature {
 	v.key = append(v.key[:0], byte(parts.event), byte(parts.precision), flag(parts.hasPass), flag(parts.group != nil))
 	for _, text := range [...]*[]byte{
 		&parts.controller, &parts.logger, &parts.group, &parts.kind, &parts.resource, &parts.hint, &parts.mark,
@@ -44,7 +44,7 @@ func (v *voices) get(parts *voiceParts) knownVoice {
 	v.key = append(v.key, parts.operator...)
 	known, found := v.byParts[string(v.key)]
 	if !found {
-		if len(v.byParts) >= maxVoices {
+		if len(v.byParts) >= maxSignatures {
 			clear(v.byParts)
 		}
 		known = parts.build()
@@ -53,10 +53,10 @@ func (v *voices) get(parts *voiceParts) knownVoice {
 	return known
 }
 
-func (p *voiceParts) build() knownVoice {
+func (p *signatureParts) build() knownSignature {
 	name := func(text []byte) string { return clean(text, model.MaxName) }
-	voice := model.NewVoice(model.Voice{
-		Event:      p.event,
+	signature := model.NewLineSignature(model.LineSignature{
+		Action:     p.event,
 		Operator:   name([]byte(p.operator)),
 		Controller: name(p.controller),
 		Logger:     name(p.logger),
@@ -66,12 +66,12 @@ func (p *voiceParts) build() knownVoice {
 			Resource: model.OrNull(name(p.resource)),
 		},
 		KindHint:  name(p.hint),
-		Mark:      name(p.mark),
+		Phrase:    name(p.mark),
 		HasPass:   p.hasPass,
 		Precision: p.precision,
 	})
-	builtin, _ := kube.BuiltinOf(voice.Type)
-	return knownVoice{voice, builtin.ClusterScoped}
+	builtin, _ := kube.BuiltinOf(signature.Type)
+	return knownSignature{signature, builtin.ClusterScoped}
 }
 
 func flag(set bool) byte {
