@@ -6,7 +6,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/parse/logline"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
 // An Order below lineNumbers is a line's number. Counted down from countDown, it is

@@ -7,8 +7,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse/callsite"
-	"github.com/loopwatch/loopwatch/internal/parse/logline"
 	"github.com/loopwatch/loopwatch/internal/parse/pattern"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
 // Programs log the same few lines over and over, with another time, name, id or number in

@@ -3,8 +3,8 @@ package parse
 import (
 	"bytes"
 
-	"github.com/loopwatch/loopwatch/internal/parse/logline"
 	"github.com/loopwatch/loopwatch/internal/parse/pattern"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
 const (

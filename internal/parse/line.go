@@ -5,8 +5,8 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse/conflict"
-	"github.com/loopwatch/loopwatch/internal/parse/logline"
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
 // maxMessageHead is how much of a message is searched for phrases.

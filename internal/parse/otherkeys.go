@@ -3,7 +3,7 @@ package parse
 import (
 	"bytes"
 
-	"github.com/loopwatch/loopwatch/internal/parse/logline"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 	"github.com/loopwatch/loopwatch/internal/text/mask"
 )
 

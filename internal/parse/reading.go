@@ -7,7 +7,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/parse/logline"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
 // tally is what a line adds to its source's [model.Reading].

@@ -5,8 +5,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/parse/logline"
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
 // reference is an object as one line names it. A nil slice is a part that is not

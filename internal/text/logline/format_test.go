@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/loopwatch/loopwatch/internal/parse/logline"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
 const (

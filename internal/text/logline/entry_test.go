@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/parse/logline"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
 func TestDecode(t *testing.T) {
