@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
 var describedKey = regexp.MustCompile(`^([A-Za-z][\w ./-]{0,62}):(?: +(.*))?$`)
@@ -20,7 +22,7 @@ func (d *decoder) continueDescribed(line []byte) bool {
 			return false
 		}
 	case len(line) == 0 || line[0] == ' ':
-	case doc.inEvents, formOpenedBy(line) != noDocument, opensRecord(line), opensDate(line), opensAny(line, "[", "```", "==> ", "==== "):
+	case doc.inEvents, formOpenedBy(line) != noDocument, opensRecord(line), logline.OpensDate(line), opensAny(line, "[", "```", "==> ", "==== "):
 		return false
 	default: // A message's later lines have no indentation.
 		doc.inEvents = bytes.HasPrefix(line, []byte("Events:"))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
 // klogValueMark ends a line of klog's whose last value holds line breaks. The value follows
@@ -36,7 +37,7 @@ func (d *decoder) gatherKlog(text []byte, source *model.Source, at model.Time) b
 		}
 		d.flushKlog()
 	}
-	if !goesOn || !opensKlog(text) {
+	if !goesOn || !logline.OpensKlog(text) {
 		return false
 	}
 	*entry = partialLine{text: append(entry.text[:0], text...), source: source, at: at}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
 const (
@@ -52,7 +53,7 @@ func (p *prefixes) strip(text []byte) (stripped, bool) { return p.peel(text, cut
 
 // peel takes off up to depth prefixes, and reports whether text proved to be a log line.
 func (p *prefixes) peel(text []byte, kinds []cutter, depth int) (line stripped, proven bool) {
-	if opensKlog(text) || opensConsole(text) {
+	if logline.Unprefixed(text) {
 		line.text = text
 		return line, true
 	}
@@ -89,7 +90,7 @@ const firstNames = len(cutters) - 3
 
 func (p *prefixes) try(c *cut, inner []cutter, depth int) (stripped, bool) {
 	line, proven := p.peel(c.rest, inner, depth-1)
-	proven = proven || c.wordless && (bytes.HasPrefix(c.rest, []byte("{")) || opensDate(c.rest) || isFrame(c.rest))
+	proven = proven || c.wordless && (bytes.HasPrefix(c.rest, []byte("{")) || logline.OpensDate(c.rest) || isFrame(c.rest))
 	if _, known := p.known[string(c.key)]; !known {
 		if !proven && !c.sure {
 			return line, false

@@ -1,6 +1,10 @@
 package intake
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/text/logline"
+)
 
 // maxName is the longest name that Kubernetes allows.
 const maxName = 253
@@ -15,7 +19,7 @@ func cutName(text []byte) (name, rest []byte) {
 			break
 		}
 	}
-	if !letters || isLevel(text[:end]) || opensEpoch(text) {
+	if !letters || logline.IsLevel(text[:end]) || logline.OpensEpoch(text) {
 		return nil, text
 	}
 	return text[:end], text[end:]
@@ -123,7 +127,7 @@ func cutGrep(text []byte) (c cut, ok bool) {
 		at += len(".log")
 		rest, _ := cutLineNumber(text[at+1:], '-')
 		if isRotated := end < len(text) && text[end] == ':' && allDigits(text[at+1:end]); !isRotated {
-			if opensDate(text[at+1:]) {
+			if logline.OpensDate(text[at+1:]) {
 				rest = text[at+1:]
 			}
 			return cut{place: place{file: text[:at]}, key: text[:at], rest: rest}, true

@@ -5,17 +5,14 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
-const (
-	// longestDate is the most that stands before the time of day, as in "Wednesday, September 24, 2025 @ ".
-	longestDate = 36
-	sternShort  = "01-02 15:04:05"
-)
+const sternShort = "01-02 15:04:05"
 
 // cutTime reads the time that kubectl, stern, a CI runner or a log viewer put first.
 func cutTime(text []byte) (c cut, ok bool) {
-	end := timeEnd(text)
+	end := logline.TimeEnd(text)
 	if end == 0 {
 		// Grafana's download opens with milliseconds since 1970.
 		const digits = 13
@@ -30,7 +27,7 @@ func cutTime(text []byte) (c cut, ok bool) {
 		c.rest = rest
 	}
 	fraction := fractionDigits(stamp)
-	if opensLevel(c.rest) || fraction <= 6 && opensBracketedLevel(c.rest) || stamp[4] == '/' && opensDate(stamp) && !statesDate(c.rest) {
+	if logline.OpensLevel(c.rest) || fraction <= 6 && logline.OpensBracketedLevel(c.rest) || stamp[4] == '/' && logline.OpensDate(stamp) && !logline.StatesDate(c.rest) {
 		return c, false // The time is the line's own.
 	}
 	c.at, c.wordless = outerTime(stamp, c.rest), true
@@ -48,7 +45,7 @@ func cutTime(text []byte) (c cut, ok bool) {
 // outerTime reads a prefix's time. One that is coarse or in an unknown zone would only
 // blur the order of lines that have a date of their own.
 func outerTime(stamp, line []byte) model.Time {
-	if fractionDigits(stamp) == 0 && statesDate(line) {
+	if fractionDigits(stamp) == 0 && logline.StatesDate(line) {
 		return 0
 	}
 	if zone := len(stamp) - len("+0200"); zone >= len(time.DateTime) && (stamp[zone] == '+' || stamp[zone] == '-') {
@@ -69,7 +66,7 @@ func fractionDigits(stamp []byte) int {
 
 // cutSyslog reads "<time> host program[pid]: ", as journalctl and syslog daemons write it.
 func cutSyslog(text []byte) (c cut, ok bool) {
-	end := timeEnd(text)
+	end := logline.TimeEnd(text)
 	if end == 0 || end == len(text) || text[end] != ' ' {
 		return c, false
 	}
@@ -79,7 +76,7 @@ func cutSyslog(text []byte) (c cut, ok bool) {
 	program, pid, hasPID := bytes.Cut(tag, []byte("["))
 	program = bytes.TrimSuffix(program, []byte(":"))
 	if !bytes.HasSuffix(tag, []byte(":")) || hasPID && !allDigits(bytes.TrimSuffix(pid, []byte("]:"))) ||
-		!isWord(host) || !isWord(program) || isLevel(host) {
+		!isWord(host) || !isWord(program) || logline.IsLevel(host) {
 		return c, false
 	}
 	c.rest = text[min(len(text), end+len(host)+len(tag)+3):]
@@ -99,75 +96,6 @@ func isWord(text []byte) bool {
 		}
 	}
 	return len(text) > 0
-}
-
-// timeEnd returns the end of the date and time that text opens with, in any order and
-// language, or zero.
-func timeEnd(text []byte) int {
-	colon := bytes.IndexByte(text[:min(len(text), longestDate+3)], ':')
-	if colon < 1 || colon+6 > len(text) || !isDigit(text[colon-1]) || text[colon+3] != ':' ||
-		!allDigits(text[colon+1:colon+3]) || !allDigits(text[colon+4:colon+6]) || !isDate(text[:colon]) {
-		return 0
-	}
-	end := colon + 6
-	if end+1 < len(text) && (text[end] == '.' || text[end] == ',') && isDigit(text[end+1]) {
-		end = min(digitsEnd(text, end+1), end+10)
-	}
-	end += zoneLength(text[end:])
-	if text[0] == '[' {
-		if end == len(text) || text[end] != ']' {
-			return 0
-		}
-		end++
-	}
-	return end
-}
-
-// isDate reports whether text can be a date and an hour: numbers alone, or numbers after
-// the names of a month and a day. A name before a whole date is another prefix.
-func isDate(text []byte) bool {
-	words, joined, inWord := 0, false, false
-	for i, c := range text {
-		isName := c >= 0x80 || isLetter(c) && (c != 'T' || i == 0 || !isDigit(text[i-1]))
-		switch {
-		case isName:
-			if !inWord {
-				words++
-			}
-		case isDigit(c) && !inWord, c == 'T', i > 0 && (c == ' ' || c == ',' || c == '.' || c == '@'), i == 0 && c == '[':
-		case i > 0 && (c == '-' || c == '/'):
-			joined = true
-		default:
-			return false
-		}
-		inWord = isName
-	}
-	if words == 0 {
-		return true
-	}
-	day := bytes.IndexAny(text, "0123456789")
-	return words <= 2 && !joined && digitsEnd(text, day) < len(text)
-}
-
-func zoneLength(text []byte) int {
-	switch {
-	case len(text) == 0:
-		return 0
-	case text[0] == 'Z':
-		return 1
-	case len(text) >= 5 && (text[0] == '+' || text[0] == '-') && allDigits(text[1:3]):
-		if text[3] == ':' {
-			return min(len(text), len("+02:00"))
-		}
-		return len("+0200")
-	case text[0] == ' ':
-		for _, word := range [...]string{" AM", " PM", " am", " pm", " UTC", " GMT"} {
-			if bytes.HasPrefix(text, []byte(word)) && (len(text) == len(word) || !isLetter(text[len(word)])) {
-				return len(word)
-			}
-		}
-	}
-	return 0
 }
 
 func digitsEnd(text []byte, pos int) int {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
 var yamlKey = regexp.MustCompile(`^([a-z][A-Za-z0-9]*):(?: +(.*))?$`)
@@ -42,7 +44,7 @@ func (d *decoder) continueYAML(line []byte) bool {
 
 func (d *decoder) takeTopKey(line []byte) bool {
 	doc, parts := &d.saved.document, yamlKey.FindSubmatch(line)
-	if parts == nil || isLevel(parts[1]) {
+	if parts == nil || logline.IsLevel(parts[1]) {
 		return false
 	}
 	key, value := string(parts[1]), bytes.TrimSpace(parts[2])

@@ -2,6 +2,7 @@ package logline
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
@@ -129,29 +130,26 @@ func uncoloured(word []byte) []byte {
 	return word
 }
 
-func cutWord(text []byte) (word, rest []byte) {
-	end := 0
-	for end < len(text) && !isBlank(text[end]) && text[end] != '\n' {
+// opensConsole recognises a time with a level or a tab after it, or a level and a tab.
+func opensConsole(text []byte) bool {
+	switch {
+	case OpensDate(text):
+		end := TimeEnd(text)
+		return end > 0 && (OpensLevel(text[end:]) || hasPrefix(text[end:], "\t"))
+	case OpensEpoch(text):
+		return OpensLevel(bytes.TrimLeft(text, "0123456789.e+"))
+	}
+	return hasPrefix(text, "INFO\t", "ERROR\t", "DEBUG\t")
+}
+
+// opensTimeAndLevel recognises an RFC 3339 time with a level after it.
+func opensTimeAndLevel(text []byte) bool {
+	if !OpensDate(text) {
+		return false
+	}
+	end := len(time.DateOnly)
+	for end < len(text) && text[end] > ' ' {
 		end++
 	}
-	return text[:end], text[end:]
+	return end < len(text) && OpensLevel(text[end:]) && TimeEnd(text) == end
 }
-
-func fromLineBreak(text []byte) []byte {
-	if at := bytes.IndexByte(text, '\n'); at >= 0 {
-		return text[at:]
-	}
-	return nil
-}
-
-func skipBlanks(text []byte) []byte {
-	for len(text) > 0 && isBlank(text[0]) {
-		text = text[1:]
-	}
-	return text
-}
-
-func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
-func isUpper(c byte) bool  { return c >= 'A' && c <= 'Z' }
-func isDigit(c byte) bool  { return c >= '0' && c <= '9' }
-func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }

@@ -39,16 +39,10 @@ type Entry struct {
 	unescaped          []byte
 }
 
-// decoders each fill an empty entry, or report that the text is not of their layout.
-// They are tried in turn for each line, because one stream may mix several.
-var decoders = [...]func(e *Entry, text []byte) bool{
-	decodeJSON, decodeKlog, decodeConsole, decodeLogrusTerminal, decodeLogfmt, decodePlain,
-}
-
 // Decode reads text into e. Text of no known layout is all message.
 func (e *Entry) Decode(text []byte) {
-	for _, decode := range decoders {
-		if e.reset(text); decode(e, text) {
+	for i := range encoders {
+		if e.reset(text); encoders[i].decode(e, text) {
 			break
 		}
 	}

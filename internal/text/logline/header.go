@@ -1,8 +1,6 @@
 package logline
 
 import (
-	"bytes"
-
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
@@ -122,24 +120,4 @@ func (e *Entry) callerIn(value []byte) []byte {
 		return nil
 	}
 	return caller
-}
-
-// readLevel reports whether word is a level, and whether that level means failure.
-func readLevel(word []byte) (known, failed bool) {
-	var lower [len("emergency")]byte
-	if len(word) > len(lower) {
-		word = word[:len("level(-")]
-	}
-	for i, c := range word {
-		lower[i] = c | 0x20
-	}
-	switch name := lower[:len(word)]; string(name) {
-	case "info", "debug", "trace", "warn", "warning", "notice", "inf", "dbg", "debu", "trc", "trac", "wrn":
-		return true, false
-	case "error", "dpanic", "panic", "fatal", "critical", "alert", "emergency", "err", "erro", "eror", "fata", "ftl", "pani":
-		return true, true
-	default:
-		// zap has no names for logr's verbosities, and writes "Level(-3)".
-		return bytes.HasPrefix(name, []byte("level(")), false
-	}
 }

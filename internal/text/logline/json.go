@@ -51,3 +51,15 @@ func (e *Entry) jsonFormat() Format {
 	}
 	return LogrusJSON
 }
+
+// opensJSON tells a JSON log line from the fields that follow a message.
+func opensJSON(text []byte) bool {
+	if len(text) == 0 || text[0] != '{' {
+		return false
+	}
+	return hasPrefix(text, `{"level":`, `{"severity":`, `{"ts":`, `{"log.level":`) ||
+		contains(text, `"level":"`) && contains(text, `"ts":`) ||
+		contains(text, `"msg":`, `"message":`) && contains(text, `"level":`, `"severity":`, `"ts":`, `"time":`, `timestamp":`, `"logger":`)
+}
+
+func jsonStatesDate(text []byte) bool { return contains(text, `"ts":`, `"time":`, `timestamp":`) }

@@ -84,3 +84,9 @@ func opensWithPair(text []byte) bool {
 func isLoggerPrefix(word []byte) bool {
 	return bytes.ContainsAny(word, "/.-") || bytes.Contains(word, []byte("ontroller"))
 }
+
+// OpensKlog reports whether text begins with klog's header, as in "E0102 15:".
+func OpensKlog(text []byte) bool {
+	return len(text) > 8 && text[5] == ' ' && text[8] == ':' && allDigits(text[1:5]) &&
+		(text[0] == 'I' || text[0] == 'W' || text[0] == 'E' || text[0] == 'F')
+}

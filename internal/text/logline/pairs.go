@@ -183,3 +183,9 @@ func appendQuoted(dst, text []byte) []byte {
 	}
 	return append(dst, '"')
 }
+
+func opensLogfmt(text []byte) bool {
+	return hasPrefix(text, "time=", "ts=", "level=", `"level"=`, `"ts"=`)
+}
+
+func logfmtStatesDate(text []byte) bool { return hasPrefix(text, "time=", "ts=") }

@@ -107,3 +107,19 @@ func (e *Entry) cutCaller(text []byte) []byte {
 	e.Caller = word
 	return skipBlanks(bytes.TrimPrefix(rest, []byte(" > "))) // zerolog's console
 }
+
+// opensLogrusTerminal recognises "INFO[0012]".
+func opensLogrusTerminal(text []byte) bool {
+	return len(text) > 5 && text[4] == '[' && isDigit(text[5]) && hasPrefix(text, "INFO", "WARN", "ERRO", "DEBU", "TRAC", "FATA")
+}
+
+// opensPlain recognises the date of Go's log package, or a level that is marked as one.
+// Any other date may be part of a sentence.
+func opensPlain(text []byte) bool {
+	if !OpensDate(text) {
+		return OpensBracketedLevel(text)
+	}
+	end := TimeEnd(text)
+	return end > 0 && (text[4] == '/' || OpensLevel(bytes.TrimLeft(text[end:], "[")) ||
+		hasPrefix(text[end:], " [", " E |", " W |", " I |", " D |"))
+}

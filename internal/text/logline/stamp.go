@@ -170,11 +170,3 @@ func number(digits []byte) int {
 	}
 	return value
 }
-
-func leadingDigits(text []byte) []byte {
-	end := 0
-	for end < len(text) && isDigit(text[end]) {
-		end++
-	}
-	return text[:end]
-}
