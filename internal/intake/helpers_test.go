@@ -12,6 +12,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/tinylib/msgp/msgp"
 
@@ -97,6 +98,10 @@ func compress(encoding, body string) string {
 	switch encoding {
 	case "gzip":
 		w := gzip.NewWriter(&out)
+		_, _ = w.Write([]byte(body))
+		_ = w.Close()
+	case "deflate":
+		w := zlib.NewWriter(&out)
 		_, _ = w.Write([]byte(body))
 		_ = w.Close()
 	case "zstd":

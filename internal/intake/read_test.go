@@ -161,6 +161,8 @@ func TestUndecodableBodiesNameTheCause(t *testing.T) {
 		{body, "Content-Encoding", "zstd", "corrupt zstd"},
 		{compress("zstd", body)[:40], "Content-Encoding", "zstd", "truncated zstd"},
 		{body, "Content-Encoding", "snappy", "corrupt snappy"},
+		{body, "Content-Encoding", "zlib", "corrupt zlib"},
+		{compress("deflate", body)[:40], "Content-Encoding", "deflate", "corrupt zlib"},
 		{body, "Content-Encoding", "br", `unknown Content-Encoding "br"`},
 		{zipped[20:], "Content-Type", "text/plain", "binary data"},
 		{`[{"date":17`, "Content-Type", "text/plain", "no readable JSON"},
@@ -174,10 +176,20 @@ func TestUndecodableBodiesNameTheCause(t *testing.T) {
 	}
 }
 
+func TestDeflateMayHoldACompressedFile(t *testing.T) {
+	got := post(t, compress("deflate", compress("gzip", "a\n")), Limits{}, "Content-Encoding", "Deflate")
+	if !cmp.Equal(got.texts(), []string{"a"}) {
+		t.Errorf("got %q", got.texts())
+	}
+}
+
 func TestABrokenOrOversizedStreamIsNoDecodeError(t *testing.T) {
-	for _, encoding := range []string{"", "gzip", "zstd", "snappy"} {
+	for _, encoding := range []string{"", "gzip", "zstd", "snappy", "deflate"} {
 		body, header := compress(encoding, strings.Repeat(shipped("a"), 100)), headers("Content-Encoding", encoding)
 		for _, cut := range []int{0, 5, len(body) / 2, len(body)} {
+			if encoding == "deflate" && cut == len(body) {
+				continue // zlib reads nothing after its checksum.
+			}
 			// This is what net/http gives for a dropped connection.
 			broken := io.MultiReader(strings.NewReader(body[:cut]), iotest.ErrReader(io.ErrUnexpectedEOF))
 			err := ReadRequest(broken, header, Limits{}, &collector{})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -38,10 +39,16 @@ type unpacker struct {
 var unpackers = sync.Pool{New: func() any { return &unpacker{buffered: bufio.NewReaderSize(nil, 32<<10)} }}
 
 func unpack(r io.Reader, encoding string, limit int64) (*unpacker, error) {
+	encoding = strings.ToLower(strings.TrimSpace(encoding))
+	// Vector calls zlib "deflate", and the Collector uses either name. What it holds
+	// may be a compressed file, which is recognised by its first bytes as usual.
+	if first, _, _ := strings.Cut(encoding, ","); first == "deflate" || first == "zlib" {
+		r, encoding = &zlibReader{packed: meter{r: r, left: limit}}, ""
+	}
 	u := unpackers.Get().(*unpacker)
 	u.packed = meter{r: r, left: limit}
 	u.buffered.Reset(&u.packed)
-	u.encoding = strings.ToLower(strings.TrimSpace(encoding))
+	u.encoding = encoding
 	plain, err := u.open(limit)
 	if err != nil {
 		err = u.explain(err)
@@ -142,6 +149,25 @@ func (u *unpacker) explain(err error) error {
 func (u *unpacker) release() {
 	u.packed, u.plain = meter{}, meter{}
 	unpackers.Put(u)
+}
+
+// zlibReader inflates a stream, and reports corrupt data as a [*DecodeError].
+type zlibReader struct {
+	packed meter
+	plain  io.Reader
+}
+
+func (z *zlibReader) Read(p []byte) (n int, err error) {
+	if z.plain == nil {
+		z.plain, err = zlib.NewReader(&z.packed)
+	}
+	if err == nil {
+		n, err = z.plain.Read(p)
+	}
+	if err != nil && !errors.Is(err, io.EOF) && !z.packed.failed() {
+		err = &DecodeError{Cause: "corrupt zlib data", Err: err}
+	}
+	return n, err
 }
 
 // meter bounds a reader and remembers how it ended.

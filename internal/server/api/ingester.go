@@ -100,7 +100,7 @@ func (in *Ingester) ingest(ctx context.Context, d delivery) (model.Outcomes, err
 	read := func(limit int64, sink intake.Sink) error {
 		body, limits := slices.Clone(chunks), in.limits
 		limits.Body = limit
-		return inflating(d.read)(&body, d.header, limits, sink)
+		return d.read(&body, d.header, limits, sink)
 	}
 
 	if _, err := v.take(ctx, v.slots, nil); err != nil {
