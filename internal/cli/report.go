@@ -56,7 +56,7 @@ func (c *command) report(ctx context.Context, files []file) int {
 }
 
 func (c *command) parseOptions(ctx context.Context, settings config.Config, files []file) parse.Options {
-	return parse.Options{Vocabulary: settings.Vocabulary, Near: c.someDate(ctx, files)}
+	return parse.Options{Vocabulary: settings.Vocabulary, ReferenceTime: c.someDate(ctx, files)}
 }
 
 // parseAll reads files side by side, and returns their results in the files' order.

@@ -32,7 +32,7 @@ var keyRoles = map[string]parse.Role{
 	"ignore":     parse.RoleNoise,
 }
 
-var phraseEvents = map[string]model.Action{
+var phraseActions = map[string]model.Action{
 	"start":    model.ActionStart,
 	"end":      model.ActionEnd,
 	"success":  model.ActionSuccess,
@@ -46,7 +46,7 @@ func (s vocabularySection) build() (*parse.Vocabulary, error) {
 	words := parse.DefaultVocabulary()
 	err := errors.Join(
 		addWords("vocabulary.keys", s.Keys, keyRoles, words.AddKey),
-		addWords("vocabulary.phrases", s.Phrases, phraseEvents, words.AddPhrase),
+		addWords("vocabulary.phrases", s.Phrases, phraseActions, words.AddPhrase),
 	)
 	return words, err
 }

@@ -28,7 +28,7 @@ type clock struct {
 
 	previous model.Time
 	// forwards is how many more times the lines stepped forwards than backwards.
-	forwards int64
+	netForwardSteps int64
 }
 
 // timeOf returns the time of the current line, and notes it in the stream.
@@ -49,9 +49,9 @@ func (p *Parser) timeOf(own logline.Stamp, record *intake.Record, s *stream) (mo
 }
 
 func (p *Parser) withYear(yearless, runtime model.Time, c *clock) model.Time {
-	for _, near := range [...]model.Time{runtime, p.options.Near, c.date} {
-		if logline.Believable(near) {
-			return logline.Nearest(yearless, near)
+	for _, reference := range [...]model.Time{runtime, p.options.ReferenceTime, c.date} {
+		if logline.Plausible(reference) {
+			return logline.Nearest(yearless, reference)
 		}
 	}
 	c.guessed = true
@@ -65,26 +65,26 @@ func (c *clock) step(at model.Time) {
 	case second == 0:
 		return
 	case c.previous != 0 && second > c.previous:
-		c.forwards++
+		c.netForwardSteps++
 	case second < c.previous:
-		c.forwards--
+		c.netForwardSteps--
 	}
 	c.previous = second
 }
 
-func (c *clock) newestFirst() bool { return c.forwards < 0 }
+func (c *clock) newestFirst() bool { return c.netForwardSteps < 0 }
 
-// settleTimes corrects what only later lines could tell: the year of a source's first
+// correctTimes corrects what only later lines could tell: the year of a source's first
 // lines, and that it runs newest first. It may be repeated.
-func (p *Parser) settleTimes() {
-	unsettled := false
+func (p *Parser) correctTimes() {
+	needed := false
 	for _, s := range p.streams {
-		unsettled = unsettled || s.newestFirst() || s.firstDate != 0
+		needed = needed || s.newestFirst() || s.firstDate != 0
 	}
-	if !unsettled {
+	if !needed {
 		return
 	}
-	for _, entry := range p.folder.entries {
+	for _, entry := range p.batch.entries {
 		for i := range entry.Observations {
 			seen := &entry.Observations[i]
 			if seen.Order >= lineNumbers || seen.Signature.Action.FromCluster() {
@@ -106,7 +106,7 @@ func (p *Parser) settleTimes() {
 func lineTime(own logline.Stamp, runtime model.Time) (model.Time, model.Precision) {
 	switch lag := runtime.Sub(own.Time); {
 	// No line is written after it was collected: its clock is wrong, or local time east of UTC.
-	case (!own.Time.Dated() || lag < -10*time.Minute) && logline.Believable(runtime):
+	case (!own.Time.Dated() || lag < -10*time.Minute) && logline.Plausible(runtime):
 		return runtime, model.PrecisionFraction
 	case own.Time == 0:
 		return 0, model.PrecisionNone
@@ -119,8 +119,8 @@ func lineTime(own logline.Stamp, runtime model.Time) (model.Time, model.Precisio
 	}
 }
 
-// SetNear changes [Options.Near] for the records that follow.
-func (p *Parser) SetNear(near model.Time) { p.options.Near = near }
+// SetReferenceTime changes [Options.Near] for the records that follow.
+func (p *Parser) SetReferenceTime(reference model.Time) { p.options.ReferenceTime = reference }
 
 // FirstDate returns the first full date on any line of sample, or zero.
 func FirstDate(sample []byte) model.Time {

@@ -104,9 +104,9 @@ func (p *Parser) fileChange(record *intake.Record, change audit.Change) *model.O
 
 // fileSnapshot takes a time of zero for a snapshot that dates from its arrival.
 func (p *Parser) fileSnapshot(record *intake.Record, object snapshot.Record, at model.Time) *model.Object {
-	event, order := model.ActionSnapshot, int64(at)
+	action, order := model.ActionSnapshot, int64(at)
 	if object.Deleted {
-		event = model.ActionDeleted
+		action = model.ActionDeleted
 	}
 	line := xxhash.Sum64(object.Line())
 	if at == 0 {
@@ -114,27 +114,27 @@ func (p *Parser) fileSnapshot(record *intake.Record, object snapshot.Record, at 
 		order = record.Number
 		line += uint64(order) //nolint:gosec // Any number will do in a hash.
 	}
-	return p.file(event, "", object.Type, object.Key, model.Observation{
+	return p.file(action, "", object.Type, object.Key, model.Observation{
 		Time: at, Order: order, Line: line, Source: record.Source,
 		Text: bounded([]byte(object.Describe()), model.MaxText), Detail: &model.Detail{Snapshot: &object.Snapshot},
 	})
 }
 
 // file returns nil for an object whose name or namespace cannot be one.
-func (p *Parser) file(event model.Action, operator string, t model.Type, key model.Key, observation model.Observation) *model.Object {
+func (p *Parser) file(action model.Action, operator string, t model.Type, key model.Key, observation model.Observation) *model.Object {
 	if !isName([]byte(key.Name)) || key.Namespace.Value != "" && !isNamespace([]byte(key.Namespace.Value)) {
 		return nil
 	}
 	observation.Signature = p.signatures.get(&signatureParts{
-		event: event, operator: operator, group: partBytes(t.Group), kind: []byte(t.Kind), resource: []byte(t.Resource),
+		action: action, operator: operator, group: partBytes(t.Group), kind: []byte(t.Kind), resource: []byte(t.Resource),
 	}).LineSignature
 	entry := p.entryOf(key)
 	entry.Observations = append(entry.Observations, observation)
 	return &model.Object{Type: observation.Signature.Type, Key: entry.Key}
 }
 
-func (p *Parser) entryOf(key model.Key) *keyed {
-	return p.folder.entry(partBytes(key.Namespace), []byte(key.Name))
+func (p *Parser) entryOf(key model.Key) *keyEntry {
+	return p.batch.entry(partBytes(key.Namespace), []byte(key.Name))
 }
 
 func partBytes(part model.Part) []byte {

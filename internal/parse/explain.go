@@ -57,7 +57,7 @@ func (p *Parser) explainLine(record *intake.Record, at model.Time) {
 		if kind == nil {
 			kind = object.hint
 		}
-		e.Action, e.Object = l.event, &model.Object{
+		e.Action, e.Object = l.action, &model.Object{
 			Type: model.Type{Group: part(object.group), Kind: model.OrNull(clean(kind, model.MaxName))},
 			Key:  model.Key{Namespace: part(object.namespace), Name: string(object.name)},
 		}

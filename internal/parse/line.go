@@ -24,9 +24,9 @@ type line struct {
 	values [roleCount][]byte
 	// head is the start of the message in lower case, and opening the phrase it begins with.
 	head    []byte
-	opening phrase
+	opening knownPhrase
 	// lead is the tag before that phrase, and subject the text after it.
-	lead, subject []byte
+	tag, subject []byte
 	// number is that of a pass which the message numbers, and numbered the object after it.
 	number, numbered []byte
 	// retries and givesUp tell what the message says will become of a failure.
@@ -34,12 +34,12 @@ type line struct {
 
 	// object is what the line is about. Its name is nil if the line names nothing.
 	object reference
-	event  model.Action
-	mark   []byte
+	action model.Action
+	phrase []byte
 }
 
 // read runs the stages on text, whose conflicts are already in l.targets.
-func (l *line) read(text []byte, words *lexicon) {
+func (l *line) read(text []byte, words *vocabularyIndex) {
 	l.Decode(text)
 	l.assignRoles(words)
 	l.readOpening(words)
@@ -48,7 +48,7 @@ func (l *line) read(text []byte, words *lexicon) {
 	}
 }
 
-func (l *line) assignRoles(words *lexicon) {
+func (l *line) assignRoles(words *vocabularyIndex) {
 	l.roles, l.first, l.values = l.roles[:0], [roleCount]int{}, [roleCount][]byte{}
 	for i, field := range l.Fields {
 		role := words.role(field.Key)
@@ -102,7 +102,7 @@ func (l *line) errorText() []byte {
 		return l.value(RoleError)
 	}
 	// In "Error updating a/b, will retry: no room", the error is what follows the colon.
-	if _, cause, found := bytes.Cut(l.subject, []byte(": ")); found && len(cause) > 0 && l.opening.event.Fails() {
+	if _, cause, found := bytes.Cut(l.subject, []byte(": ")); found && len(cause) > 0 && l.opening.action.Fails() {
 		return cause
 	}
 	return l.Message

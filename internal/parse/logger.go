@@ -55,11 +55,11 @@ func ownLogger(logger []byte) []byte {
 	return logger
 }
 
-// ownerNamed reports whether the line's controller, logger or file is named for word, as
+// controllerNamedFor reports whether the line's controller, logger or file is named for word, as
 // "widget-controller" and "controller_widget" are for "Widget".
-func (l *line) ownerNamed(word []byte) bool {
-	var buffer [maxTopic]byte
-	wanted := appendSquashed(buffer[:0], word[:min(len(word), maxTopic)])
+func (l *line) controllerNamedFor(word []byte) bool {
+	var buffer [maxSubject]byte
+	wanted := appendSquashed(buffer[:0], word[:min(len(word), maxSubject)])
 	return isNamedFor(l.value(RoleController), wanted) || isNamedFor(l.Logger, wanted) ||
 		bytes.HasSuffix(l.callerFile(), []byte("controller")) && isNamedFor(l.callerFile(), wanted)
 }

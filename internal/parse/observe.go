@@ -21,62 +21,62 @@ func (p *Parser) observe(record *intake.Record, stream *stream, at model.Time, p
 		Pass:   l.passHash(record.Source),
 		Source: record.Source,
 	}
-	speaker := signatureParts{
+	parts := signatureParts{
 		precision:  precision,
 		hasPass:    seen.Pass != 0,
 		operator:   record.Source.Operator,
 		controller: l.value(RoleController),
 		logger:     ownLogger(l.Logger),
 	}
-	if len(l.targets) == 0 && !l.event.Fails() {
-		p.observeOrdinary(record, &seen, &speaker)
+	if len(l.targets) == 0 && !l.action.Fails() {
+		p.observeOrdinary(record, &seen, &parts)
 		return
 	}
 
 	p.scratch = l.AppendWithoutStack(p.scratch[:0])
 	seen.Line, seen.Text = p.ranker.Identify(record), excerpt(p.scratch, model.MaxText)
 	detail := l.detail()
-	var entry *keyed
+	var entry *keyEntry
 	if l.object.name != nil {
-		seen.Signature, entry = p.objectSignature(speaker), p.folder.entry(l.object.namespace, l.object.name)
+		seen.Signature, entry = p.objectSignature(parts), p.batch.entry(l.object.namespace, l.object.name)
 		detail.Parent = &model.Object{Type: seen.Signature.Type, Key: entry.Key}
 	}
-	rejected := p.observeConflicts(stream, seen, speaker, detail)
+	rejected := p.observeConflicts(stream, seen, parts, detail)
 	if entry != nil {
 		detail.Parent, detail.Rejected = nil, rejected
 		seen.Detail = &detail
 		stream.add(entry, seen)
 	}
 	if l.HasStack() {
-		stream.awaiting = stream.awaiting[:0]
+		stream.awaitingSite = stream.awaitingSite[:0]
 	}
 }
 
 // observeOrdinary files a line that tells of no trouble, unless it would add nothing.
-func (p *Parser) observeOrdinary(record *intake.Record, seen *model.Observation, speaker *signatureParts) {
+func (p *Parser) observeOrdinary(record *intake.Record, seen *model.Observation, parts *signatureParts) {
 	l := &p.line
-	if !l.addsSomething() {
+	if !l.isInformative() {
 		return
 	}
-	seen.Signature = p.objectSignature(*speaker)
-	if entry := p.folder.entry(l.object.namespace, l.object.name); p.fileOrdinary(entry, record, seen) {
+	seen.Signature = p.objectSignature(*parts)
+	if entry := p.batch.entry(l.object.namespace, l.object.name); p.fileOrdinary(entry, record, seen) {
 		p.scratch = l.AppendWithoutStack(p.scratch[:0])
 		entry.Observations[len(entry.Observations)-1].Text = clean(p.scratch, model.MaxText)
 	}
 }
 
-// addsSomething is false for a step that tells no more than the object's name.
-func (l *line) addsSomething() bool {
-	return l.event != model.ActionStep || l.hasPass() || l.object.kind != nil || l.object.hint != nil || len(l.value(RoleController)) > 0
+// isInformative is false for a step that tells no more than the object's name.
+func (l *line) isInformative() bool {
+	return l.action != model.ActionStep || l.hasPass() || l.object.kind != nil || l.object.hint != nil || len(l.value(RoleController)) > 0
 }
 
 // fileOrdinary reports whether it added the observation, and that is one to keep its text.
-func (p *Parser) fileOrdinary(entry *keyed, record *intake.Record, seen *model.Observation) (wantsText bool) {
-	event := seen.Signature.Action
-	if event == model.ActionStep && entry.repeats(seen) {
+func (p *Parser) fileOrdinary(entry *keyEntry, record *intake.Record, seen *model.Observation) (wantsText bool) {
+	action := seen.Signature.Action
+	if action == model.ActionStep && entry.repeats(seen) {
 		return false
 	}
-	sample := mix(seen.Pass, uint64(event))
+	sample := mix(seen.Pass, uint64(action))
 	if seen.Pass == 0 {
 		seen.Line = p.ranker.Identify(record)
 		sample = seen.Line
@@ -89,14 +89,14 @@ func (p *Parser) fileOrdinary(entry *keyed, record *intake.Record, seen *model.O
 // namespace if its type is known to have none.
 func (p *Parser) objectSignature(parts signatureParts) *model.LineSignature {
 	object := &p.line.object
-	parts.event, parts.mark = p.line.event, p.line.mark
+	parts.action, parts.phrase = p.line.action, p.line.phrase
 	parts.group, parts.kind, parts.hint = object.group, object.kind, object.hint
 	signature := p.signatures.get(&parts)
-	object.settleScope(signature)
+	object.applyScope(signature)
 	return signature.LineSignature
 }
 
-func (r *reference) settleScope(signature knownSignature) {
+func (r *reference) applyScope(signature knownSignature) {
 	// With a namespace and no group, it may be a custom type that shares a built-in's name.
 	if signature.clusterScoped && (r.namespace == nil || r.group != nil) {
 		r.namespace = statedEmpty
@@ -104,13 +104,13 @@ func (r *reference) settleScope(signature knownSignature) {
 }
 
 // add files an observation with a Detail, whose site may be in the records that follow.
-func (s *stream) add(entry *keyed, seen model.Observation) {
+func (s *stream) add(entry *keyEntry, seen model.Observation) {
 	entry.Observations = append(entry.Observations, seen)
-	s.awaiting = append(s.awaiting, seen.Detail)
+	s.awaitingSite = append(s.awaitingSite, seen.Detail)
 }
 
 func (l *line) detail() model.Detail {
-	detail := model.Detail{Error: excerpt(l.tellingError(), model.MaxError)}
+	detail := model.Detail{Error: excerpt(l.reportedError(), model.MaxError)}
 	if len(l.Caller) > 0 {
 		detail.Echo = xxhash.Sum64(l.Caller)
 	} else {
@@ -118,14 +118,14 @@ func (l *line) detail() model.Detail {
 	}
 	if l.HasStack() {
 		detail.Site = clean(callsite.InStack(l.Stack()), model.MaxName)
-	} else if !bytes.HasPrefix(l.head, []byte("reconciler error")) && l.opening.event != model.ActionPanic {
+	} else if !bytes.HasPrefix(l.head, []byte("reconciler error")) && l.opening.action != model.ActionPanic {
 		detail.Site = clean(callsite.OfCaller(l.Caller), model.MaxName)
 	}
 	return detail
 }
 
-// tellingError is the error's text or, for a conflict, whichever text holds it.
-func (l *line) tellingError() []byte {
+// reportedError is the error's text or, for a conflict, whichever text holds it.
+func (l *line) reportedError() []byte {
 	text := l.errorText()
 	if len(l.targets) == 0 || conflict.Index(text) >= 0 {
 		return text

@@ -20,7 +20,7 @@ type Options struct {
 	// Vocabulary replaces [DefaultVocabulary]. It is read once, by [New].
 	Vocabulary *Vocabulary
 	// Near is a time from the caller's other input. It gives klog's lines their year.
-	Near model.Time
+	ReferenceTime model.Time
 	// Now replaces [time.Now], which is the last resort for that year.
 	Now func() time.Time
 	// Explain, if set, is told how each record was read.
@@ -30,7 +30,7 @@ type Options struct {
 // Parser is an [intake.Sink] that gathers observations. It is for one goroutine.
 type Parser struct {
 	options    Options
-	words      *lexicon
+	words      *vocabularyIndex
 	signatures signatures
 	line       line
 	known      known
@@ -41,7 +41,7 @@ type Parser struct {
 	// rejected holds the current line's targets, as they were filed.
 	rejected []model.Object
 
-	folder   folder
+	batch    entrySet
 	ranker   intake.Ranker
 	streams  map[model.ID]*stream
 	latest   *stream
@@ -55,8 +55,8 @@ type Parser struct {
 type stream struct {
 	model.SourceStats
 	// awaiting holds the details of the source's latest line, until a frame gives their site.
-	awaiting []*model.Detail
-	finder   callsite.Finder
+	awaitingSite []*model.Detail
+	finder       callsite.Finder
 	clock
 	sampling sampling
 }
@@ -71,7 +71,7 @@ func New(options Options) *Parser {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	p := &Parser{options: options, words: newLexicon(options.Vocabulary), signatures: signatures{byParts: map[string]knownSignature{}}}
+	p := &Parser{options: options, words: newVocabularyIndex(options.Vocabulary), signatures: signatures{byParts: map[string]knownSignature{}}}
 	p.known.tree.StampWidth, p.known.credit = p.known.stampWidth, maxCredit
 	p.Reset()
 	return p
@@ -79,7 +79,7 @@ func New(options Options) *Parser {
 
 // Reset starts a new batch. A Batch that was already returned stays valid.
 func (p *Parser) Reset() {
-	p.folder = folder{byKey: map[string]*keyed{}}
+	p.batch = entrySet{byKey: map[string]*keyEntry{}}
 	p.ranker.Reset()
 	p.streams, p.latest, p.sources = map[model.ID]*stream{}, nil, nil
 	p.outcomes, p.usedBefore = model.Outcomes{}, 0
@@ -89,8 +89,8 @@ func (p *Parser) Reset() {
 // Batch returns what has been observed since the last Reset, with keys and sources in
 // the order they were met. More records would change it, unless Reset comes first.
 func (p *Parser) Batch() model.Batch {
-	p.settleTimes()
-	return model.Batch{Entries: p.folder.entries, Sources: p.sources}
+	p.correctTimes()
+	return model.Batch{Entries: p.batch.entries, Sources: p.sources}
 }
 
 // Outcomes counts the records since the last Reset.
@@ -117,7 +117,7 @@ func (p *Parser) Record(record *intake.Record) {
 	stream := p.streamOf(record.Source)
 	var used bool
 	// klog indents the lines of a long error as a trace does, and one may hold a conflict.
-	if (record.Frame || len(stream.awaiting) > 0 && callsite.OpensTrace(record.Text)) && conflict.Index(record.Text) < 0 {
+	if (record.Frame || len(stream.awaitingSite) > 0 && callsite.OpensTrace(record.Text)) && conflict.Index(record.Text) < 0 {
 		used = p.takeFrame(record, stream)
 	} else {
 		used = p.takeLine(record, stream)
@@ -149,7 +149,7 @@ func (p *Parser) streamOf(source *model.Source) *stream {
 }
 
 func (p *Parser) takeLine(record *intake.Record, stream *stream) (used bool) {
-	stream.awaiting, stream.finder = stream.awaiting[:0], callsite.Finder{}
+	stream.awaitingSite, stream.finder = stream.awaitingSite[:0], callsite.Finder{}
 	l := &p.line
 	l.targets, p.rejected = conflict.AppendTargets(l.targets[:0], record.Text), nil
 	l.dropInvalidTargets()
@@ -158,7 +158,7 @@ func (p *Parser) takeLine(record *intake.Record, stream *stream) (used bool) {
 	if used = l.object.name != nil || len(l.targets) > 0; used {
 		p.observe(record, stream, at, precision)
 	}
-	stream.count(new(l.tally(used)), at, used)
+	stream.count(new(l.lineStats(used)), at, used)
 	p.learn(record.Text)
 	if p.options.Explain != nil {
 		p.explainLine(record, at)
@@ -170,14 +170,14 @@ func (p *Parser) takeLine(record *intake.Record, stream *stream) (used bool) {
 func (p *Parser) takeFrame(record *intake.Record, stream *stream) (used bool) {
 	stream.Understood++
 	var site string
-	if len(stream.awaiting) > 0 {
+	if len(stream.awaitingSite) > 0 {
 		site = clean(stream.finder.Next(record.Text), model.MaxName)
 	}
 	if site != "" {
-		for _, detail := range stream.awaiting {
+		for _, detail := range stream.awaitingSite {
 			detail.Site = site
 		}
-		stream.awaiting = stream.awaiting[:0]
+		stream.awaitingSite = stream.awaitingSite[:0]
 	}
 	if p.options.Explain != nil {
 		p.explainFrame(record, site)

@@ -10,13 +10,13 @@ const maxSignatures = 4096
 
 // signatureParts is a [model.LineSignature] whose text still lies in the line.
 type signatureParts struct {
-	event                       model.Action
+	action                      model.Action
 	precision                   model.Precision
 	hasPass                     bool
 	operator                    string
 	controller, logger          []byte
 	group, kind, resource, hint []byte
-	mark                        []byte
+	phrase                      []byte
 }
 
 // knownSignature is a signature with what follows from it.
@@ -33,9 +33,9 @@ type signatures struct {
 }
 
 func (v *signatures) get(parts *signatureParts) knownSignature {
-	v.key = append(v.key[:0], byte(parts.event), byte(parts.precision), flag(parts.hasPass), flag(parts.group != nil))
+	v.key = append(v.key[:0], byte(parts.action), byte(parts.precision), flag(parts.hasPass), flag(parts.group != nil))
 	for _, text := range [...]*[]byte{
-		&parts.controller, &parts.logger, &parts.group, &parts.kind, &parts.resource, &parts.hint, &parts.mark,
+		&parts.controller, &parts.logger, &parts.group, &parts.kind, &parts.resource, &parts.hint, &parts.phrase,
 	} {
 		n := min(len(*text), model.MaxName)
 		v.key = append(v.key, byte(n)) //nolint:gosec // MaxName fits a byte.
@@ -56,7 +56,7 @@ func (v *signatures) get(parts *signatureParts) knownSignature {
 func (p *signatureParts) build() knownSignature {
 	name := func(text []byte) string { return clean(text, model.MaxName) }
 	signature := model.NewLineSignature(model.LineSignature{
-		Action:     p.event,
+		Action:     p.action,
 		Operator:   name([]byte(p.operator)),
 		Controller: name(p.controller),
 		Logger:     name(p.logger),
@@ -66,7 +66,7 @@ func (p *signatureParts) build() knownSignature {
 			Resource: model.OrNull(name(p.resource)),
 		},
 		KindHint:  name(p.hint),
-		Phrase:    name(p.mark),
+		Phrase:    name(p.phrase),
 		HasPass:   p.hasPass,
 		Precision: p.precision,
 	})

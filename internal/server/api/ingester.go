@@ -124,7 +124,7 @@ func (in *Ingester) ingest(ctx context.Context, d delivery) (model.Outcomes, err
 // store parses and commits what read gives it. Unless inParts, a second part is errHeavy.
 func (in *Ingester) store(ctx context.Context, d delivery, inParts bool, read func(intake.Sink) error) (model.Outcomes, error) {
 	parser := in.parsers.Get().(*parse.Parser)
-	parser.SetNear(d.near)
+	parser.SetReferenceTime(d.near)
 	defer func() {
 		parser.Reset()
 		in.parsers.Put(parser)

@@ -24,7 +24,7 @@ type Entry struct {
 	Format Format
 	Stamp  Stamp
 	// Recorded is true for a Kubernetes event. Its fields "object", "type" and "reason" tell of it.
-	Recorded bool
+	IsEvent bool
 	// Failed is true at the error level and above.
 	Failed                  bool
 	Logger, Caller, Message []byte
@@ -32,7 +32,7 @@ type Entry struct {
 	Fields []Field
 
 	text []byte
-	met  headers
+	seen headers
 	// stack is the stack trace's value, and text[stackFrom:stackTo] all that belongs to it.
 	stack              []byte
 	stackFrom, stackTo int

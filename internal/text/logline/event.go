@@ -13,9 +13,9 @@ func (e *Entry) readEvent() {
 		e.readEventText(rest)
 		return
 	}
-	e.Recorded = string(e.Logger) == "events" || bytes.HasSuffix(e.Logger, []byte("manager.events")) ||
+	e.IsEvent = string(e.Logger) == "events" || bytes.HasSuffix(e.Logger, []byte("manager.events")) ||
 		string(e.Message) == "Event occurred"
-	if !e.Recorded {
+	if !e.IsEvent {
 		return
 	}
 	if string(e.Message) == "Normal" || string(e.Message) == "Warning" {
@@ -46,7 +46,7 @@ func (e *Entry) readEventText(text []byte) {
 	reason, rest, _ := bytes.Cut(rest, []byte("'"))
 	e.add([]byte("type"), e.asJSON(severity))
 	e.add([]byte("reason"), e.asJSON(reason))
-	e.Recorded, e.Message = true, skipBlanks(rest)
+	e.IsEvent, e.Message = true, skipBlanks(rest)
 	if e.Format == "" {
 		e.Format = Event
 	}

@@ -16,9 +16,9 @@ const (
 	messageHeader
 	stackHeader
 	// The spare headers stand in where the line lacks the proper one. They stay fields too.
-	spareMessageHeader
-	spareLoggerHeader
-	spareCallerHeader
+	fallbackMessageHeader
+	fallbackLoggerHeader
+	fallbackCallerHeader
 )
 
 // headerOf lists the spellings. The single letters are those of zap's development mode.
@@ -37,11 +37,11 @@ func headerOf(key []byte) header {
 	case "stacktrace", "error.stack_trace", "S":
 		return stackHeader
 	case "message":
-		return spareMessageHeader
+		return fallbackMessageHeader
 	case "component", "queue":
-		return spareLoggerHeader
+		return fallbackLoggerHeader
 	case "source", "file", "pos":
-		return spareCallerHeader
+		return fallbackCallerHeader
 	}
 	return notHeader
 }
@@ -55,15 +55,15 @@ type headers struct {
 // take files one key and value, which span text[from:to]. Where a header's key is
 // repeated, the first is the library's and the others are fields.
 func (e *Entry) take(key, value []byte, from, to int) {
-	met := &e.met
+	seen := &e.seen
 	switch header := headerOf(key); {
 	case header == notHeader:
 		e.add(key, value)
 	case header == timeHeader && e.Stamp.Time == 0:
-		e.Stamp, met.timeKey = wholeStamp(jsonscan.Bare(value)), key
-	case header == levelHeader && met.level == nil:
-		met.level = jsonscan.Bare(value)
-		_, failed := readLevel(met.level)
+		e.Stamp, seen.timeKey = wholeStamp(jsonscan.Bare(value)), key
+	case header == levelHeader && seen.level == nil:
+		seen.level = jsonscan.Bare(value)
+		_, failed := readLevel(seen.level)
 		e.Failed = e.Failed || failed
 	case header == loggerHeader && e.Logger == nil:
 		e.Logger = e.Text(value)
@@ -75,27 +75,27 @@ func (e *Entry) take(key, value []byte, from, to int) {
 		e.stack, e.stackFrom, e.stackTo = value, from, to
 	default:
 		switch {
-		case header == spareMessageHeader && met.message == nil:
-			met.message = value
-		case header == spareLoggerHeader && met.logger == nil && value[0] == '"':
-			met.logger = value
-		case header == spareCallerHeader && met.caller == nil:
-			met.caller = e.callerIn(value)
+		case header == fallbackMessageHeader && seen.message == nil:
+			seen.message = value
+		case header == fallbackLoggerHeader && seen.logger == nil && value[0] == '"':
+			seen.logger = value
+		case header == fallbackCallerHeader && seen.caller == nil:
+			seen.caller = e.callerIn(value)
 		}
 		e.add(key, value)
 	}
 }
 
-// useSpares fills the headers that the line lacked.
-func (e *Entry) useSpares() {
+// useFallbacks fills the headers that the line lacked.
+func (e *Entry) useFallbacks() {
 	if e.Message == nil {
-		e.Message = e.Text(e.met.message)
+		e.Message = e.Text(e.seen.message)
 	}
 	if e.Logger == nil {
-		e.Logger = e.Text(e.met.logger)
+		e.Logger = e.Text(e.seen.logger)
 	}
 	if e.Caller == nil {
-		e.Caller = e.met.caller
+		e.Caller = e.seen.caller
 	}
 }
 

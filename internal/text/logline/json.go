@@ -20,7 +20,7 @@ func decodeJSON(e *Entry, text []byte) bool {
 	if e.Format == KlogJSON && e.Field("v") == nil {
 		e.Failed = true // klog gives every line but an error its verbosity
 	}
-	e.useSpares()
+	e.useFallbacks()
 	return true
 }
 
@@ -34,7 +34,7 @@ func (e *Entry) jsonFormat() Format {
 			return ECS
 		}
 	}
-	timeKey, level := string(e.met.timeKey), e.met.level
+	timeKey, level := string(e.seen.timeKey), e.seen.level
 	switch {
 	case level == nil && timeKey == "ts" && (e.Field("v") != nil || e.Field("err") != nil && e.Caller != nil):
 		return KlogJSON

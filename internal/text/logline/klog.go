@@ -28,7 +28,7 @@ func decodeKlog(e *Entry, text []byte) bool {
 	if rest = skipBlanks(rest); !e.readKlogr(rest) && !e.readStructured(rest) {
 		e.Message = e.cutTrailingPairs(rest)
 	}
-	e.useSpares()
+	e.useFallbacks()
 	return true
 }
 

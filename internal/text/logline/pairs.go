@@ -16,12 +16,12 @@ func decodeLogfmt(e *Entry, text []byte) bool {
 		return false
 	}
 	e.takePairs(rest)
-	if e.Message == nil && e.met.message == nil && e.met.level == nil {
+	if e.Message == nil && e.seen.message == nil && e.seen.level == nil {
 		return false
 	}
 	switch {
 	case rest[0] == '"':
-		e.Format, e.Failed = Klogr, e.met.level == nil // logr gives an error no level
+		e.Format, e.Failed = Klogr, e.seen.level == nil // logr gives an error no level
 	case bytes.HasPrefix(rest, []byte(`time="`)):
 		e.Format = LogrusText
 	case bytes.HasPrefix(rest, []byte("time=")):
@@ -29,7 +29,7 @@ func decodeLogfmt(e *Entry, text []byte) bool {
 	default:
 		e.Format = Logfmt
 	}
-	e.useSpares()
+	e.useFallbacks()
 	return true
 }
 

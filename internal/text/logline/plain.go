@@ -25,7 +25,7 @@ func decodeLogrusTerminal(e *Entry, text []byte) bool {
 		e.Stamp = Stamp{Time: model.Time(time.Second) * model.Time(1+number(clock)), WholeSeconds: true}
 	}
 	e.Message = e.cutTrailingPairs(e.cutCaller(skipBlanks(rest)))
-	e.useSpares()
+	e.useFallbacks()
 	return true
 }
 
@@ -40,7 +40,7 @@ func decodePlain(e *Entry, text []byte) bool {
 	}
 	e.Format = Plain
 	e.Message = e.cutTrailingPairs(rest)
-	e.useSpares()
+	e.useFallbacks()
 	return true
 }
 

@@ -23,12 +23,12 @@ const (
 )
 
 // Believable reports whether t lies between the years 2000 and 2200.
-func Believable(t model.Time) bool { return believable(int64(t) / 1e9) }
+func Plausible(t model.Time) bool { return plausible(int64(t) / 1e9) }
 
-func believable(seconds int64) bool { return seconds >= year2000 && seconds < year2200 }
+func plausible(seconds int64) bool { return seconds >= year2000 && seconds < year2200 }
 
 func newStamp(seconds, nanos int64, wholeSeconds bool) Stamp {
-	if !believable(seconds) {
+	if !plausible(seconds) {
 		return Stamp{}
 	}
 	return Stamp{Time: model.Time(seconds*1e9 + nanos), WholeSeconds: wholeSeconds}

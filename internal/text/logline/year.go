@@ -32,11 +32,11 @@ func readKlogStamp(text []byte) (Stamp, int) {
 }
 
 // Nearest moves t to the year that brings it closest to near.
-func Nearest(t, near model.Time) model.Time {
-	year, best := near.UTC().Year(), model.Time(0)
+func Nearest(t, reference model.Time) model.Time {
+	year, best := reference.UTC().Year(), model.Time(0)
 	for reach := 1; best == 0 && reach <= leapSpan; reach *= 2 {
 		for candidate := year - reach; candidate <= year+reach; candidate++ {
-			if moved := inYear(t, candidate); moved != 0 && (best == 0 || moved.Sub(near).Abs() < best.Sub(near).Abs()) {
+			if moved := inYear(t, candidate); moved != 0 && (best == 0 || moved.Sub(reference).Abs() < best.Sub(reference).Abs()) {
 				best = moved
 			}
 		}
@@ -60,7 +60,7 @@ func inYear(t model.Time, year int) model.Time {
 	const day = model.Time(24 * time.Hour)
 	_, month, date := t.UTC().Date()
 	midnight := time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
-	if !believable(midnight.Unix()) || midnight.Day() != date {
+	if !plausible(midnight.Unix()) || midnight.Day() != date {
 		return 0
 	}
 	return model.At(midnight) + t%day

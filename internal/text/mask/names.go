@@ -11,7 +11,7 @@ type class uint8
 const (
 	harmless class = iota
 	// dump is the data of a Secret.
-	dump
+	secretData
 	// key is mostly a map's or a queue's key, and secret the name of a Secret.
 	key
 	secret
@@ -55,7 +55,7 @@ func classOf(text []byte, length int) class {
 	switch text[len(text)-1] | 0x20 {
 	case 'a':
 		if is(word, "data") || ends("stringdata", "binarydata", "secretdata") {
-			return dump
+			return secretData
 		}
 		return when(ends("keydata"), token)
 	case 'd':

@@ -41,7 +41,7 @@ func (s *scanner) named(class class, end int) {
 	if !found || from == len(text) {
 		return
 	}
-	if p.link != space && s.compound(&p, from) || class == dump {
+	if p.link != space && s.compound(&p, from) || class == secretData {
 		return
 	}
 	peek := text[:min(len(text), from+maxPeek)]
@@ -167,7 +167,7 @@ func (p *pair) continuesSentence() bool {
 				(p.class != password || !isAlphanumeric(p.after[1]))
 	}
 	// One last word is a value if its name opens a line.
-	lead := bytes.TrimRight(p.before[max(0, len(p.before)-maxName):], " \t")
-	opensLine := len(lead) == 0 || bytes.HasSuffix(lead, []byte(`\n`)) || bytes.ContainsAny(lead[len(lead)-1:], "\n{,") || p.name[0] == '-'
+	prefix := bytes.TrimRight(p.before[max(0, len(p.before)-maxName):], " \t")
+	opensLine := len(prefix) == 0 || bytes.HasSuffix(prefix, []byte(`\n`)) || bytes.ContainsAny(prefix[len(prefix)-1:], "\n{,") || p.name[0] == '-'
 	return isWord(value) && !opensLine
 }

@@ -151,19 +151,19 @@ func isKeyLine(text []byte) bool {
 // isRandom reports whether text has a long run that mixes letters and digits, or that
 // changes case more often than camel case does.
 func isRandom(text []byte) bool {
-	var length, digits, humps int
+	var length, digits, caseChanges int
 	for i, c := range text {
 		if !isAlphanumeric(c) && c != '+' {
-			length, digits, humps = 0, 0, 0
+			length, digits, caseChanges = 0, 0, 0
 			continue
 		}
 		length++
 		if isDigit(c) {
 			digits++
 		} else if isUpper(c) && length > 1 && isLower(text[i-1]) {
-			humps++
+			caseChanges++
 		}
-		if length >= minRandom && (digits > 1 && digits < length || humps*4 > length) {
+		if length >= minRandom && (digits > 1 && digits < length || caseChanges*4 > length) {
 			return true
 		}
 	}

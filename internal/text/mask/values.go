@@ -69,15 +69,15 @@ func (s *scanner) compound(p *pair, from int) bool {
 	}
 	block := skip(s.text, from, func(c byte) bool { return c == '|' || c == '>' || c == '-' })
 	if lineBreak(s.text[block:]) > 0 {
-		if p.class == dump && s.holdsSecretData(p) || p.class >= token && block > from {
+		if p.class == secretData && s.holdsSecretData(p) || p.class >= token && block > from {
 			s.yamlBlock(p, block)
 		}
 		return true
 	}
 	opening := -1
-	for _, lead := range [...]string{"map[string][]byte{", "map[string][]uint8{", "map[string]string{", "[]byte{", "[]uint8{", "[]string{", "map[", "[", "{"} {
-		if hasPrefix(rest, lead) {
-			opening = len(lead) - 1
+	for _, prefix := range [...]string{"map[string][]byte{", "map[string][]uint8{", "map[string]string{", "[]byte{", "[]uint8{", "[]string{", "map[", "[", "{"} {
+		if hasPrefix(rest, prefix) {
+			opening = len(prefix) - 1
 			break
 		}
 	}
@@ -87,7 +87,7 @@ func (s *scanner) compound(p *pair, from int) bool {
 		return rest[0] == '&' && hasPrefix(rest[name:], "{")
 	}
 	isList := rest[0] == '[' && !hasPrefix(rest, "[{")
-	if p.class == dump && s.holdsSecretData(p) || p.class >= token && isList {
+	if p.class == secretData && s.holdsSecretData(p) || p.class >= token && isList {
 		s.hide(from, closingBracket(s.text, from+opening))
 	}
 	return true

@@ -16,9 +16,9 @@ const (
 // inMessage finds the object that a pass's start, end or failure names in its text.
 // Other messages mention too many objects that are not being reconciled.
 func (l *line) inMessage() (reference, bool) {
-	ending := (l.retries && l.tellsOfTrouble() || l.givesUp) && (l.Format.IsKlog() || l.fromController())
+	ending := (l.retries && l.reportsTrouble() || l.givesUp) && (l.Format.IsKlog() || l.fromController())
 	switch {
-	case l.Recorded || l.opening.event == model.ActionPanic:
+	case l.IsEvent || l.opening.action == model.ActionPanic:
 		return reference{}, false
 	case l.number != nil:
 		ref := referenceInWord(l.numbered)
@@ -27,27 +27,27 @@ func (l *line) inMessage() (reference, bool) {
 		token, rest, _ := bytes.Cut(bytes.TrimLeft(l.subject, " "), []byte(" "))
 		ref := referenceInWord(token)
 		return ref, ref.namespace != nil && (len(rest) == 0 || isClauseEnd(token[len(token)-1]))
-	case l.speaksOfPass() || ending:
+	case l.describesPass() || ending:
 	case l.opening.form != formShort || !l.Format.IsKlog() && !l.fromController():
 		return reference{}, false
 	}
-	if ref := referenceInWord(bytes.TrimSpace(l.lead)); len(ref.namespace) > 0 && !isCaller(ref.name) && !isControllerLogger(l.lead) {
+	if ref := referenceInWord(bytes.TrimSpace(l.tag)); len(ref.namespace) > 0 && !isCaller(ref.name) && !isControllerLogger(l.tag) {
 		return ref, true
 	}
 	ref, before := l.mention(l.subject)
 	if ref.name == nil {
 		return ref, false
 	}
-	if len(ref.namespace) == 0 && !ending && !l.fromController() && l.opening.event != model.ActionFailure {
+	if len(ref.namespace) == 0 && !ending && !l.fromController() && l.opening.action != model.ActionFailure {
 		return ref, false
 	}
 	ref.key = before
 	builtin, isBuiltin := kube.BuiltinNamed(string(before))
 	switch {
 	case ref.kind != nil:
-	case isBuiltin && l.ownerNamed(before):
+	case isBuiltin && l.controllerNamedFor(before):
 		ref.kind = []byte(builtin.Kind)
-	case isBuiltin && !ending && (l.opening.event == model.ActionMaybeStart || !bytes.Contains(l.opening.text, []byte("syncing"))):
+	case isBuiltin && !ending && (l.opening.action == model.ActionMaybeStart || !bytes.Contains(l.opening.text, []byte("syncing"))):
 		return ref, false // a child's step: Kubernetes' own controllers say "started syncing"
 	default:
 		ref.kind = asKind(before)
@@ -58,7 +58,7 @@ func (l *line) inMessage() (reference, bool) {
 // mention returns the first reference in text's first clause, and the noun before it.
 func (l *line) mention(text []byte) (ref reference, noun []byte) {
 	text = text[:min(len(text), maxMention)]
-	if cause, found := bytes.CutPrefix(text, []byte(": ")); found && l.opening.event.Fails() && !isPath(cause) {
+	if cause, found := bytes.CutPrefix(text, []byte(": ")); found && l.opening.action.Fails() && !isPath(cause) {
 		return reference{}, nil
 	}
 	text = bytes.TrimLeft(text, " :")
@@ -70,8 +70,8 @@ func (l *line) mention(text []byte) (ref reference, noun []byte) {
 		ref = referenceInWord(token)
 		if bare := bytes.TrimRight(token, ",:"); ref.name == nil && isObjectName(bare) && classOfWord(bare) == wordNoun {
 			// An unquoted word needs two signs of being a name.
-			afterKind, scoped, coined := asKind(noun) != nil, namespaceAfter(text) != nil, bytes.ContainsAny(bare, "-0123456789")
-			if afterKind && (scoped || coined) || scoped && coined {
+			afterKind, scoped, hasDigitOrHyphen := asKind(noun) != nil, namespaceAfter(text) != nil, bytes.ContainsAny(bare, "-0123456789")
+			if afterKind && (scoped || hasDigitOrHyphen) || scoped && hasDigitOrHyphen {
 				ref = reference{name: bare, inMessage: true}
 			}
 		}
@@ -89,7 +89,7 @@ func (l *line) mention(text []byte) (ref reference, noun []byte) {
 			noun = joinedIfBuiltin(noun, word)
 		}
 		// "Reconciling Widget: shop/cart" goes on, and "error syncing: ..." does not.
-		if last := token[len(token)-1]; isClauseEnd(last) && (last != ':' || l.opening.event.Fails() && !isPath(text)) {
+		if last := token[len(token)-1]; isClauseEnd(last) && (last != ':' || l.opening.action.Fails() && !isPath(text)) {
 			break
 		}
 	}
@@ -101,7 +101,7 @@ func joinedIfBuiltin(first, second []byte) []byte {
 	if first == nil {
 		return second
 	}
-	var buffer [maxTopic]byte
+	var buffer [maxSubject]byte
 	if builtin, found := kube.BuiltinNamed(string(appendSquashed(appendSquashed(buffer[:0], first), second))); found {
 		return []byte(builtin.Resource)
 	}
@@ -191,7 +191,7 @@ func (l *line) mentionedNamespace() []byte {
 		}
 	}
 	for _, field := range l.Fields {
-		if prefix, found := cutKeySuffix(field.Key, "namespace"); found && !isElsewhere(prefix) && field.Value[0] == '"' {
+		if prefix, found := cutKeySuffix(field.Key, "namespace"); found && !isUnrelatedPrefix(prefix) && field.Value[0] == '"' {
 			if namespace := l.shortText(field.Value); isNamespace(namespace) {
 				return namespace
 			}

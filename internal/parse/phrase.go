@@ -6,11 +6,11 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// maxLead is the longest tag that may stand before a message's phrase.
-const maxLead = 100
+// maxTag is the longest tag that may stand before a message's phrase.
+const maxTag = 100
 
 // readOpening finds the phrase that the message opens with, and what it says of retrying.
-func (l *line) readOpening(words *lexicon) {
+func (l *line) readOpening(words *vocabularyIndex) {
 	switch {
 	case string(l.Message) == "Unhandled Error" && l.has(RoleError):
 		l.Message = l.value(RoleError) // client-go's wrapper around the operator's own words
@@ -21,15 +21,15 @@ func (l *line) readOpening(words *lexicon) {
 	l.readNumber()
 	start := 0
 	if l.opening = words.opening(l.head); l.opening.text == nil {
-		if start = leadLength(l.head); start > 0 {
+		if start = tagLength(l.head); start > 0 {
 			l.opening = words.opening(l.head[start:])
 		}
 	}
 	if l.opening.text == nil {
 		start = 0
 	}
-	l.lead, l.subject = l.Message[:start], l.Message[start+len(l.opening.text):]
-	if l.opening.event == model.ActionMaybeStart {
+	l.tag, l.subject = l.Message[:start], l.Message[start+len(l.opening.text):]
+	if l.opening.action == model.ActionMaybeStart {
 		l.readOutcome(words, l.head[start+len(l.opening.text):])
 	}
 	if l.opening.text == nil {
@@ -45,16 +45,16 @@ func (l *line) readOpening(words *lexicon) {
 }
 
 // readLatePhrase reads a message that puts its subject first: "Widget reconciled".
-func (l *line) readLatePhrase(words *lexicon) {
-	const maxSubjectWords = 2
+func (l *line) readLatePhrase(words *vocabularyIndex) {
+	const maxLeadingWords = 2
 	rest := l.head
-	for range maxSubjectWords {
+	for range maxLeadingWords {
 		_, rest, _ = bytes.Cut(rest, []byte(" "))
 		subject := l.Message[:len(l.head)-len(rest)]
 		verb := bytes.TrimPrefix(bytes.TrimPrefix(rest, []byte("has been ")), []byte("was "))
 		late := words.opening(verb)
-		if late.form == formOpen && late.event != model.ActionMaybeStart && late.event != model.ActionAchieved &&
-			late.event != model.ActionStep && !late.event.Fails() && closesClause(verb[len(late.text):]) {
+		if late.form == formOpen && late.action != model.ActionMaybeStart && late.action != model.ActionAchieved &&
+			late.action != model.ActionStep && !late.action.Fails() && closesClause(verb[len(late.text):]) {
 			late.form = formShort
 			l.opening, l.subject = late, subject
 			return
@@ -70,10 +70,10 @@ func closesClause(text []byte) bool {
 
 // readNumber reads "Reconciliation #12(timer) Widget(shop/cart): ...".
 func (l *line) readNumber() {
-	const mark = "reconciliation #"
+	const phrase = "reconciliation #"
 	l.number, l.numbered = nil, nil
-	if at := bytes.Index(l.head, []byte(mark)); at >= 0 {
-		token, rest, _ := bytes.Cut(l.Message[at+len(mark):], []byte(" "))
+	if at := bytes.Index(l.head, []byte(phrase)); at >= 0 {
+		token, rest, _ := bytes.Cut(l.Message[at+len(phrase):], []byte(" "))
 		if number := leadingWord(token); isCounter(number) {
 			l.number = number
 			l.numbered, _, _ = bytes.Cut(rest, []byte(" "))
@@ -82,7 +82,7 @@ func (l *line) readNumber() {
 }
 
 // takePhraseFromKey reads `"start reconcile": "shop/cart"` in a line with no message.
-func (l *line) takePhraseFromKey(words *lexicon) {
+func (l *line) takePhraseFromKey(words *vocabularyIndex) {
 	for i, field := range l.Fields {
 		if known := words.opening(field.Key); known.text != nil && known.form == formOpen && len(known.text) == len(field.Key) && field.Value[0] == '"' {
 			l.Message, l.roles[i], l.first[RoleRequest] = field.Key, RoleRequest, i+1
@@ -91,10 +91,10 @@ func (l *line) takePhraseFromKey(words *lexicon) {
 	}
 }
 
-// leadLength returns the length of what decorates a message or tags it, such as "=== ",
+// tagLength returns the length of what decorates a message or tags it, such as "=== ",
 // "[shop/cart] " or "widget-controller: ".
-func leadLength(head []byte) int {
-	head = head[:min(len(head), maxLead)]
+func tagLength(head []byte) int {
+	head = head[:min(len(head), maxTag)]
 	end := 0
 	for end < len(head) && (head[end] >= 0x80 || bytes.IndexByte([]byte("=-*#> "), head[end]) >= 0) {
 		end++
@@ -108,19 +108,19 @@ func leadLength(head []byte) int {
 
 // readOutcome turns "Reconciling Widget failed" into a failure. The word must close its
 // clause, as it does not in "Reconciling failed pods".
-func (l *line) readOutcome(words *lexicon, lower []byte) {
-	for rest, tried := lower, 0; len(rest) > 0 && tried <= maxTopicWords; tried++ {
+func (l *line) readOutcome(words *vocabularyIndex, lower []byte) {
+	for rest, tried := lower, 0; len(rest) > 0 && tried <= maxSubjectWords; tried++ {
 		at := len(lower) - len(rest)
 		var token []byte
 		token, rest, _ = bytes.Cut(rest, []byte(" "))
 		word := leadingWord(token)
 		closes := len(token) > 0 && isClauseEnd(token[len(token)-1])
-		if event, found := words.outcomes[string(word)]; found && (len(word) == len(token) || closes) {
+		if action, found := words.outcomes[string(word)]; found && (len(word) == len(token) || closes) {
 			if closes || closesClause(rest) {
-				if event == model.ActionEnd && bytes.HasPrefix(rest, []byte("successfully")) {
-					event = model.ActionSuccess
+				if action == model.ActionEnd && bytes.HasPrefix(rest, []byte("successfully")) {
+					action = model.ActionSuccess
 				}
-				l.opening.event = event
+				l.opening.action = action
 				if tried > 1 {
 					l.subject = l.subject[:at]
 				} else {

@@ -58,18 +58,18 @@ func (p *Parser) learn(text []byte) {
 func (p *Parser) meaningOf(l *line) (meaning, bool) {
 	object := &l.object
 	m := meaning{used: object.name != nil}
-	if len(l.targets) > 0 || m.used && (l.event.Fails() || l.HasStack() || object.inMessage || isCounter(l.passID())) {
+	if len(l.targets) > 0 || m.used && (l.action.Fails() || l.HasStack() || object.inMessage || isCounter(l.passID())) {
 		return meaning{}, false
 	}
 	// What names nothing in a message that speaks of a pass may hang on the words in it.
-	if m.tally = l.tally(m.used); !m.used {
-		return m, l.opening.text == nil && !l.Recorded
+	if m.lineStats = l.lineStats(m.used); !m.used {
+		return m, l.opening.text == nil && !l.IsEvent
 	}
-	m.event, m.hasPass, m.message = l.event, l.hasPass(), string(l.Message)
-	m.controller, m.logger, m.mark = string(l.value(RoleController)), string(ownLogger(l.Logger)), string(l.mark)
+	m.action, m.hasPass, m.message = l.action, l.hasPass(), string(l.Message)
+	m.controller, m.logger, m.phrase = string(l.value(RoleController)), string(ownLogger(l.Logger)), string(l.phrase)
 	m.group, m.hasGroup, m.kind, m.hint = string(object.group), object.group != nil, string(object.kind), string(object.hint)
-	if m.observed = l.addsSomething(); m.observed {
-		object.settleScope(p.signatures.get(m.signatureParts("", 0)))
+	if m.observed = l.isInformative(); m.observed {
+		object.applyScope(p.signatures.get(m.signatureParts("", 0)))
 	}
 	m.clusterScoped = object.namespace != nil && len(object.namespace) == 0
 	return m, true

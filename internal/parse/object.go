@@ -26,7 +26,7 @@ func (l *line) findObject() reference {
 		ref, found = l.inMessage()
 	}
 	// "Reconciling Part 'cart-1'" names a child, if a key names another object.
-	if !found || ref.inMessage && ref.namespace == nil && l.opening.event == model.ActionMaybeStart {
+	if !found || ref.inMessage && ref.namespace == nil && l.opening.action == model.ActionMaybeStart {
 		if keyed, isKeyed := l.underBareKey(); isKeyed {
 			ref, found = keyed, true
 		}
@@ -37,7 +37,7 @@ func (l *line) findObject() reference {
 	if ref.namespace == nil {
 		ref.namespace = l.statedNamespace()
 	}
-	if len(ref.namespace) == 0 && !ref.inMessage && !l.fromController() && !l.Recorded && !l.startsListedName() {
+	if len(ref.namespace) == 0 && !ref.inMessage && !l.fromController() && !l.IsEvent && !l.startsListedName() {
 		return reference{} // any program may log a "name" or a "/path"
 	}
 	switch {
@@ -136,7 +136,7 @@ func (l *line) scopeByFramework(ref *reference, value []byte) {
 func (l *line) underRequestKeys() (reference, bool) {
 	if l.has(RoleRequest) {
 		field := l.Fields[l.first[RoleRequest]-1]
-		if ref := l.referenceIn(field); ref.valid() && (field.Value[0] == '{' || l.fromController() || l.speaksOfPass()) {
+		if ref := l.referenceIn(field); ref.valid() && (field.Value[0] == '{' || l.fromController() || l.describesPass()) {
 			l.scopeByFramework(&ref, field.Value)
 			return ref, true
 		}
@@ -182,17 +182,17 @@ func (l *line) statedNamespace() []byte {
 func (l *line) fromController() bool {
 	return l.has(RoleController) || l.has(RoleControllerKind) || l.has(RolePassID) || l.has(RoleRequestName) ||
 		len(l.targets) > 0 || isControllerLogger(l.Logger) || bytes.Contains(l.head, []byte("reconcil")) ||
-		l.Format.IsKlog() && l.speaksOfPass()
+		l.Format.IsKlog() && l.describesPass()
 }
 
 // startsListedName reports whether a sure start has its object under a listed key.
 func (l *line) startsListedName() bool {
-	return l.has(RoleBareName) && l.opening.event == model.ActionStart && l.opening.form == formOpen
+	return l.has(RoleBareName) && l.opening.action == model.ActionStart && l.opening.form == formOpen
 }
 
-// speaksOfPass reports whether the message opens like a pass's start, end or failure.
-func (l *line) speaksOfPass() bool {
-	return l.opening.event != model.ActionStep && l.opening.event != model.ActionAchieved && l.opening.form == formOpen
+// describesPass reports whether the message opens like a pass's start, end or failure.
+func (l *line) describesPass() bool {
+	return l.opening.action != model.ActionStep && l.opening.action != model.ActionAchieved && l.opening.form == formOpen
 }
 
 var controllerWords = [][]byte{[]byte("ontroller"), []byte("econcil"), []byte("perator")}

@@ -13,7 +13,7 @@ const maxKeyTrials = 8
 // underOtherKeys finds a reference under a key that says little, which is trusted only
 // in a controller's line. The key's spelling may hint at the kind.
 func (l *line) underOtherKeys() (reference, bool) {
-	trusted := l.fromController() || l.speaksOfPass() || l.Recorded || l.Format.IsKlog() && l.retries && l.tellsOfTrouble()
+	trusted := l.fromController() || l.describesPass() || l.IsEvent || l.Format.IsKlog() && l.retries && l.reportsTrouble()
 	for _, role := range [...]Role{RoleReference, RoleBareName, roleNone} {
 		var best reference
 		bestRank := 0
@@ -52,7 +52,7 @@ func (l *line) underOtherKeys() (reference, bool) {
 // rankOfKey tells the object from its owners and children, whose keys stand beside its own.
 func (l *line) rankOfKey(key []byte) int {
 	switch {
-	case l.ownerNamed(key):
+	case l.controllerNamedFor(key):
 		return 3
 	case l.wordInMessage(key) != nil && !isBuiltin(key):
 		return 2
@@ -65,11 +65,11 @@ func (l *line) isScoped(ref *reference, role Role, value []byte) bool {
 	switch {
 	case ref.namespace == nil:
 		// A work queue's key for a cluster-scoped object is its name alone.
-		return role == RoleReference && (l.Recorded || l.speaksOfPass() && l.fromController() && isObjectName(ref.name))
+		return role == RoleReference && (l.IsEvent || l.describesPass() && l.fromController() && isObjectName(ref.name))
 	case role == RoleReference && value[0] == '{':
 		return true
 	case len(ref.namespace) == 0:
-		return role == RoleReference || l.ownerNamed(ref.key)
+		return role == RoleReference || l.controllerNamedFor(ref.key)
 	default:
 		return isNamespacedName(ref)
 	}
@@ -88,7 +88,7 @@ func (l *line) underPairedKeys(name []byte) (reference, bool) {
 			break
 		}
 		ref := reference{name: l.shortText(field.Value), hint: asKind(prefix), key: prefix}
-		if ref.hint == nil && name == nil && (isElsewhere(prefix) || !l.fromController() && !l.speaksOfPass()) {
+		if ref.hint == nil && name == nil && (isUnrelatedPrefix(prefix) || !l.fromController() && !l.describesPass()) {
 			continue
 		}
 		if ref.namespace = l.pairedValue(prefix, "namespace"); ref.namespace == nil {
@@ -120,9 +120,9 @@ func cutKeySuffix(key []byte, suffix string) (prefix []byte, found bool) {
 	return bytes.TrimRight(key[:at], "._- "), true
 }
 
-// isElsewhere knows the prefixes of keys that tell of the logging process or of another
+// isUnrelatedPrefix knows the prefixes of keys that tell of the logging process or of another
 // place, and never of the reconciled object.
-func isElsewhere(prefix []byte) bool {
+func isUnrelatedPrefix(prefix []byte) bool {
 	switch string(prefix) {
 	case "pod", "host", "operator", "controller", "logger", "log", "user", "container", "dest", "related_resource", "k8s.pod":
 		return true
@@ -134,7 +134,7 @@ func isElsewhere(prefix []byte) bool {
 // It takes a listed key, else one that the message or the controller echoes, else the
 // only one that could be a name.
 func (l *line) underBareKey() (reference, bool) {
-	inPass := l.fromController() || l.speaksOfPass()
+	inPass := l.fromController() || l.describesPass()
 	scoped := l.statedNamespace() != nil
 	if !inPass && (!scoped || !l.has(RoleBareName)) {
 		return reference{}, false
@@ -149,17 +149,17 @@ func (l *line) underBareKey() (reference, bool) {
 			continue
 		}
 		ref, found := l.bareReference(field)
-		if !found || isElsewhere(ref.key) {
+		if !found || isUnrelatedPrefix(ref.key) {
 			continue
 		}
 		_, endsInName := cutKeySuffix(field.Key, "name")
-		echoed := l.speaksOfPass() && l.wordInMessage(ref.key) != nil && !isBuiltin(ref.key)
-		if l.ownerNamed(ref.key) || echoed || scoped && endsInName && !isBuiltin(ref.key) {
+		inText := l.describesPass() && l.wordInMessage(ref.key) != nil && !isBuiltin(ref.key)
+		if l.controllerNamedFor(ref.key) || inText || scoped && endsInName && !isBuiltin(ref.key) {
 			return ref, true
 		}
 		only, candidates = ref, candidates+1
 	}
-	return only, candidates == 1 && scoped && !mask.IsCredential(only.key) && (l.speaksOfPass() || len(l.targets) > 0)
+	return only, candidates == 1 && scoped && !mask.IsCredential(only.key) && (l.describesPass() || len(l.targets) > 0)
 }
 
 func (l *line) bareReference(field logline.Field) (reference, bool) {

@@ -18,24 +18,24 @@ const (
 )
 
 // folder gathers the observations of one batch per key.
-type folder struct {
+type entrySet struct {
 	entries []*model.Entry
-	byKey   map[string]*keyed
-	latest  *keyed
+	byKey   map[string]*keyEntry
+	latest  *keyEntry
 	key     []byte
 }
 
 // keyed is one key's entry, with what is needed to leave out repeats.
-type keyed struct {
+type keyEntry struct {
 	model.Entry
 	key string
 	// room holds one pass, which is all that most keys have in a request.
-	room           [2]model.Observation
+	initial        [2]model.Observation
 	stepSignatures []model.ID
 }
 
 // entry returns the entry for a valid name. A nil namespace is one that is not known.
-func (f *folder) entry(namespace, name []byte) *keyed {
+func (f *entrySet) entry(namespace, name []byte) *keyEntry {
 	f.key = append(append(append(append(f.key[:0], flag(namespace != nil)), namespace...), '/'), name...)
 	// The lines of a pass come together.
 	if f.latest != nil && f.latest.key == string(f.key) {
@@ -44,8 +44,8 @@ func (f *folder) entry(namespace, name []byte) *keyed {
 	entry := f.byKey[string(f.key)]
 	if entry == nil {
 		key := string(f.key)
-		entry = &keyed{key: key}
-		entry.Observations = entry.room[:0]
+		entry = &keyEntry{key: key}
+		entry.Observations = entry.initial[:0]
 		entry.Key = model.Key{
 			Namespace: model.Part{Value: key[1 : 1+len(namespace)], Known: namespace != nil},
 			Name:      key[2+len(namespace):],
@@ -58,7 +58,7 @@ func (f *folder) entry(namespace, name []byte) *keyed {
 }
 
 // repeats reports whether a step would add nothing to the entry, and if not, notes it.
-func (k *keyed) repeats(step *model.Observation) bool {
+func (k *keyEntry) repeats(step *model.Observation) bool {
 	if step.Pass == 0 {
 		if len(k.stepSignatures) >= maxStepSignatures || slices.Contains(k.stepSignatures, step.Signature.ID()) {
 			return true

@@ -112,8 +112,8 @@ func TestMarksTellApartWordingsOfOnePass(t *testing.T) {
 	if seen[2].Signature != seen[3].Signature {
 		t.Errorf("a number split a voice: %q and %q", seen[2].Signature.Phrase, seen[3].Signature.Phrase)
 	}
-	if mark := seen[4].Signature.Phrase; mark != "" {
-		t.Errorf("a line with a pass id has the mark %q", mark)
+	if phrase := seen[4].Signature.Phrase; phrase != "" {
+		t.Errorf("a line with a pass id has the mark %q", phrase)
 	}
 }
 

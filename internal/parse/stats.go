@@ -11,15 +11,15 @@ import (
 )
 
 // tally is what a line adds to its source's [model.Reading].
-type tally struct {
+type lineStats struct {
 	format                    logline.Format
 	showsPass, fromController bool
 	// sampled is a hash of the message, where zap's sampling would count it.
 	sampled uint64
 }
 
-func (l *line) tally(used bool) tally {
-	t := tally{
+func (l *line) lineStats(used bool) lineStats {
+	t := lineStats{
 		format: l.Format, showsPass: l.showsCleanPass(),
 		fromController: l.has(RoleControllerKind) || l.opening.form == formStartUp || bytes.HasPrefix(l.Logger, []byte("controller-runtime")),
 	}
@@ -29,7 +29,7 @@ func (l *line) tally(used bool) tally {
 	return t
 }
 
-func (s *stream) count(line *tally, at model.Time, used bool) {
+func (s *stream) count(line *lineStats, at model.Time, used bool) {
 	if line.format != "" {
 		s.CountFormat(string(line.format), 1)
 	}
@@ -51,10 +51,10 @@ func (s *stream) count(line *tally, at model.Time, used bool) {
 }
 
 func (l *line) showsCleanPass() bool {
-	if l.object.name == nil || l.event.Fails() {
+	if l.object.name == nil || l.action.Fails() {
 		return false
 	}
-	return l.hasPass() || l.event != model.ActionStep && l.event != model.ActionAchieved
+	return l.hasPass() || l.action != model.ActionStep && l.action != model.ActionAchieved
 }
 
 // zap keeps the first 100 lines of a message in a second, and then one in 100. A message

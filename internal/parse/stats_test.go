@@ -52,17 +52,17 @@ func TestKlogsYear(t *testing.T) {
 		return model.At(at)
 	}
 	const dated = `{"ts":"2019-01-02T00:00:00Z"}`
-	for _, test := range []struct{ name, day, runtime, near, before, after, want string }{
-		{name: "the runtime's, over New Year", day: "1231", runtime: "2022-01-01", near: "2015-01-01", want: "2021-12-31"},
-		{name: "near", day: "0301", near: "2015-01-01", before: dated, want: "2015-03-01"},
+	for _, test := range []struct{ name, day, runtime, reference, before, after, want string }{
+		{name: "the runtime's, over New Year", day: "1231", runtime: "2022-01-01", reference: "2015-01-01", want: "2021-12-31"},
+		{name: "near", day: "0301", reference: "2015-01-01", before: dated, want: "2015-03-01"},
 		{name: "an earlier line", day: "1231", before: dated, want: "2018-12-31"},
 		{name: "a later line", day: "1231", after: dated, want: "2018-12-31"},
 		{name: "past", day: "0301", want: "2026-03-01"},
 		{name: "not in the future", day: "0901", want: "2025-09-01"},
 		{name: "leap day", day: "0229", want: "2024-02-29"},
-		{name: "leap day, far from near", day: "0229", near: "2022-01-01", want: "2020-02-29"},
+		{name: "leap day, far from near", day: "0229", reference: "2022-01-01", want: "2020-02-29"},
 	} {
-		p := parse.New(parse.Options{Near: date(test.near), Now: date("2026-06-01").UTC})
+		p := parse.New(parse.Options{ReferenceTime: date(test.reference), Now: date("2026-06-01").UTC})
 		for i, text := range []string{test.before, "E" + test.day + " 00:00:00.000000 1 a.go:1] " + stale, test.after} {
 			p.Record(&intake.Record{Text: []byte(text), Source: testSource, Time: date(test.runtime), Number: int64(i + 1)})
 		}

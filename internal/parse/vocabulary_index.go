@@ -19,35 +19,35 @@ const (
 	formStartUp
 )
 
-type phrase struct {
-	text  []byte
-	event model.Action
-	form  form
+type knownPhrase struct {
+	text   []byte
+	action model.Action
+	form   form
 }
 
-type spelling struct {
+type knownKey struct {
 	key  string
 	role Role
 }
 
 // lexicon is a Vocabulary arranged for looking up bytes.
-type lexicon struct {
+type vocabularyIndex struct {
 	// keys are grouped by length, which leaves so few that comparing beats hashing.
-	keys [][]spelling
+	keys [][]knownKey
 	// phrases are grouped by first byte, longest first.
-	phrases         [256][]phrase
+	phrases         [256][]knownPhrase
 	outcomes        map[string]model.Action
 	retry, terminal [][]byte
 }
 
-func newLexicon(v *Vocabulary) *lexicon {
-	l := &lexicon{outcomes: map[string]model.Action{}, retry: lowered(v.Retry), terminal: lowered(v.Terminal)}
+func newVocabularyIndex(v *Vocabulary) *vocabularyIndex {
+	l := &vocabularyIndex{outcomes: map[string]model.Action{}, retry: lowered(v.Retry), terminal: lowered(v.Terminal)}
 	for role := range roleCount {
 		for _, key := range v.Keys[role] {
 			for len(l.keys) <= len(key) {
 				l.keys = append(l.keys, nil)
 			}
-			l.keys[len(key)] = append(l.keys[len(key)], spelling{key, role})
+			l.keys[len(key)] = append(l.keys[len(key)], knownKey{key, role})
 		}
 	}
 	l.addPhrases(v.Phrases, formOpen)
@@ -55,22 +55,22 @@ func newLexicon(v *Vocabulary) *lexicon {
 	l.addPhrases(v.Naming, formNaming)
 	l.addPhrases(map[model.Action][]string{model.ActionStep: v.StartUp}, formStartUp)
 	for _, group := range l.phrases {
-		slices.SortFunc(group, func(a, b phrase) int {
-			return cmp.Or(cmp.Compare(len(b.text), len(a.text)), cmp.Compare(a.form, b.form), cmp.Compare(a.event, b.event))
+		slices.SortFunc(group, func(a, b knownPhrase) int {
+			return cmp.Or(cmp.Compare(len(b.text), len(a.text)), cmp.Compare(a.form, b.form), cmp.Compare(a.action, b.action))
 		})
 	}
-	for event, words := range v.Outcomes {
+	for action, words := range v.Outcomes {
 		for _, word := range words {
-			l.outcomes[strings.ToLower(word)] = event
+			l.outcomes[strings.ToLower(word)] = action
 		}
 	}
 	return l
 }
 
-func (l *lexicon) addPhrases(table map[model.Action][]string, form form) {
-	for event, texts := range table {
+func (l *vocabularyIndex) addPhrases(table map[model.Action][]string, form form) {
+	for action, texts := range table {
 		for _, text := range lowered(texts) {
-			l.phrases[text[0]] = append(l.phrases[text[0]], phrase{text, event, form})
+			l.phrases[text[0]] = append(l.phrases[text[0]], knownPhrase{text, action, form})
 		}
 	}
 }
@@ -84,7 +84,7 @@ func lowered(texts []string) (lower [][]byte) {
 	return lower
 }
 
-func (l *lexicon) role(key []byte) Role {
+func (l *vocabularyIndex) role(key []byte) Role {
 	if len(key) == 0 || len(key) >= len(l.keys) {
 		return roleNone
 	}
@@ -97,9 +97,9 @@ func (l *lexicon) role(key []byte) Role {
 }
 
 // opening returns the phrase that a lower-cased message begins with, or the zero phrase.
-func (l *lexicon) opening(message []byte) phrase {
+func (l *vocabularyIndex) opening(message []byte) knownPhrase {
 	if len(message) == 0 {
-		return phrase{}
+		return knownPhrase{}
 	}
 	for _, known := range l.phrases[message[0]] {
 		n := len(known.text)
@@ -107,7 +107,7 @@ func (l *lexicon) opening(message []byte) phrase {
 			return known
 		}
 	}
-	return phrase{}
+	return knownPhrase{}
 }
 
 func continuesWord(c byte) bool { return isAlphanumeric(c) || c == '-' || c == '_' || c == '/' }
@@ -125,14 +125,14 @@ func (v *Vocabulary) AddKey(role Role, key string) {
 }
 
 // AddPhrase gives a phrase a meaning, in place of any that it had.
-func (v *Vocabulary) AddPhrase(event model.Action, text string) {
+func (v *Vocabulary) AddPhrase(action model.Action, text string) {
 	same := func(known string) bool { return strings.EqualFold(known, text) }
 	for other, texts := range v.Phrases {
 		v.Phrases[other] = slices.DeleteFunc(texts, same)
 	}
 	v.Terminal = slices.DeleteFunc(v.Terminal, same)
-	v.Phrases[event] = append(v.Phrases[event], text)
-	if event == model.ActionTerminal {
+	v.Phrases[action] = append(v.Phrases[action], text)
+	if action == model.ActionTerminal {
 		v.Terminal = append(v.Terminal, text)
 	}
 }

@@ -9,42 +9,42 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
-// maxMark bounds the wording kept in a signature.
-const maxMark = 120
+// maxPhrase bounds the wording kept in a signature.
+const maxPhrase = 120
 
 // classify decides what happened to the line's object, and marks the wording.
 func (l *line) classify() {
-	event, about := l.eventOfPhrase()
-	byPhrase := event != model.ActionStep && about != topicUnclear
+	action, about := l.actionOfPhrase()
+	byPhrase := action != model.ActionStep && about != subjectUnclear
 	switch {
-	case l.Recorded:
-		event, byPhrase = l.eventOfRecorded(event), false
-	case event == model.ActionPanic:
+	case l.IsEvent:
+		action, byPhrase = l.actionOfEvent(action), false
+	case action == model.ActionPanic:
 	case l.givesUp || isTerminalError(l.value(RoleError)):
-		event = model.ActionTerminal
-	case event == model.ActionFailure:
-	case event == model.ActionSuccess && !l.Failed && len(l.targets) == 0 && isFrameworkSuccess(l.Message):
-		event = model.ActionEnd
-	case l.retries && l.tellsOfTrouble() && !l.hasPass():
-		event, byPhrase = model.ActionFailure, false
+		action = model.ActionTerminal
+	case action == model.ActionFailure:
+	case action == model.ActionSuccess && !l.Failed && len(l.targets) == 0 && isFrameworkSuccess(l.Message):
+		action = model.ActionEnd
+	case l.retries && l.reportsTrouble() && !l.hasPass():
+		action, byPhrase = model.ActionFailure, false
 	case l.Failed || len(l.targets) > 0:
-		event, byPhrase = model.ActionError, false
+		action, byPhrase = model.ActionError, false
 	}
-	if event.Fails() && event != model.ActionPanic && len(l.targets) == 0 && l.saysObjectIsGone() {
-		if event = model.ActionStep; l.opening.event == model.ActionFailure && byPhrase {
-			event = model.ActionEnd
+	if action.Fails() && action != model.ActionPanic && len(l.targets) == 0 && l.saysObjectIsGone() {
+		if action = model.ActionStep; l.opening.action == model.ActionFailure && byPhrase {
+			action = model.ActionEnd
 		}
 	}
-	l.event, l.mark = event, l.mark[:0]
+	l.action, l.phrase = action, l.phrase[:0]
 	switch {
-	case event == model.ActionStep || l.hasPass():
-	case byPhrase && event != model.ActionError:
+	case action == model.ActionStep || l.hasPass():
+	case byPhrase && action != model.ActionError:
 		// The framework's bare phrase and the operator's own may both stand in one pass.
-		if l.mark = append(l.mark, l.opening.text...); about == topicOwnKind {
-			l.mark = append(l.mark, " kind"...)
+		if l.phrase = append(l.phrase, l.opening.text...); about == subjectOwnKind {
+			l.phrase = append(l.phrase, " kind"...)
 		}
 	default:
-		l.mark = append(l.mark, cut(l.wordingOf(l.Message), maxMark)...)
+		l.phrase = append(l.phrase, cut(l.wordingOf(l.Message), maxPhrase)...)
 	}
 }
 
@@ -58,44 +58,44 @@ func isFrameworkSuccess(message []byte) bool {
 	return string(message) == "Reconcile successful" || string(message) == "Successfully Reconciled"
 }
 
-// eventOfPhrase weighs the message's opening phrase against what follows it, and notes
+// actionOfPhrase weighs the message's opening phrase against what follows it, and notes
 // what that tells about the object's kind.
-func (l *line) eventOfPhrase() (model.Action, topic) {
-	event, rest := l.opening.event, l.subject
-	switch event {
+func (l *line) actionOfPhrase() (model.Action, phraseSubject) {
+	action, rest := l.opening.action, l.subject
+	switch action {
 	case model.ActionStep, model.ActionPanic:
-		return event, topicNone
+		return action, subjectNone
 	case model.ActionAchieved:
 		_, rest, _ = bytes.Cut(bytes.TrimSpace(rest), []byte(" ")) // the verb
 	default:
 	}
 	if l.opening.form == formNaming && !l.object.inMessage {
-		return model.ActionStep, topicNone
+		return model.ActionStep, subjectNone
 	}
 	l.takeSyncedKind()
-	about, kind := l.topicOf(rest)
-	if l.opening.form == formShort && about == topicUnclear {
+	about, kind := l.subjectOf(rest)
+	if l.opening.form == formShort && about == subjectUnclear {
 		return model.ActionStep, about
 	}
-	if about == topicUnclear && kind != nil && l.object.bareKey {
-		about = topicOther // the key has told the kind, and this is another
+	if about == subjectUnclear && kind != nil && l.object.bareKey {
+		about = subjectOther // the key has told the kind, and this is another
 	}
 	switch about {
-	case topicOther:
-		return eventOfPart(event), about
-	case topicUnclear:
-		if l.object.kind == nil && l.object.hint == nil && event == model.ActionMaybeStart {
+	case subjectOther:
+		return actionOfPart(action), about
+	case subjectUnclear:
+		if l.object.kind == nil && l.object.hint == nil && action == model.ActionMaybeStart {
 			l.object.hint = kind
 		}
-		return l.eventIfUnclear(event), about
+		return l.actionIfUnclear(action), about
 	default:
 		if l.object.kind == nil && kind != nil {
 			l.object.kind, l.object.hint = kind, nil
 		}
-		if event == model.ActionMaybeStart && l.opening.form != formShort {
-			event = model.ActionStart
+		if action == model.ActionMaybeStart && l.opening.form != formShort {
+			action = model.ActionStart
 		}
-		return event, about
+		return action, about
 	}
 }
 
@@ -103,27 +103,27 @@ func (l *line) eventOfPhrase() (model.Action, topic) {
 // as Kubernetes' own controllers write it. Elsewhere a built-in type is a child's.
 func (l *line) takeSyncedKind() {
 	object := &l.object
-	if object.kind != nil || !l.Format.IsKlog() || l.opening.event == model.ActionMaybeStart || !bytes.HasSuffix(l.opening.text, []byte("syncing")) {
+	if object.kind != nil || !l.Format.IsKlog() || l.opening.action == model.ActionMaybeStart || !bytes.HasSuffix(l.opening.text, []byte("syncing")) {
 		return
 	}
 	noun := leadingWord(bytes.TrimLeft(l.subject, " "))
-	isQueueKey := string(object.key) == "key" && !l.opening.event.Fails()
+	isQueueKey := string(object.key) == "key" && !l.opening.action.Fails()
 	if builtin, found := kube.BuiltinNamed(string(noun)); found && (isQueueKey || bytes.EqualFold(object.key, noun)) {
 		object.kind, object.hint = []byte(builtin.Kind), nil
 	}
 }
 
-// eventOfPart is what a phrase means when it is about a part of the pass.
-func eventOfPart(event model.Action) model.Action {
-	if event == model.ActionFailure {
+// actionOfPart is what a phrase means when it is about a part of the pass.
+func actionOfPart(action model.Action) model.Action {
+	if action == model.ActionFailure {
 		return model.ActionError
 	}
 	return model.ActionStep
 }
 
-// eventIfUnclear is what a phrase means when it may be about a part of the pass.
-func (l *line) eventIfUnclear(event model.Action) model.Action {
-	switch event {
+// actionIfUnclear is what a phrase means when it may be about a part of the pass.
+func (l *line) actionIfUnclear(action model.Action) model.Action {
+	switch action {
 	case model.ActionStart, model.ActionMaybeStart:
 		return model.ActionMaybeStart
 	case model.ActionEnd, model.ActionSuccess:
@@ -132,20 +132,20 @@ func (l *line) eventIfUnclear(event model.Action) model.Action {
 		}
 		return model.ActionEnd // without ids it may be all that shows the pass
 	case model.ActionAchieved:
-		return event
+		return action
 	default:
-		return eventOfPart(event)
+		return actionOfPart(action)
 	}
 }
 
-// eventOfRecorded is what a Kubernetes event means. It is logged late and repeats what
+// actionOfEvent is what a Kubernetes event means. It is logged late and repeats what
 // the pass has said, so it proves no pass.
-func (l *line) eventOfRecorded(event model.Action) model.Action {
+func (l *line) actionOfEvent(action model.Action) model.Action {
 	if string(l.Field("type")) == `"Warning"` || len(l.targets) > 0 {
 		return model.ActionStep
 	}
 	reason := l.Field("reason")
-	if event == model.ActionSuccess || event == model.ActionAchieved || bytes.Contains(reason, []byte("Succe")) ||
+	if action == model.ActionSuccess || action == model.ActionAchieved || bytes.Contains(reason, []byte("Succe")) ||
 		bytes.Contains(l.head, []byte("successful")) && !bytes.Contains(l.head, []byte("unsuccessful")) ||
 		bytes.Contains(l.head, []byte("succeeded")) {
 		return model.ActionAchieved
@@ -153,8 +153,8 @@ func (l *line) eventOfRecorded(event model.Action) model.Action {
 	return model.ActionStep
 }
 
-// tellsOfTrouble tells a retry after a failure from one that only waits for something.
-func (l *line) tellsOfTrouble() bool {
+// reportsTrouble tells a retry after a failure from one that only waits for something.
+func (l *line) reportsTrouble() bool {
 	return l.Failed || l.has(RoleError) || len(l.targets) > 0 ||
 		bytes.Contains(l.head, []byte("error")) || bytes.Contains(l.head, []byte("fail"))
 }
@@ -177,7 +177,7 @@ func (l *line) isObject(target conflict.Target) bool {
 	case !bytes.Equal(target.Name, object.name):
 		return false
 	case object.kind == nil:
-		return !isBuiltin(target.Resource) || l.ownerNamed(target.Resource)
+		return !isBuiltin(target.Resource) || l.controllerNamedFor(target.Resource)
 	case object.group != nil && len(target.Group) > 0 && !bytes.Equal(object.group, target.Group):
 		return false
 	}

@@ -4,14 +4,14 @@ import "github.com/loopwatch/loopwatch/internal/model"
 
 // Weight stands for the memory that the batch holds: it counts lines in use, keys and sources.
 func (p *Parser) Weight() int64 {
-	return p.outcomes.Used - p.usedBefore + int64(len(p.folder.entries)+len(p.sources))
+	return p.outcomes.Used - p.usedBefore + int64(len(p.batch.entries)+len(p.sources))
 }
 
 // TakePart returns the batch and starts another for the rest of the same input. Unlike
 // [Parser.Reset], it goes on counting records and telling identical lines apart.
 func (p *Parser) TakePart() model.Batch {
 	part := p.Batch()
-	p.folder = folder{byKey: map[string]*keyed{}}
+	p.batch = entrySet{byKey: map[string]*keyEntry{}}
 	p.streams, p.latest, p.sources = map[model.ID]*stream{}, nil, nil
 	p.usedBefore = p.outcomes.Used
 	return part

@@ -7,37 +7,37 @@ import (
 )
 
 // topic is what the words after a phrase are about: the "Widget" in "Reconciling Widget".
-type topic uint8
+type phraseSubject uint8
 
 const (
-	// topicNone is no words, or none that name anything.
-	topicNone topic = iota
-	topicOwnKind
-	// topicOther is another kind, or a part of the object.
-	topicOther
-	topicUnclear
+	// subjectNone is no words, or none that name anything.
+	subjectNone phraseSubject = iota
+	subjectOwnKind
+	// subjectOther is another kind, or a part of the object.
+	subjectOther
+	subjectUnclear
 )
 
 // Bounds on what is read of a topic, in bytes and in words.
 const (
-	maxTopic      = 96
-	maxTopicWords = 6
+	maxSubject      = 96
+	maxSubjectWords = 6
 )
 
-// topicOf judges the text after a phrase. Where it is one word spelled like a kind, that
+// subjectOf judges the text after a phrase. Where it is one word spelled like a kind, that
 // word is returned too.
-func (l *line) topicOf(text []byte) (about topic, kind []byte) {
-	text = bytes.TrimLeft(text[:min(len(text), maxTopic)], " ")
+func (l *line) subjectOf(text []byte) (about phraseSubject, kind []byte) {
+	text = bytes.TrimLeft(text[:min(len(text), maxSubject)], " ")
 	if len(text) == 0 {
-		return topicNone, nil
+		return subjectNone, nil
 	}
 	if bytes.Equal(text, l.object.kind) {
-		return topicOwnKind, text
+		return subjectOwnKind, text
 	}
-	var buffer [maxTopicWords][]byte
+	var buffer [maxSubjectWords][]byte
 	words := l.appendNouns(buffer[:0], text)
 	if len(words) == 0 {
-		return topicNone, nil
+		return subjectNone, nil
 	}
 	if len(words) == 1 {
 		kind = asKind(words[0])
@@ -45,13 +45,13 @@ func (l *line) topicOf(text []byte) (about topic, kind []byte) {
 	from, to := l.findOwnKind(words)
 	switch {
 	case to-from == len(words):
-		return topicOwnKind, kind
+		return subjectOwnKind, kind
 	case namesChild(words[:from]) || namesChild(words[to:]):
-		return topicOther, nil
+		return subjectOther, nil
 	case to == 0 && l.namesAnotherKind(words):
-		return topicOther, nil
+		return subjectOther, nil
 	}
-	return topicUnclear, kind
+	return subjectUnclear, kind
 }
 
 // appendNouns appends the words of text's first clause that may name a kind.
@@ -93,7 +93,7 @@ func (l *line) isValue(word []byte) bool {
 func (l *line) findOwnKind(words [][]byte) (from, to int) {
 	for length := len(words); length > 0; length-- {
 		for from := 0; from+length <= len(words); from++ {
-			var buffer [maxTopic]byte
+			var buffer [maxSubject]byte
 			joined := buffer[:0]
 			for _, word := range words[from : from+length] {
 				joined = appendSquashed(joined, word)
@@ -113,7 +113,7 @@ func (l *line) isOwnKind(word []byte) bool {
 	if l.object.kind != nil && isBuiltin(word) {
 		return false // a child's step, under a logger named for the step
 	}
-	return bytes.EqualFold(word, l.object.key) || bytes.EqualFold(word, l.object.hint) || l.ownerNamed(word)
+	return bytes.EqualFold(word, l.object.key) || bytes.EqualFold(word, l.object.hint) || l.controllerNamedFor(word)
 }
 
 // namesAnotherKind reports whether words end in a kind that is not the stated one, nor
@@ -126,7 +126,7 @@ func (l *line) namesAnotherKind(words [][]byte) bool {
 // namesChild reports whether a built-in type or a part of an object is among words.
 func namesChild(words [][]byte) bool {
 	for i, word := range words {
-		var buffer [2 * maxTopic]byte
+		var buffer [2 * maxSubject]byte
 		lower := appendSquashed(buffer[:0], word)
 		switch string(lower) {
 		case "status", "finalizer", "finalizers", "conditions", "labels", "annotations", "rbac", "pvc", "children", "resources":
@@ -155,7 +155,7 @@ const (
 )
 
 func classOfWord(word []byte) wordClass {
-	var buffer [maxTopic]byte
+	var buffer [maxSubject]byte
 	switch string(appendLower(buffer[:0], word)) {
 	case "the", "a", "object", "resource", "custom", "cr", "instance", "request", "key",
 		"controller", "loop", "run", "iteration", "successfully", "item", "cycle", "process", "crd":

@@ -17,16 +17,16 @@ import (
 
 // meaning is all that the parser makes of an ordinary line, but for the text in its slots.
 type meaning struct {
-	tally
+	lineStats
 	// used is false for a line that names no object, and observed for one that adds nothing.
 	used, observed bool
-	event          model.Action
+	action         model.Action
 	hasPass        bool
 	// clusterScoped tells that the namespace is stated to be empty.
-	clusterScoped                               bool
-	controller, logger, group, kind, hint, mark string
-	hasGroup                                    bool
-	message                                     string
+	clusterScoped                                 bool
+	controller, logger, group, kind, hint, phrase string
+	hasGroup                                      bool
+	message                                       string
 }
 
 // knownLine is a learnt pattern's meaning, with its latest signature.
@@ -71,11 +71,11 @@ func (p *Parser) takeKnown(record *intake.Record) bool {
 		return false
 	}
 	stream := p.streamOf(record.Source)
-	if len(stream.awaiting) > 0 && callsite.OpensTrace(record.Text) {
+	if len(stream.awaitingSite) > 0 && callsite.OpensTrace(record.Text) {
 		return false
 	}
 	k.credit = min(k.credit+hitCredit, maxCredit)
-	stream.awaiting, stream.finder = stream.awaiting[:0], callsite.Finder{}
+	stream.awaitingSite, stream.finder = stream.awaitingSite[:0], callsite.Finder{}
 	var own logline.Stamp
 	if text := k.captures[pattern.Stamp]; text != nil {
 		if own = k.stamp; !bytes.Equal(text, k.stampText) {
@@ -86,7 +86,7 @@ func (p *Parser) takeKnown(record *intake.Record) bool {
 	if line.observed {
 		p.observeKnown(line, record, at, precision)
 	}
-	stream.count(&line.tally, at, line.used)
+	stream.count(&line.lineStats, at, line.used)
 	p.countRecord(stream, line.used)
 	return true
 }
@@ -120,15 +120,15 @@ func (p *Parser) observeKnown(line *knownLine, record *intake.Record, at model.T
 	if line.clusterScoped {
 		namespace = statedEmpty
 	}
-	if entry := p.folder.entry(namespace, captures[pattern.Name]); p.fileOrdinary(entry, record, &seen) {
+	if entry := p.batch.entry(namespace, captures[pattern.Name]); p.fileOrdinary(entry, record, &seen) {
 		entry.Observations[len(entry.Observations)-1].Text = clean(record.Text, model.MaxText)
 	}
 }
 
 func (m *meaning) signatureParts(operator string, precision model.Precision) *signatureParts {
 	return &signatureParts{
-		event: m.event, precision: precision, hasPass: m.hasPass, operator: operator,
-		controller: []byte(m.controller), logger: []byte(m.logger), mark: []byte(m.mark),
+		action: m.action, precision: precision, hasPass: m.hasPass, operator: operator,
+		controller: []byte(m.controller), logger: []byte(m.logger), phrase: []byte(m.phrase),
 		group: partBytes(model.Part{Value: m.group, Known: m.hasGroup}), kind: []byte(m.kind), hint: []byte(m.hint),
 	}
 }

@@ -34,7 +34,7 @@ func (p *Parser) observeConflicts(stream *stream, seen model.Observation, parts 
 	l := &p.line
 	lineHash := seen.Line
 	for i, target := range l.targets {
-		parts.event, parts.group, parts.resource, parts.kind = model.ActionConflict, target.Group, target.Resource, nil
+		parts.action, parts.group, parts.resource, parts.kind = model.ActionConflict, target.Group, target.Resource, nil
 		if parts.group == nil {
 			parts.group = statedEmpty
 		}
@@ -56,7 +56,7 @@ func (p *Parser) observeConflicts(stream *stream, seen model.Observation, parts 
 		}
 		own := detail
 		seen.Signature, seen.Detail = p.signatures.get(&parts).LineSignature, &own
-		entry := p.folder.entry(namespace, target.Name)
+		entry := p.batch.entry(namespace, target.Name)
 		stream.add(entry, seen)
 		p.rejected = append(p.rejected, model.Object{Type: seen.Signature.Type, Key: entry.Key})
 	}
