@@ -46,8 +46,8 @@ bench: postgres build ## Time loopwatch and the peers on PATH (more flags: ARGS=
 	bin/bench $(ARGS)
 
 bench-stages: postgres ## Run each stage's Go benchmarks, with allocations
-	go test -p 1 -run '^$$' -bench '^Benchmark(ReadRequest|Record|Analyse|WriteBatch|ReadBatch|Append|AppendAndJudge)$$' -benchmem $(TESTFLAGS) \
-		$(addprefix ./internal/,intake parse detect history/wire store)
+	go test -p 1 -run '^$$' -bench '^Benchmark(ReadRequest|Record|Analyse|WriteBatch|ReadBatch|Append|AppendAndEvaluate)$$' -benchmem $(TESTFLAGS) \
+		$(addprefix ./internal/,intake parse detect history/wire worker)
 
 demo-sample: postgres e2e-tools ## Record the sample that --demo replays
 	$(E2E) -trimpath -run TestRecordTheDemo . -record

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
@@ -25,7 +25,7 @@ func barHeight(value, peak float64) int {
 // sparkline is a problem's trend. Path is empty where nothing was counted.
 type sparkline struct{ Path, Span string }
 
-func drawTrend(trend store.Trend, span time.Duration) sparkline {
+func drawTrend(trend query.Trend, span time.Duration) sparkline {
 	var path strings.Builder
 	peak := slices.Max(trend[:])
 	for step, value := range trend {

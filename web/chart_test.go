@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 func TestTrendKeepsSmallStepsVisible(t *testing.T) {
-	got := drawTrend(store.Trend{1: 1, 29: 5000}, time.Hour)
+	got := drawTrend(query.Trend{1: 1, 29: 5000}, time.Hour)
 	if want := (sparkline{"M1 100v-14h.75V100zM29 100v-100h.75V100z", "1 h"}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

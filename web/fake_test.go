@@ -16,6 +16,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/server/api"
 	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 const (
@@ -29,7 +30,7 @@ func noon() time.Time { return time.Date(2026, 5, 4, 12, 0, 0, 0, time.UTC) }
 type fakeStore struct {
 	err     error
 	empty   bool
-	asked   store.Query
+	asked   query.Query
 	triaged model.Triage
 }
 
@@ -54,59 +55,59 @@ func markedProblem() model.Problem {
 	}
 }
 
-func (f *fakeStore) Overview(context.Context) (store.Overview, error) {
+func (f *fakeStore) Overview(context.Context) (query.Overview, error) {
 	if f.empty {
-		return store.Overview{}, nil
+		return query.Overview{}, nil
 	}
-	return store.Overview{Used: 1, LastArrival: new(noon()), LastLine: model.At(noon()), Unread: markup}, f.err
+	return query.Overview{Used: 1, LastArrival: new(noon()), LastLine: model.At(noon()), Unread: markup}, f.err
 }
 
-func (f *fakeStore) Usage(context.Context, int) ([]store.ClusterUsage, error) { return nil, f.err }
+func (f *fakeStore) Usage(context.Context, int) ([]query.ClusterUsage, error) { return nil, f.err }
 
 func (f *fakeStore) Clusters(context.Context) ([]string, error) {
 	return []string{markup, "west"}, f.err
 }
 
-func (f *fakeStore) ProblemsThatAre(context.Context, store.Standing, store.Query) (store.Page[model.Problem], error) {
-	return store.Page[model.Problem]{Items: []model.Problem{markedProblem()}}, f.err
+func (f *fakeStore) ProblemsByAlertState(context.Context, query.AlertState, query.Query) (query.Page[model.Problem], error) {
+	return query.Page[model.Problem]{Items: []model.Problem{markedProblem()}}, f.err
 }
 
-func (f *fakeStore) HarmlessConflicts(context.Context, store.Filter, int) ([]store.Harmless, error) {
-	return []store.Harmless{{Cluster: markup, Operator: markup}}, f.err
+func (f *fakeStore) HarmlessConflicts(context.Context, query.Filter, int) ([]query.Harmless, error) {
+	return []query.Harmless{{Cluster: markup, Operator: markup}}, f.err
 }
 
-func (f *fakeStore) Trends(context.Context, []model.ID, time.Duration) (map[model.ID]store.Trend, error) {
-	return map[model.ID]store.Trend{1: {1, 2}}, f.err
+func (f *fakeStore) Trends(context.Context, []model.ID, time.Duration) (map[model.ID]query.Trend, error) {
+	return map[model.ID]query.Trend{1: {1, 2}}, f.err
 }
 
-func (f *fakeStore) Problem(context.Context, model.ID) (store.ProblemDetail, error) {
-	return store.ProblemDetail{Problem: markedProblem(), WorstIncidents: []model.Incident{markedIncident()}}, f.err
+func (f *fakeStore) Problem(context.Context, model.ID) (query.ProblemDetail, error) {
+	return query.ProblemDetail{Problem: markedProblem(), WorstIncidents: []model.Incident{markedIncident()}}, f.err
 }
 
-func (f *fakeStore) SetTriage(ctx context.Context, id model.ID, triage model.Triage) (store.ProblemDetail, error) {
+func (f *fakeStore) SetTriage(ctx context.Context, id model.ID, triage model.Triage) (query.ProblemDetail, error) {
 	if triage.State == model.TriageMuted && triage.Reason == "" {
-		return store.ProblemDetail{}, fmt.Errorf("%w: a mute needs a reason", store.ErrBadTriage)
+		return query.ProblemDetail{}, fmt.Errorf("%w: a mute needs a reason", store.ErrBadTriage)
 	}
 	f.triaged = triage
 	return f.Problem(ctx, id)
 }
 
-func (f *fakeStore) Incidents(context.Context, store.Query) (store.Page[model.Incident], error) {
-	return store.Page[model.Incident]{Items: []model.Incident{markedIncident()}}, f.err
+func (f *fakeStore) Incidents(context.Context, query.Query) (query.Page[model.Incident], error) {
+	return query.Page[model.Incident]{Items: []model.Incident{markedIncident()}}, f.err
 }
 
 func (f *fakeStore) Incident(context.Context, model.ID) (model.Incident, error) {
 	return markedIncident(), f.err
 }
 
-func (f *fakeStore) Objects(_ context.Context, q store.Query) (store.Page[model.ObjectSummary], error) {
+func (f *fakeStore) Objects(_ context.Context, q query.Query) (query.Page[model.ObjectSummary], error) {
 	f.asked = q
-	return store.Page[model.ObjectSummary]{Items: []model.ObjectSummary{{Object: markedObject(), Operator: markup}}, Next: "more"}, f.err
+	return query.Page[model.ObjectSummary]{Items: []model.ObjectSummary{{Object: markedObject(), Operator: markup}}, Next: "more"}, f.err
 }
 
-func (f *fakeStore) Object(context.Context, model.ID, model.Time) (store.ObjectDetail, error) {
+func (f *fakeStore) Object(context.Context, model.ID, model.Time) (query.ObjectDetail, error) {
 	at := model.At(noon())
-	return store.ObjectDetail{ObjectSummary: model.ObjectSummary{Object: markedObject(), Operator: markup}, Timeline: model.Timeline{
+	return query.ObjectDetail{ObjectSummary: model.ObjectSummary{Object: markedObject(), Operator: markup}, Timeline: model.Timeline{
 		From: at, Until: at,
 		Lanes:    []model.TimelineLane{{Name: markup, Failures: [model.TimelineSteps]int64{3}, Restarts: []model.Restart{{Time: at, Pod: markup}}}},
 		Lines:    []model.TimelineLine{{Event: "panic", Evidence: model.Evidence{Source: markup, Text: markup + "\u202e"}}},
@@ -115,8 +116,8 @@ func (f *fakeStore) Object(context.Context, model.ID, model.Time) (store.ObjectD
 	}}, f.err
 }
 
-func (f *fakeStore) Sources(context.Context, store.Query) (store.Page[coverage.Source], error) {
-	return store.Page[coverage.Source]{Items: []coverage.Source{{
+func (f *fakeStore) Sources(context.Context, query.Query) (query.Page[coverage.Source], error) {
+	return query.Page[coverage.Source]{Items: []coverage.Source{{
 		Cluster: markup, Name: markup, Kind: coverage.Log, Operator: true, LastArrival: new(noon().Add(-time.Hour)),
 		Formats: []model.FormatLines{{Format: model.FormatAudit}}, Gaps: []coverage.Gap{{Effect: markup}},
 	}}}, f.err

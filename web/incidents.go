@@ -4,13 +4,13 @@ import (
 	"net/http"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 type incidentsPage struct {
 	View      view
 	Clusters  []string
-	Incidents store.Page[model.Incident]
+	Incidents query.Page[model.Incident]
 }
 
 func (p *Pages) incidents(w http.ResponseWriter, r *http.Request) (err error) {

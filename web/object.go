@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 type objectPage struct {
-	store.ObjectDetail
+	query.ObjectDetail
 	View      view
 	Chart     chart
-	Incidents store.Page[model.Incident]
+	Incidents query.Page[model.Incident]
 	Lines     lineGroups
 	LogsLink  string
 }
@@ -29,7 +29,7 @@ func (p *Pages) object(w http.ResponseWriter, r *http.Request) error {
 	if page.ObjectDetail, err = p.store.Object(r.Context(), id, page.View.Since); err != nil {
 		return err
 	}
-	page.View.Filter = store.Filter{Object: &id}
+	page.View.Filter = query.Filter{Object: &id}
 	if page.Incidents, err = p.store.Incidents(r.Context(), page.View.page("incidents", othersShown)); err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 const (
@@ -27,9 +27,9 @@ type overviewPage struct {
 	// Shipper is set until the first record has come.
 	Shipper               *shipper
 	Open, Silenced, Ended problemList
-	Harmless              []store.Harmless
+	Harmless              []query.Harmless
 	MoreHarmless          bool
-	Objects               store.Page[model.ObjectSummary]
+	Objects               query.Page[model.ObjectSummary]
 }
 
 type problemList struct {
@@ -88,13 +88,13 @@ func (p *Pages) fillOverview(ctx context.Context, page *overviewPage) (err error
 	if page.Clusters, err = p.clusters(ctx, v); err != nil {
 		return err
 	}
-	if page.Open, err = p.problemList(ctx, v, store.Alerting, "open", openShown); err != nil {
+	if page.Open, err = p.problemList(ctx, v, query.Alerting, "open", openShown); err != nil {
 		return err
 	}
-	if page.Silenced, err = p.problemList(ctx, v, store.Silenced, "silenced", othersShown); err != nil {
+	if page.Silenced, err = p.problemList(ctx, v, query.Silenced, "silenced", othersShown); err != nil {
 		return err
 	}
-	if page.Ended, err = p.problemList(ctx, v, store.Ended, "ended", othersShown); err != nil {
+	if page.Ended, err = p.problemList(ctx, v, query.Ended, "ended", othersShown); err != nil {
 		return err
 	}
 	if page.Harmless, err = p.store.HarmlessConflicts(ctx, v.Filter, harmlessShown+1); err != nil {
@@ -116,8 +116,8 @@ func (p *Pages) clusters(ctx context.Context, v view) ([]string, error) {
 	return clusters, err
 }
 
-func (p *Pages) problemList(ctx context.Context, v view, standing store.Standing, name string, limit int) (problemList, error) {
-	problems, err := p.store.ProblemsThatAre(ctx, standing, v.page(name, limit))
+func (p *Pages) problemList(ctx context.Context, v view, state query.AlertState, name string, limit int) (problemList, error) {
+	problems, err := p.store.ProblemsByAlertState(ctx, state, v.page(name, limit))
 	if err != nil {
 		return problemList{}, err
 	}
@@ -130,12 +130,12 @@ func (p *Pages) withTrends(ctx context.Context, problems []model.Problem, within
 	if len(problems) == 0 {
 		return nil, nil
 	}
-	const unit = store.TrendSteps * time.Minute
+	const unit = query.TrendSteps * time.Minute
 	ids, span := make([]model.ID, len(problems)), unit
 	for i, problem := range problems {
 		ids[i], span = problem.ID, max(span, model.At(p.now()).Sub(problem.FirstSeen))
 	}
-	span = (min(span, cmp.Or(within, store.MaxTrend), store.MaxTrend) + unit - 1).Truncate(unit)
+	span = (min(span, cmp.Or(within, query.MaxTrend), query.MaxTrend) + unit - 1).Truncate(unit)
 	trends, err := p.store.Trends(ctx, ids, span)
 	rows := make([]problemRow, len(problems))
 	for i, problem := range problems {

@@ -9,6 +9,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/server/api"
 	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 	"github.com/loopwatch/loopwatch/internal/text/bugreport"
 )
 
@@ -21,7 +22,7 @@ type problemPage struct {
 	problemRow
 	View    view
 	Example *model.Incident
-	Members store.Page[model.Incident]
+	Members query.Page[model.Incident]
 	Report  string
 	Form    triageForm
 }
@@ -56,7 +57,7 @@ func (p *Pages) showProblem(w http.ResponseWriter, r *http.Request, status int, 
 	if page.View, err = p.viewOf(r, allTime); err != nil {
 		return err
 	}
-	page.View.Path, page.View.Filter = "/problems/"+detail.ID.String(), store.Filter{Problem: &detail.ID}
+	page.View.Path, page.View.Filter = "/problems/"+detail.ID.String(), query.Filter{Problem: &detail.ID}
 	if len(detail.WorstIncidents) > 0 {
 		page.Example = &detail.WorstIncidents[0]
 	}
@@ -78,7 +79,7 @@ func (p *Pages) triage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
-	var problem store.ProblemDetail
+	var problem query.ProblemDetail
 	triage, err := p.triageOf(r)
 	if err == nil {
 		problem, err = p.store.SetTriage(r.Context(), id, triage)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 const sourcesShown = 50
@@ -40,7 +40,7 @@ func (p *Pages) sources(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	// Whatever told anything ranks first, so this holds every audit log and watch unless it is cut short.
-	all, err := p.store.Sources(r.Context(), store.Query{Filter: store.Filter{Cluster: v.Cluster}, Ranked: true, Limit: store.MaxPageSize})
+	all, err := p.store.Sources(r.Context(), query.Query{Filter: query.Filter{Cluster: v.Cluster}, Ranked: true, Limit: query.MaxPageSize})
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
@@ -22,7 +22,7 @@ type verdict struct {
 }
 
 // judge sends the reader back to bed only where recent logs were understood and judged.
-func judge(o store.Overview, now time.Time, usage ...store.ClusterUsage) verdict {
+func judge(o query.Overview, now time.Time, usage ...query.ClusterUsage) verdict {
 	doubt, v := cmp.Or(doubtOf(o, now), overflowOf(usage)), verdict{Basis: basisOf(o, now)}
 	switch {
 	case o.Critical > 0:
@@ -51,7 +51,7 @@ func judge(o store.Overview, now time.Time, usage ...store.ClusterUsage) verdict
 }
 
 // doubtOf tells why there may be trouble that is not known.
-func doubtOf(o store.Overview, now time.Time) string {
+func doubtOf(o query.Overview, now time.Time) string {
 	olderThan := func(t *time.Time, limit time.Duration) bool { return t != nil && now.Sub(*t) > limit }
 	switch {
 	case olderThan(o.WaitingSince, lagLimit):
@@ -71,7 +71,7 @@ func doubtOf(o store.Overview, now time.Time) string {
 }
 
 // overflowOf tells of a cluster whose new objects are not being watched.
-func overflowOf(usage []store.ClusterUsage) string {
+func overflowOf(usage []query.ClusterUsage) string {
 	for _, u := range usage {
 		if u.Full() {
 			return "cluster " + u.Cluster + " is at its limit of " + format.Plural(u.Limit, "object") + ", so new ones go unseen"
@@ -80,7 +80,7 @@ func overflowOf(usage []store.ClusterUsage) string {
 	return ""
 }
 
-func basisOf(o store.Overview, now time.Time) string {
+func basisOf(o query.Overview, now time.Time) string {
 	if o.LastArrival == nil {
 		return "Point Fluent Bit at this server, and objects appear here within seconds."
 	}

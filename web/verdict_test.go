@@ -4,12 +4,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 func TestVerdict(t *testing.T) {
 	now, recent, old := noon(), noon().Add(-lagLimit), noon().Add(-time.Hour)
-	for want, overview := range map[string]store.Overview{
+	for want, overview := range map[string]query.Overview{
 		"No logs yet": {},
 		"Cannot tell: no line has named an object":                   {Lines: 9, LastArrival: &now},
 		"Cannot tell: logs have stopped arriving":                    {Used: 9, Warning: 1, LastArrival: &old},

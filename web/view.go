@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 var errBadAddress = errors.New("the address has a fault")
@@ -48,37 +48,37 @@ func findPeriod(among []period, value string) (period, bool) {
 
 // view is what the reader has asked to see. All of it lives in the address.
 type view struct {
-	store.Filter
-	Range period
-	Path  string
-	query url.Values
+	query.Filter
+	Range  period
+	Path   string
+	params url.Values
 }
 
 func (p *Pages) viewOf(r *http.Request, defaultRange string) (view, error) {
-	query := r.URL.Query()
-	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
-	for name, values := range query {
+	params := r.URL.Query()
+	maps.DeleteFunc(params, func(_ string, values []string) bool { return values[0] == "" })
+	for name, values := range params {
 		if !utf8.ValidString(values[0]) || strings.ContainsRune(values[0], 0) {
 			return view{}, fmt.Errorf("%w: %q must be text", errBadAddress, name)
 		}
 	}
-	v := view{Path: r.URL.Path, query: query, Filter: store.Filter{
-		Cluster: query.Get("cluster"), Operator: query.Get("operator"), Controller: query.Get("controller"),
-		Namespace: strings.TrimSpace(query.Get("namespace")), Text: strings.TrimSpace(query.Get("q")),
-		Type: model.IncidentType(query.Get("type")),
+	v := view{Path: r.URL.Path, params: params, Filter: query.Filter{
+		Cluster: params.Get("cluster"), Operator: params.Get("operator"), Controller: params.Get("controller"),
+		Namespace: strings.TrimSpace(params.Get("namespace")), Text: strings.TrimSpace(params.Get("q")),
+		Type: model.IncidentType(params.Get("type")),
 	}}
 	if v.Type != "" && !slices.Contains(model.IncidentTypes(), v.Type) {
 		return view{}, fmt.Errorf("%w: %q is no type of incident", errBadAddress, v.Type)
 	}
-	if query.Has("severity") {
-		severity, err := model.ParseSeverity(query.Get("severity"))
+	if params.Has("severity") {
+		severity, err := model.ParseSeverity(params.Get("severity"))
 		if err != nil {
 			return view{}, fmt.Errorf("%w: %w", errBadAddress, err)
 		}
 		v.Severities = []model.Severity{severity}
 	}
-	if query.Has("range") {
-		defaultRange = query.Get("range")
+	if params.Has("range") {
+		defaultRange = params.Get("range")
 	}
 	var known bool
 	if v.Range, known = findPeriod(timeRanges(), defaultRange); !known {
@@ -101,8 +101,8 @@ type chip struct{ Name, Value string }
 // Chips lists the filters that have no field.
 func (v view) Chips() (chips []chip) {
 	for _, name := range []string{"operator", "controller", "severity"} {
-		if v.query.Has(name) {
-			chips = append(chips, chip{name, v.query.Get(name)})
+		if v.params.Has(name) {
+			chips = append(chips, chip{name, v.params.Get(name)})
 		}
 	}
 	return chips
@@ -113,18 +113,18 @@ func (v view) With(pairs ...string) string { return v.At(v.Path, pairs...) }
 
 // At is like With, for another path.
 func (v view) At(path string, pairs ...string) string {
-	query := maps.Clone(v.query)
+	params := maps.Clone(v.params)
 	for pair := range slices.Chunk(pairs, 2) {
-		if query.Set(pair[0], pair[1]); pair[1] == "" {
-			query.Del(pair[0])
+		if params.Set(pair[0], pair[1]); pair[1] == "" {
+			params.Del(pair[0])
 		}
 	}
-	return (&url.URL{Path: path, RawQuery: query.Encode()}).String()
+	return (&url.URL{Path: path, RawQuery: params.Encode()}).String()
 }
 
 // page asks for the ranked page of a list that the address names.
-func (v view) page(list string, limit int) store.Query {
-	return store.Query{Filter: v.Filter, Ranked: true, Limit: limit, Cursor: v.query.Get(list + "-after")}
+func (v view) page(list string, limit int) query.Query {
+	return query.Query{Filter: v.Filter, Ranked: true, Limit: limit, Cursor: v.params.Get(list + "-after")}
 }
 
 // pager holds the links under a list, which are empty where they would lead nowhere.
@@ -132,7 +132,7 @@ type pager struct{ First, Next string }
 
 // Pager links to the other pages of a list. The list's name is also its section's id.
 func (v view) Pager(list, next string) (links pager) {
-	if v.query.Has(list + "-after") {
+	if v.params.Has(list + "-after") {
 		links.First = v.With(list+"-after", "") + "#" + list
 	}
 	if next != "" {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 //go:embed templates static
@@ -31,19 +31,19 @@ const (
 
 // Store is what the pages need of the database.
 type Store interface {
-	Overview(context.Context) (store.Overview, error)
-	Usage(context.Context, int) ([]store.ClusterUsage, error)
+	Overview(context.Context) (query.Overview, error)
+	Usage(context.Context, int) ([]query.ClusterUsage, error)
 	Clusters(context.Context) ([]string, error)
-	ProblemsThatAre(context.Context, store.Standing, store.Query) (store.Page[model.Problem], error)
-	HarmlessConflicts(context.Context, store.Filter, int) ([]store.Harmless, error)
-	Trends(context.Context, []model.ID, time.Duration) (map[model.ID]store.Trend, error)
-	Problem(context.Context, model.ID) (store.ProblemDetail, error)
-	SetTriage(context.Context, model.ID, model.Triage) (store.ProblemDetail, error)
-	Incidents(context.Context, store.Query) (store.Page[model.Incident], error)
+	ProblemsByAlertState(context.Context, query.AlertState, query.Query) (query.Page[model.Problem], error)
+	HarmlessConflicts(context.Context, query.Filter, int) ([]query.Harmless, error)
+	Trends(context.Context, []model.ID, time.Duration) (map[model.ID]query.Trend, error)
+	Problem(context.Context, model.ID) (query.ProblemDetail, error)
+	SetTriage(context.Context, model.ID, model.Triage) (query.ProblemDetail, error)
+	Incidents(context.Context, query.Query) (query.Page[model.Incident], error)
 	Incident(context.Context, model.ID) (model.Incident, error)
-	Objects(context.Context, store.Query) (store.Page[model.ObjectSummary], error)
-	Object(context.Context, model.ID, model.Time) (store.ObjectDetail, error)
-	Sources(context.Context, store.Query) (store.Page[coverage.Source], error)
+	Objects(context.Context, query.Query) (query.Page[model.ObjectSummary], error)
+	Object(context.Context, model.ID, model.Time) (query.ObjectDetail, error)
+	Sources(context.Context, query.Query) (query.Page[coverage.Source], error)
 }
 
 // Pages renders the dashboard.
@@ -96,9 +96,9 @@ func (p *Pages) page(show func(http.ResponseWriter, *http.Request) error) http.H
 		defer cancel()
 		switch err := show(w, r.WithContext(ctx)); {
 		case err == nil, errors.Is(err, context.Canceled):
-		case errors.Is(err, store.ErrNotFound):
+		case errors.Is(err, query.ErrNotFound):
 			p.NotFound(w, r)
-		case errors.Is(err, store.ErrBadCursor):
+		case errors.Is(err, query.ErrBadCursor):
 			p.fail(w, http.StatusBadRequest, "Cannot show this", "The address names no page of this list.")
 		case errors.Is(err, errBadAddress):
 			p.fail(w, http.StatusBadRequest, "Cannot show this", sentence(err.Error()))
@@ -144,7 +144,7 @@ func protect(header http.Header) {
 func pathID(r *http.Request) (model.ID, error) {
 	id, err := model.ParseID(chi.URLParam(r, "id"))
 	if err != nil {
-		return 0, store.ErrNotFound
+		return 0, query.ErrNotFound
 	}
 	return id, nil
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 func TestLogTextStaysText(t *testing.T) {
@@ -49,12 +49,12 @@ func TestWhatPagesSay(t *testing.T) {
 		{"/incidents/0000000000000002", fakeStore{}, 307, "/incidents/" + one},
 		{"/problems/0000000000000002", fakeStore{}, 307, "/problems/" + one},
 		{"/objects/nonsense", fakeStore{}, 404, "Not found"},
-		{"/problems/" + one, fakeStore{err: store.ErrNotFound}, 404, "Not found"},
+		{"/problems/" + one, fakeStore{err: query.ErrNotFound}, 404, "Not found"},
 		{"/?range=soon", fakeStore{}, 400, "the range must be"},
 		{"/?type=gremlin", fakeStore{}, 400, "no type of incident"},
 		{"/?severity=dire", fakeStore{}, 400, "unknown severity"},
 		{"/?q=%00", fakeStore{}, 400, "must be text"},
-		{"/sources", fakeStore{err: store.ErrBadCursor}, 400, "no page of this list"},
+		{"/sources", fakeStore{err: query.ErrBadCursor}, 400, "no page of this list"},
 		{"/", fakeStore{err: errors.New("hunter2")}, 503, "Cannot tell"},
 	} {
 		reply := test.store.send(t, test.path, "", "")

@@ -20,6 +20,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/store/localpg"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
+	"github.com/loopwatch/loopwatch/internal/worker"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Run(m)) }
@@ -34,6 +35,7 @@ func must(t *testing.T, err error) {
 // database is a store and its API, with a clock that the test moves.
 type database struct {
 	*store.Store
+	*worker.Worker
 	t      *testing.T
 	url    string
 	now    time.Time
@@ -48,6 +50,7 @@ func open(t *testing.T, url string, now time.Time) *database {
 	d.Store, err = store.Open(t.Context(), store.Options{URL: url, Now: clock})
 	must(t, err)
 	t.Cleanup(d.Close)
+	d.Worker = worker.New(d.Store, worker.Options{})
 	(&api.API{Store: d.Store, Now: clock, Logger: zap.NewNop()}).ReadRoutes(d.router)
 	return d
 }

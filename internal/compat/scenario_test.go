@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
@@ -181,7 +181,7 @@ func fill(t *testing.T) (*database, *sequel) {
 
 func (d *database) triage(triage model.Triage, trees ...string) {
 	d.t.Helper()
-	incidents, err := d.Incidents(d.t.Context(), store.Query{Limit: 100})
+	incidents, err := d.Incidents(d.t.Context(), query.Query{Limit: 100})
 	must(d.t, err)
 	for _, incident := range incidents.Items {
 		for _, name := range trees {

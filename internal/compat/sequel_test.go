@@ -34,7 +34,7 @@ func (d *database) run(s step) {
 		d.send(s.Lines)
 	}
 	must(d.t, d.Settle(d.t.Context()))
-	must(d.t, d.Tidy(d.t.Context()))
+	must(d.t, d.ApplyRetention(d.t.Context()))
 }
 
 // record fills in the answers from the database that was dumped.

@@ -31,6 +31,6 @@ func watchBacklog(ctx context.Context, lag func(context.Context) (time.Duration,
 func (s *Server) inboxLag(ctx context.Context) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
-	watch, err := s.store.Watch(ctx, 0, 0)
-	return watch.InboxLag, err
+	alerts, err := s.store.AlertData(ctx, 0, 0)
+	return alerts.InboxLag, err
 }

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/loopwatch/loopwatch/internal/buildinfo"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/worker"
 	"github.com/loopwatch/loopwatch/web"
 )
 
@@ -127,7 +127,7 @@ func parseOptions(args []string, stdout, stderr io.Writer) (Options, error) {
 		Listen: f.Listen, ExternalURL: externalURL,
 		DatabaseURL: databaseURL, DataDir: f.DataDir, ConfigFile: f.Config, Demo: f.Demo, LogsURL: logsURL, Logger: logger,
 		MetricsListen: f.MetricsListen, Access: credentials, Limits: f.Limits.ingest(), RequestTimeout: f.Limits.RequestTimeout,
-		MaxObjects: f.Limits.MaxObjects, Retention: store.Retention{Detail: f.Limits.RetentionDetail, History: f.Limits.RetentionHistory},
+		MaxObjects: f.Limits.MaxObjects, Retention: worker.Retention{Detail: f.Limits.RetentionDetail, History: f.Limits.RetentionHistory},
 	}, err
 }
 

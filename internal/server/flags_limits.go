@@ -12,6 +12,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/server/api"
 	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/worker"
 )
 
 const (
@@ -31,7 +32,7 @@ type limitFlags struct {
 }
 
 func limitDefaults() kong.Vars {
-	limits, retention := intake.DefaultLimits(), store.DefaultRetention()
+	limits, retention := intake.DefaultLimits(), worker.DefaultRetention()
 	return kong.Vars{
 		"body": fmt.Sprint(limits.Body>>20, "MiB"), "record": fmt.Sprint(limits.Record>>20, "MiB"), "depth": fmt.Sprint(limits.Depth),
 		"requests": fmt.Sprint(api.DefaultMaxRequests), "timeout": defaultRequestTimeout.String(), "objects": fmt.Sprint(store.DefaultMaxObjects),

@@ -24,6 +24,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/server/metrics"
 	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/store/localpg"
+	"github.com/loopwatch/loopwatch/internal/worker"
 	"github.com/loopwatch/loopwatch/web"
 )
 
@@ -53,7 +54,7 @@ type Options struct {
 	// RequestTimeout is how long a request may take to arrive.
 	RequestTimeout time.Duration
 	MaxObjects     int64
-	Retention      store.Retention
+	Retention      worker.Retention
 	Now            func() time.Time
 	Logger         *zap.Logger
 }
@@ -66,6 +67,7 @@ type Server struct {
 	metricsListener net.Listener
 	guard           *access.Guard
 	store           *store.Store
+	worker          *worker.Worker
 	// stops undo what has been started, and are run last first.
 	stops []func() error
 	done  chan struct{}
@@ -108,7 +110,7 @@ func (s *Server) URL() string {
 }
 
 // Settle returns once all that has been acknowledged is judged, so that a test need not poll.
-func (s *Server) Settle(ctx context.Context) error { return s.store.Settle(ctx) }
+func (s *Server) Settle(ctx context.Context) error { return s.worker.Settle(ctx) }
 
 // Wait returns once the service has drained and stopped.
 func (s *Server) Wait() error {
@@ -131,14 +133,15 @@ func (s *Server) assemble(ctx context.Context) ([]site, error) {
 		return nil, err
 	}
 	s.store, err = store.Open(ctx, store.Options{
-		URL: databaseURL, Rules: settings.Rules, Retention: o.Retention, MaxObjects: o.MaxObjects, Now: o.Now, Logger: o.Logger.Named("store"),
+		URL: databaseURL, Rules: settings.Rules, MaxObjects: o.MaxObjects, Now: o.Now, Logger: o.Logger.Named("store"),
 	})
 	if err != nil {
 		return nil, err
 	}
 	s.stops = append(s.stops, func() error { s.store.Close(); return nil })
-	s.background(ctx, s.store.Run)
-	s.background(ctx, s.store.KeepTidy)
+	s.worker = worker.New(s.store, worker.Options{Rules: settings.Rules, Retention: o.Retention, Logger: o.Logger.Named("store")})
+	s.background(ctx, s.worker.Run)
+	s.background(ctx, s.worker.RunRetention)
 	s.background(ctx, s.guard.KeepFresh)
 
 	instruments := metrics.New(s.store, buildinfo.Version(), s.externalURL(), o.Logger.Named("metrics"))

@@ -22,44 +22,46 @@ const (
 // ErrStalled is the error of every write from a time-out until Postgres answers again.
 var ErrStalled = errors.New("the database does not answer")
 
-// health keeps a stalled Postgres from holding every request until its time-out. One that
-// is down refuses at once, but a pooler may go on holding what it has already taken. The
-// probes have a connection of their own, so a full pool is not taken for a stall.
+// health probes Postgres, so that requests fail at once while it is stalled instead of each waiting
+// for its own time-out. A stopped Postgres refuses connections, but a pooler in front of it may
+// hold queries without answering. The probes have their own connection, so a full pool does not
+// look like a stall.
 type health struct {
 	pool   *pgxpool.Pool
 	logger *zap.Logger
-	asks   chan chan error
+	pings  chan chan error
 	writes atomic.Int64
 	stop   func()
 
-	// Only watch uses these. The last two are as of the database's latest sign of life.
+	// Only the goroutine that runs the probes uses these. aliveAt is when a probe or a write last
+	// succeeded, and aliveWrites is the count of writes at that time.
 	conn        *pgx.Conn
 	aliveAt     time.Time
 	aliveWrites int64
 
 	mu sync.Mutex
-	// answering ends at a stall, and is replaced after it.
+	// answering is cancelled when a stall begins, and replaced when it ends.
 	answering context.Context
 	stall     context.CancelFunc
 }
 
-func watchHealth(ctx context.Context, pool *pgxpool.Pool, logger *zap.Logger) *health {
-	h := &health{pool: pool, logger: logger, asks: make(chan chan error), aliveAt: time.Now()}
+func startProbes(ctx context.Context, pool *pgxpool.Pool, logger *zap.Logger) *health {
+	h := &health{pool: pool, logger: logger, pings: make(chan chan error), aliveAt: time.Now()}
 	h.answering, h.stall = context.WithCancel(context.Background())
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	var watching sync.WaitGroup
-	watching.Go(func() { h.watch(ctx) })
-	h.stop = func() { cancel(); watching.Wait() }
+	var running sync.WaitGroup
+	running.Go(func() { h.run(ctx) })
+	h.stop = func() { cancel(); running.Wait() }
 	return h
 }
 
-func (h *health) watch(ctx context.Context) {
+func (h *health) run(ctx context.Context) {
 	defer h.disconnect(ctx)
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case answer := <-h.asks:
+		case answer := <-h.pings:
 			answer <- h.check(ctx)
 		case <-time.After(probeInterval):
 			_ = h.check(ctx) // Requests report their own errors.
@@ -82,8 +84,8 @@ func (h *health) check(ctx context.Context) error {
 	return err
 }
 
-// abandonHeldWork cuts short the work under way once probes have failed for a while and
-// nothing has committed. New work is still tried: it may be only the probe that is refused.
+// abandonHeldWork cancels the work in progress once probes have failed for a while and nothing has
+// committed. New work is still tried, since Postgres may be refusing only the probe.
 func (h *health) abandonHeldWork(probeErr error) {
 	if writes := h.writes.Load(); probeErr == nil || writes != h.aliveWrites {
 		h.aliveAt, h.aliveWrites = time.Now(), writes
@@ -141,7 +143,7 @@ func (h *health) setStalled(stalled bool) {
 	}
 }
 
-// guard runs work unless the database is stalled, and cuts it short if it stalls.
+// guard runs work unless the database is stalled, and cancels it if a stall begins.
 func (h *health) guard(ctx context.Context, work func(context.Context) error) error {
 	h.mu.Lock()
 	answering := h.answering
@@ -182,9 +184,9 @@ func (s *Store) write(ctx context.Context, sql string, args ...any) error {
 func (s *Store) Ping(ctx context.Context) error {
 	return s.health.guard(ctx, func(ctx context.Context) error {
 		answer := make(chan error, 1)
-		for asks := s.health.asks; ; asks = nil {
+		for pings := s.health.pings; ; pings = nil {
 			select {
-			case asks <- answer:
+			case pings <- answer:
 			case err := <-answer:
 				return err
 			case <-ctx.Done():

@@ -4,11 +4,12 @@ import (
 	"testing"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 func TestStoredIDsKeepTheirValues(t *testing.T) {
 	runner := model.Runner{Workload: model.Workload{Namespace: "operators", Name: "pruner"}, Controller: "tree"}
-	if got := model.ID(runnerID("orchard", runner)).String(); got != "2679b8b9361ae308" {
+	if got := model.ID(query.RunnerID("orchard", runner)).String(); got != "2679b8b9361ae308" {
 		t.Errorf("the runner's id is %s", got)
 	}
 	if got := shardOf(0x1234); got != 4 {

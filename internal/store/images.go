@@ -1,8 +1,6 @@
 package store
 
 import (
-	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -10,11 +8,8 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
-
-func runnerID(cluster string, runner model.Runner) int64 {
-	return int64(model.NewID("runner", cluster, runner.Namespace, runner.Name, runner.Controller))
-}
 
 func queueImages(batch *pgx.Batch, gains map[history.ImageKey]*history.Image, now model.Time) {
 	if len(gains) == 0 {
@@ -27,39 +22,12 @@ func queueImages(batch *pgx.Batch, gains map[history.ImageKey]*history.Image, no
 		SELECT *, $6::timestamptz FROM unnest($1::bigint[], $2::text[], $3::bigint[], $4::bigint[], $5::bigint[])
 		ON CONFLICT (runner, image) DO UPDATE SET passes = images.passes + excluded.passes, arrived = excluded.arrived,
 			first_seen = least(images.first_seen, excluded.first_seen), last_seen = greatest(images.last_seen, excluded.last_seen)`,
-		column(rows, func(i row) int64 { return runnerID(i.Cluster, i.Runner) }),
+		column(rows, func(i row) int64 { return query.RunnerID(i.Cluster, i.Runner) }),
 		column(rows, func(i row) string { return i.Image }),
 		column(rows, func(i row) int64 { return i.Passes }),
 		column(rows, func(i row) int64 { return int64(i.FirstSeen) }),
 		column(rows, func(i row) int64 { return int64(i.LastSeen) }),
 		now.UTC())
-}
-
-// querier is a pool or a transaction.
-type querier interface {
-	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
-}
-
-// tellImages finds the image that each problem began in, and the one that it has gone since.
-func tellImages(ctx context.Context, db querier, problems []model.Problem) error {
-	if !slices.ContainsFunc(problems, func(p model.Problem) bool { return len(p.Images) > 0 }) {
-		return nil
-	}
-	rows, _ := db.Query(ctx, `SELECT runner, image, passes, first_seen, last_seen FROM images WHERE runner = ANY ($1)`,
-		column(problems, func(p model.Problem) int64 { return runnerID(p.Cluster, p.Runner()) }))
-	runs := map[int64][]model.ImageRun{}
-	var runner int64
-	var run model.ImageRun
-	if _, err := pgx.ForEachRow(rows, []any{&runner, &run.Image, &run.Passes, &run.FirstSeen, &run.LastSeen}, func() error {
-		runs[runner] = append(runs[runner], run)
-		return nil
-	}); err != nil {
-		return fmt.Errorf("read images: %w", err)
-	}
-	for i := range problems {
-		problems[i].TellImages(runs[runnerID(problems[i].Cluster, problems[i].Runner())])
-	}
-	return nil
 }
 
 // queueProblemImages adds to each problem the images that its incidents were seen in.
@@ -86,5 +54,5 @@ func queueProblemImages(batch *pgx.Batch, incidents []*history.Incident) {
 		column(rows, func(s sighting) string { return s.image }), maxProblemImages)
 }
 
-// maxProblemImages is roughly how many images a problem remembers, the latest kept.
+// maxProblemImages is roughly how many images a problem keeps. The oldest are dropped first.
 const maxProblemImages = 100

@@ -15,18 +15,18 @@ import (
 )
 
 const (
-	// shardCount is the number of rows in the shards table.
-	shardCount = 16
-	// A round takes at most this much from a shard's inbox, and at least one row.
-	roundBytes = 4 << 20
-	roundRows  = 2000
+	// ShardCount is the number of rows in the shards table.
+	ShardCount = 16
+	// One transaction takes at most this much from the inbox, but always at least one row.
+	maxDrainBytes = 4 << 20
+	maxDrainRows  = 2000
 )
 
 var writers = sync.Pool{New: func() any { return &wire.Writer{} }}
 
-func shardOf(family model.ID) int16 { return int16(family % shardCount) }
+func shardOf(name model.ID) int16 { return int16(name % ShardCount) }
 
-// Append stores a batch for judging, in one statement. When it returns nil, the batch is committed.
+// Append adds a batch to the inbox, in one statement. When it returns nil, the batch is committed.
 func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) error {
 	s.appending.Add(1)
 	defer s.appending.Add(-1)
@@ -56,13 +56,13 @@ func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) e
 }
 
 func encodeByShard(cluster string, batch model.Batch) (shards []int16, blobs [][]byte) {
-	var parts [shardCount]model.Batch
+	var parts [ShardCount]model.Batch
 	var shard int16
 	for _, entry := range batch.Entries {
 		shard = shardOf(history.NameID(cluster, entry.Key.Name))
 		parts[shard].Entries = append(parts[shard].Entries, entry)
 	}
-	parts[shard].Sources = batch.Sources // They belong to no key, so they ride with any.
+	parts[shard].Sources = batch.Sources // They belong to no key, so any shard will do.
 
 	w := writers.Get().(*wire.Writer)
 	defer writers.Put(w)
@@ -74,19 +74,30 @@ func encodeByShard(cluster string, batch model.Batch) (shards []int16, blobs [][
 	return shards, blobs
 }
 
-// readBatch adds a row of the inbox to the round's work.
-func (r *round) readBatch(cluster string, blob []byte) error {
-	sources, err := r.reader.Batch(blob, func(key model.Key) *model.Entry { return r.entry(cluster, key) })
+// Appended receives a value after this replica has appended a batch. It is for one receiver.
+func (s *Store) Appended() <-chan struct{} { return s.wake }
+
+// Appending reports whether this replica is appending a batch now.
+func (s *Store) Appending() bool { return s.appending.Load() > 0 }
+
+// DecodeBatch reads a row of the inbox. It adds each key's observations to the entry that
+// entryOf returns, and returns the counts of lines by source.
+func DecodeBatch(reader *wire.Reader, blob []byte, entryOf func(model.Key) *model.Entry) ([]*model.SourceStats, error) {
+	sources, err := reader.Batch(blob, entryOf)
 	if err != nil {
-		return fmt.Errorf("%w: %w", wire.ErrDamaged, err) // An unknown version too: the schema is no newer than this program.
+		// An unknown version is damage too, since the schema is no newer than this program.
+		return nil, fmt.Errorf("%w: %w", wire.ErrDamaged, err)
 	}
-	r.sources.add(cluster, sources)
-	return nil
+	return sources, nil
 }
 
-// drainInbox takes the oldest rows of the round's shard. A blob is valid only during read.
-func (r *round) drainInbox(ctx context.Context, read func(cluster string, blob []byte) error) error {
-	rows, _ := r.tx.Query(ctx, `
+// Decoder returns the transaction's decoder, so that batches share values with the histories it reads.
+func (t *ShardTx) Decoder() *wire.Reader { return &t.reader }
+
+// DrainInbox deletes the shard's oldest rows from the inbox, and calls read for each. A blob is
+// valid only during that call.
+func (t *ShardTx) DrainInbox(ctx context.Context, read func(cluster string, blob []byte) error) error {
+	rows, _ := t.tx.Query(ctx, `
 		DELETE FROM inbox
 		WHERE shard = $1 AND id = ANY (ARRAY(
 			SELECT id FROM (
@@ -94,7 +105,7 @@ func (r *round) drainInbox(ctx context.Context, read func(cluster string, blob [
 				FROM (SELECT id, octet_length(batch) AS size FROM inbox WHERE shard = $1 ORDER BY id LIMIT $2) AS oldest
 			) AS running
 			WHERE before < $3))
-		RETURNING cluster, batch`, r.shard, roundRows, roundBytes)
+		RETURNING cluster, batch`, t.claim.Shard, maxDrainRows, maxDrainBytes)
 	var cluster string
 	var blob pgtype.DriverBytes
 	_, err := pgx.ForEachRow(rows, []any{&cluster, &blob}, func() error { return read(cluster, blob) })

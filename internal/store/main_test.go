@@ -4,11 +4,16 @@ import (
 	"os"
 	"testing"
 
-	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
 func TestMain(m *testing.M) {
-	logtest.Seed(40)
 	os.Exit(pgtest.Run(m))
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

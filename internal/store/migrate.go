@@ -49,7 +49,7 @@ func (s *Store) newerSchema(version int) error {
 }
 
 func lockSchema(ctx context.Context, tx pgx.Tx) (version int, err error) {
-	if _, err := tx.Exec(ctx, `SELECT `+letGoIfFrozen+`, pg_advisory_xact_lock($1)`, migrationLock); err != nil {
+	if _, err := tx.Exec(ctx, `SELECT `+idleTimeout+`, pg_advisory_xact_lock($1)`, migrationLock); err != nil {
 		return 0, fmt.Errorf("lock the schema: %w", err)
 	}
 	if _, err := tx.Exec(ctx, `

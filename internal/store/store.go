@@ -1,12 +1,11 @@
-// Package store holds all of the SQL. Replicas keep nothing of their own: Postgres holds
-// the state and hands out the work. No statement relies on its session, so a pooler in
-// transaction mode may stand between.
+// Package store holds the SQL that writes, and its package query the SQL that reads. Replicas keep
+// no state of their own: it is all in Postgres. No statement relies on its session, so a connection
+// pooler in transaction mode works.
 package store
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -16,13 +15,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
-// ErrNotFound is the error for an id that names nothing.
-var ErrNotFound = errors.New("not found")
-
 const (
-	// minConnections leaves room for requests beside the workers, however few the cores.
+	// minConnections leaves connections for requests beside those of the worker, even with few
+	// cores.
 	minConnections = 12
 	connectTimeout = 5 * time.Second
 	startTimeout   = 15 * time.Second
@@ -37,20 +35,19 @@ const (
 
 // Options configure a [Store]. Only URL is required.
 type Options struct {
-	URL       string
-	Rules     *detect.Rules
-	Retention Retention
+	URL string
+	// Rules are those that an object's timeline is replayed under.
+	Rules *detect.Rules
 	// MaxObjects caps the objects of one cluster.
 	MaxObjects int64
 	Now        func() time.Time
 	Logger     *zap.Logger
 }
 
-// Store is loopwatch's database.
+// Store is loopwatch's database. It is safe for concurrent use.
 type Store struct {
+	*query.Reader
 	pool       *pgxpool.Pool
-	rules      *detect.Rules
-	retention  Retention
 	maxObjects int64
 	now        func() time.Time
 	logger     *zap.Logger
@@ -59,7 +56,7 @@ type Store struct {
 	schema int
 	// wake tells this replica's worker of new evidence. Other replicas find it by polling.
 	wake chan struct{}
-	// appending counts the batches on their way in.
+	// appending counts the calls of Append that have not returned.
 	appending atomic.Int64
 }
 
@@ -73,24 +70,20 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to Postgres: %w", err)
 	}
-	s := &Store{pool: pool, rules: options.Rules, now: options.Now, logger: options.Logger, wake: make(chan struct{}, 1)}
-	s.retention.Detail = cmp.Or(options.Retention.Detail, DefaultRetention().Detail)
-	s.retention.History = cmp.Or(options.Retention.History, DefaultRetention().History)
+	s := &Store{pool: pool, now: options.Now, logger: options.Logger, wake: make(chan struct{}, 1)}
 	s.maxObjects = cmp.Or(options.MaxObjects, DefaultMaxObjects)
-	if s.rules == nil {
-		s.rules = detect.DefaultRules()
-	}
 	if s.now == nil {
 		s.now = time.Now
 	}
 	if s.logger == nil {
 		s.logger = zap.NewNop()
 	}
+	s.Reader = query.NewReader(pool, cmp.Or(options.Rules, detect.DefaultRules()), s.maxObjects, s.now)
 	if err := s.migrate(ctx); err != nil {
 		pool.Close()
 		return nil, err
 	}
-	s.health = watchHealth(ctx, pool, s.logger)
+	s.health = startProbes(ctx, pool, s.logger)
 	return s, nil
 }
 
@@ -116,7 +109,8 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-// reach tells a database that is away from one that fails to migrate.
+// reach checks the connection first, so that an unreachable database is not reported as a failed
+// migration.
 func (s *Store) reach(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()

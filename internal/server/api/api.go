@@ -13,6 +13,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 // Prefix is where the routes are mounted.
@@ -48,16 +49,16 @@ type listBody[T any] struct {
 }
 
 // list serves one collection, whose ranked order is asked for as sort=ranking.
-func list[T any](a *API, ranking string, read func(context.Context, store.Query) (store.Page[T], error)) http.HandlerFunc {
+func list[T any](a *API, ranking string, read func(context.Context, query.Query) (query.Page[T], error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		query, err := parseQuery(r.URL.RawQuery, ranking, a.Now())
+		q, err := parseQuery(r.URL.RawQuery, ranking, a.Now())
 		if err != nil {
 			WriteError(w, http.StatusBadRequest, err.Error())
 			return
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
 		defer cancel()
-		page, err := read(ctx, query)
+		page, err := read(ctx, q)
 		if err != nil {
 			a.readFailed(w, r, err)
 			return
@@ -127,11 +128,11 @@ func (a *API) object(w http.ResponseWriter, r *http.Request, id model.ID) (err e
 
 func (a *API) readFailed(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, query.ErrNotFound):
 		WriteError(w, http.StatusNotFound, err.Error())
 	case errors.Is(err, store.ErrBadTriage), errors.Is(err, errBadSince):
 		WriteError(w, http.StatusBadRequest, err.Error())
-	case errors.Is(err, store.ErrBadCursor):
+	case errors.Is(err, query.ErrBadCursor):
 		WriteError(w, http.StatusBadRequest, "cursor: "+err.Error())
 	default:
 		if !errors.Is(err, context.Canceled) {

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 const maxParameterBytes = 512
@@ -22,23 +22,23 @@ type setter func(value string) error
 
 // parseQuery reads a list's parameters. An unknown one is an error, because a
 // misspelt filter would otherwise pass for an answer. An empty one is not set.
-func parseQuery(raw, ranking string, now time.Time) (store.Query, error) {
-	var query store.Query
+func parseQuery(raw, ranking string, now time.Time) (query.Query, error) {
+	var q query.Query
 	values, err := url.ParseQuery(raw)
 	if err != nil {
-		return query, fmt.Errorf("query string: %w", err)
+		return q, fmt.Errorf("query string: %w", err)
 	}
-	setters := parameters(&query, ranking, now)
+	setters := parameters(&q, ranking, now)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		set, known := setters[name]
 		if !known {
-			return query, fmt.Errorf("unknown parameter %q: want one of %s", name, strings.Join(slices.Sorted(maps.Keys(setters)), ", "))
+			return q, fmt.Errorf("unknown parameter %q: want one of %s", name, strings.Join(slices.Sorted(maps.Keys(setters)), ", "))
 		}
 		if err := set.apply(values[name]); err != nil {
-			return query, fmt.Errorf("%s: %w", name, err)
+			return q, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return query, nil
+	return q, nil
 }
 
 func (set setter) apply(values []string) error {
@@ -56,7 +56,7 @@ func (set setter) apply(values []string) error {
 	}
 }
 
-func parameters(q *store.Query, ranking string, now time.Time) map[string]setter {
+func parameters(q *query.Query, ranking string, now time.Time) map[string]setter {
 	return map[string]setter{
 		"cluster":    func(v string) error { q.Cluster = v; return CheckCluster(v) },
 		"namespace":  text(&q.Namespace),
@@ -117,8 +117,8 @@ func parseSeverities(value string) ([]model.Severity, error) {
 
 func parseLimit(value string) (int, error) {
 	limit, err := strconv.Atoi(value)
-	if err != nil || limit < 1 || limit > store.MaxPageSize {
-		return 0, fmt.Errorf("%q is not a number from 1 to %d", value, store.MaxPageSize)
+	if err != nil || limit < 1 || limit > query.MaxPageSize {
+		return 0, fmt.Errorf("%q is not a number from 1 to %d", value, query.MaxPageSize)
 	}
 	return limit, nil
 }

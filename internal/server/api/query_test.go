@@ -8,21 +8,21 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 func TestParseQuery(t *testing.T) {
 	now := time.Date(2026, 5, 4, 12, 0, 0, 0, time.UTC)
-	for raw, want := range map[string]store.Query{
+	for raw, want := range map[string]query.Query{
 		"":                           {},
 		"cluster=&state=&sort=id":    {},
-		"since=90m":                  {Filter: store.Filter{Since: model.At(now.Add(-90 * time.Minute))}},
-		"since=2026-05-04T12:00:00Z": {Filter: store.Filter{Since: model.At(now)}},
+		"since=90m":                  {Filter: query.Filter{Since: model.At(now.Add(-90 * time.Minute))}},
+		"since=2026-05-04T12:00:00Z": {Filter: query.Filter{Since: model.At(now)}},
 		"sort=harm&limit=7&cursor=c": {Ranked: true, Limit: 7, Cursor: "c"},
-		"cluster=east&namespace=coast&name=north&kind=Buoy&operator=tides&controller=buoy&q=a+b": {Filter: store.Filter{
+		"cluster=east&namespace=coast&name=north&kind=Buoy&operator=tides&controller=buoy&q=a+b": {Filter: query.Filter{
 			Cluster: "east", Namespace: "coast", Name: "north", Kind: "Buoy", Operator: "tides", Controller: "buoy", Text: "a b",
 		}},
-		"type=hot-loop&cause=unknown&state=open&severity=info,critical&problem=000000000000000a&object=000000000000000b": {Filter: store.Filter{
+		"type=hot-loop&cause=unknown&state=open&severity=info,critical&problem=000000000000000a&object=000000000000000b": {Filter: query.Filter{
 			Type: model.TypeHotLoop, Cause: model.CauseUnknown, State: model.StateOpen,
 			Severities: []model.Severity{model.SeverityInfo, model.SeverityCritical}, Problem: new(model.ID(10)), Object: new(model.ID(11)),
 		}},

@@ -8,7 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 const (
@@ -23,9 +23,9 @@ const (
 
 // Database is where the totals that all replicas share come from.
 type Database interface {
-	Totals(ctx context.Context, limit int) (store.Totals, error)
-	Watch(ctx context.Context, problems, clusters int) (store.Watch, error)
-	Usage(ctx context.Context, limit int) ([]store.ClusterUsage, error)
+	Totals(ctx context.Context, limit int) (query.Totals, error)
+	AlertData(ctx context.Context, problems, clusters int) (query.AlertData, error)
+	Usage(ctx context.Context, limit int) ([]query.ClusterUsage, error)
 }
 
 type databaseCollector struct {
@@ -34,7 +34,7 @@ type databaseCollector struct {
 
 	all                                      []*prometheus.Desc
 	up, reconciles, conflicts, open, omitted *prometheus.Desc
-	watch                                    watchSeries
+	alerts                                   alertSeries
 	usage                                    usageSeries
 }
 
@@ -50,7 +50,7 @@ func newDatabaseCollector(database Database, logger *zap.Logger) *databaseCollec
 		"Open incidents by current severity. The same on every replica.", "cluster", "controller", "type", "severity")
 	c.omitted = c.describe("loopwatch_series_omitted",
 		"Series left out of this scrape because the metric reached its cap.", "metric")
-	c.watch = newWatchSeries(c.describe)
+	c.alerts = newAlertSeries(c.describe)
 	c.usage = newUsageSeries(c.describe)
 	return c
 }
@@ -71,7 +71,7 @@ func (c *databaseCollector) Describe(out chan<- *prometheus.Desc) {
 // Collect implements [prometheus.Collector].
 func (c *databaseCollector) Collect(metrics chan<- prometheus.Metric) {
 	out := sink(metrics)
-	totals, watch, usage, err := c.read()
+	totals, alerts, usage, err := c.read()
 	if err != nil {
 		// A zero here would read as "no incidents" and resolve every alert.
 		c.logger.Warn("cannot read metrics from the database", zap.Error(err))
@@ -86,25 +86,25 @@ func (c *databaseCollector) Collect(metrics chan<- prometheus.Metric) {
 	for labels, incidents := range openSeries(totals) {
 		out.gauge(c.open, float64(incidents), labels[:]...)
 	}
-	c.watch.collect(out, watch)
+	c.alerts.collect(out, alerts)
 	c.usage.collect(out, usage)
 	out.gauge(c.omitted, float64(totals.ControllersOmitted), "loopwatch_reconciles_total")
 	out.gauge(c.omitted, float64(totals.ControllersOmitted), "loopwatch_conflicts_total")
 	out.gauge(c.omitted, float64(totals.OpenOmitted), "loopwatch_incidents_open")
-	out.gauge(c.omitted, float64(watch.ProblemsOmitted), "loopwatch_problem_objects")
-	out.gauge(c.omitted, float64(watch.ArrivalsOmitted), "loopwatch_last_arrival_timestamp_seconds")
+	out.gauge(c.omitted, float64(alerts.ProblemsOmitted), "loopwatch_problem_objects")
+	out.gauge(c.omitted, float64(alerts.ArrivalsOmitted), "loopwatch_last_arrival_timestamp_seconds")
 }
 
-func (c *databaseCollector) read() (totals store.Totals, watch store.Watch, usage []store.ClusterUsage, err error) {
+func (c *databaseCollector) read() (totals query.Totals, alerts query.AlertData, usage []query.ClusterUsage, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
 	if totals, err = c.database.Totals(ctx, maxLabelSets); err == nil {
-		watch, err = c.database.Watch(ctx, maxProblems, maxLabelSets)
+		alerts, err = c.database.AlertData(ctx, maxProblems, maxLabelSets)
 	}
 	if err == nil {
 		usage, err = c.database.Usage(ctx, maxLabelSets)
 	}
-	return totals, watch, usage, err
+	return totals, alerts, usage, err
 }
 
 type sink chan<- prometheus.Metric
@@ -122,7 +122,7 @@ func (s sink) emit(desc *prometheus.Desc, kind prometheus.ValueType, value float
 }
 
 // openSeries gives the open incidents by label values, with zeros for the busiest controllers.
-func openSeries(totals store.Totals) map[[4]string]int64 {
+func openSeries(totals query.Totals) map[[4]string]int64 {
 	series := make(map[[4]string]int64)
 	// With groups omitted, a missing one is no longer known to be zero.
 	if totals.OpenOmitted == 0 {

@@ -13,19 +13,21 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
-type databaseFunc func(context.Context) (store.Totals, error)
+type databaseFunc func(context.Context) (query.Totals, error)
 
-func (f databaseFunc) Totals(ctx context.Context, _ int) (store.Totals, error) { return f(ctx) }
+func (f databaseFunc) Totals(ctx context.Context, _ int) (query.Totals, error) { return f(ctx) }
 
-func (databaseFunc) Watch(context.Context, int, int) (store.Watch, error) { return store.Watch{}, nil }
+func (databaseFunc) AlertData(context.Context, int, int) (query.AlertData, error) {
+	return query.AlertData{}, nil
+}
 
-func (databaseFunc) Usage(context.Context, int) ([]store.ClusterUsage, error) { return nil, nil }
+func (databaseFunc) Usage(context.Context, int) ([]query.ClusterUsage, error) { return nil, nil }
 
-func holding(totals store.Totals) *Metrics {
-	return New(databaseFunc(func(context.Context) (store.Totals, error) { return totals, nil }), "v1.2.3", "https://watch.test", zap.NewNop())
+func holding(totals query.Totals) *Metrics {
+	return New(databaseFunc(func(context.Context) (query.Totals, error) { return totals, nil }), "v1.2.3", "https://watch.test", zap.NewNop())
 }
 
 func scrape(t *testing.T, m *Metrics, want ...string) string {
@@ -41,9 +43,9 @@ func scrape(t *testing.T, m *Metrics, want ...string) string {
 }
 
 func TestScrape(t *testing.T) {
-	m := holding(store.Totals{
-		Controllers: []store.ControllerTotal{{Cluster: "east", Controller: "buoy", Reconciles: 40}, {Cluster: "east", Controller: "a\"\nb", Conflicts: 2}},
-		Open:        []store.OpenTotal{{Cluster: "east", Controller: "buoy", Type: model.TypeHotLoop, Severity: model.SeverityWarning, Incidents: 3}},
+	m := holding(query.Totals{
+		Controllers: []query.ControllerTotal{{Cluster: "east", Controller: "buoy", Reconciles: 40}, {Cluster: "east", Controller: "a\"\nb", Conflicts: 2}},
+		Open:        []query.OpenTotal{{Cluster: "east", Controller: "buoy", Type: model.TypeHotLoop, Severity: model.SeverityWarning, Incidents: 3}},
 	})
 	m.CountRecords(model.Outcomes{Used: 5, TooLarge: 1})
 	m.Instrument("logs", "503")(http.NotFoundHandler()).ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", nil))
@@ -66,7 +68,7 @@ func TestScrape(t *testing.T) {
 }
 
 func TestAnOmittedSeriesIsNotShownAsZero(t *testing.T) {
-	m := holding(store.Totals{Controllers: []store.ControllerTotal{{Cluster: "east", Controller: "buoy"}}, OpenOmitted: 4})
+	m := holding(query.Totals{Controllers: []query.ControllerTotal{{Cluster: "east", Controller: "buoy"}}, OpenOmitted: 4})
 	if text := scrape(t, m, `loopwatch_series_omitted{metric="loopwatch_incidents_open"} 4`); strings.Contains(text, "loopwatch_incidents_open{") {
 		t.Error("the scrape claims a count that it does not know")
 	}
@@ -74,9 +76,9 @@ func TestAnOmittedSeriesIsNotShownAsZero(t *testing.T) {
 
 func TestAStalledDatabaseLeavesItsMetricsOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		stalled := databaseFunc(func(ctx context.Context) (store.Totals, error) {
+		stalled := databaseFunc(func(ctx context.Context) (query.Totals, error) {
 			<-ctx.Done()
-			return store.Totals{}, errors.New("no answer")
+			return query.Totals{}, errors.New("no answer")
 		})
 		text := scrape(t, New(stalled, "v1.2.3", "https://watch.test", zap.NewNop()), `loopwatch_database_up 0`, `loopwatch_records_total{outcome="used"} 0`)
 		if strings.Contains(text, "loopwatch_incidents_open") {

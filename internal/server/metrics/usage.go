@@ -3,7 +3,7 @@ package metrics
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 // usageSeries show how near the clusters are to their cap on objects.
@@ -20,7 +20,7 @@ func newUsageSeries(describe func(name, help string, labels ...string) *promethe
 	}
 }
 
-func (s usageSeries) collect(out sink, usage []store.ClusterUsage) {
+func (s usageSeries) collect(out sink, usage []query.ClusterUsage) {
 	for _, u := range usage {
 		out.gauge(s.objects, float64(u.Objects), u.Cluster)
 		out.emit(s.dropped, prometheus.CounterValue, float64(u.Dropped), u.Cluster)

@@ -1,0 +1,54 @@
+package metrics
+
+import (
+	"strconv"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/loopwatch/loopwatch/internal/store/query"
+)
+
+// maxProblems bounds the problems in a scrape, each of which has up to five series.
+const maxProblems = 100
+
+// alertSeries are what deploy/prometheus/rules.yaml alerts on. No label is called namespace,
+// job, instance, pod or service, which Prometheus sets to those of loopwatch itself.
+type alertSeries struct {
+	objects, muted, worst, arrival, lag *prometheus.Desc
+}
+
+func newAlertSeries(describe func(name, help string, labels ...string) *prometheus.Desc) alertSeries {
+	return alertSeries{
+		objects: describe("loopwatch_problem_objects",
+			"Objects that an open problem harms now. The same on every replica.",
+			"problem", "cluster", "operator", "operator_namespace", "controller", "type", "cause", "severity"),
+		muted: describe("loopwatch_problem_muted",
+			"Whether an open problem is muted or marked resolved. The same on every replica.", "problem"),
+		worst: describe("loopwatch_problem_worst_object_info",
+			"Always 1. The labels name an open problem's worst objects. The same on every replica.", "problem", "rank", "object"),
+		arrival: describe("loopwatch_last_arrival_timestamp_seconds",
+			"When a cluster's latest line was taken from the inbox. The same on every replica.", "cluster"),
+		lag: describe("loopwatch_detection_lag_seconds",
+			"How long the oldest work in a queue has waited. The same on every replica.", "queue"),
+	}
+}
+
+func (s alertSeries) collect(out sink, alerts query.AlertData) {
+	for _, p := range alerts.Problems {
+		id, muted := p.ID.String(), 0.0
+		if p.Silenced {
+			muted = 1
+		}
+		out.gauge(s.objects, float64(p.Objects),
+			id, p.Cluster, p.Operator, p.OperatorNamespace, p.Controller, string(p.Type), string(p.Cause), p.Severity.String())
+		out.gauge(s.muted, muted, id)
+		for i, object := range p.Worst {
+			out.gauge(s.worst, 1, id, strconv.Itoa(i+1), object)
+		}
+	}
+	for _, arrival := range alerts.Arrivals {
+		out.gauge(s.arrival, float64(arrival.At.Unix()), arrival.Cluster)
+	}
+	out.gauge(s.lag, alerts.InboxLag.Seconds(), "inbox")
+	out.gauge(s.lag, alerts.DeadlineLag.Seconds(), "deadlines")
+}

@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/loopwatch/loopwatch/internal/history"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/store/query"
+)
+
+// DeleteSegments deletes about limit segments that arrived before a time, and returns how many.
+// A history's segments are deleted oldest first, because a replay must never skip one.
+func (t *ShardTx) DeleteSegments(ctx context.Context, before time.Time, limit int) (int64, error) {
+	deleted, err := t.tx.Exec(ctx, `
+		DELETE FROM segments s USING (
+			SELECT ledger, max(until) AS until
+			FROM (SELECT ledger, until FROM segments WHERE shard = $1 AND arrived < $2 ORDER BY arrived LIMIT $3) AS oldest GROUP BY 1
+		) AS old WHERE s.ledger = old.ledger AND s.until <= old.until`, t.claim.Shard, before, limit)
+	if err != nil {
+		return 0, fmt.Errorf("delete segments: %w", err)
+	}
+	return deleted.RowsAffected(), nil
+}
+
+// IdleHistories returns up to limit histories that are not compacted and have had no evidence since a time.
+func (t *ShardTx) IdleHistories(ctx context.Context, since time.Time, limit int) ([]*history.History, error) {
+	return t.queryHistories(ctx, `shard = $1 AND NOT compact AND arrived < $2 LIMIT $3`, t.claim.Shard, since, limit)
+}
+
+// SaveCompacted saves histories that have been compacted, and deletes their segments.
+func (t *ShardTx) SaveCompacted(ctx context.Context, compacted []*history.History) error {
+	if len(compacted) == 0 {
+		return nil
+	}
+	batch := &pgx.Batch{}
+	batch.Queue(`DELETE FROM segments WHERE ledger = ANY ($1)`, column(compacted, func(h *history.History) int64 { return int64(h.ID()) }))
+	t.queueHistories(batch, compacted, true)
+	if err := t.tx.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("save compacted histories: %w", err)
+	}
+	return nil
+}
+
+// DeleteHistories deletes up to limit compacted histories that have no deadline and have had no
+// evidence since a time, with their objects. It returns how many.
+func (t *ShardTx) DeleteHistories(ctx context.Context, since time.Time, limit int) (deleted int64, err error) {
+	if err := t.tx.QueryRow(ctx, `
+		WITH expired AS (
+			DELETE FROM ledgers WHERE id = ANY (ARRAY(
+				SELECT id FROM ledgers WHERE shard = $1 AND compact AND arrived < $2 AND due IS NULL LIMIT $3))
+			RETURNING id, cluster
+		), unlisted AS (
+			DELETE FROM objects WHERE ledger IN (SELECT id FROM expired)
+		), uncounted AS (
+			UPDATE quotas q SET keys = q.keys - e.keys
+			FROM (SELECT cluster, count(*) AS keys FROM expired GROUP BY 1) AS e WHERE q.cluster = e.cluster AND q.shard = $1
+		)
+		SELECT count(*) FROM expired`, t.claim.Shard, since, limit).Scan(&deleted); err != nil {
+		return 0, fmt.Errorf("delete histories: %w", err)
+	}
+	return deleted, nil
+}
+
+// DeleteExpired deletes the rows older than age from the tables that all shards share. It takes
+// at most limit incidents, and reports whether there may be more.
+func (s *Store) DeleteExpired(ctx context.Context, age time.Duration, limit int) (more bool, err error) {
+	err = s.transact(ctx, func(tx pgx.Tx) (err error) {
+		more, err = deleteExpired(ctx, tx, s.now(), age, limit)
+		return err
+	})
+	return more, err
+}
+
+func deleteExpired(ctx context.Context, tx pgx.Tx, now time.Time, age time.Duration, limit int) (more bool, err error) {
+	cutoff := now.Add(-age)
+	if _, err := tx.Exec(ctx, `SELECT `+idleTimeout+`, pg_advisory_xact_lock($1)`, totalsLock); err != nil {
+		return false, err
+	}
+	rows, _ := tx.Query(ctx, `
+		WITH expired AS (
+			DELETE FROM incidents WHERE id = ANY (ARRAY(SELECT id FROM incidents WHERE current_severity = 0 AND arrived < $1 LIMIT $2))
+			RETURNING id, problem
+		), unlinked AS (
+			DELETE FROM incident_redirects WHERE target IN (SELECT id FROM expired)
+		)
+		SELECT problem FROM expired`, cutoff, limit)
+	problems, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+	if err != nil {
+		return false, err
+	}
+	batch := &pgx.Batch{}
+	queueProblemTotals(batch, slices.Compact(slices.Sorted(slices.Values(problems))))
+	batch.Queue(`DELETE FROM problems WHERE incidents = 0 AND arrived < $1 AND triage_at < $2 AND muted_until < $3`,
+		cutoff, cutoff.UnixNano(), now.UnixNano())
+	batch.Queue(`DELETE FROM activity WHERE minute < $1`, int64(model.At(now.Add(-query.MaxTrend))/minute))
+	batch.Queue(`DELETE FROM images WHERE arrived < $1`, cutoff)
+	batch.Queue(`DELETE FROM set_aside WHERE at < $1`, cutoff)
+	batch.Queue(`DELETE FROM sources WHERE arrived < $1`, cutoff)
+	return len(problems) == limit, tx.SendBatch(ctx, batch).Close()
+}

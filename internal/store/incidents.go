@@ -1,0 +1,151 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/loopwatch/loopwatch/internal/history"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// saveIncidents writes incidents, and marks their old and new problems as stale, for
+// [Store.SumUpProblems]. The caller holds totalsLock.
+func (t *ShardTx) saveIncidents(ctx context.Context, changes *history.Changes) error {
+	incidents := distinctIncidents(changes.Incidents)
+	if len(incidents)+len(changes.Withdrawn) == 0 {
+		return nil
+	}
+	before, err := t.storedIncidents(ctx, incidents, changes.Withdrawn)
+	if err != nil {
+		return err
+	}
+	batch := &pgx.Batch{}
+	if err := t.assignProblems(ctx, batch, incidents); err != nil {
+		return err
+	}
+	queueWithdrawals(batch, changes.Withdrawn)
+	queueIncidents(batch, incidents)
+	queueMoves(batch, incidents, changes.Withdrawn, before)
+	queueProblemImages(batch, incidents)
+	queueActivity(batch, incidents, before, t.now)
+	var touched []int64
+	for _, was := range before {
+		touched = append(touched, int64(was.problem))
+	}
+	for _, incident := range incidents {
+		touched = append(touched, int64(incident.Problem))
+	}
+	slices.Sort(touched)
+	batch.Queue(`UPDATE problems SET stale = true WHERE id = ANY ($1) AND NOT stale`, slices.Compact(touched))
+	if err := t.tx.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("save incidents: %w", err)
+	}
+	return t.markRegressions(ctx, incidents)
+}
+
+// distinctIncidents leaves one per id, since a statement cannot write a row twice.
+func distinctIncidents(all []history.Incident) []*history.Incident {
+	var distinct []*history.Incident
+	seen := make(map[model.ID]bool, len(all))
+	for i := range all {
+		if !seen[all[i].ID] {
+			seen[all[i].ID], distinct = true, append(distinct, &all[i])
+		}
+	}
+	return distinct
+}
+
+// storedIncident is what the database held of an incident before this transaction.
+type storedIncident struct {
+	problem  model.ID
+	count    int64
+	lastSeen model.Time
+}
+
+func (t *ShardTx) storedIncidents(ctx context.Context, incidents []*history.Incident, withdrawn []history.Withdrawal) (map[model.ID]storedIncident, error) {
+	ids := append(
+		column(incidents, func(i *history.Incident) int64 { return int64(i.ID) }),
+		column(withdrawn, func(w history.Withdrawal) int64 { return int64(w.ID) })...)
+	rows, _ := t.tx.Query(ctx, `SELECT id, problem, count, last_seen FROM incidents WHERE id = ANY ($1)`, ids)
+	stored := map[model.ID]storedIncident{}
+	var id model.ID
+	var was storedIncident
+	if _, err := pgx.ForEachRow(rows, []any{&id, &was.problem, &was.count, &was.lastSeen}, func() error {
+		stored[id] = was
+		return nil
+	}); err != nil {
+		return nil, fmt.Errorf("read the stored incidents: %w", err)
+	}
+	return stored, nil
+}
+
+func queueWithdrawals(batch *pgx.Batch, withdrawn []history.Withdrawal) {
+	if len(withdrawn) == 0 {
+		return
+	}
+	ids := column(withdrawn, func(w history.Withdrawal) int64 { return int64(w.ID) })
+	targets := column(withdrawn, func(w history.Withdrawal) int64 { return int64(w.Target) })
+	batch.Queue(`DELETE FROM incidents WHERE id = ANY ($1)`, ids)
+	// Redirects to a merged incident move to its target, so that no redirect takes two hops.
+	batch.Queue(`
+		UPDATE incident_redirects r SET target = w.target
+		FROM unnest($1::bigint[], $2::bigint[]) AS w (id, target) WHERE r.target = w.id`, ids, targets)
+	batch.Queue(`
+		INSERT INTO incident_redirects (id, target)
+		SELECT DISTINCT ON (id) id, target FROM unnest($1::bigint[], $2::bigint[]) AS w (id, target)
+		ON CONFLICT (id) DO UPDATE SET target = excluded.target`, ids, targets)
+	batch.Queue(`DELETE FROM incident_redirects WHERE target = 0 OR id = ANY ($1) AND id = target`, targets)
+}
+
+func queueIncidents(batch *pgx.Batch, incidents []*history.Incident) {
+	if len(incidents) == 0 {
+		return
+	}
+	type row = *history.Incident
+	batch.Queue(`
+		INSERT INTO incidents (id, problem, object, cluster, kind, namespace, name, operator, controller, type, cause,
+			severity, current_severity, harm, count, first_seen, last_seen, arrived, body, evidence, resource, words)
+		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[],
+			$8::text[], $9::text[], $10::text[], $11::text[], $12::smallint[], $13::smallint[], $14::smallint[],
+			$15::bigint[], $16::bigint[], $17::bigint[], $18::timestamptz[], $19::json[], $20::json[], $21::text[], $22::text[])
+		ON CONFLICT (id) DO UPDATE SET
+			problem = excluded.problem, object = excluded.object, kind = excluded.kind, namespace = excluded.namespace,
+			operator = excluded.operator, controller = excluded.controller, cause = excluded.cause,
+			severity = excluded.severity, current_severity = excluded.current_severity, harm = excluded.harm,
+			count = excluded.count, first_seen = excluded.first_seen, last_seen = excluded.last_seen,
+			arrived = excluded.arrived, body = excluded.body, evidence = excluded.evidence,
+			resource = excluded.resource, words = excluded.words`,
+		column(incidents, func(i row) int64 { return int64(i.ID) }),
+		column(incidents, func(i row) int64 { return int64(i.Problem) }),
+		column(incidents, func(i row) int64 { return int64(i.ObjectID) }),
+		column(incidents, func(i row) string { return i.Object.Cluster }),
+		column(incidents, func(i row) pgtype.Text { return textOrNull(model.OrNull(i.Object.Label())) }),
+		column(incidents, func(i row) pgtype.Text { return partOrNull(i.Object.Namespace) }),
+		column(incidents, func(i row) string { return i.Object.Name }),
+		column(incidents, func(i row) pgtype.Text { return textOrNull(i.Operator) }),
+		column(incidents, func(i row) pgtype.Text { return textOrNull(i.Controller) }),
+		column(incidents, func(i row) string { return string(i.Type) }),
+		column(incidents, func(i row) string { return string(i.Cause) }),
+		column(incidents, func(i row) int16 { return int16(i.Severity) }),
+		column(incidents, func(i row) int16 { return int16(i.CurrentSeverity) }),
+		column(incidents, func(i row) int16 { return int16(i.HarmRank()) }),
+		column(incidents, func(i row) int64 { return i.Count }),
+		column(incidents, func(i row) int64 { return int64(i.FirstSeen) }),
+		column(incidents, func(i row) int64 { return int64(i.LastSeen) }),
+		column(incidents, func(i row) time.Time { return i.Arrived.UTC() }),
+		column(incidents, func(i row) []byte { return i.Body }),
+		column(incidents, func(i row) []byte { return i.Lines }),
+		column(incidents, func(i row) pgtype.Text { return textOrNull(i.Object.Resource) }),
+		column(incidents, searchedWords))
+}
+
+func searchedWords(i *history.Incident) string {
+	path := model.Key{Namespace: i.Object.Namespace, Name: i.Object.Name}.Path()
+	return strings.ToLower(strings.Join([]string{string(i.Operator), string(i.Controller), i.Object.Label(), path, i.Summary}, " "))
+}

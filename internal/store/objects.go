@@ -1,0 +1,54 @@
+package store
+
+import (
+	"math/bits"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/loopwatch/loopwatch/internal/history"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+func queueObjects(batch *pgx.Batch, changes *history.Changes) {
+	if len(changes.GoneObjects) > 0 {
+		batch.Queue(`DELETE FROM objects WHERE id = ANY ($1)`, int64s(changes.GoneObjects))
+	}
+	objects := changes.Objects
+	if len(objects) == 0 {
+		return
+	}
+	type row = history.Object
+	batch.Queue(`
+		INSERT INTO objects (id, ledger, cluster, api_group, kind, resource, namespace, name, operator, controller,
+			reconciles, conflicts, failures, heat, first_seen, last_seen, writes, trace, rewritten)
+		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[],
+			$9::text[], $10::text[], $11::bigint[], $12::bigint[], $13::bigint[], $14::smallint[], $15::bigint[], $16::bigint[],
+			$17::bigint[], $18::json[], $19::boolean[])
+		ON CONFLICT (id) DO UPDATE SET
+			api_group = excluded.api_group, kind = excluded.kind, resource = excluded.resource,
+			operator = excluded.operator, controller = excluded.controller,
+			reconciles = excluded.reconciles, conflicts = excluded.conflicts, failures = excluded.failures,
+			heat = excluded.heat, first_seen = excluded.first_seen, last_seen = excluded.last_seen,
+			writes = excluded.writes, trace = excluded.trace, rewritten = excluded.rewritten`,
+		column(objects, func(o row) int64 { return int64(o.ID) }),
+		column(objects, func(o row) int64 { return int64(o.History) }),
+		column(objects, func(o row) string { return o.Cluster }),
+		column(objects, func(o row) pgtype.Text { return partOrNull(o.Group) }),
+		column(objects, func(o row) pgtype.Text { return textOrNull(o.Kind) }),
+		column(objects, func(o row) pgtype.Text { return textOrNull(o.Resource) }),
+		column(objects, func(o row) pgtype.Text { return partOrNull(o.Namespace) }),
+		column(objects, func(o row) string { return o.Name }),
+		column(objects, func(o row) pgtype.Text { return textOrNull(o.Operator) }),
+		column(objects, func(o row) pgtype.Text { return textOrNull(o.Controller) }),
+		column(objects, func(o row) int64 { return o.Reconciles }),
+		column(objects, func(o row) int64 { return o.Conflicts }),
+		column(objects, func(o row) int64 { return o.Failures }),
+		// The column heat is the logarithm of the total. It seldom changes, so its index is cheap.
+		column(objects, func(o row) int16 { return int16(bits.Len64(uint64(o.Reconciles + o.Conflicts))) }),
+		column(objects, func(o row) int64 { return int64(o.FirstSeen) }),
+		column(objects, func(o row) int64 { return int64(o.LastSeen) }),
+		column(objects, func(o row) int64 { return o.Writes }),
+		column(objects, func(o row) *model.ClusterFacts { return o.ClusterFacts }),
+		column(objects, func(o row) bool { return o.ClusterFacts != nil && o.ClusterFacts.Burst != nil }))
+}

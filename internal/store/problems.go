@@ -1,0 +1,109 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/history"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// assignProblems sets each incident's problem, and queues the problems that are new or whose call
+// site has become known.
+func (t *ShardTx) assignProblems(ctx context.Context, batch *pgx.Batch, incidents []*history.Incident) error {
+	groups, err := t.loadSlots(ctx, column(incidents, func(i *history.Incident) int64 { return int64(i.ProblemGroup()) }))
+	if err != nil {
+		return err
+	}
+	type row struct {
+		detect.ProblemSlot
+		member *history.Incident
+	}
+	changed := map[model.ID]row{}
+	for _, incident := range incidents {
+		group := incident.ProblemGroup()
+		before := groups[group]
+		slots := slices.Clone(before)
+		incident.Problem = slots.Assign(&incident.Finding).ID
+		for _, slot := range slots {
+			if !slices.Contains(before, slot) {
+				changed[slot.ID] = row{slot, incident}
+			}
+		}
+		groups[group] = slots
+	}
+	if len(changed) == 0 {
+		return nil
+	}
+	rows := slices.Collect(maps.Values(changed))
+	batch.Queue(`
+		INSERT INTO problems (id, site, family, cluster, operator, operator_namespace, controller, type, cause, arrived)
+		SELECT *, $10::timestamptz FROM unnest($1::bigint[], $2::text[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[], $9::text[])
+		ON CONFLICT (id) DO UPDATE SET site = excluded.site`,
+		column(rows, func(p row) int64 { return int64(p.ID) }),
+		column(rows, func(p row) pgtype.Text { return textOrNull(model.OrNull(p.Site)) }),
+		column(rows, func(p row) int64 { return int64(p.member.ProblemGroup()) }),
+		column(rows, func(p row) string { return p.member.Object.Cluster }),
+		column(rows, func(p row) pgtype.Text { return textOrNull(p.member.Operator) }),
+		column(rows, func(p row) pgtype.Text { return textOrNull(p.member.OperatorNamespace) }),
+		column(rows, func(p row) pgtype.Text { return textOrNull(p.member.Controller) }),
+		column(rows, func(p row) string { return string(p.member.Type) }),
+		column(rows, func(p row) string { return string(p.member.Cause) }), t.now.UTC())
+	return nil
+}
+
+func (t *ShardTx) loadSlots(ctx context.Context, groups []int64) (map[model.ID]detect.ProblemSlots, error) {
+	slots := map[model.ID]detect.ProblemSlots{}
+	rows, _ := t.tx.Query(ctx, `SELECT family, id, coalesce(site, '') FROM problems WHERE family = ANY ($1)`, groups)
+	var group, id int64
+	var site string
+	if _, err := pgx.ForEachRow(rows, []any{&group, &id, &site}, func() error {
+		slots[model.ID(group)] = append(slots[model.ID(group)], detect.ProblemSlot{ID: model.ID(id), Site: site})
+		return nil
+	}); err != nil {
+		return nil, fmt.Errorf("read problems: %w", err)
+	}
+	return slots, nil
+}
+
+// SumUpProblems updates the totals of the problems whose incidents have changed. It reads all of a
+// problem's incidents, so call it once after a sweep, not once for each shard.
+func (s *Store) SumUpProblems(ctx context.Context) error {
+	rows, _ := s.pool.Query(ctx, `SELECT id FROM problems WHERE stale`)
+	stale, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+	if err == nil && len(stale) > 0 {
+		batch := &pgx.Batch{}
+		batch.Queue(`SELECT `+idleTimeout+`, pg_advisory_xact_lock($1)`, totalsLock)
+		queueProblemTotals(batch, stale)
+		err = s.transact(ctx, func(tx pgx.Tx) error { return tx.SendBatch(ctx, batch).Close() })
+	}
+	if err != nil {
+		return fmt.Errorf("sum up problems: %w", err)
+	}
+	return nil
+}
+
+// queueProblemTotals sums problems up from their incidents, as [detect.Analyse] does in memory.
+func queueProblemTotals(batch *pgx.Batch, problems []int64) {
+	batch.Queue(`
+		UPDATE problems p SET stale = false, (severity, current_severity, harm, objects, incidents, count, first_seen, last_seen, worst, summary, advice) = (
+			SELECT t.severity, t.current_severity,
+				CASE WHEN t.severity <= 1 THEN t.current_severity ELSE t.current_severity * 4 + t.severity END,
+				t.objects, t.incidents, t.count, t.first_seen, t.last_seen,
+				coalesce(w.id, 0), coalesce(w.body ->> 'summary', ''), coalesce(w.body ->> 'advice', '')
+			FROM (
+				SELECT coalesce(max(severity), 0) AS severity, coalesce(max(current_severity), 0) AS current_severity,
+					count(DISTINCT object) AS objects, count(*) AS incidents, coalesce(sum(count), 0) AS count,
+					coalesce(min(first_seen), 0) AS first_seen, coalesce(max(last_seen), 0) AS last_seen
+				FROM incidents WHERE problem = p.id
+			) AS t
+			LEFT JOIN incidents w ON w.id = (
+				SELECT id FROM incidents WHERE problem = p.id ORDER BY harm DESC, count DESC, id LIMIT 1))
+		WHERE p.id = ANY ($1)`, problems)
+}

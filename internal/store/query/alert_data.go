@@ -1,0 +1,108 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// worstObjectsNamed is how many objects come with an open problem.
+const worstObjectsNamed = 3
+
+// OpenProblem is a problem that is above info now.
+type OpenProblem struct {
+	ID                                               model.ID
+	Cluster, Operator, OperatorNamespace, Controller string
+	Type                                             model.IncidentType
+	Cause                                            model.Cause
+	Severity                                         model.Severity
+	// Silenced is the opposite of [model.Problem.Alerts].
+	Silenced bool
+	// Objects counts those that are above info now, and Worst names a few, worst first.
+	Objects int64
+	Worst   []string
+}
+
+// Arrival is when a cluster's latest line was taken from the inbox.
+type Arrival struct {
+	Cluster string
+	At      time.Time
+}
+
+// AlertData is what the alerts are made from. Each Omitted field counts the rows over the limit.
+type AlertData struct {
+	Problems                         []OpenProblem
+	Arrivals                         []Arrival
+	ProblemsOmitted, ArrivalsOmitted int64
+	// InboxLag is how long the next evidence has waited, and DeadlineLag the most overdue key.
+	InboxLag, DeadlineLag time.Duration
+}
+
+// AlertData returns up to the given numbers of open problems, those that alert first, and of clusters.
+func (r *Reader) AlertData(ctx context.Context, problems, clusters int) (AlertData, error) {
+	var data AlertData
+	var batch pgx.Batch
+	now := r.now()
+	data.queueProblems(&batch, problems, model.At(now))
+	data.queueArrivals(&batch, clusters)
+	data.queueLag(&batch, now)
+	if err := r.pool.SendBatch(ctx, &batch).Close(); err != nil {
+		return AlertData{}, fmt.Errorf("read open problems and lag: %w", err)
+	}
+	return data, nil
+}
+
+// queueProblems uses stable orders, because each change in what is listed makes new series.
+// Problems are ordered by age. Objects are ordered by their count in coarse steps, so that near
+// equals do not swap places. The index incidents_harmful has that order.
+func (d *AlertData) queueProblems(batch *pgx.Batch, limit int, now model.Time) {
+	batch.Queue(`
+		SELECT p.*,
+			(SELECT count(DISTINCT object) FROM incidents WHERE problem = p.id AND current_severity > 1),
+			ARRAY(
+				SELECT left(concat_ws(' ', nullif(kind, ''), concat_ws('/', nullif(namespace, ''), name)), 400)
+				FROM incidents WHERE problem = p.id AND current_severity > 1
+				ORDER BY current_severity DESC, floor(4 * ln(count + 1.0::float8)) DESC, object LIMIT $3)
+		FROM (
+			SELECT id, cluster, coalesce(nullif(left(operator, 128), ''), 'unknown'), coalesce(left(operator_namespace, 128), ''),
+				`+controllerLabel+`, type, cause, current_severity,
+				triage = 'resolved' OR triage = 'muted' AND muted_until > $2 AS silenced,
+				greatest(count(*) OVER () - $1, 0)
+			FROM problems WHERE current_severity > 1
+			ORDER BY silenced, current_severity DESC, first_seen, id LIMIT $1
+		) AS p`, limit, int64(now), worstObjectsNamed,
+	).Query(func(rows pgx.Rows) (err error) {
+		d.Problems, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (p OpenProblem, err error) {
+			err = row.Scan(&p.ID, &p.Cluster, &p.Operator, &p.OperatorNamespace, &p.Controller, &p.Type, &p.Cause,
+				&p.Severity, &p.Silenced, &d.ProblemsOmitted, &p.Objects, &p.Worst)
+			return p, err
+		})
+		return err
+	})
+}
+
+func (d *AlertData) queueArrivals(batch *pgx.Batch, limit int) {
+	batch.Queue(`
+		SELECT cluster, max(arrived), greatest(count(*) OVER () - $1, 0)
+		FROM sources GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $1`, limit,
+	).Query(func(rows pgx.Rows) (err error) {
+		d.Arrivals, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (a Arrival, err error) {
+			err = row.Scan(&a.Cluster, &a.At, &d.ArrivalsOmitted)
+			return a, err
+		})
+		return err
+	})
+}
+
+// queueLag reads only the head of each shard, so that a backlog does not slow the scrape that reports it.
+func (d *AlertData) queueLag(batch *pgx.Batch, now time.Time) {
+	batch.Queue(`
+		SELECT $1::timestamptz - least($1, min((SELECT arrived FROM inbox WHERE shard = s.shard ORDER BY id LIMIT 1))),
+			$1::timestamptz - least($1, min((SELECT min(due) FROM ledgers WHERE shard = s.shard)))
+		FROM shards s`, now,
+	).QueryRow(func(row pgx.Row) error { return row.Scan(&d.InboxLag, &d.DeadlineLag) })
+}

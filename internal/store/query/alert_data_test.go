@@ -1,0 +1,69 @@
+package query_test
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/store/query"
+)
+
+func TestAlertDataNamesTheWorstOfWhatIsHarmfulNow(t *testing.T) {
+	s := storeHolding(t, threeProblems+`
+		INSERT INTO incidents (id, problem, object, cluster, kind, namespace, name, type, cause,
+			severity, current_severity, harm, count, first_seen, last_seen, arrived, body, evidence)
+		SELECT id, 2, id, 'east', kind, 'coast', name, 'hot-loop', 'unknown', 3, current, 0, count, 1, 1, now(), '{}', '[]'
+		FROM (VALUES
+			(11, 'Buoy', 'over', 0, 9000), (12, 'Buoy', 'mild', 1, 9000), (13, NULL, 'grave', 3, 10),
+			(14, 'Buoy', 'busy', 2, 500), (15, 'Buoy', 'as-busy', 2, 501)
+		) AS more (id, kind, name, current, count);`)
+	got, err := s.AlertData(t.Context(), 10, 10)
+	must(t, err)
+	if diff := cmp.Diff([]query.OpenProblem{{
+		ID: 2, Cluster: "east", Operator: "dock-operator", Controller: "dock", Type: model.TypeHotLoop, Cause: model.CauseUnknown,
+		Severity: model.SeverityWarning, Objects: 4, Worst: []string{"coast/grave", "Buoy coast/busy", "Buoy coast/as-busy"},
+	}}, got.Problems); diff != "" {
+		t.Errorf("problems (-want +got):\n%s", diff)
+	}
+}
+
+func TestAlertDataLeavesOutMutedProblemsFirst(t *testing.T) {
+	s := storeHolding(t, `
+		INSERT INTO problems (id, family, cluster, type, cause, current_severity, triage) VALUES
+			(1, 1, 'east', 'stalled', 'unknown', 3, 'resolved'),
+			(2, 2, 'east', 'stalled', 'unknown', 2, 'new'),
+			(3, 3, 'east', 'stalled', 'unknown', 3, 'regressed');`)
+	got, err := s.AlertData(t.Context(), 2, 2)
+	must(t, err)
+	if len(got.Problems) != 2 || got.Problems[0].ID != 3 || got.Problems[1].ID != 2 || got.ProblemsOmitted != 1 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+// BenchmarkScrape reads what a scrape does from 100,000 incidents of 2 KB in 50 problems.
+func BenchmarkScrape(b *testing.B) {
+	for name, oneIn := range map[string]int{"2000 open": 50, "all open": 1} {
+		b.Run(name, func(b *testing.B) {
+			r := newFixture(b)
+			_, err := r.pool.Exec(b.Context(), `
+				WITH made AS (
+					INSERT INTO problems (id, family, cluster, type, cause, current_severity)
+					SELECT n, n, 'east', 'hot-loop', 'unknown', 2 FROM generate_series(0, 49) AS n)
+				INSERT INTO incidents (id, problem, object, cluster, name, controller, type, cause,
+					severity, current_severity, harm, count, first_seen, last_seen, arrived, body, evidence)
+				SELECT n, n / 2000, n, 'east', 'buoy-' || n, 'c' || n / 2000, 'hot-loop', 'unknown',
+					2, 2 * (n % $1 = 0)::int, 2, n % 977, 1, 1, now(), to_json(repeat('x', 1800)), '[]'
+				FROM generate_series(0, 99999) AS n`, oneIn)
+			must(b, err)
+			_, err = r.pool.Exec(b.Context(), `ANALYZE`) // No vacuum: open incidents are always being rewritten.
+			must(b, err)
+			for b.Loop() {
+				_, err := r.Totals(b.Context(), 1000)
+				must(b, err)
+				_, err = r.AlertData(b.Context(), 100, 100)
+				must(b, err)
+			}
+		})
+	}
+}

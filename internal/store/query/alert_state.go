@@ -1,0 +1,47 @@
+package query
+
+import (
+	"context"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// AlertState tells whether a problem that has been above info alerts now.
+type AlertState int
+
+// Each such problem is in exactly one state.
+const (
+	Alerting AlertState = iota
+	// Silenced problems are still above info, but are muted or marked resolved.
+	Silenced
+	Ended
+)
+
+// ProblemsByAlertState lists the problems in one state. The filter since applies only to ended
+// ones, so that a time range never hides an open problem. A search for text also looks in each
+// problem's incidents.
+func (r *Reader) ProblemsByAlertState(ctx context.Context, state AlertState, q Query) (Page[model.Problem], error) {
+	now := model.At(r.now())
+	where := func(c *conditions, f Filter) {
+		switch state {
+		case Alerting:
+			f.Since = 0
+			c.require("current_severity >= 2 AND NOT " + silencedAt(c.bind(int64(now))))
+		case Silenced:
+			f.Since = 0
+			c.require("current_severity >= 2 AND " + silencedAt(c.bind(int64(now))))
+		case Ended:
+			c.require("current_severity < 2 AND severity >= 2")
+		}
+		if f.Text != "" {
+			own, theirs := &conditions{args: c.args}, &conditions{args: c.args}
+			own.search(f.Text, "site, summary")
+			filterIncidents(theirs, Filter{Text: f.Text})
+			// The OFFSET keeps the search to this problem's incidents, up to the first match.
+			c.require(own.String() + " OR EXISTS (SELECT FROM incidents WHERE problem = problems.id AND " + theirs.String() + " OFFSET 0)")
+			f.Text = ""
+		}
+		filterProblems(c, f)
+	}
+	return r.listProblems(ctx, q, now, where)
+}

@@ -1,0 +1,67 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// Incidents lists incidents, without their evidence.
+func (r *Reader) Incidents(ctx context.Context, q Query) (Page[model.Incident], error) {
+	return incidentListing("NULL::json").page(ctx, r, q)
+}
+
+// Incident returns one incident with its evidence, or [ErrNotFound]. For an id that
+// was merged away it returns the incident that took it over, whose ID differs.
+func (r *Reader) Incident(ctx context.Context, id model.ID) (model.Incident, error) {
+	incident, err := scanIncident(r.pool.QueryRow(ctx, `
+		SELECT body, problem, evidence FROM incidents
+		WHERE id IN ($1, (SELECT target FROM incident_redirects WHERE id = $1))
+		ORDER BY id = $1 DESC LIMIT 1`, int64(id)))
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNotFound
+	}
+	if err != nil {
+		return model.Incident{}, fmt.Errorf("incident %s: %w", id, err)
+	}
+	return incident, nil
+}
+
+// incidentListing describes the list of incidents. Its argument is the SQL expression for their
+// evidence.
+func incidentListing(evidence string) listing[model.Incident] {
+	return listing[model.Incident]{
+		table:   "incidents",
+		columns: "body, problem, " + evidence,
+		rank:    []string{"harm", "count"},
+		where:   filterIncidents,
+		scan:    scanIncident,
+	}
+}
+
+func filterIncidents(c *conditions, f Filter) {
+	c.common(f)
+	if f.Text != "" {
+		c.require("words LIKE " + c.bind("%"+escapeLike(strings.ToLower(f.Text))+"%"))
+	}
+	c.identity(f)
+	c.diagnosis(f)
+	c.equalID("problem", f.Problem)
+	c.equalID("object", f.Object)
+}
+
+func scanIncident(row pgx.Row, keys ...any) (model.Incident, error) {
+	var (
+		incident model.Incident
+		problem  model.ID
+		evidence []model.Evidence
+	)
+	err := row.Scan(append([]any{&incident, &problem, &evidence}, keys...)...)
+	incident.Problem, incident.Evidence = problem, evidence
+	return incident, err
+}

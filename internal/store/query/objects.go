@@ -1,0 +1,78 @@
+package query
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const objectColumns = `id, cluster, coalesce(api_group, ''), api_group IS NOT NULL, coalesce(kind, ''), coalesce(resource, ''),
+	coalesce(namespace, ''), namespace IS NOT NULL, name, coalesce(operator, ''), coalesce(controller, ''),
+	reconciles, conflicts, failures, first_seen, last_seen, writes, trace`
+
+// searchedObjects bounds a search for text, which no index serves.
+const searchedObjects = 20_000
+
+// Objects lists the objects that have had a pass, a conflict or an audited write. A search for text
+// covers only the busiest of the objects that match the other filters: see [Page.Partial].
+func (r *Reader) Objects(ctx context.Context, q Query) (Page[model.ObjectSummary], error) {
+	objects := listing[model.ObjectSummary]{
+		table:   "objects",
+		columns: objectColumns,
+		// The column heat is the logarithm of the sum. It changes no order, and comes first only
+		// because it has an index.
+		rank:  []string{"heat", "reconciles + conflicts"},
+		where: filterObjects,
+		scan:  scanObject,
+	}
+	if q.Text == "" {
+		return objects.page(ctx, r, q)
+	}
+	busiest := func(outer *conditions) string {
+		where := &conditions{args: outer.args}
+		filterObjects(where, q.Filter)
+		return fmt.Sprintf("SELECT * FROM objects WHERE %s ORDER BY heat DESC", where)
+	}
+	objects.subquery = func(c *conditions) string { return fmt.Sprintf("%s LIMIT %d", busiest(c), searchedObjects) }
+	objects.where = func(c *conditions, f Filter) { c.search(f.Text, "resource, kind, concat_ws('/', namespace, name)") }
+	page, err := objects.page(ctx, r, q)
+	if err != nil {
+		return page, err
+	}
+	beyond := newConditions()
+	statement := fmt.Sprintf("SELECT FROM (%s LIMIT 1 OFFSET %d) AS beyond", busiest(beyond), searchedObjects)
+	if err := r.queryList(ctx, statement, *beyond.args, func(rows pgx.Rows) error {
+		page.Partial = rows.Next()
+		return rows.Err()
+	}); err != nil {
+		return page, fmt.Errorf("count the objects to search: %w", err)
+	}
+	return page, nil
+}
+
+func filterObjects(c *conditions, f Filter) {
+	c.require("reconciles + conflicts + writes > 0")
+	c.common(f)
+	c.identity(f)
+	c.equalID("id", f.Object)
+	c.withIncident("object", Filter{Type: f.Type, Cause: f.Cause, Severities: f.Severities, State: f.State, Problem: f.Problem})
+}
+
+func scanObject(row pgx.Row, keys ...any) (model.ObjectSummary, error) {
+	var o model.ObjectSummary
+	err := row.Scan(append([]any{
+		&o.ID, &o.Cluster, &o.Group.Value, &o.Group.Known, &o.Kind, &o.Resource,
+		&o.Namespace.Value, &o.Namespace.Known, &o.Name, &o.Operator, &o.Controller,
+		&o.Reconciles, &o.Conflicts, &o.Failures, &o.FirstSeen, &o.LastSeen, &o.Writes, &o.ClusterFacts,
+	}, keys...)...)
+	return o, err
+}
+
+// ObjectsWhere returns the objects that meet an SQL condition, which may end in ORDER BY and LIMIT.
+func ObjectsWhere(ctx context.Context, db Querier, condition string, args ...any) ([]model.ObjectSummary, error) {
+	rows, _ := db.Query(ctx, `SELECT `+objectColumns+` FROM objects WHERE `+condition, args...)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (model.ObjectSummary, error) { return scanObject(row) })
+}

@@ -1,0 +1,67 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// Overview holds the totals that the dashboard's verdict is made from.
+type Overview struct {
+	// Critical and Warning count the problems that alert, by their current severity.
+	// Silenced counts those that would, were they not muted or marked resolved.
+	Critical, Warning, Silenced int64
+	// Lines counts the records received, and Used those that gave an observation.
+	Lines, Used int64
+	// LastLine is the latest time on any line.
+	LastLine model.Time
+	// LastArrival is nil until a record has come.
+	LastArrival *time.Time
+	// Quietest is the cluster that has gone longest without a record, since QuietSince. For a
+	// cluster that has sent logs, audit events and snapshots do not count here. Unread is a cluster
+	// in which no line has given an observation.
+	Quietest, Unread string
+	QuietSince       *time.Time
+	// WaitingSince is when the oldest evidence in the inbox arrived.
+	WaitingSince *time.Time
+}
+
+// retiredAfter is how long a cluster must be silent to be left out of Quietest and Unread.
+const retiredAfter = 7 * 24 * time.Hour
+
+// Overview sums up all clusters.
+func (r *Reader) Overview(ctx context.Context) (Overview, error) {
+	var o Overview
+	err := r.pool.QueryRow(ctx, `
+		WITH clusters AS (
+			SELECT cluster, sum(lines) AS lines, sum(used) AS used, max(last_line) AS last_line, max(arrived) AS arrived,
+				coalesce(max(arrived) FILTER (WHERE NOT formats @> '[{"format": "audit"}]' AND NOT formats @> '[{"format": "snapshot"}]'
+					OR controller_lines + pass_lines > 0), max(arrived)) AS logged
+			FROM sources GROUP BY cluster
+		), current AS (SELECT * FROM clusters WHERE arrived > $2)
+		SELECT * FROM (
+			SELECT count(*) FILTER (WHERE current_severity = 3 AND NOT silenced),
+				count(*) FILTER (WHERE current_severity = 2 AND NOT silenced), count(*) FILTER (WHERE silenced)
+			FROM (SELECT current_severity, `+silencedAt("$1")+` AS silenced FROM problems WHERE incidents > 0 AND current_severity >= 2) AS open
+		) AS harm, (
+			SELECT coalesce(sum(lines), 0)::bigint, coalesce(sum(used), 0)::bigint, coalesce(max(last_line), 0), max(arrived) FROM clusters
+		) AS input, (
+			SELECT coalesce((array_agg(cluster ORDER BY logged))[1], ''), min(logged), coalesce(min(cluster) FILTER (WHERE used = 0), '')
+			FROM current
+		) AS doubts, (
+			SELECT min(head.arrived) FROM shards s, LATERAL (SELECT arrived FROM inbox WHERE shard = s.shard ORDER BY id LIMIT 1) AS head
+		) AS backlog`, int64(model.At(r.now())), r.now().Add(-retiredAfter),
+	).Scan(&o.Critical, &o.Warning, &o.Silenced, &o.Lines, &o.Used, &o.LastLine, &o.LastArrival,
+		&o.Quietest, &o.QuietSince, &o.Unread, &o.WaitingSince)
+	if err != nil {
+		return Overview{}, fmt.Errorf("read the overview: %w", err)
+	}
+	return o, nil
+}
+
+// silencedAt is [model.Triage.Silences] for a row of problems, given the expression for now.
+func silencedAt(now string) string {
+	return "(triage = 'resolved' OR triage = 'muted' AND muted_until > " + now + ")"
+}

@@ -1,0 +1,110 @@
+package query
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// worstIncidentsShown is how many incidents come with a problem.
+const worstIncidentsShown = 10
+
+// ProblemDetail is a problem with its worst incidents, worst first, and their evidence.
+type ProblemDetail struct {
+	model.Problem
+	WorstIncidents []model.Incident `json:"worst_incidents"`
+}
+
+const problemColumns = `id, cluster, type, cause, severity, current_severity,
+	coalesce(operator, ''), coalesce(operator_namespace, ''), coalesce(controller, ''), coalesce(site, ''),
+	objects, incidents, count, first_seen, last_seen, worst, summary, advice,
+	images, triage, triage_reason, triage_by, triage_at, muted_until`
+
+// maxMoves is how many changes of cause a link to a problem is followed through.
+const maxMoves = 8
+
+// Problems lists the problems that have an incident.
+func (r *Reader) Problems(ctx context.Context, q Query) (Page[model.Problem], error) {
+	return r.listProblems(ctx, q, model.At(r.now()), filterProblems)
+}
+
+func (r *Reader) listProblems(ctx context.Context, q Query, now model.Time, where func(*conditions, Filter)) (Page[model.Problem], error) {
+	page, err := listing[model.Problem]{
+		table: "problems", columns: problemColumns, rank: []string{"harm", "count"}, where: where,
+		scan: func(row pgx.Row, keys ...any) (model.Problem, error) { return scanProblem(row, now, keys...) },
+	}.page(ctx, r, q)
+	if err != nil {
+		return page, err
+	}
+	return page, addImages(ctx, r.pool, page.Items)
+}
+
+// Problem returns one problem, or [ErrNotFound]. For one whose incidents have all moved
+// to another, it returns that one, whose ID differs.
+func (r *Reader) Problem(ctx context.Context, id model.ID) (ProblemDetail, error) {
+	var current int64
+	if err := r.pool.QueryRow(ctx, `
+		WITH RECURSIVE trail AS (
+			SELECT id, incidents, moved_to, 0 AS moves FROM problems WHERE id = $1
+			UNION ALL
+			SELECT p.id, p.incidents, p.moved_to, t.moves + 1 FROM trail t JOIN problems p ON p.id = t.moved_to
+			WHERE t.incidents = 0 AND t.moves < $2)
+		SELECT coalesce(max(id), $1) FROM trail WHERE incidents > 0`, int64(id), maxMoves).Scan(&current); err != nil {
+		return ProblemDetail{}, fmt.Errorf("problem %s: %w", id, err)
+	}
+	q := Query{Filter: Filter{Problem: new(model.ID(current))}, Ranked: true, Limit: worstIncidentsShown}
+	problems, err := r.Problems(ctx, q)
+	if err != nil {
+		return ProblemDetail{}, err
+	}
+	if len(problems.Items) == 0 {
+		return ProblemDetail{}, fmt.Errorf("problem %s: %w", id, ErrNotFound)
+	}
+	worst, err := incidentListing("evidence").page(ctx, r, q)
+	return ProblemDetail{Problem: problems.Items[0], WorstIncidents: worst.Items}, err
+}
+
+func filterProblems(c *conditions, f Filter) {
+	c.require("incidents > 0")
+	c.common(f)
+	c.search(f.Text, "site, summary")
+	c.diagnosis(f)
+	c.equalID("id", f.Problem)
+	c.withIncident("problem", Filter{Namespace: f.Namespace, Name: f.Name, Kind: f.Kind, Object: f.Object})
+}
+
+func scanProblem(row pgx.Row, now model.Time, keys ...any) (model.Problem, error) {
+	p := model.Problem{State: model.StateOpen}
+	err := row.Scan(append([]any{
+		&p.ID, &p.Cluster, &p.Type, &p.Cause, &p.Severity, &p.CurrentSeverity,
+		&p.Operator, &p.OperatorNamespace, &p.Controller, &p.Site,
+		&p.Objects, &p.Incidents, &p.Count, &p.FirstSeen, &p.LastSeen, &p.Worst, &p.Summary, &p.Advice,
+		&p.Images, &p.Triage.State, &p.Triage.Reason, &p.Triage.By, &p.Triage.At, &p.Triage.Until,
+	}, keys...)...)
+	if p.CurrentSeverity == model.SeverityNone {
+		p.State = model.StateResolved
+	}
+	if p.Triage.State == model.TriageMuted && p.Triage.Until <= now {
+		p.Triage.State = model.TriageAcknowledged
+	}
+	return p, err
+}
+
+// MarkedResolved returns those of the given problems that someone has marked resolved, each with
+// the images that it had been seen in at that time.
+func MarkedResolved(ctx context.Context, db Querier, ids []int64, now model.Time) ([]model.Problem, error) {
+	rows, _ := db.Query(ctx, `SELECT `+problemColumns+`, triage_images FROM problems WHERE triage = 'resolved' AND id = ANY ($1)`, ids)
+	resolved, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (model.Problem, error) {
+		var images []string
+		problem, err := scanProblem(row, now, &images)
+		problem.Images, problem.State = images, model.StateResolved
+		return problem, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return resolved, addImages(ctx, db, resolved)
+}

@@ -1,0 +1,64 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// Sources lists the workloads that have sent logs. Ranked, operators come first.
+// Of the filter it takes the cluster, the operator's name and namespace, Text and Since.
+func (r *Reader) Sources(ctx context.Context, q Query) (Page[coverage.Source], error) {
+	return listing[coverage.Source]{
+		table: "sources",
+		columns: `cluster, namespace, name, lines, used, understood, pass_lines, controller_lines, untimed,
+			sampled_seconds, formats, last_line, arrived`,
+		rank:  []string{"sign(used + controller_lines)::bigint", "lines"},
+		where: filterSources,
+		scan:  scanSource,
+	}.page(ctx, r, q)
+}
+
+func filterSources(c *conditions, f Filter) {
+	c.equal("cluster", f.Cluster)
+	c.equal("namespace", f.Namespace)
+	c.equal("name", f.Name)
+	c.equal("name", f.Operator)
+	if f.Since != 0 {
+		c.require("last_line >= " + c.bind(int64(f.Since)))
+	}
+	if f.Text != "" {
+		c.require("strpos(lower(namespace || '/' || name), lower(" + c.bind(f.Text) + ")) > 0")
+	}
+}
+
+func scanSource(row pgx.Row, keys ...any) (coverage.Source, error) {
+	var (
+		cluster  string
+		workload model.Workload
+		read     model.Reading
+		arrived  time.Time
+	)
+	err := row.Scan(append([]any{
+		&cluster, &workload.Namespace, &workload.Name, &read.Lines, &read.Used, &read.Understood, &read.PassLines,
+		&read.ControllerLines, &read.Untimed, &read.SampledSeconds, &read.Formats, &read.LastLine, &arrived,
+	}, keys...)...)
+	source := coverage.Describe(cluster, workload, read)
+	source.LastArrival = new(arrived.UTC())
+	return source, err
+}
+
+// Clusters names the clusters that have sent anything, in order, up to [DefaultPageSize].
+func (r *Reader) Clusters(ctx context.Context) ([]string, error) {
+	rows, _ := r.pool.Query(ctx, `SELECT DISTINCT cluster FROM sources ORDER BY 1 LIMIT $1`, DefaultPageSize)
+	clusters, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil {
+		return nil, fmt.Errorf("list clusters: %w", err)
+	}
+	return clusters, nil
+}

@@ -1,0 +1,74 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/loopwatch/loopwatch/internal/history"
+	"github.com/loopwatch/loopwatch/internal/history/wire"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// A timeline is drawn from at most this much of an object's latest evidence.
+const (
+	timelineBytes    = 3 << 20
+	timelineSegments = 500
+)
+
+// ObjectDetail is an object with what has happened to it.
+type ObjectDetail struct {
+	model.ObjectSummary
+	Timeline model.Timeline `json:"timeline"`
+}
+
+// Object returns one object with its timeline since a time, which may be zero, or [ErrNotFound].
+func (r *Reader) Object(ctx context.Context, id model.ID, since model.Time) (detail ObjectDetail, err error) {
+	// Both reads must see one snapshot, or the worker could seal a segment between them.
+	err = pgx.BeginTxFunc(ctx, r.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		var blob []byte
+		detail.ObjectSummary, err = scanObject(tx.QueryRow(ctx,
+			`SELECT `+objectColumns+`, (SELECT l.ledger FROM ledgers l WHERE l.id = objects.ledger) FROM objects WHERE id = $1`, int64(id)), &blob)
+		if err != nil {
+			return err
+		}
+		var reader wire.Reader
+		stored, err := history.Decode(&reader, blob)
+		if err != nil {
+			return err
+		}
+		sealed, err := latestSegments(ctx, tx, &reader, stored.ID(), since)
+		if err != nil {
+			return err
+		}
+		detail.Timeline, err = stored.Timeline(id, sealed, r.rules, since, model.At(r.now()))
+		return err
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNotFound
+	}
+	if err != nil {
+		return ObjectDetail{}, fmt.Errorf("object %s: %w", id, err)
+	}
+	return detail, nil
+}
+
+func latestSegments(ctx context.Context, tx pgx.Tx, reader *wire.Reader, id model.ID, since model.Time) ([]*history.Segment, error) {
+	rows, _ := tx.Query(ctx, `
+		SELECT segment FROM (
+			SELECT segment, until, sum(octet_length(segment)) OVER (ORDER BY until DESC) AS bytes
+			FROM segments WHERE ledger = $1 AND until > $2 ORDER BY until DESC LIMIT $3
+		) AS latest WHERE bytes <= $4 ORDER BY until DESC`, int64(id), int64(since), timelineSegments, timelineBytes)
+	segments, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*history.Segment, error) {
+		var blob []byte
+		if err := row.Scan(&blob); err != nil {
+			return nil, err
+		}
+		return history.DecodeSegment(reader, blob)
+	})
+	slices.Reverse(segments)
+	return segments, err
+}

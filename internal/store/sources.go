@@ -1,0 +1,73 @@
+package store
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// SourceKey names a workload that sends logs.
+type SourceKey struct {
+	Cluster string
+	model.Workload
+}
+
+// SourceTotals counts the lines of each workload in the batches of one transaction.
+type SourceTotals map[SourceKey]model.Reading
+
+// Add adds one batch's counts.
+func (t SourceTotals) Add(cluster string, sources []*model.SourceStats) {
+	for _, stats := range sources {
+		key := SourceKey{cluster, stats.Source.Workload()}
+		total := t[key]
+		total.Add(stats.Reading)
+		t[key] = total
+	}
+}
+
+func (t SourceTotals) queue(batch *pgx.Batch, now model.Time) {
+	if len(t) == 0 {
+		return
+	}
+	keys := slices.Collect(maps.Keys(t))
+	batch.Queue(`
+		INSERT INTO sources AS s (id, cluster, namespace, name, lines, used, understood, pass_lines, controller_lines,
+			untimed, sampled_seconds, last_line, formats, arrived)
+		SELECT *, $14::timestamptz FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::bigint[], $6::bigint[],
+			$7::bigint[], $8::bigint[], $9::bigint[], $10::bigint[], $11::bigint[], $12::bigint[], $13::jsonb[])
+		ON CONFLICT (id) DO UPDATE SET
+			lines = s.lines + excluded.lines, used = s.used + excluded.used, understood = s.understood + excluded.understood,
+			pass_lines = s.pass_lines + excluded.pass_lines, controller_lines = s.controller_lines + excluded.controller_lines,
+			untimed = s.untimed + excluded.untimed, sampled_seconds = s.sampled_seconds + excluded.sampled_seconds,
+			last_line = greatest(s.last_line, excluded.last_line), arrived = excluded.arrived,
+			formats = (
+				SELECT coalesce(jsonb_agg(summed), '[]') FROM (
+					SELECT format, sum(lines) AS lines
+					FROM jsonb_to_recordset(s.formats || excluded.formats) AS each (format text, lines bigint)
+					GROUP BY format
+				) AS summed)`,
+		column(keys, func(k SourceKey) int64 { return int64(coverage.ID(k.Cluster, k.Workload)) }),
+		column(keys, func(k SourceKey) string { return k.Cluster }),
+		column(keys, func(k SourceKey) string { return k.Namespace }),
+		column(keys, func(k SourceKey) string { return k.Name }),
+		column(keys, func(k SourceKey) int64 { return t[k].Lines }),
+		column(keys, func(k SourceKey) int64 { return t[k].Used }),
+		column(keys, func(k SourceKey) int64 { return t[k].Understood }),
+		column(keys, func(k SourceKey) int64 { return t[k].PassLines }),
+		column(keys, func(k SourceKey) int64 { return t[k].ControllerLines }),
+		column(keys, func(k SourceKey) int64 { return t[k].Untimed }),
+		column(keys, func(k SourceKey) int64 { return t[k].SampledSeconds }),
+		column(keys, func(k SourceKey) int64 { return int64(t[k].LastLine) }),
+		column(keys, func(k SourceKey) json.RawMessage { return formatsJSON(t[k].Formats) }),
+		now.UTC())
+}
+
+func formatsJSON(formats []model.FormatLines) json.RawMessage {
+	text, _ := json.Marshal(append([]model.FormatLines{}, formats...)) // Strings and integers always encode.
+	return text
+}
