@@ -11,7 +11,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-// Pictures are drawn in steps across and in percent upwards, and stretched by the style sheet.
+// In a chart, x counts steps and y is in percent. The style sheet stretches it to fit.
 const (
 	fullHeight = 100
 	// leastHeight keeps a single event visible beside thousands.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/server/api"
+	"github.com/loopwatch/loopwatch/internal/server/access"
 	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
@@ -134,7 +134,7 @@ func (f *fakeStore) send(t *testing.T, path, form, site string) *httptest.Respon
 	if form != "" {
 		method = http.MethodPost
 	}
-	request := httptest.NewRequestWithContext(api.WithUser(t.Context(), "night-shift"), method, path, strings.NewReader(form))
+	request := httptest.NewRequestWithContext(access.WithUser(t.Context(), "night-shift"), method, path, strings.NewReader(form))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.Header.Set("Sec-Fetch-Site", site)
 	router, reply := chi.NewRouter(), httptest.NewRecorder()

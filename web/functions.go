@@ -83,7 +83,7 @@ func rawLine(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// capital is for our own wording, which begins with an ASCII letter.
+// capital capitalises text that begins with an ASCII letter, as our own wording does.
 func capital(text string) string {
 	first := min(1, len(text))
 	return strings.ToUpper(text[:first]) + text[first:]

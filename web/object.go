@@ -40,7 +40,7 @@ func (p *Pages) object(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// lineGroup is the raw lines behind one kind of claim.
+// lineGroup holds the raw lines of one kind, such as failures.
 type lineGroup struct {
 	Name  string
 	Lines []model.Evidence

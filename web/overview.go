@@ -42,7 +42,7 @@ type problemRow struct {
 	Trend sparkline
 }
 
-// shipper is where to send logs, going by how the browser got here.
+// shipper is the address to send logs to, taken from the request of the browser.
 type shipper struct {
 	Host, Port string
 	TLS        bool
@@ -67,7 +67,7 @@ func (p *Pages) overview(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	page, defaultRange := overviewPage{Verdict: judge(totals, p.now(), fullest...)}, "24h"
+	page, defaultRange := overviewPage{Verdict: verdictOf(totals, p.now(), fullest...)}, "24h"
 	if totals.LastLine < model.At(p.now().Add(-day)) {
 		defaultRange = allTime // An old log has been replayed.
 	}
@@ -107,7 +107,7 @@ func (p *Pages) fillOverview(ctx context.Context, page *overviewPage) (err error
 	return err
 }
 
-// clusters are the choices for the filter, which always hold the one that is chosen.
+// clusters returns the choices for the cluster filter, which always include the current one.
 func (p *Pages) clusters(ctx context.Context, v view) ([]string, error) {
 	clusters, err := p.store.Clusters(ctx)
 	if v.Cluster != "" && !slices.Contains(clusters, v.Cluster) {

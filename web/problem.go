@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/server/api"
+	"github.com/loopwatch/loopwatch/internal/server/access"
 	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 	"github.com/loopwatch/loopwatch/internal/text/bugreport"
@@ -28,7 +28,7 @@ type problemPage struct {
 }
 
 // triageForm is what was typed, to show again beside the reason why it was refused.
-type triageForm struct{ Reason, For, Fault string }
+type triageForm struct{ Reason, For, Error string }
 
 func muteLengths() []period {
 	return []period{
@@ -49,7 +49,7 @@ func (p *Pages) showProblem(w http.ResponseWriter, r *http.Request, status int, 
 	if err != nil {
 		return err
 	}
-	if detail.ID != id && form.Fault == "" {
+	if detail.ID != id && form.Error == "" {
 		http.Redirect(w, r, "/problems/"+detail.ID.String(), http.StatusTemporaryRedirect)
 		return nil
 	}
@@ -98,7 +98,7 @@ func (p *Pages) triageOf(r *http.Request) (model.Triage, error) {
 	if err := r.ParseForm(); err != nil {
 		return model.Triage{}, fmt.Errorf("%w: %w", store.ErrBadTriage, err)
 	}
-	triage := model.Triage{Reason: model.OrNull(r.PostForm.Get("reason")), By: model.OrNull(api.UserOf(r.Context()))}
+	triage := model.Triage{Reason: model.OrNull(r.PostForm.Get("reason")), By: model.OrNull(access.UserOf(r.Context()))}
 	switch r.PostForm.Get("action") {
 	case "acknowledge":
 		triage.State = model.TriageAcknowledged

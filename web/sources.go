@@ -15,7 +15,7 @@ type sourcesPage struct {
 	View    view
 	Rows    []sourceRow
 	Pager   pager
-	Lacking []lack
+	Missing []missingEvidence
 }
 
 type sourceRow struct {
@@ -24,8 +24,8 @@ type sourceRow struct {
 	Quiet   bool
 }
 
-// lack is the optional evidence that a cluster has not sent.
-type lack struct {
+// missingEvidence is the optional evidence that a cluster has not sent.
+type missingEvidence struct {
 	Cluster          string
 	Audit, Snapshots bool
 }
@@ -39,14 +39,15 @@ func (p *Pages) sources(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	// Whatever told anything ranks first, so this holds every audit log and watch unless it is cut short.
+	// Sources that gave observations rank first. So this page holds every audit log and watch,
+	// unless its last item is still such a source.
 	all, err := p.store.Sources(r.Context(), query.Query{Filter: query.Filter{Cluster: v.Cluster}, Ranked: true, Limit: query.MaxPageSize})
 	if err != nil {
 		return err
 	}
 	page := sourcesPage{View: v, Pager: v.Pager("sources", sources.Next)}
 	if all.Next == "" || !all.Items[len(all.Items)-1].Operator {
-		page.Lacking = lacking(all.Items)
+		page.Missing = findMissingEvidence(all.Items)
 	}
 	for _, source := range sources.Items {
 		row := sourceRow{Source: source}
@@ -59,16 +60,16 @@ func (p *Pages) sources(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func lacking(sources []coverage.Source) (lacks []lack) {
+func findMissingEvidence(sources []coverage.Source) (missing []missingEvidence) {
 	for _, source := range sources {
-		at := slices.IndexFunc(lacks, func(l lack) bool { return l.Cluster == source.Cluster })
+		at := slices.IndexFunc(missing, func(l missingEvidence) bool { return l.Cluster == source.Cluster })
 		if at < 0 {
-			at, lacks = len(lacks), append(lacks, lack{source.Cluster, true, true})
+			at, missing = len(missing), append(missing, missingEvidence{source.Cluster, true, true})
 		}
 		for _, read := range source.Formats {
-			lacks[at].Audit = lacks[at].Audit && read.Format != model.FormatAudit
-			lacks[at].Snapshots = lacks[at].Snapshots && read.Format != model.FormatSnapshot
+			missing[at].Audit = missing[at].Audit && read.Format != model.FormatAudit
+			missing[at].Snapshots = missing[at].Snapshots && read.Format != model.FormatSnapshot
 		}
 	}
-	return slices.DeleteFunc(lacks, func(l lack) bool { return !l.Audit && !l.Snapshots })
+	return slices.DeleteFunc(missing, func(l missingEvidence) bool { return !l.Audit && !l.Snapshots })
 }

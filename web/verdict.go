@@ -9,7 +9,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-// Calm cannot be claimed after staleAfter without logs, or with evidence that has waited for lagLimit.
+// The verdict is "cannot tell" after staleAfter without logs, or once evidence has waited for
+// lagLimit.
 const (
 	staleAfter = 10 * time.Minute
 	lagLimit   = time.Minute
@@ -21,9 +22,9 @@ type verdict struct {
 	Tone, Headline, Basis string
 }
 
-// judge sends the reader back to bed only where recent logs were understood and judged.
-func judge(o query.Overview, now time.Time, usage ...query.ClusterUsage) verdict {
-	doubt, v := cmp.Or(doubtOf(o, now), overflowOf(usage)), verdict{Basis: basisOf(o, now)}
+// verdictOf says that all is well only if recent logs were understood and evaluated.
+func verdictOf(o query.Overview, now time.Time, usage ...query.ClusterUsage) verdict {
+	doubt, v := cmp.Or(doubtOf(o, now), fullClusterOf(usage)), verdict{Basis: basisOf(o, now)}
 	switch {
 	case o.Critical > 0:
 		v.Tone, v.Headline = "critical", "Act now: "+format.Plural(o.Critical, "critical problem")
@@ -50,7 +51,7 @@ func judge(o query.Overview, now time.Time, usage ...query.ClusterUsage) verdict
 	return v
 }
 
-// doubtOf tells why there may be trouble that is not known.
+// doubtOf returns a reason why a problem could have gone unseen, or "".
 func doubtOf(o query.Overview, now time.Time) string {
 	olderThan := func(t *time.Time, limit time.Duration) bool { return t != nil && now.Sub(*t) > limit }
 	switch {
@@ -70,8 +71,8 @@ func doubtOf(o query.Overview, now time.Time) string {
 	return ""
 }
 
-// overflowOf tells of a cluster whose new objects are not being watched.
-func overflowOf(usage []query.ClusterUsage) string {
+// fullClusterOf names a cluster whose new objects are being dropped, or returns "".
+func fullClusterOf(usage []query.ClusterUsage) string {
 	for _, u := range usage {
 		if u.Full() {
 			return "cluster " + u.Cluster + " is at its limit of " + format.Plural(u.Limit, "object") + ", so new ones go unseen"

@@ -21,7 +21,7 @@ func TestVerdict(t *testing.T) {
 		"2 problems worth a ticket, nothing critical":                {Used: 9, Warning: 2, LastArrival: &now},
 		"Act now: 1 critical problem and 2 warnings":                 {Critical: 1, Warning: 2, LastArrival: &old},
 	} {
-		if got := judge(overview, now).Headline; got != want {
+		if got := verdictOf(overview, now).Headline; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -46,7 +46,7 @@ func findPeriod(among []period, value string) (period, bool) {
 	return period{}, false
 }
 
-// view is what the reader has asked to see. All of it lives in the address.
+// view is what the reader has asked to see. It comes entirely from the URL.
 type view struct {
 	query.Filter
 	Range  period
@@ -95,7 +95,7 @@ func (v view) Narrowed() bool {
 	return v.Cluster+v.Operator+v.Controller+v.Namespace+v.Text+string(v.Type) != "" || len(v.Severities) > 0
 }
 
-// chip is a filter that came with a link, and has no field of its own.
+// chip is a filter that has no field in the form. It is shown as a tag that can be removed.
 type chip struct{ Name, Value string }
 
 // Chips lists the filters that have no field.
@@ -108,7 +108,8 @@ func (v view) Chips() (chips []chip) {
 	return chips
 }
 
-// With is this address with pairs of parameters and values. An empty value removes its parameter.
+// With returns this URL with parameters replaced, given as pairs of name and value. An empty value
+// removes its parameter.
 func (v view) With(pairs ...string) string { return v.At(v.Path, pairs...) }
 
 // At is like With, for another path.
@@ -122,7 +123,7 @@ func (v view) At(path string, pairs ...string) string {
 	return (&url.URL{Path: path, RawQuery: params.Encode()}).String()
 }
 
-// page asks for the ranked page of a list that the address names.
+// page returns the query for the page of a list that the URL names, in ranked order.
 func (v view) page(list string, limit int) query.Query {
 	return query.Query{Filter: v.Filter, Ranked: true, Limit: limit, Cursor: v.params.Get(list + "-after")}
 }

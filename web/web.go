@@ -78,7 +78,7 @@ func (p *Pages) Routes(r chi.Router) {
 	r.Get("/objects/{id}", p.page(p.object))
 	r.Get("/sources", p.page(p.sources))
 	r.Get("/static/{file}", func(w http.ResponseWriter, r *http.Request) {
-		protect(w.Header())
+		setSecurityHeaders(w.Header())
 		http.ServeFileFS(w, r, files, "static/"+chi.URLParam(r, "file"))
 	})
 }
@@ -111,8 +111,8 @@ func (p *Pages) page(show func(http.ResponseWriter, *http.Request) error) http.H
 
 type errorPage struct {
 	Title, Detail string
-	// Passing is set where trying again may help.
-	Passing bool
+	// Temporary is set where trying again may help.
+	Temporary bool
 }
 
 func (p *Pages) fail(w http.ResponseWriter, status int, title, detail string) {
@@ -127,14 +127,14 @@ func (p *Pages) render(w http.ResponseWriter, status int, name string, data any)
 		http.Error(w, "The page cannot be shown. The server's log has the cause.", http.StatusInternalServerError)
 		return
 	}
-	protect(w.Header())
+	setSecurityHeaders(w.Header())
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
 	_, _ = page.WriteTo(w) // fails only once the browser has gone
 }
 
-func protect(header http.Header) {
+func setSecurityHeaders(header http.Header) {
 	header.Set("Content-Security-Policy", contentPolicy)
 	header.Set("X-Content-Type-Options", "nosniff")
 	// Under no-referrer a form's Origin is "null", which over plain HTTP reads as another site.

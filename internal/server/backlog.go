@@ -10,9 +10,9 @@ const (
 	maxBacklog      = 5 * time.Minute
 )
 
-// watchBacklog tells whether judging is far behind, until ctx ends. That takes two looks
-// in a row, because after an outage a small inbox is old too.
-func watchBacklog(ctx context.Context, lag func(context.Context) (time.Duration, error), tell func(behind bool)) {
+// monitorBacklog reports whether the worker is far behind, until ctx ends. It needs two late checks
+// in a row, because after an outage even a small inbox is old.
+func monitorBacklog(ctx context.Context, lag func(context.Context) (time.Duration, error), tell func(behind bool)) {
 	wasLate := false
 	for ticks := time.Tick(backlogInterval); ; {
 		select {
@@ -20,7 +20,7 @@ func watchBacklog(ctx context.Context, lag func(context.Context) (time.Duration,
 			return
 		case <-ticks:
 		}
-		// Without Postgres, the right answer is the 503 that storing will give.
+		// If Postgres is unreachable, requests should get the 503 from storing them, not a 429.
 		waited, err := lag(ctx)
 		late := err == nil && waited > maxBacklog
 		tell(late && wasLate)

@@ -55,7 +55,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return code
 	}
 	options, err := parseOptions(args, stdout, stderr)
-	if errors.Is(err, errAnswered) {
+	if errors.Is(err, errHelpShown) {
 		return exitOK
 	}
 	if err != nil {
@@ -78,8 +78,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return exitOK
 }
 
-// errAnswered means that --help or --version has been printed.
-var errAnswered = errors.New("nothing to run")
+// errHelpShown means that --help or --version has been printed.
+var errHelpShown = errors.New("nothing to run")
 
 func parseOptions(args []string, stdout, stderr io.Writer) (Options, error) {
 	var f flags
@@ -98,7 +98,7 @@ func parseOptions(args []string, stdout, stderr io.Writer) (Options, error) {
 	}
 	_, err = parser.Parse(args)
 	if answered {
-		return Options{}, errAnswered
+		return Options{}, errHelpShown
 	}
 	if err != nil {
 		return Options{}, fmt.Errorf("%s (see --help)", urlCredentials.ReplaceAllString(err.Error(), "://…@"))
@@ -162,7 +162,8 @@ func newLogger(levelName, format string, out io.Writer) (*zap.Logger, error) {
 	}
 	core := newMaskedCore(encoder, out, level)
 	if level > zapcore.DebugLevel {
-		// In an outage every shipper's every retry is refused: ten lines a second say enough.
+		// In an outage, every retry of every shipper is refused and logged. Ten such lines a second
+		// are enough.
 		core = zapcore.NewSamplerWithOptions(core, time.Second, 10, 100)
 	}
 	return zap.New(core), nil

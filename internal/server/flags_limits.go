@@ -10,7 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
-	"github.com/loopwatch/loopwatch/internal/server/api"
+	"github.com/loopwatch/loopwatch/internal/server/receive"
 	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/worker"
 )
@@ -35,7 +35,7 @@ func limitDefaults() kong.Vars {
 	limits, retention := intake.DefaultLimits(), worker.DefaultRetention()
 	return kong.Vars{
 		"body": fmt.Sprint(limits.Body>>20, "MiB"), "record": fmt.Sprint(limits.Record>>20, "MiB"), "depth": fmt.Sprint(limits.Depth),
-		"requests": fmt.Sprint(api.DefaultMaxRequests), "timeout": defaultRequestTimeout.String(), "objects": fmt.Sprint(store.DefaultMaxObjects),
+		"requests": fmt.Sprint(receive.DefaultMaxRequests), "timeout": defaultRequestTimeout.String(), "objects": fmt.Sprint(store.DefaultMaxObjects),
 		"detail": fmt.Sprint(retention.Detail.Hours(), "h"), "history": fmt.Sprint(retention.History.Hours(), "h"),
 	}
 }
@@ -58,8 +58,8 @@ func (f limitFlags) check() error {
 	return nil
 }
 
-func (f limitFlags) ingest() api.Limits {
-	return api.Limits{Limits: intake.Limits{Body: int64(f.MaxBodyBytes), Record: int(f.MaxRecordBytes), Depth: f.MaxDepth}, Requests: f.MaxRequests}
+func (f limitFlags) ingest() receive.Limits {
+	return receive.Limits{Limits: intake.Limits{Body: int64(f.MaxBodyBytes), Record: int(f.MaxRecordBytes), Depth: f.MaxDepth}, Requests: f.MaxRequests}
 }
 
 // byteSize is a flag's number of bytes, with or without a unit.

@@ -27,14 +27,14 @@ const (
 	maxHeaderBytes = 64 << 10
 )
 
-// site is what one listener serves.
-type site struct {
+// endpoint is what one listener serves.
+type endpoint struct {
 	listener net.Listener
 	handler  http.Handler
 	tls      *tls.Config
 }
 
-// address returns where to listen, if the credentials are enough for it.
+// address returns where to listen, or an error if that address needs credentials that are missing.
 func (o Options) address() (*net.TCPAddr, error) {
 	address, err := net.ResolveTCPAddr("tcp", o.Listen)
 	if err != nil {
@@ -43,7 +43,7 @@ func (o Options) address() (*net.TCPAddr, error) {
 	return address, o.Access.Check(address.IP.IsLoopback())
 }
 
-// listen reads the credentials and takes the ports.
+// listen reads the credentials and binds the ports.
 func (s *Server) listen(ctx context.Context) error {
 	o := s.options
 	address, err := o.address()
@@ -82,12 +82,12 @@ func (s *Server) bind(ctx context.Context, flag, address string) (net.Listener, 
 func isLoopback(listener net.Listener) bool { return listener.Addr().(*net.TCPAddr).IP.IsLoopback() }
 
 // serve answers requests until ctx ends, and then finishes those in flight.
-func (s *Server) serve(ctx context.Context, sites []site) (err error) {
+func (s *Server) serve(ctx context.Context, endpoints []endpoint) (err error) {
 	logger, requestTimeout := s.options.Logger, cmp.Or(s.options.RequestTimeout, defaultRequestTimeout)
-	servers, failed := make([]*http.Server, len(sites)), make(chan error, len(sites))
-	for i, site := range sites {
+	servers, failed := make([]*http.Server, len(endpoints)), make(chan error, len(endpoints))
+	for i, endpoint := range endpoints {
 		servers[i] = &http.Server{
-			Handler:           site.handler,
+			Handler:           endpoint.handler,
 			ReadHeaderTimeout: min(headerTimeout, requestTimeout),
 			ReadTimeout:       requestTimeout,
 			WriteTimeout:      requestTimeout + answerTimeout,
@@ -95,11 +95,11 @@ func (s *Server) serve(ctx context.Context, sites []site) (err error) {
 			MaxHeaderBytes:    maxHeaderBytes,
 			ErrorLog:          zap.NewStdLog(logger.Named("http")),
 		}
-		if site.tls != nil {
+		if endpoint.tls != nil {
 			// HTTP/1.1 only: HTTP/2 would buffer bodies outside the limits on memory.
-			site.listener = tls.NewListener(site.listener, site.tls)
+			endpoint.listener = tls.NewListener(endpoint.listener, endpoint.tls)
 		}
-		go func() { failed <- servers[i].Serve(site.listener) }()
+		go func() { failed <- servers[i].Serve(endpoint.listener) }()
 	}
 	select {
 	case err = <-failed:

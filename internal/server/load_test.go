@@ -60,7 +60,7 @@ func TestABacklogTakesTwoLateLooksInARow(t *testing.T) {
 		var got []bool
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		watchBacklog(ctx, func(context.Context) (time.Duration, error) {
+		monitorBacklog(ctx, func(context.Context) (time.Duration, error) {
 			if lags[len(got)] == away {
 				return away, errors.New("no route")
 			}

@@ -58,7 +58,7 @@ func (w escapingWriter) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// printable gives an error for a terminal. It may have several lines.
+// printable returns an error's text, masked and safe for a terminal. It keeps line breaks.
 func printable(err error) string {
 	return string(format.EscapeHidden([]byte(mask.String(err.Error()))))
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
-	"github.com/loopwatch/loopwatch/internal/server/api"
+	"github.com/loopwatch/loopwatch/internal/server/receive"
 )
 
 // Go's soft limit is usualMemory, and rises towards mostMemory only while the heap needs it to.
@@ -17,16 +17,17 @@ const (
 	memoryInterval          = 100 * time.Millisecond
 )
 
-// limitMemory tunes the garbage collector until ctx ends. The live heap is small and turns
-// over fast, so it may grow fourfold, but only up to the limit. GOGC and GOMEMLIMIT override it.
-func limitMemory(ctx context.Context, limits api.Limits) {
+// limitMemory tunes the garbage collector until ctx ends. The live heap is small and short-lived,
+// so the heap may grow fourfold between collections, up to the soft limit. GOGC and GOMEMLIMIT
+// override this.
+func limitMemory(ctx context.Context, limits receive.Limits) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(300)
 	}
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	scale := max(1, float64(limits.Body)/float64(intake.DefaultLimits().Body), float64(limits.Requests)/api.DefaultMaxRequests)
+	scale := max(1, float64(limits.Body)/float64(intake.DefaultLimits().Body), float64(limits.Requests)/receive.DefaultMaxRequests)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	ticker := time.NewTicker(memoryInterval)
 	defer ticker.Stop()

@@ -14,12 +14,14 @@ import (
 	"github.com/loopwatch/loopwatch/internal/server/access"
 	"github.com/loopwatch/loopwatch/internal/server/api"
 	"github.com/loopwatch/loopwatch/internal/server/metrics"
+	"github.com/loopwatch/loopwatch/internal/server/receive"
+	"github.com/loopwatch/loopwatch/internal/server/respond"
 	"github.com/loopwatch/loopwatch/web"
 )
 
 const readyTimeout = 2 * time.Second
 
-func (s *Server) routes(ingester *api.Ingester, instruments *metrics.Metrics) (http.Handler, error) {
+func (s *Server) routes(ingester *receive.Ingester, instruments *metrics.Metrics) (http.Handler, error) {
 	o := s.options
 	pages, err := web.New(s.store, o.LogsURL, o.Now, o.Logger.Named("web"))
 	if err != nil {
@@ -27,7 +29,7 @@ func (s *Server) routes(ingester *api.Ingester, instruments *metrics.Metrics) (h
 	}
 	reads := &api.API{Store: s.store, Now: o.Now, Logger: o.Logger.Named("api")}
 
-	shippers, people := s.guard.Shippers(isLoopback(s.listener)), s.guard.People(isLoopback(s.listener))
+	shippers, people := s.guard.Shippers(isLoopback(s.listener), receive.WriteError), s.guard.People(isLoopback(s.listener))
 
 	router := chi.NewRouter()
 	// A 404 for a stray slash in a shipper's URI would destroy its logs.
@@ -44,7 +46,7 @@ func (s *Server) routes(ingester *api.Ingester, instruments *metrics.Metrics) (h
 		reads.ReadRoutes(r.With(instruments.Instrument("api", "200", "503"), people))
 		reads.TriageRoutes(r.With(instruments.Instrument("api", "200", "503"), access.SameSite, people))
 	})
-	router.With(instruments.InstrumentIngest("otlp"), shippers).Post(api.OTLPPath, ingester.ServeOTLP)
+	router.With(instruments.InstrumentIngest("otlp"), shippers).Post(receive.OTLPPath, ingester.ServeOTLP)
 	pages.Routes(router.With(instruments.Instrument("pages", "200", "503"), people))
 	if s.metricsListener == nil {
 		router.With(people).Get("/metrics", instruments.Handler().ServeHTTP)
@@ -82,7 +84,7 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	if err := s.store.Ping(ctx); err != nil {
 		s.options.Logger.Warn("not ready", zap.Error(err))
-		api.WriteError(w, http.StatusServiceUnavailable, "the database cannot store logs now")
+		respond.Error(w, http.StatusServiceUnavailable, "the database cannot store logs now")
 		return
 	}
 	alive(w, r)

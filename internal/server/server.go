@@ -19,9 +19,9 @@ import (
 	"github.com/loopwatch/loopwatch/internal/config"
 	"github.com/loopwatch/loopwatch/internal/parse"
 	"github.com/loopwatch/loopwatch/internal/server/access"
-	"github.com/loopwatch/loopwatch/internal/server/api"
 	"github.com/loopwatch/loopwatch/internal/server/demo"
 	"github.com/loopwatch/loopwatch/internal/server/metrics"
+	"github.com/loopwatch/loopwatch/internal/server/receive"
 	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/store/localpg"
 	"github.com/loopwatch/loopwatch/internal/worker"
@@ -50,7 +50,7 @@ type Options struct {
 	Demo        bool
 	LogsURL     web.LogsURL
 	Access      access.Options
-	Limits      api.Limits
+	Limits      receive.Limits
 	// RequestTimeout is how long a request may take to arrive.
 	RequestTimeout time.Duration
 	MaxObjects     int64
@@ -63,12 +63,12 @@ type Options struct {
 type Server struct {
 	options  Options
 	listener net.Listener
-	// metricsListener is nil unless the metrics are served apart.
+	// metricsListener is nil unless the metrics have their own address.
 	metricsListener net.Listener
 	guard           *access.Guard
 	store           *store.Store
 	worker          *worker.Worker
-	// stops undo what has been started, and are run last first.
+	// stops undo what has been started, and run in reverse order.
 	stops []func() error
 	done  chan struct{}
 	err   error
@@ -83,14 +83,14 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 		options.Logger = zap.NewNop()
 	}
 	s := &Server{options: options, done: make(chan struct{})}
-	sites, err := s.assemble(ctx)
+	endpoints, err := s.assemble(ctx)
 	if err != nil {
 		return nil, errors.Join(err, s.stop())
 	}
 	options.Logger.Info("serving", zap.String("url", s.URL()), zap.String("version", buildinfo.Version()))
 	go func() {
 		defer close(s.done)
-		s.err = errors.Join(s.serve(ctx, sites), s.stop())
+		s.err = errors.Join(s.serve(ctx, endpoints), s.stop())
 		options.Logger.Info("stopped")
 	}()
 	return s, nil
@@ -109,7 +109,7 @@ func (s *Server) URL() string {
 	return scheme + address.String()
 }
 
-// Settle returns once all that has been acknowledged is judged, so that a test need not poll.
+// Settle returns once all that has been acknowledged is evaluated, so that a test need not poll.
 func (s *Server) Settle(ctx context.Context) error { return s.worker.Settle(ctx) }
 
 // Wait returns once the service has drained and stopped.
@@ -118,8 +118,9 @@ func (s *Server) Wait() error {
 	return s.err
 }
 
-// assemble starts all but HTTP. What can fail quickly comes before the database.
-func (s *Server) assemble(ctx context.Context) ([]site, error) {
+// assemble starts everything but the HTTP servers. The steps that fail quickly come before the
+// database.
+func (s *Server) assemble(ctx context.Context) ([]endpoint, error) {
 	o := s.options
 	settings, err := config.Load(o.ConfigFile)
 	if err != nil {
@@ -142,21 +143,21 @@ func (s *Server) assemble(ctx context.Context) ([]site, error) {
 	s.worker = worker.New(s.store, worker.Options{Rules: settings.Rules, Retention: o.Retention, Logger: o.Logger.Named("store")})
 	s.background(ctx, s.worker.Run)
 	s.background(ctx, s.worker.RunRetention)
-	s.background(ctx, s.guard.KeepFresh)
+	s.background(ctx, s.guard.RunReloads)
 
 	instruments := metrics.New(s.store, buildinfo.Version(), s.externalURL(), o.Logger.Named("metrics"))
 	parsing := parse.Options{Vocabulary: settings.Vocabulary, Now: o.Now}
-	ingester := api.NewIngester(s.store, o.Limits, parsing, instruments.CountRecords, o.Logger.Named("ingest"))
-	s.background(ctx, func(ctx context.Context) { watchBacklog(ctx, s.inboxLag, ingester.SetBehind) })
+	ingester := receive.NewIngester(s.store, o.Limits, parsing, instruments.CountRecords, o.Logger.Named("ingest"))
+	s.background(ctx, func(ctx context.Context) { monitorBacklog(ctx, s.inboxLag, ingester.SetBehind) })
 	if o.Demo {
 		s.background(ctx, func(ctx context.Context) { s.replayDemo(ctx, ingester) })
 	}
 	routes, err := s.routes(ingester, instruments)
-	sites := []site{{s.listener, routes, s.guard.TLS()}}
+	endpoints := []endpoint{{s.listener, routes, s.guard.TLS()}}
 	if s.metricsListener != nil {
-		sites = append(sites, site{s.metricsListener, s.metricsRoutes(instruments), nil})
+		endpoints = append(endpoints, endpoint{s.metricsListener, s.metricsRoutes(instruments), nil})
 	}
-	return sites, err
+	return endpoints, err
 }
 
 // database returns the URL to connect to, and starts the private Postgres if none was given.
@@ -183,7 +184,7 @@ func (s *Server) database(ctx context.Context) (string, error) {
 	return postgres.URL(), nil
 }
 
-// background runs a task until its turn to stop, which comes after the drain.
+// background runs a task until the server stops, which is after requests have drained.
 func (s *Server) background(ctx context.Context, task func(context.Context)) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
@@ -195,7 +196,7 @@ func (s *Server) background(ctx context.Context, task func(context.Context)) {
 	})
 }
 
-func (s *Server) replayDemo(ctx context.Context, ingester *api.Ingester) {
+func (s *Server) replayDemo(ctx context.Context, ingester *receive.Ingester) {
 	header := http.Header{"Content-Type": {"application/x-ndjson"}}
 	err := demo.Replay(ctx, demo.Options{
 		Now: s.options.Now,

@@ -26,7 +26,8 @@ type Options struct {
 	AllowUnauthenticated bool
 }
 
-// Check tells which options do not go together, or are missing for an address off loopback.
+// Check returns an error if options contradict each other, or if an address other than loopback
+// would lack credentials.
 func (o Options) Check(loopback bool) error {
 	const offLoopback, orElse = "--listen is not a loopback address, so ", ", or --allow-unauthenticated"
 	const signIn = "--basic-auth-file or --proxy-user-header"
@@ -56,9 +57,9 @@ type Guard struct {
 	logger       *zap.Logger
 
 	// Each is nil unless its flag is given.
-	tokens      *watched[tokens]
-	accounts    *watched[accounts]
-	certificate *watched[tls.Certificate]
+	tokens      *reloadable[tokens]
+	accounts    *reloadable[accounts]
+	certificate *reloadable[tls.Certificate]
 	files       []*file
 	hashing     chan struct{}
 }
@@ -70,19 +71,19 @@ type file struct {
 	failure string
 }
 
-// New reads the files. externalHost is a name that the server goes by, or nothing.
+// New reads the files. externalHost is the host name in --external-url, or empty.
 func New(o Options, externalHost string, logger *zap.Logger) (*Guard, error) {
 	g := &Guard{options: o, externalHost: externalHost, logger: logger, hashing: make(chan struct{}, 1)}
 	if o.TokensFile != "" {
-		g.tokens = watch("--ingest-tokens-file", parseTokens, o.TokensFile)
+		g.tokens = newReloadable("--ingest-tokens-file", parseTokens, o.TokensFile)
 		g.files = append(g.files, &file{flag: g.tokens.flag, reload: g.tokens.reload})
 	}
 	if o.BasicAuthFile != "" {
-		g.accounts = watch("--basic-auth-file", parseAccounts, o.BasicAuthFile)
+		g.accounts = newReloadable("--basic-auth-file", parseAccounts, o.BasicAuthFile)
 		g.files = append(g.files, &file{flag: g.accounts.flag, reload: g.accounts.reload})
 	}
 	if o.TLSCertFile != "" {
-		g.certificate = watch("--tls-cert-file and --tls-key-file", parseCertificate, o.TLSCertFile, o.TLSKeyFile)
+		g.certificate = newReloadable("--tls-cert-file and --tls-key-file", parseCertificate, o.TLSCertFile, o.TLSKeyFile)
 		g.files = append(g.files, &file{flag: g.certificate.flag, reload: g.certificate.reload})
 	}
 	for _, f := range g.files {
@@ -93,8 +94,8 @@ func New(o Options, externalHost string, logger *zap.Logger) (*Guard, error) {
 	return g, nil
 }
 
-// KeepFresh takes up changes to the files until ctx ends.
-func (g *Guard) KeepFresh(ctx context.Context) {
+// RunReloads reloads the files when they change, until ctx ends.
+func (g *Guard) RunReloads(ctx context.Context) {
 	for ticks := time.Tick(reloadInterval); ; {
 		select {
 		case <-ctx.Done():

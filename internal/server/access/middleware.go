@@ -1,6 +1,7 @@
 package access
 
 import (
+	"context"
 	"errors"
 	"net"
 	"net/http"
@@ -13,7 +14,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/loopwatch/loopwatch/internal/server/api"
+	"github.com/loopwatch/loopwatch/internal/server/respond"
 )
 
 const (
@@ -23,21 +24,22 @@ const (
 	crossSite   = "a page on another site cannot send this request"
 )
 
-// Shippers guards a route that takes logs. loopback tells where the server listens.
-func (g *Guard) Shippers(loopback bool) func(http.Handler) http.Handler {
+// Shippers guards a route that takes logs. loopback tells whether the server listens on loopback,
+// and writeError writes a refusal in the format of the route.
+func (g *Guard) Shippers(loopback bool, writeError func(w http.ResponseWriter, r *http.Request, status int, cause string)) func(http.Handler) http.Handler {
 	sameSite := http.NewCrossOriginProtection()
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			refuse := func(status int, cause string) {
 				g.logger.Warn("refused logs", zap.Int("status", status), zap.String("from", r.RemoteAddr), zap.String("error", cause))
-				api.RefuseLogs(w, r, status, cause)
+				writeError(w, r, status, cause)
 			}
 			switch {
 			case sameSite.Check(r) != nil:
 				refuse(http.StatusForbidden, crossSite)
 			case g.tokens != nil:
 				if cluster := g.tokens.current.Load().clusterOf(bearerToken(r)); cluster != "" {
-					next.ServeHTTP(w, r.WithContext(api.WithCluster(r.Context(), cluster)))
+					next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), clusterKey{}, cluster)))
 					return
 				}
 				w.Header().Set("WWW-Authenticate", `Bearer realm="loopwatch"`)
@@ -51,12 +53,13 @@ func (g *Guard) Shippers(loopback bool) func(http.Handler) http.Handler {
 	}
 }
 
-// Anyone guards a route that needs no credentials from pages that point their name at loopback.
+// Anyone guards a route that needs no credentials. It refuses only DNS rebinding, in which a web
+// page points its own host name at loopback.
 func (g *Guard) Anyone(loopback bool) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if loopback && g.isForeign(r.Host) {
-				api.WriteError(w, http.StatusForbidden, foreignHost)
+				respond.Error(w, http.StatusForbidden, foreignHost)
 				return
 			}
 			next.ServeHTTP(w, r)
@@ -66,21 +69,21 @@ func (g *Guard) Anyone(loopback bool) func(http.Handler) http.Handler {
 
 // People guards the pages and the API, and notes who is signed in.
 func (g *Guard) People(loopback bool) func(http.Handler) http.Handler {
-	// A rebound page knows no password, but it can set a proxy's header.
+	// After DNS rebinding a page still knows no password, but it can set the header of a proxy.
 	checkHost := g.Anyone(loopback && (g.accounts == nil || g.options.ProxyUserHeader != ""))
 	return func(next http.Handler) http.Handler {
 		return checkHost(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			switch name, err := g.signIn(r); {
 			case err == nil:
-				next.ServeHTTP(w, r.WithContext(api.WithUser(r.Context(), name)))
+				next.ServeHTTP(w, r.WithContext(WithUser(r.Context(), name)))
 			case errors.Is(err, errSignInBusy):
 				w.Header().Set("Retry-After", "1")
-				api.WriteError(w, http.StatusTooManyRequests, err.Error())
+				respond.Error(w, http.StatusTooManyRequests, err.Error())
 			default:
 				if g.accounts != nil {
 					w.Header().Set("WWW-Authenticate", `Basic realm="loopwatch", charset="UTF-8"`)
 				}
-				api.WriteError(w, http.StatusUnauthorized, err.Error())
+				respond.Error(w, http.StatusUnauthorized, err.Error())
 			}
 		}))
 	}
@@ -90,7 +93,7 @@ func (g *Guard) People(loopback bool) func(http.Handler) http.Handler {
 func SameSite(next http.Handler) http.Handler {
 	protection := http.NewCrossOriginProtection()
 	protection.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		api.WriteError(w, http.StatusForbidden, crossSite)
+		respond.Error(w, http.StatusForbidden, crossSite)
 	}))
 	return protection.Handler(next)
 }
@@ -108,7 +111,7 @@ func (g *Guard) signIn(r *http.Request) (name string, err error) {
 		return "", errNotSignedIn
 	}
 	if err = g.checkPassword(r.Context(), name, password); errors.Is(err, errNotSignedIn) {
-		// Not the name: it may be a password in the wrong field.
+		// The name is not logged, since it may be a password typed in the wrong field.
 		g.logger.Warn("refused a sign-in", zap.String("from", r.RemoteAddr))
 	}
 	return name, err
@@ -125,8 +128,8 @@ func isUserName(name string) bool {
 	return name != "" && len(name) <= maxUserName && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
-// isForeign reports whether a Host header holds a name that a stranger could point at
-// loopback. Nobody can register one under .localhost or .internal, where Docker's is.
+// isForeign reports whether a Host header holds a name that a stranger could point at loopback.
+// Nobody can register a name under .localhost, or under .internal, which Docker uses.
 func (g *Guard) isForeign(header string) bool {
 	host := strings.TrimSuffix(strings.ToLower((&url.URL{Host: header}).Hostname()), ".")
 	ours := host == "" || host == "localhost" || net.ParseIP(host) != nil ||

@@ -15,11 +15,11 @@ import (
 )
 
 const (
-	// maxCost takes about a second.
+	// maxCost is the highest bcrypt cost allowed. One check then takes about a second.
 	maxCost = 14
-	// After a wrong password, bcrypt rests this many times as long as it ran.
-	restFactor = 4
-	signInWait = 3 * time.Second
+	// After a wrong password, checks pause for this many times as long as that check took.
+	pauseFactor = 4
+	signInWait  = 3 * time.Second
 )
 
 var (
@@ -27,7 +27,7 @@ var (
 	errSignInBusy  = errors.New("too many sign-ins at once: try again")
 )
 
-// accounts are one version of the htpasswd file, so a change forgets all that was verified.
+// accounts holds one version of the htpasswd file. A new version starts with no verified passwords.
 type accounts struct {
 	byName map[string]*account
 	// decoy is checked for an unknown name, which then takes as long as a known one.
@@ -87,8 +87,8 @@ func (g *Guard) checkPassword(ctx context.Context, name, password string) error 
 	case <-ctx.Done():
 		return errSignInBusy
 	}
-	var rest time.Duration
-	defer func() { time.AfterFunc(rest, func() { <-g.hashing }) }()
+	var pause time.Duration
+	defer func() { time.AfterFunc(pause, func() { <-g.hashing }) }()
 	if user.remembers(digest) { // A browser asks for several things at once.
 		return nil
 	}
@@ -97,7 +97,7 @@ func (g *Guard) checkPassword(ctx context.Context, name, password string) error 
 		hash = user.hash
 	}
 	if bcrypt.CompareHashAndPassword(hash, []byte(password)) != nil || user == nil {
-		rest = restFactor * time.Since(started)
+		pause = pauseFactor * time.Since(started)
 		return errNotSignedIn
 	}
 	user.verified.Store(&digest)

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/loopwatch/loopwatch/internal/server/api"
+	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 // tokens are kept as digests, so that a comparison takes as long whatever their length.
@@ -23,7 +23,7 @@ func parseTokens(contents [][]byte) (*tokens, error) {
 	var all tokens
 	for number, line := range entries(contents[0]) {
 		words := strings.Fields(line)
-		if len(words) < 2 || len(words) > 2 && words[2][0] != '#' || words[1][0] == '#' || api.CheckCluster(words[0]) != nil {
+		if len(words) < 2 || len(words) > 2 && words[2][0] != '#' || words[1][0] == '#' || model.CheckClusterName(words[0]) != nil {
 			return nil, fmt.Errorf("line %d: want a cluster's name, a space and a token", number)
 		}
 		if cluster := all.clusterOf(words[1]); cluster != "" && cluster != words[0] {

@@ -1,4 +1,5 @@
-// Package api serves the JSON API: logs in; objects, incidents and problems out.
+// Package api serves the JSON API for reading objects, incidents, problems and sources, and for
+// triage.
 package api
 
 import (
@@ -12,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/server/respond"
 	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
@@ -48,12 +50,13 @@ type listBody[T any] struct {
 	Partial bool `json:"partial,omitempty"`
 }
 
-// list serves one collection, whose ranked order is asked for as sort=ranking.
+// list serves one collection. ranking is the value of the parameter sort that asks for ranked
+// order.
 func list[T any](a *API, ranking string, read func(context.Context, query.Query) (query.Page[T], error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		q, err := parseQuery(r.URL.RawQuery, ranking, a.Now())
 		if err != nil {
-			WriteError(w, http.StatusBadRequest, err.Error())
+			respond.Error(w, http.StatusBadRequest, err.Error())
 			return
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
@@ -63,7 +66,7 @@ func list[T any](a *API, ranking string, read func(context.Context, query.Query)
 			a.readFailed(w, r, err)
 			return
 		}
-		writeJSON(w, http.StatusOK, listBody[T]{Items: page.Items, Next: model.OrNull(page.Next), Partial: page.Partial})
+		respond.JSON(w, http.StatusOK, listBody[T]{Items: page.Items, Next: model.OrNull(page.Next), Partial: page.Partial})
 	}
 }
 
@@ -71,7 +74,7 @@ func (a *API) byID(serve func(http.ResponseWriter, *http.Request, model.ID) erro
 	return func(w http.ResponseWriter, r *http.Request) {
 		id, err := model.ParseID(chi.URLParam(r, "id"))
 		if err != nil {
-			WriteError(w, http.StatusNotFound, err.Error())
+			respond.Error(w, http.StatusNotFound, err.Error())
 			return
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
@@ -89,11 +92,11 @@ func (a *API) incident(w http.ResponseWriter, r *http.Request, id model.ID) erro
 	}
 	status := http.StatusOK
 	if incident.ID != id {
-		// Not permanent: later evidence may merge the target in its turn.
+		// The redirect is not permanent, since later evidence may merge the target too.
 		status = http.StatusTemporaryRedirect
 		w.Header().Set("Location", Prefix+"/incidents/"+incident.ID.String())
 	}
-	writeJSON(w, status, incident)
+	respond.JSON(w, status, incident)
 	return nil
 }
 
@@ -107,7 +110,7 @@ func (a *API) problem(w http.ResponseWriter, r *http.Request, id model.ID) error
 		status = http.StatusTemporaryRedirect
 		w.Header().Set("Location", Prefix+"/problems/"+problem.ID.String())
 	}
-	writeJSON(w, status, problem)
+	respond.JSON(w, status, problem)
 	return nil
 }
 
@@ -122,22 +125,22 @@ func (a *API) object(w http.ResponseWriter, r *http.Request, id model.ID) (err e
 	if err != nil {
 		return err
 	}
-	writeJSON(w, http.StatusOK, object)
+	respond.JSON(w, http.StatusOK, object)
 	return nil
 }
 
 func (a *API) readFailed(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case errors.Is(err, query.ErrNotFound):
-		WriteError(w, http.StatusNotFound, err.Error())
+		respond.Error(w, http.StatusNotFound, err.Error())
 	case errors.Is(err, store.ErrBadTriage), errors.Is(err, errBadSince):
-		WriteError(w, http.StatusBadRequest, err.Error())
+		respond.Error(w, http.StatusBadRequest, err.Error())
 	case errors.Is(err, query.ErrBadCursor):
-		WriteError(w, http.StatusBadRequest, "cursor: "+err.Error())
+		respond.Error(w, http.StatusBadRequest, "cursor: "+err.Error())
 	default:
 		if !errors.Is(err, context.Canceled) {
 			a.Logger.Warn("cannot read from the database", zap.String("path", r.URL.Path), zap.Error(err))
 		}
-		WriteError(w, http.StatusServiceUnavailable, "the database cannot be read: try again")
+		respond.Error(w, http.StatusServiceUnavailable, "the database cannot be read: try again")
 	}
 }

@@ -2,6 +2,8 @@ package api
 
 import (
 	"net/http"
+
+	"github.com/loopwatch/loopwatch/internal/server/respond"
 )
 
 // sources lists the workloads that have sent logs. They have no incidents, so the
@@ -9,7 +11,7 @@ import (
 func (a *API) sources(w http.ResponseWriter, r *http.Request) {
 	for _, name := range []string{"kind", "controller", "problem", "object", "type", "cause", "state", "severity"} {
 		if r.URL.Query().Get(name) != "" {
-			WriteError(w, http.StatusBadRequest, name+": sources cannot be filtered by it")
+			respond.Error(w, http.StatusBadRequest, name+": sources cannot be filtered by it")
 			return
 		}
 	}

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,23 +10,12 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/server/access"
+	"github.com/loopwatch/loopwatch/internal/server/respond"
 	"github.com/loopwatch/loopwatch/internal/store"
 )
 
 const maxTriageBytes = 8 << 10
-
-type userKey struct{}
-
-// WithUser notes who a request is from, so that triage can say who did it.
-func WithUser(ctx context.Context, name string) context.Context {
-	return context.WithValue(ctx, userKey{}, name)
-}
-
-// UserOf returns the name given to [WithUser], or nothing.
-func UserOf(ctx context.Context) string {
-	name, _ := ctx.Value(userKey{}).(string)
-	return name
-}
 
 // TriageRoutes adds the routes that change a problem's triage, relative to [Prefix].
 func (a *API) TriageRoutes(r chi.Router) {
@@ -61,12 +49,12 @@ func (a *API) triage(w http.ResponseWriter, r *http.Request, id model.ID, state 
 		return fmt.Errorf("%w: %w", store.ErrBadTriage, err)
 	}
 	problem, err := a.Store.SetTriage(r.Context(), id, model.Triage{
-		State: state, Reason: model.OrNull(body.Reason), By: model.OrNull(UserOf(r.Context())), Until: until,
+		State: state, Reason: model.OrNull(body.Reason), By: model.OrNull(access.UserOf(r.Context())), Until: until,
 	})
 	if err != nil {
 		return err
 	}
-	writeJSON(w, http.StatusOK, problem)
+	respond.JSON(w, http.StatusOK, problem)
 	return nil
 }
 
@@ -75,7 +63,7 @@ func (b triageBody) end(now time.Time) (model.Time, error) {
 	case b.Until != nil && b.For != "":
 		return 0, errors.New("give until or for, not both")
 	case b.Until != nil:
-		// Sub saturates, where nanoseconds since the epoch would wrap round.
+		// Sub saturates for a distant time, where nanoseconds since the epoch would overflow.
 		return model.At(now).Add(min(b.Until.Sub(now), farAhead)), nil
 	case b.For != "":
 		length, err := time.ParseDuration(b.For)
@@ -87,4 +75,5 @@ func (b triageBody) end(now time.Time) (model.Time, error) {
 	return 0, nil
 }
 
+// farAhead caps a mute's length so that it cannot overflow. The store still refuses it as too long.
 const farAhead = 10 * 365 * 24 * time.Hour

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// history is long enough for a hot loop to have become critical.
-	history = 12 * time.Minute
+	// backfill is long enough for a hot loop to have become critical.
+	backfill = 12 * time.Minute
 	// interval is how often new lines are delivered, as a shipper would flush them.
 	interval = 2 * time.Second
 )
@@ -22,13 +22,13 @@ type Options struct {
 	Now func() time.Time
 	// Deliver takes a body of JSON lines: Fluent Bit's records, audit events or a watch's snapshots.
 	Deliver func(ctx context.Context, body []byte) error
-	// Failed, if set, hears of each delivery that will be tried again.
+	// Failed, if set, is called for each delivery that will be tried again.
 	Failed func(error)
 }
 
-// Replay delivers the sample's recent history, so that its incidents are open at once, and
-// then each new second as it passes, until ctx ends. Laps keep to the absolute time, so
-// a second replay repeats their lines, which count once.
+// Replay first delivers the last few minutes, so that the sample's incidents are open at once, and
+// then new lines as they fall due, until ctx ends. Cycles are aligned to the clock, so a second
+// replay sends the same lines, and they count once.
 func Replay(ctx context.Context, options Options) error {
 	if options.Now == nil {
 		options.Now = time.Now
@@ -39,19 +39,20 @@ func Replay(ctx context.Context, options Options) error {
 	}
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	firstLap := options.Now().Add(-history).Truncate(lap)
+	firstCycle := options.Now().Add(-backfill).Truncate(cycle)
 	var next time.Time
 	for {
 		now := options.Now().Round(0) // The wall clock, which runs on while a laptop sleeps.
 		if !next.IsZero() {
-			next = later(next, now.Add(-history))
+			next = later(next, now.Add(-backfill))
 		}
-		// Before the first success, the bound is on the far end, so that the opening is kept.
+		// Until a delivery succeeds, limit the end and not the start, so that the intro is not
+		// lost.
 		end := now
-		if limit := firstLap.Add(history + lap); next.IsZero() && end.After(limit) {
+		if limit := firstCycle.Add(backfill + cycle); next.IsZero() && end.After(limit) {
 			end = limit
 		}
-		if err := deliver(ctx, options, recorded.play(firstLap, next, end)); err == nil {
+		if err := deliver(ctx, options, recorded.play(firstCycle, next, end)); err == nil {
 			next = end
 		} else if ctx.Err() == nil && options.Failed != nil {
 			options.Failed(err)

@@ -12,10 +12,10 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// The recording is an opening, in which the bugs set in, and then a lap that can be repeated.
+// The recording has an intro, in which the bugs begin, and then a cycle that can be repeated.
 const (
-	opening = 20 * time.Second
-	lap     = 2 * time.Minute
+	intro = 20 * time.Second
+	cycle = 2 * time.Minute
 )
 
 // recording is written by `make demo-sample`.
@@ -29,13 +29,13 @@ type entry struct {
 	Source string          `json:"source"`
 	Line   json.RawMessage `json:"line"`
 
-	blanks []blank
+	variables []variable
 }
 
 type sample struct {
-	// lapStart is when the opening ends, by the recording's clock.
-	lapStart     time.Time
-	opening, lap []entry
+	// cycleStart is when the intro ends, by the recording's clock.
+	cycleStart   time.Time
+	intro, cycle []entry
 }
 
 func loadSample() (*sample, error) {
@@ -49,15 +49,15 @@ func loadSample() (*sample, error) {
 		if err := json.Unmarshal(line, &e); err != nil {
 			return nil, err
 		}
-		e.blanks = findBlanks(e.Line)
-		if s.lapStart.IsZero() {
-			s.lapStart = e.At.Truncate(time.Second).Add(opening)
+		e.variables = findVariables(e.Line)
+		if s.cycleStart.IsZero() {
+			s.cycleStart = e.At.Truncate(time.Second).Add(intro)
 		}
 		switch {
-		case e.At.Before(s.lapStart):
-			s.opening = append(s.opening, e)
-		case e.At.Before(s.lapStart.Add(lap)):
-			s.lap = append(s.lap, e)
+		case e.At.Before(s.cycleStart):
+			s.intro = append(s.intro, e)
+		case e.At.Before(s.cycleStart.Add(cycle)):
+			s.cycle = append(s.cycle, e)
 		default:
 			return s, nil
 		}
@@ -65,45 +65,46 @@ func loadSample() (*sample, error) {
 	return nil, errors.New("it ends before its lap does")
 }
 
-// play returns a body for each source, with what is due from one time up to, but without,
-// another. The first lap begins at firstLap.
-func (s *sample) play(firstLap, from, to time.Time) map[string][]byte {
+// play returns a body for each source, with the lines that are due in [from, to). The first cycle
+// begins at firstCycle.
+func (s *sample) play(firstCycle, from, to time.Time) map[string][]byte {
 	bodies := map[string][]byte{}
-	add := func(entries []entry, thisLap time.Time) {
+	add := func(entries []entry, thisCycle time.Time) {
 		for _, e := range entries {
-			if due := e.At.Add(thisLap.Sub(s.lapStart)); !due.Before(from) && due.Before(to) {
-				bodies[e.Source] = append(s.appendMoved(bodies[e.Source], e, firstLap, thisLap), '\n')
+			if due := e.At.Add(thisCycle.Sub(s.cycleStart)); !due.Before(from) && due.Before(to) {
+				bodies[e.Source] = append(s.appendMoved(bodies[e.Source], e, firstCycle, thisCycle), '\n')
 			}
 		}
 	}
-	add(s.opening, firstLap)
-	for thisLap := later(firstLap, from.Truncate(lap)); thisLap.Before(to); thisLap = thisLap.Add(lap) {
-		add(s.lap, thisLap)
+	add(s.intro, firstCycle)
+	for thisCycle := later(firstCycle, from.Truncate(cycle)); thisCycle.Before(to); thisCycle = thisCycle.Add(cycle) {
+		add(s.cycle, thisCycle)
 	}
 	return bodies
 }
 
-// appendMoved appends a line as it would read in the lap that begins at thisLap.
-func (s *sample) appendMoved(dst []byte, e entry, firstLap, thisLap time.Time) []byte {
+// appendMoved appends a line as it would read in the cycle that begins at thisCycle.
+func (s *sample) appendMoved(dst []byte, e entry, firstCycle, thisCycle time.Time) []byte {
 	move := func(at time.Time) time.Time {
-		// What happened as the bugs set in, such as a condition's last change, happened once.
-		if at.Before(s.lapStart.Add(-opening / 2)) {
-			return firstLap.Add(at.Sub(s.lapStart)).UTC()
+		// Times from early in the intro, such as a condition's last change, are the same in every
+		// cycle.
+		if at.Before(s.cycleStart.Add(-intro / 2)) {
+			return firstCycle.Add(at.Sub(s.cycleStart)).UTC()
 		}
-		return thisLap.Add(at.Sub(s.lapStart)).UTC()
+		return thisCycle.Add(at.Sub(s.cycleStart)).UTC()
 	}
 	done := 0
-	for _, blank := range e.blanks {
-		dst = append(dst, e.Line[done:blank.start]...)
-		switch blank.kind {
-		case blankDate:
-			dst = move(time.Unix(blank.value, 0)).AppendFormat(dst, dateLayout)
-		case blankUnix:
-			dst = strconv.AppendInt(dst, move(time.Unix(blank.value, 0)).Unix(), 10)
-		case blankID:
-			dst = fmt.Appendf(dst, "%08x", uint32(blank.value^thisLap.Unix()))
+	for _, variable := range e.variables {
+		dst = append(dst, e.Line[done:variable.start]...)
+		switch variable.kind {
+		case variableDate:
+			dst = move(time.Unix(variable.value, 0)).AppendFormat(dst, dateLayout)
+		case variableUnix:
+			dst = strconv.AppendInt(dst, move(time.Unix(variable.value, 0)).Unix(), 10)
+		case variableID:
+			dst = fmt.Appendf(dst, "%08x", uint32(variable.value^thisCycle.Unix()))
 		}
-		done = blank.end
+		done = variable.end
 	}
 	return append(dst, e.Line[done:]...)
 }

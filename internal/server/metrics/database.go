@@ -12,12 +12,13 @@ import (
 )
 
 const (
-	// scrapeTimeout is well inside Prometheus's default of 10 s, so that a stalled
-	// database still leaves a scrape which says so.
+	// scrapeTimeout is well under Prometheus's default of 10 s, so that a scrape can still report a
+	// stalled database.
 	scrapeTimeout = 3 * time.Second
 	// maxLabelSets bounds the clusters, the controllers and the groups of open incidents in a scrape.
 	maxLabelSets = 1000
-	// maxZeroedControllers bounds the zeros of loopwatch_incidents_open, which cost 15 series a controller.
+	// maxZeroedControllers is how many controllers get explicit zeros in loopwatch_incidents_open.
+	// Each costs a series for every type and severity.
 	maxZeroedControllers = 6
 )
 

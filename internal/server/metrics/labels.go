@@ -8,8 +8,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-// printable quotes the label values that hold control characters. One that looks quoted
-// already is quoted too, since two series that became equal would fail the scrape.
+// printable quotes the label values that hold control characters. A value that already starts with
+// a quote is quoted too, because two series with equal labels would fail the scrape.
 func printable(labels []string) []string {
 	labels = slices.Clone(labels)
 	for i, label := range labels {

@@ -1,4 +1,6 @@
-package api
+// Package receive serves the routes that take logs. It bounds the memory that requests use,
+// parses their bodies, and answers 200 only once the result is committed.
+package receive
 
 import (
 	"cmp"
@@ -24,7 +26,7 @@ const (
 	commitTimeout = 30 * time.Second
 	// A body is heavy if it unpacks to more than lightBytes or makes more than one part.
 	lightBytes = 8 << 20
-	// partWeight is a part's most, in [parse.Parser.Weight].
+	// partWeight is the most that one commit holds, as measured by [parse.Parser.Weight].
 	partWeight = 30_000
 )
 
@@ -46,7 +48,7 @@ type Limits struct {
 	Requests int
 }
 
-// Ingester takes request bodies from bytes to a commit. It is safe for concurrent use.
+// Ingester parses request bodies and commits the results. It is safe for concurrent use.
 type Ingester struct {
 	appender  Appender
 	limits    intake.Limits
@@ -66,34 +68,34 @@ func NewIngester(appender Appender, limits Limits, parsing parse.Options, count 
 	return in
 }
 
-// SetBehind turns logs away for as long as judging cannot keep up.
+// SetBehind makes the Ingester answer 429, for as long as the worker cannot keep up.
 func (in *Ingester) SetBehind(behind bool) { in.behind.Store(behind) }
 
 // bodyReader hands the records of one request's body to a sink.
 type bodyReader func(io.Reader, http.Header, intake.Limits, intake.Sink) error
 
-// delivery is one body with what is known of it.
-type delivery struct {
-	cluster string
-	near    model.Time
-	body    io.Reader
-	length  int64
-	header  http.Header
-	read    bodyReader
+// request is a body to ingest, with what its HTTP request says about it.
+type request struct {
+	cluster       string
+	referenceTime model.Time
+	body          io.Reader
+	length        int64
+	header        http.Header
+	read          bodyReader
 }
 
 // Ingest stores one body.
 func (in *Ingester) Ingest(ctx context.Context, cluster string, body io.Reader, header http.Header) (model.Outcomes, error) {
-	return in.ingest(ctx, delivery{cluster: cluster, body: body, length: -1, header: header, read: intake.ReadRequest})
+	return in.ingest(ctx, request{cluster: cluster, body: body, length: -1, header: header, read: intake.ReadRequest})
 }
 
-func (in *Ingester) ingest(ctx context.Context, d delivery) (model.Outcomes, error) {
+func (in *Ingester) ingest(ctx context.Context, d request) (model.Outcomes, error) {
 	if in.behind.Load() {
 		return model.Outcomes{}, errBehind
 	}
-	v := visit{admission: &in.admission, patience: patience}
-	defer v.leave()
-	chunks, err := v.receive(ctx, d.body, d.length, in.limits.Body)
+	t := ticket{admission: &in.admission, waitLeft: maxWait}
+	defer t.release()
+	chunks, err := t.receive(ctx, d.body, d.length, in.limits.Body)
 	if err != nil {
 		return model.Outcomes{}, err
 	}
@@ -103,7 +105,7 @@ func (in *Ingester) ingest(ctx context.Context, d delivery) (model.Outcomes, err
 		return d.read(&body, d.header, limits, sink)
 	}
 
-	if _, err := v.take(ctx, v.slots, nil); err != nil {
+	if _, err := t.take(ctx, t.slots, nil); err != nil {
 		return model.Outcomes{}, err
 	}
 	outcomes, err := in.store(ctx, d, false, func(sink intake.Sink) error { return read(min(in.limits.Body, lightBytes), sink) })
@@ -111,7 +113,7 @@ func (in *Ingester) ingest(ctx context.Context, d delivery) (model.Outcomes, err
 		return outcomes, err
 	}
 
-	if err := v.takeHeavy(ctx); err != nil {
+	if err := t.takeHeavy(ctx); err != nil {
 		return model.Outcomes{}, err
 	}
 	// A dry run, so that no part is stored of a body that turns out corrupt or too large.
@@ -121,10 +123,11 @@ func (in *Ingester) ingest(ctx context.Context, d delivery) (model.Outcomes, err
 	return in.store(ctx, d, true, func(sink intake.Sink) error { return read(in.limits.Body, sink) })
 }
 
-// store parses and commits what read gives it. Unless inParts, a second part is errHeavy.
-func (in *Ingester) store(ctx context.Context, d delivery, inParts bool, read func(intake.Sink) error) (model.Outcomes, error) {
+// store parses and commits the records that read produces. Unless inParts is set, it returns
+// errHeavy for a body that needs more than one commit.
+func (in *Ingester) store(ctx context.Context, d request, inParts bool, read func(intake.Sink) error) (model.Outcomes, error) {
 	parser := in.parsers.Get().(*parse.Parser)
-	parser.SetReferenceTime(d.near)
+	parser.SetReferenceTime(d.referenceTime)
 	defer func() {
 		parser.Reset()
 		in.parsers.Put(parser)
@@ -160,7 +163,8 @@ type partSink struct {
 
 // Record implements [intake.Sink].
 func (s *partSink) Record(record *intake.Record) {
-	// A stack trace stays with its line, within reason.
+	// A stack trace stays in the same part as its line, unless that would double the size of the
+	// part.
 	if weight := s.Weight(); s.err == nil && weight >= partWeight && (!record.Frame || weight >= 2*partWeight) {
 		s.err = s.full()
 	}

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 )
 
-// watched is a value made from files. It compares their content, because a mounted
-// Secret changes by a swap of links, which times and sizes may not show.
-type watched[T any] struct {
+// reloadable is a value that is parsed from files. It detects a change by their content, because a
+// mounted Secret changes by a swap of symbolic links, which times and sizes may not show.
+type reloadable[T any] struct {
 	flag    string
 	paths   []string
 	parse   func(contents [][]byte) (*T, error)
@@ -20,12 +20,12 @@ type watched[T any] struct {
 	current atomic.Pointer[T]
 }
 
-func watch[T any](flag string, parse func([][]byte) (*T, error), paths ...string) *watched[T] {
-	return &watched[T]{flag: flag, paths: paths, parse: parse}
+func newReloadable[T any](flag string, parse func([][]byte) (*T, error), paths ...string) *reloadable[T] {
+	return &reloadable[T]{flag: flag, paths: paths, parse: parse}
 }
 
-// reload reports whether the value has changed. After an error, the old one stands.
-func (w *watched[T]) reload() (changed bool, err error) {
+// reload reports whether the value has changed. After an error, the old value is kept.
+func (w *reloadable[T]) reload() (changed bool, err error) {
 	contents := make([][]byte, len(w.paths))
 	for i, path := range w.paths {
 		if contents[i], err = os.ReadFile(path); err != nil {

@@ -1,4 +1,4 @@
-package api
+package receive
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/server/respond"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 	"github.com/loopwatch/loopwatch/internal/text/mask"
 )
@@ -39,13 +40,13 @@ type otlpMessage interface{ protobuf() []byte }
 
 func writeOTLP(w http.ResponseWriter, r *http.Request, status int, message otlpMessage) {
 	if intake.IsOTLPJSON(r.Header) {
-		writeJSON(w, status, message)
+		respond.JSON(w, status, message)
 		return
 	}
 	w.Header().Set("Content-Type", "application/x-protobuf")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_, _ = w.Write(message.protobuf()) // If it fails, nobody is left to tell.
+	_, _ = w.Write(message.protobuf()) // It fails only if the client has gone.
 }
 
 // exportResponse is an ExportLogsServiceResponse, which is empty on full success.
@@ -85,7 +86,7 @@ type rpcStatus struct {
 func newRPCStatus(refused *refusal) rpcStatus {
 	// A protobuf string has to be UTF-8.
 	cause := format.Safe(mask.String(refused.cause))
-	message := strings.ToValidUTF8(cause[:min(len(cause), maxErrorBytes)], "")
+	message := strings.ToValidUTF8(cause[:min(len(cause), respond.MaxErrorBytes)], "")
 	switch refused.status {
 	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
 		return rpcStatus{Code: codeUnavailable, Message: message}

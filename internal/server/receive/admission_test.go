@@ -1,4 +1,4 @@
-package api
+package receive
 
 import (
 	"bytes"
@@ -88,7 +88,7 @@ func TestOnlyOverloadGets429(t *testing.T) {
 					t.Errorf("refused %d and committed %d, want %d refused", refused.Load(), commits.Load(), test.refused)
 				}
 				a := in.admission
-				if held := len(a.pending) + len(a.chunks) + len(a.slots) + len(a.overdraft) + len(a.heavy) + len(a.heavyLine); held > 0 {
+				if held := len(a.pending) + len(a.chunks) + len(a.slots) + len(a.overflow) + len(a.heavy) + len(a.heavyQueue); held > 0 {
 					t.Errorf("%d places are still held", held)
 				}
 			})

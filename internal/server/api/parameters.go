@@ -58,7 +58,7 @@ func (set setter) apply(values []string) error {
 
 func parameters(q *query.Query, ranking string, now time.Time) map[string]setter {
 	return map[string]setter{
-		"cluster":    func(v string) error { q.Cluster = v; return CheckCluster(v) },
+		"cluster":    func(v string) error { q.Cluster = v; return model.CheckClusterName(v) },
 		"namespace":  text(&q.Namespace),
 		"name":       text(&q.Name),
 		"kind":       text(&q.Kind),

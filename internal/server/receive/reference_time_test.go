@@ -1,4 +1,4 @@
-package api
+package receive
 
 import (
 	"net/http"
@@ -14,7 +14,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/parse"
 )
 
-func TestNearGivesKlogItsYear(t *testing.T) {
+func TestTheReferenceTimeGivesKlogItsYear(t *testing.T) {
 	var year int
 	ingester := NewIngester(appendFunc(func(_ string, batch model.Batch) error {
 		year = batch.Sources[0].LastLine.UTC().Year()

@@ -1,13 +1,11 @@
-package api
+package receive
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
@@ -15,48 +13,32 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/server/access"
+	"github.com/loopwatch/loopwatch/internal/server/respond"
 )
 
 // DefaultCluster holds the logs that name no cluster.
 const DefaultCluster = "default"
 
-// clusterName is wide enough for kubeconfig context names, EKS's ARNs included.
-var clusterName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/@-]{0,127}$`)
-
-// CheckCluster tells why a name cannot be a cluster's.
-func CheckCluster(name string) error {
-	if !clusterName.MatchString(name) {
-		return fmt.Errorf("want up to 128 letters, digits and ._:/@-, the first a letter or digit, not %q", name)
-	}
-	return nil
-}
-
-type clusterKey struct{}
-
-// WithCluster binds a request to the one cluster that it may send logs for.
-func WithCluster(ctx context.Context, cluster string) context.Context {
-	return context.WithValue(ctx, clusterKey{}, cluster)
-}
-
 var errOtherCluster = errors.New("the token is for another cluster")
 
-// RefuseLogs answers with an error in the form that the request's route uses.
-func RefuseLogs(w http.ResponseWriter, r *http.Request, status int, cause string) {
+// WriteError answers with an error in the form that the request's route uses.
+func WriteError(w http.ResponseWriter, r *http.Request, status int, cause string) {
 	if strings.HasPrefix(r.URL.Path, OTLPPath) {
 		writeOTLP(w, r, status, newRPCStatus(&refusal{status, cause}))
 		return
 	}
-	WriteError(w, status, cause)
+	respond.Error(w, status, cause)
 }
 
 // ServeHTTP answers POST /logs.
 func (in *Ingester) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	outcomes, refused := in.serve(w, r, intake.ReadRequest)
 	if refused != nil {
-		WriteError(w, refused.status, refused.cause)
+		respond.Error(w, refused.status, refused.cause)
 		return
 	}
-	writeJSON(w, http.StatusOK, outcomes)
+	respond.JSON(w, http.StatusOK, outcomes)
 }
 
 // serve stores a request's logs, and leaves the answer's body to the caller.
@@ -68,11 +50,11 @@ func (in *Ingester) serve(w http.ResponseWriter, r *http.Request, read bodyReade
 	if err != nil {
 		return model.Outcomes{}, in.refuse(w, r, refusal{http.StatusBadRequest, "cluster: " + err.Error()}, err)
 	}
-	near, err := nearOf(r)
+	referenceTime, err := referenceTimeOf(r)
 	if err != nil {
 		return model.Outcomes{}, in.refuse(w, r, refusal{http.StatusBadRequest, "near: want a time such as 2025-06-01T12:00:00Z"}, err)
 	}
-	outcomes, err := in.ingest(r.Context(), delivery{cluster: cluster, near: near, body: r.Body, length: r.ContentLength, header: r.Header, read: read})
+	outcomes, err := in.ingest(r.Context(), request{cluster: cluster, referenceTime: referenceTime, body: r.Body, length: r.ContentLength, header: r.Header, read: read})
 	if err != nil {
 		return model.Outcomes{}, in.refuse(w, r, refusalOf(err), err)
 	}
@@ -85,22 +67,22 @@ func clusterOf(r *http.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	bound, _ := r.Context().Value(clusterKey{}).(string)
+	bound := access.ClusterOf(r.Context())
 	cluster := cmp.Or(values.Get("cluster"), bound, DefaultCluster)
 	if bound != "" && cluster != bound {
 		return "", fmt.Errorf("%w than %.128q: leave out ?cluster= to use the token's", errOtherCluster, cluster)
 	}
-	return cluster, CheckCluster(cluster)
+	return cluster, model.CheckClusterName(cluster)
 }
 
-// nearOf returns the date that gives klog's lines their year, or zero.
-func nearOf(r *http.Request) (model.Time, error) {
+// referenceTimeOf reads the parameter near, which gives klog's lines their year. It is zero if absent.
+func referenceTimeOf(r *http.Request) (model.Time, error) {
 	text := r.URL.Query().Get("near")
 	if text == "" {
 		return 0, nil
 	}
-	near, err := time.Parse(time.RFC3339, text)
-	return model.At(near), err
+	referenceTime, err := time.Parse(time.RFC3339, text)
+	return model.At(referenceTime), err
 }
 
 // refusal is the answer to a request that was not stored.
