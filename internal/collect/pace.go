@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/loopwatch/loopwatch/internal/kube/condition"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -79,7 +80,7 @@ func showsTrouble(s *model.Snapshot) bool {
 	behind := func(observed int64) bool { return observed != 0 && observed < s.Generation }
 	return behind(s.ObservedGeneration) || slices.ContainsFunc(s.Conditions, func(c model.Condition) bool {
 		healthy := "True"
-		if isBadNews(c.Type) {
+		if condition.IsNegative(c) {
 			healthy = "False"
 		}
 		contradicted := slices.ContainsFunc(s.Flags, func(flag model.Flag) bool {
@@ -87,10 +88,4 @@ func showsTrouble(s *model.Snapshot) bool {
 		})
 		return c.Status != healthy || contradicted || behind(c.ObservedGeneration)
 	})
-}
-
-func isBadNews(conditionType string) bool {
-	words := []string{"fail", "error", "stall", "terminal", "degraded", "recoverable", "invalid", "pressure", "unavailable"}
-	lower := strings.ToLower(conditionType)
-	return !strings.Contains(lower, "install") && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
 }

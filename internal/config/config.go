@@ -11,28 +11,28 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/parse"
 )
 
 // Config is the settings that the server and the command line share.
 type Config struct {
-	Rules      *detect.Rules
+	Rules      *rules.Config
 	Vocabulary *parse.Vocabulary
 }
 
 // file is the layout of the YAML file.
 type file struct {
-	Thresholds  detect.Thresholds            `yaml:"thresholds"`
-	Controllers map[string]detect.Thresholds `yaml:"controllers"`
-	Ignore      []detect.Ignore              `yaml:"ignore"`
-	Vocabulary  vocabularySection            `yaml:"vocabulary"`
+	Thresholds  rules.Thresholds            `yaml:"thresholds"`
+	Controllers map[string]rules.Thresholds `yaml:"controllers"`
+	Ignore      []rules.Ignore              `yaml:"ignore"`
+	Vocabulary  vocabularySection           `yaml:"vocabulary"`
 }
 
 // Load reads the file at path. An empty path gives the defaults.
 func Load(path string) (Config, error) {
 	if path == "" {
-		return Config{Rules: detect.DefaultRules(), Vocabulary: parse.DefaultVocabulary()}, nil
+		return Config{Rules: rules.Defaults(), Vocabulary: parse.DefaultVocabulary()}, nil
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -47,8 +47,8 @@ func Load(path string) (Config, error) {
 
 // Parse reads a configuration. What it leaves out keeps its default; an unknown key is an error.
 func Parse(text []byte) (Config, error) {
-	rules := detect.DefaultRules()
-	settings := file{Thresholds: rules.Thresholds}
+	detection := rules.Defaults()
+	settings := file{Thresholds: detection.Thresholds}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&settings); err != nil && !errors.Is(err, io.EOF) {
@@ -57,31 +57,31 @@ func Parse(text []byte) (Config, error) {
 	if err := decoder.Decode(&yaml.Node{}); !errors.Is(err, io.EOF) {
 		return Config{}, errors.New("there is more than one YAML document: merge them")
 	}
-	rules.Thresholds, rules.Ignore = settings.Thresholds, settings.Ignore
+	detection.Thresholds, detection.Ignore = settings.Thresholds, settings.Ignore
 
 	var err error
-	if rules.Controllers, err = controllerThresholds(text, rules.Thresholds); err != nil {
+	if detection.Controllers, err = controllerThresholds(text, detection.Thresholds); err != nil {
 		return Config{}, inUsersWords(err)
 	}
-	if err := validate(rules); err != nil {
+	if err := detection.Validate(); err != nil {
 		return Config{}, err
 	}
 	words, err := settings.Vocabulary.build()
 	if err != nil {
 		return Config{}, err
 	}
-	return Config{Rules: rules, Vocabulary: words}, nil
+	return Config{Rules: detection, Vocabulary: words}, nil
 }
 
 // controllerThresholds reads each controller's section again, on top of the overall thresholds.
-func controllerThresholds(text []byte, overall detect.Thresholds) (map[string]*detect.Thresholds, error) {
+func controllerThresholds(text []byte, overall rules.Thresholds) (map[string]*rules.Thresholds, error) {
 	var sections struct {
 		Controllers map[string]yaml.Node `yaml:"controllers"`
 	}
 	if err := yaml.Unmarshal(text, &sections); err != nil {
 		return nil, err
 	}
-	controllers := make(map[string]*detect.Thresholds, len(sections.Controllers))
+	controllers := make(map[string]*rules.Thresholds, len(sections.Controllers))
 	for name, section := range sections.Controllers {
 		own := overall
 		if err := section.Decode(&own); err != nil {

@@ -9,17 +9,19 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/loopwatch/loopwatch/internal/detect/identity"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// Analyse judges all of some logs at once, as of their last line. It reuses the batches.
-func Analyse(cluster string, batches []model.Batch, rules *Rules) model.Findings {
-	return AnalyseAt(cluster, batches, rules, endOf(batches))
+// Analyse evaluates complete evidence, as of its last line. It overwrites the batches.
+func Analyse(cluster string, batches []model.Batch, config *rules.Config) model.Findings {
+	return AnalyseAt(cluster, batches, config, endOf(batches))
 }
 
 // endOf is the time of the last line. With snapshots alone it is the last time that they state.
 func endOf(batches []model.Batch) model.Time {
-	if lastLine := lastSaneLine(batches); lastLine != 0 {
+	if lastLine := lastLineTime(batches); lastLine != 0 {
 		return lastLine
 	}
 	var lastStated model.Time
@@ -29,41 +31,41 @@ func endOf(batches []model.Batch) model.Time {
 	return lastStated
 }
 
-// AnalyseAt judges all of some logs at once, as of now. It reuses the batches.
-func AnalyseAt(cluster string, batches []model.Batch, rules *Rules, now model.Time) model.Findings {
+// AnalyseAt evaluates complete evidence, as of now. It overwrites the batches.
+func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now model.Time) model.Findings {
 	for _, batch := range batches {
 		batch.DateSnapshots(now + 1)
 	}
-	keys := gather(batches)
-	joinLoose(keys)
-	judge := func(key model.Key, around ClusterLookup) Verdict {
+	keys := groupByKey(batches)
+	joinNamespaces(keys)
+	evaluate := func(key model.Key, lookup rules.ClusterLookup) Result {
 		evidence := keys[key]
 		evidence.observations = Normalise(evidence.observations)
-		machine := NewMachine(cluster, key, Resolve(evidence.cast, evidence.homes), rules, around)
+		machine := NewMachine(cluster, key, identity.Resolve(evidence.signatures, evidence.namespaces), config, lookup)
 		machine.SetWindow(math.MinInt64, now)
 		machine.Feed(evidence.observations)
 		return machine.Conclude(now, 0)
 	}
-	// What the cluster showed of one object may explain another's trouble, so it is found first.
-	surroundings := newMemory(batches)
+	// What the cluster showed of one object may explain another's trouble, so those keys go first.
+	lookup := newMemoryLookup(batches)
 	for key, evidence := range keys {
-		if evidence.cast.fromCluster() {
-			surroundings.learn(judge(key, NoLookup{}).Objects)
+		if evidence.signatures.HasClusterEvidence() {
+			lookup.add(evaluate(key, rules.NoLookup{}).Objects)
 		}
 	}
 	result := model.Findings{Objects: []model.ObjectSummary{}, Incidents: []model.Incident{}}
-	var findings []Finding
+	var findings []rules.Finding
 	runs := imageRuns{}
-	for _, verdict := range onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Verdict { return judge(key, surroundings) }) {
-		result.Objects = append(result.Objects, verdict.Objects...)
-		findings = append(findings, verdict.Findings...)
-		runs.add(verdict.Images)
+	for _, ofKey := range onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluate(key, lookup) }) {
+		result.Objects = append(result.Objects, ofKey.Objects...)
+		findings = append(findings, ofKey.Findings...)
+		runs.add(ofKey.Images)
 	}
 	result.Objects = slices.DeleteFunc(result.Objects, func(o model.ObjectSummary) bool { return o.Counts == model.Counts{} })
 	for i := range findings {
 		findings[i].ID = findings[i].FirstID()
 	}
-	slices.SortFunc(findings, func(a, b Finding) int { return model.ByHarm(a.Incident, b.Incident) })
+	slices.SortFunc(findings, func(a, b rules.Finding) int { return model.ByHarm(a.Incident, b.Incident) })
 	result.Problems = groupProblems(findings)
 	for i := range result.Problems {
 		result.Problems[i].TellImages(runs[result.Problems[i].Runner()])
@@ -77,30 +79,30 @@ func AnalyseAt(cluster string, batches []model.Batch, rules *Rules, now model.Ti
 	return result
 }
 
-func onAllCores(keys []model.Key, judge func(model.Key) Verdict) []Verdict {
-	verdicts := make([]Verdict, len(keys))
+func onAllCores(keys []model.Key, evaluate func(model.Key) Result) []Result {
+	results := make([]Result, len(keys))
 	var taken atomic.Int64
-	var judges sync.WaitGroup
+	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
-		judges.Go(func() {
+		workers.Go(func() {
 			for i := taken.Add(1) - 1; i < int64(len(keys)); i = taken.Add(1) - 1 {
-				verdicts[i] = judge(keys[i])
+				results[i] = evaluate(keys[i])
 			}
 		})
 	}
-	judges.Wait()
-	return verdicts
+	workers.Wait()
+	return results
 }
 
 // keyEvidence is all that is known about one key.
 type keyEvidence struct {
-	cast         Cast
-	homes        Homes
+	signatures   identity.SignatureSet
+	namespaces   identity.ResolvedNamespaces
 	observations []model.Observation
 }
 
 func (e *keyEvidence) add(observations []model.Observation) {
-	useful := e.cast.Admit(observations)
+	useful := e.signatures.Admit(observations)
 	if e.observations == nil {
 		e.observations = useful
 	} else {
@@ -108,7 +110,7 @@ func (e *keyEvidence) add(observations []model.Observation) {
 	}
 }
 
-func gather(batches []model.Batch) map[model.Key]*keyEvidence {
+func groupByKey(batches []model.Batch) map[model.Key]*keyEvidence {
 	keys := map[model.Key]*keyEvidence{}
 	for _, batch := range batches {
 		for _, entry := range batch.Entries {
@@ -121,21 +123,21 @@ func gather(batches []model.Batch) map[model.Key]*keyEvidence {
 	return keys
 }
 
-// joinLoose files the lines that state no namespace under the object that they must mean.
-func joinLoose(keys map[model.Key]*keyEvidence) {
-	namesakes := map[string]Namesakes{}
+// joinNamespaces files the lines that state no namespace under the object that they must mean.
+func joinNamespaces(keys map[model.Key]*keyEvidence) {
+	candidates := map[string]identity.NamespaceCandidates{}
 	for key, evidence := range keys {
 		if key.Namespace.Known && keys[model.Key{Name: key.Name}] != nil {
-			known := namesakes[key.Name]
-			known.Learn(key.Namespace.Value, evidence.cast)
-			namesakes[key.Name] = known
+			known := candidates[key.Name]
+			known.Learn(key.Namespace.Value, evidence.signatures)
+			candidates[key.Name] = known
 		}
 	}
-	for name, known := range namesakes {
-		loose := keys[model.Key{Name: name}]
-		loose.homes = known.Homes(loose.cast)
-		for home, joined := range loose.homes.Join(loose.observations) {
-			keys[model.Key{Namespace: model.Stated(home), Name: name}].add(joined)
+	for name, known := range candidates {
+		bare := keys[model.Key{Name: name}]
+		bare.namespaces = known.Resolve(bare.signatures)
+		for namespace, joined := range bare.namespaces.Join(bare.observations) {
+			keys[model.Key{Namespace: model.Stated(namespace), Name: name}].add(joined)
 		}
 	}
 }

@@ -1,112 +1,99 @@
+// Package detect turns observations and a clock into counts, incidents and problems.
+// It does no I/O, and the command line and the server both reach their findings here.
+//
+// The evidence about one key is a set. A [Machine] takes that set in time order, so the
+// result cannot depend on how the lines arrived. Its state is bounded, so a loop that has
+// run for a week costs no more to evaluate than one that has just begun.
+//
+// Package identity tells whose each line is, counting turns lines into passes and
+// conflicts, and rules turns those into incidents.
 package detect
 
 import (
 	"math"
 
+	"github.com/loopwatch/loopwatch/internal/detect/identity"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// Machine folds the observations about one key, in time order, into counts and episodes.
+// Machine is the detector's state machine for one key.
 type Machine struct {
-	cluster string
-	key     model.Key
-	roles   *Roles
-	rules   *Rules
+	cluster    string
+	key        model.Key
+	resolution *identity.Resolution
+	config     *rules.Config
+	lookup     rules.ClusterLookup
 
-	objects []*object
-	// floor and horizon bound the times that are judged.
-	floor, horizon model.Time
-	// routes caches where each signature of the cast leads.
-	routes  []route
-	retired []Finding
-	// surroundings is only for explaining; folding never depends on it.
-	surroundings ClusterLookup
+	// objects are in the order first seen. byType has them by their place in the resolution's Types.
+	objects, byType []*rules.Object
+	// routes caches where each of the resolution's signatures leads.
+	routes []route
+	window window
+	// retired are the findings that nothing can change any more.
+	retired []rules.Finding
 }
 
 type route struct {
-	object *object
-	lane   *lane
+	object     *rules.Object
+	controller *rules.Controller
 }
 
 // NewMachine starts with no evidence.
-func NewMachine(cluster string, key model.Key, roles *Roles, rules *Rules, surroundings ClusterLookup) *Machine {
+func NewMachine(cluster string, key model.Key, resolution *identity.Resolution, config *rules.Config, lookup rules.ClusterLookup) *Machine {
 	return &Machine{
-		cluster: cluster, key: key, roles: roles, rules: rules, surroundings: surroundings,
-		routes: make([]route, len(roles.cast)), floor: math.MinInt64, horizon: math.MaxInt64,
+		cluster: cluster, key: key, resolution: resolution, config: config, lookup: lookup,
+		byType: make([]*rules.Object, len(resolution.Types)), routes: make([]route, len(resolution.Signatures)),
+		window: window{from: math.MinInt64, until: math.MaxInt64},
 	}
 }
 
-// Feed folds in observations that [Normalise] has ordered and that are later than any before.
+// Feed takes observations that [Normalise] has ordered, and that are later than any before.
 func (m *Machine) Feed(observations []model.Observation) {
 	for i := range observations {
 		observation := &observations[i]
-		at, found := m.roles.cast.index(observation.Signature.ID())
-		if !found || m.roles.roles[at].away {
+		at, found := m.resolution.Signatures.Index(observation.Signature.ID())
+		if !found || m.resolution.Targets[at].Elsewhere {
 			continue
 		}
-		if m.routes[at].object == nil {
-			m.routes[at] = m.route(at)
-		}
-		to := m.routes[at]
-		if m.isStray(to.object, observation.Time) {
-			to.object.countStray(to.lane, observation)
+		to := m.route(at)
+		if m.window.excludes(to.object, observation.Time) {
+			to.object.CountOnly(to.controller, observation)
 			continue
 		}
-		if len(to.object.Episodes) > 0 {
-			m.catchUp(to.object, observation)
+		if len(to.object.Candidates) > 0 {
+			m.retired = append(m.retired, to.object.AdvanceTo(observation, m.lookup)...)
 		}
-		to.object.observe(to.lane, observation)
+		to.object.Observe(to.controller, observation)
 	}
 }
 
-// catchUp brings an object's episodes up to the time of its next observation.
-func (m *Machine) catchUp(o *object, next *model.Observation) {
-	standing := next.Time
-	if next.Signature.Action == model.ActionSnapshot {
-		// It is dated by its arrival, which may be long after the logs that it goes with.
-		standing = 0
-		o.noteWriters(next.Detail.Snapshot)
+// route returns the object and the controller of the signature at a position.
+func (m *Machine) route(at int) route {
+	if m.routes[at].object == nil {
+		m.routes[at] = m.newRoute(m.resolution.Signatures[at], m.resolution.Targets[at])
 	}
-	o.advance(next.Time, standing)
-	m.retire(o, next.Time)
+	return m.routes[at]
 }
 
-func (m *Machine) route(signature int) route {
-	role := m.roles.roles[signature]
-	o := m.object(role.object)
-	if o == nil {
-		o = &object{Anchor: m.roles.cast[signature].ID()}
-		m.adopt(o, role.object)
+func (m *Machine) newRoute(signature *model.LineSignature, target identity.Target) route {
+	if m.byType[target.Object] == nil {
+		m.add(&rules.Object{Signature: signature.ID()}, target.Object)
 	}
-	if event := m.roles.cast[signature].Action; event.FromCluster() && event != model.ActionRejection {
-		return route{object: o}
+	object := m.byType[target.Object]
+	// Of what the cluster shows, only a rejected write is counted for a controller.
+	if signature.Action.FromCluster() && signature.Action != model.ActionRejection {
+		return route{object: object}
 	}
-	for _, l := range o.Lanes {
-		if l.Actor == role.actor {
-			return route{o, l}
-		}
-	}
-	l := &lane{Actor: role.actor}
-	o.Lanes = append(o.Lanes, l)
-	o.bind(l)
-	return route{o, l}
+	return route{object, object.Controller(target.Controller)}
 }
 
-func (m *Machine) object(index int) *object {
-	for _, o := range m.objects {
-		if o.index == index {
-			return o
-		}
-	}
-	return nil
+func (m *Machine) add(object *rules.Object, index int) {
+	object.Bind(m.objectAt(index), m.config)
+	m.objects, m.byType[index] = append(m.objects, object), object
 }
 
-func (m *Machine) adopt(o *object, index int) {
-	o.index, o.rules = index, m.rules
-	o.identity = model.Object{Cluster: m.cluster, Type: m.roles.types[index], Key: m.key}
-	o.Type = o.identity.Type
-	for _, l := range o.Lanes {
-		o.bind(l)
-	}
-	m.objects = append(m.objects, o)
+// objectAt names the object at a position in the resolution's Types.
+func (m *Machine) objectAt(index int) model.Object {
+	return model.Object{Cluster: m.cluster, Type: m.resolution.Types[index], Key: m.key}
 }

@@ -57,7 +57,7 @@ func normaliseInstant(instant []model.Observation) []model.Observation {
 	return distinct
 }
 
-// byIdentity puts the event first, so that a line's pass is known before its conflict.
+// byIdentity orders by action first, so that a line's pass is known before its conflict.
 func byIdentity(a, b model.Observation) int {
 	if a.Signature.Action != b.Signature.Action {
 		return cmp.Compare(a.Signature.Action, b.Signature.Action)
@@ -65,7 +65,7 @@ func byIdentity(a, b model.Observation) int {
 	return cmp.Or(cmp.Compare(a.Pass, b.Pass), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Signature.ID(), b.Signature.ID()))
 }
 
-// mergeRepeat keeps the most that either copy of a line knows: one may have been cut
+// mergeRepeat keeps the fuller details of two copies of a line. One may have been cut
 // off from its stack trace, or have come without its pod's metadata.
 func mergeRepeat(kept *model.Observation, repeat model.Observation) {
 	kept.Order = min(kept.Order, repeat.Order)

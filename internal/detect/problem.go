@@ -4,34 +4,30 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// Family is shared by the incidents that are one problem unless their sites differ.
-func (f *Finding) ProblemGroup() model.ID {
-	return model.NewID("problem", f.Object.Cluster, string(f.Operator), string(f.Controller),
-		string(f.Type), string(f.Cause), f.Wording)
-}
-
-// ProblemSlot is a problem's place in its family.
+// ProblemSlot is one problem of a group, and the call site that it stands for.
 type ProblemSlot struct {
 	ID   model.ID
 	Site string
 }
 
-// ProblemSlots are the problems of one family. The first has the family's id, takes the first
-// site that is seen, and holds the incidents with no site, which so never split a problem.
+// ProblemSlots are the problems of one group (see [rules.Finding.ProblemGroup]), one for each
+// call site. The first has the group's id and the first site that is seen. It also takes the
+// incidents with no site, so that a lost stack trace never splits a problem.
 type ProblemSlots []ProblemSlot
 
-// Assign returns the problem that a finding of this family belongs to, adding one if need be.
-func (s *ProblemSlots) Assign(finding *Finding) ProblemSlot {
-	family, site := finding.ProblemGroup(), string(finding.Site)
+// Assign returns the problem that a finding of this group belongs to, adding one if need be.
+func (s *ProblemSlots) Assign(finding *rules.Finding) ProblemSlot {
+	group, site := finding.ProblemGroup(), string(finding.Site)
 	if finding.Wording != "" {
 		site = "" // The wording already tells this problem from the others.
 	}
-	first := slices.IndexFunc(*s, func(seat ProblemSlot) bool { return seat.ID == family })
+	first := slices.IndexFunc(*s, func(slot ProblemSlot) bool { return slot.ID == group })
 	if first < 0 {
-		first, *s = len(*s), append(*s, ProblemSlot{ID: family})
+		first, *s = len(*s), append(*s, ProblemSlot{ID: group})
 	}
 	if (*s)[first].Site == "" {
 		(*s)[first].Site = site
@@ -39,32 +35,32 @@ func (s *ProblemSlots) Assign(finding *Finding) ProblemSlot {
 	if site == "" {
 		return (*s)[first]
 	}
-	at := slices.IndexFunc(*s, func(seat ProblemSlot) bool { return seat.Site == site })
+	at := slices.IndexFunc(*s, func(slot ProblemSlot) bool { return slot.Site == site })
 	if at < 0 {
-		at, *s = len(*s), append(*s, ProblemSlot{ID: model.NewID(family.String(), site), Site: site})
+		at, *s = len(*s), append(*s, ProblemSlot{ID: model.NewID(group.String(), site), Site: site})
 	}
 	return (*s)[at]
 }
 
 // groupProblems gives each finding its problem, and returns the problems by harm.
 // The findings must be ordered by harm.
-func groupProblems(findings []Finding) []model.Problem {
+func groupProblems(findings []rules.Finding) []model.Problem {
 	type member struct{ problem, object model.ID }
-	families, index, members := map[model.ID]ProblemSlots{}, map[model.ID]int{}, map[member]bool{}
+	groups, index, members := map[model.ID]ProblemSlots{}, map[model.ID]int{}, map[member]bool{}
 	problems := []model.Problem{}
 	for i := range findings {
 		finding := &findings[i]
-		family := finding.ProblemGroup()
-		seats := families[family]
-		seat := seats.Assign(finding)
-		families[family], finding.Problem = seats, seat.ID
-		if _, found := index[seat.ID]; !found {
-			index[seat.ID], problems = len(problems), append(problems, problemOf(finding))
+		group := finding.ProblemGroup()
+		slots := groups[group]
+		slot := slots.Assign(finding)
+		groups[group], finding.Problem = slots, slot.ID
+		if _, found := index[slot.ID]; !found {
+			index[slot.ID], problems = len(problems), append(problems, problemOf(finding))
 		}
-		problem := &problems[index[seat.ID]]
-		problem.Site = model.OrNull(seat.Site)
+		problem := &problems[index[slot.ID]]
+		problem.Site = model.OrNull(slot.Site)
 		include(problem, finding)
-		if key := (member{seat.ID, finding.ObjectID}); !members[key] {
+		if key := (member{slot.ID, finding.ObjectID}); !members[key] {
 			members[key] = true
 			problem.Objects++
 		}
@@ -75,7 +71,7 @@ func groupProblems(findings []Finding) []model.Problem {
 	return problems
 }
 
-func problemOf(worst *Finding) model.Problem {
+func problemOf(worst *rules.Finding) model.Problem {
 	return model.Problem{
 		ID: worst.Problem, Cluster: worst.Object.Cluster, Type: worst.Type, Cause: worst.Cause, State: model.StateResolved,
 		Operator: worst.Operator, OperatorNamespace: worst.OperatorNamespace, Controller: worst.Controller,
@@ -84,7 +80,7 @@ func problemOf(worst *Finding) model.Problem {
 	}
 }
 
-func include(problem *model.Problem, finding *Finding) {
+func include(problem *model.Problem, finding *rules.Finding) {
 	problem.Incidents++
 	problem.Count += finding.Count
 	problem.Severity = max(problem.Severity, finding.Severity)

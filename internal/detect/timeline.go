@@ -4,23 +4,25 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/loopwatch/loopwatch/internal/detect/identity"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
 const (
-	maxTimelineLanes = 12
-	maxRestarts      = 32
-	linesPerEvent    = 8
+	maxRows        = 12
+	maxRestarts    = 32
+	linesPerAction = 8
 )
 
 // Timeline feeds the machine as [Machine.Feed] does, and charts what that adds to one
 // object since a time. It fits the range to the evidence that lies within it.
 func (m *Machine) Timeline(id model.ID, observations []model.Observation, from, now model.Time) model.Timeline {
 	isOurs := func(observation *model.Observation) bool {
-		at, found := m.roles.cast.index(observation.Signature.ID())
-		return found && !m.roles.roles[at].away &&
-			objectID(model.Object{Cluster: m.cluster, Type: m.roles.types[m.roles.roles[at].object], Key: m.key}) == id
+		at, found := m.resolution.Signatures.Index(observation.Signature.ID())
+		return found && !m.resolution.Targets[at].Elsewhere &&
+			identity.ObjectID(m.objectAt(m.resolution.Targets[at].Object)) == id
 	}
 	ours := map[*model.LineSignature]bool{}
 	c := chart{Timeline: model.Timeline{Lanes: []model.TimelineLane{}, Lines: []model.TimelineLine{}, Outcomes: []model.LastOutcome{}}}
@@ -44,7 +46,7 @@ func (m *Machine) Timeline(id model.ID, observations []model.Observation, from, 
 		c.feed(m, observation)
 	}
 	for _, o := range m.objects {
-		if objectID(o.identity) == id {
+		if o.ID() == id {
 			c.conclude(o, now)
 		}
 	}
@@ -54,34 +56,34 @@ func (m *Machine) Timeline(id model.ID, observations []model.Observation, from, 
 // chart is a timeline being drawn.
 type chart struct {
 	model.Timeline
-	// pods are those that each lane has had a pass from.
-	pods map[*lane][]model.ID
+	// pods are those that each controller has had a pass from.
+	pods map[*rules.Controller][]model.ID
 }
 
 func (c *chart) feed(m *Machine, observation *model.Observation) {
-	at, _ := m.roles.cast.index(observation.Signature.ID())
-	l := m.route(at).lane
+	at, _ := m.resolution.Signatures.Index(observation.Signature.ID())
+	controller := m.route(at).controller
 	var before model.Counts
-	if l != nil {
-		before = l.counts()
-		before.Conflicts = l.Logged
+	if controller != nil {
+		before = controller.Counts()
+		before.Conflicts = controller.LoggedConflicts
 	}
 	m.Feed([]model.Observation{*observation})
 	c.keepLine(observation)
 
-	switch event := observation.Signature.Action; {
-	case event == model.ActionWrite:
-		c.lane(writerLabel(observation.Detail.Write.Writer), true).Writes[c.step(observation.Time)]++
-	case event == model.ActionRejection:
-		c.lane(writerLabel(observation.Detail.Write.Writer), true).Conflicts[c.step(observation.Time)]++
-	case !event.FromCluster():
-		after, row, step := l.counts(), c.lane(laneLabel(l), false), c.step(observation.Time)
+	switch action := observation.Signature.Action; {
+	case action == model.ActionWrite:
+		c.row(writerLabel(observation.Detail.Write.Writer), true).Writes[c.step(observation.Time)]++
+	case action == model.ActionRejection:
+		c.row(writerLabel(observation.Detail.Write.Writer), true).Conflicts[c.step(observation.Time)]++
+	case !action.FromCluster():
+		after, row, step := controller.Counts(), c.row(controllerLabel(controller), false), c.step(observation.Time)
 		row.Passes[step] += max(0, after.Reconciles-before.Reconciles)
-		row.Conflicts[step] += l.Logged - before.Conflicts
+		row.Conflicts[step] += controller.LoggedConflicts - before.Conflicts
 		if observation.Detail != nil && observation.Detail.Rejected == nil {
 			row.Failures[step] += max(0, after.Failures-before.Failures)
 		}
-		c.notePod(l, row, observation)
+		c.notePod(controller, row, observation)
 	}
 }
 
@@ -90,12 +92,12 @@ func (c *chart) step(at model.Time) int {
 	return min(int(share*model.TimelineSteps), model.TimelineSteps-1)
 }
 
-// lane returns the row of a name. When there are too many, the last holds all the others.
-func (c *chart) lane(name string, audited bool) *model.TimelineLane {
+// row returns the row of a name. When there are too many, the last holds all the others.
+func (c *chart) row(name string, audited bool) *model.TimelineLane {
 	find := func() int {
 		return slices.IndexFunc(c.Lanes, func(row model.TimelineLane) bool { return row.Name == name && row.Audited == audited })
 	}
-	if find() < 0 && len(c.Lanes) >= maxTimelineLanes {
+	if find() < 0 && len(c.Lanes) >= maxRows {
 		name = "others"
 	}
 	if find() < 0 {
@@ -104,15 +106,15 @@ func (c *chart) lane(name string, audited bool) *model.TimelineLane {
 	return &c.Lanes[find()]
 }
 
-func (c *chart) notePod(l *lane, row *model.TimelineLane, observation *model.Observation) {
-	source, known := observation.Source, c.pods[l]
+func (c *chart) notePod(controller *rules.Controller, row *model.TimelineLane, observation *model.Observation) {
+	source, known := observation.Source, c.pods[controller]
 	if slices.Contains(known, source.ID()) || len(known) > maxRestarts {
 		return
 	}
 	if c.pods == nil {
-		c.pods = map[*lane][]model.ID{}
+		c.pods = map[*rules.Controller][]model.ID{}
 	}
-	if c.pods[l] = append(known, source.ID()); len(known) > 0 {
+	if c.pods[controller] = append(known, source.ID()); len(known) > 0 {
 		row.Restarts = append(row.Restarts, model.Restart{Time: observation.Time, Pod: source.Label(), Image: model.OrNull(source.Image)})
 	}
 }
@@ -121,8 +123,8 @@ func (c *chart) keepLine(observation *model.Observation) {
 	if observation.Text == "" {
 		return
 	}
-	line := model.TimelineLine{Evidence: evidenceOf(observation), Event: observation.Signature.Action.String()}
-	// A line about a conflict is observed twice, and the second time as what it is.
+	line := model.TimelineLine{Evidence: observation.Evidence(), Event: observation.Signature.Action.String()}
+	// A line about a conflict is observed twice: as part of its pass, and then as a conflict. Keep the second.
 	if n := len(c.Lines); n > 0 && c.Lines[n-1].Evidence == line.Evidence {
 		c.Lines = c.Lines[:n-1]
 	}
@@ -132,26 +134,26 @@ func (c *chart) keepLine(observation *model.Observation) {
 			oldest, alike = i, alike+1
 		}
 	}
-	if alike >= linesPerEvent {
+	if alike >= linesPerAction {
 		c.Lines = slices.Delete(c.Lines, oldest, oldest+1)
 	}
 	c.Lines = append(c.Lines, line)
 }
 
-func (c *chart) conclude(o *object, now model.Time) {
-	c.Status, c.StatusAt = o.Status, o.StatusAt
-	for _, l := range o.Lanes {
-		switch r := l.latestRecord(now); {
-		case r.Clean != 0:
-			c.Outcomes = append(c.Outcomes, model.LastOutcome{Controller: laneLabel(l), Time: r.Clean})
-		case r.Failed != 0 && len(r.Errors) > 0:
-			c.Outcomes = append(c.Outcomes, model.LastOutcome{Controller: laneLabel(l), Time: r.Failed, Failed: true, Error: model.OrNull(r.Errors[len(r.Errors)-1])})
+func (c *chart) conclude(o *rules.Object, now model.Time) {
+	c.Status, c.StatusAt = o.Snapshot, o.SnapshotAt
+	for _, controller := range o.Controllers {
+		switch r := controller.OutcomesAt(now); {
+		case r.LastClean != 0:
+			c.Outcomes = append(c.Outcomes, model.LastOutcome{Controller: controllerLabel(controller), Time: r.LastClean})
+		case r.LastFailure != 0 && len(r.Errors) > 0:
+			c.Outcomes = append(c.Outcomes, model.LastOutcome{Controller: controllerLabel(controller), Time: r.LastFailure, Failed: true, Error: model.OrNull(r.Errors[len(r.Errors)-1])})
 		}
 	}
 }
 
-func laneLabel(l *lane) string {
-	return cmp.Or(describe(l.Actor), l.Workload.Name, "unnamed controller")
+func controllerLabel(controller *rules.Controller) string {
+	return cmp.Or(controller.ID.String(), controller.Workload.Name, "unnamed controller")
 }
 
 func writerLabel(w model.Writer) string {

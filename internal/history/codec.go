@@ -2,28 +2,29 @@ package history
 
 import (
 	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/identity"
 	"github.com/loopwatch/loopwatch/internal/history/wire"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// Encode returns the ledger as it is stored.
-func (l *History) Encode(w *wire.Writer) []byte {
+// Encode returns the history as it is stored.
+func (h *History) Encode(w *wire.Writer) []byte {
 	w.Begin()
-	w.String(l.Cluster)
-	w.Key(l.Key)
-	w.Time(l.Arrived)
-	writeAll(w, l.cast, w.Signature)
-	l.head.write(w)
-	writeAll(w, l.namesakes, func(n detect.Namesake) {
+	w.String(h.Cluster)
+	w.Key(h.Key)
+	w.Time(h.Arrived)
+	writeAll(w, h.signatures, w.Signature)
+	h.head.write(w)
+	writeAll(w, h.candidates, func(n identity.NamespaceCandidate) {
 		w.String(n.Namespace)
 		w.Type(n.Type)
 		w.String(n.Operator)
 	})
-	writeAll(w, l.objects, func(o publishedObject) {
+	writeAll(w, h.objects, func(o publishedObject) {
 		w.ID(o.id)
 		w.Hash(o.digest)
 	})
-	writeAll(w, l.incidents, func(i publishedIncident) {
+	writeAll(w, h.incidents, func(i publishedIncident) {
 		w.ID(i.id)
 		w.ID(i.object)
 		w.String(string(i.kind))
@@ -32,12 +33,12 @@ func (l *History) Encode(w *wire.Writer) []byte {
 		w.Time(i.retired)
 		w.Hash(i.digest)
 	})
-	writeAll(w, l.counted, func(c detect.ControllerCounts) {
+	writeAll(w, h.counted, func(c detect.ControllerCounts) {
 		w.String(c.Controller)
 		w.Int(c.Reconciles)
 		w.Int(c.Conflicts)
 	})
-	writeAll(w, l.images, func(i publishedImage) {
+	writeAll(w, h.images, func(i publishedImage) {
 		w.ID(i.id)
 		w.Int(i.passes)
 	})
@@ -47,22 +48,22 @@ func (l *History) Encode(w *wire.Writer) []byte {
 // Decode reads what [History.Encode] wrote.
 func Decode(r *wire.Reader, blob []byte) (*History, error) {
 	r.Begin(blob)
-	l := &History{Cluster: r.String(), Key: r.Key(), Arrived: r.Time(), cast: readAll(r, r.Signature), head: readSegment(r)}
-	l.namesakes = readAll(r, func() detect.Namesake {
-		return detect.Namesake{Namespace: r.String(), Type: r.Type(), Operator: r.String()}
+	h := &History{Cluster: r.String(), Key: r.Key(), Arrived: r.Time(), signatures: readAll(r, r.Signature), head: readSegment(r)}
+	h.candidates = readAll(r, func() identity.NamespaceCandidate {
+		return identity.NamespaceCandidate{Namespace: r.String(), Type: r.Type(), Operator: r.String()}
 	})
-	l.objects = readAll(r, func() publishedObject { return publishedObject{id: r.ID(), digest: r.Hash()} })
-	l.incidents = readAll(r, func() publishedIncident {
+	h.objects = readAll(r, func() publishedObject { return publishedObject{id: r.ID(), digest: r.Hash()} })
+	h.incidents = readAll(r, func() publishedIncident {
 		return publishedIncident{
 			id: r.ID(), object: r.ID(), kind: model.IncidentType(r.String()),
 			first: r.Time(), last: r.Time(), retired: r.Time(), digest: r.Hash(),
 		}
 	})
-	l.counted = readAll(r, func() detect.ControllerCounts {
+	h.counted = readAll(r, func() detect.ControllerCounts {
 		return detect.ControllerCounts{Controller: r.String(), Counts: model.Counts{Reconciles: r.Int(), Conflicts: r.Int()}}
 	})
-	l.images = readAll(r, func() publishedImage { return publishedImage{id: r.ID(), passes: r.Int()} })
-	return l, r.Err()
+	h.images = readAll(r, func() publishedImage { return publishedImage{id: r.ID(), passes: r.Int()} })
+	return h, r.Err()
 }
 
 // Encode returns the segment as it is stored.

@@ -7,57 +7,58 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// publishCounts raises the counters by what the family has gained. Later evidence can
-// move a count to another controller or key, or merge two counts into one, and a counter
-// cannot go down. So what was counted and has gone is credit, against which the next
-// gains are set: the sum stays true although a label may be out of date.
-func (j *Evaluator) publishCounts(f *family) {
+// publishCounts raises the Prometheus counters by what the group's counts have grown.
+//
+// Later evidence can move a count to another controller or key, or merge two counts into
+// one, but a counter cannot go down. So what was counted too much is subtracted from the
+// next increases. The sum stays true, although a label may be out of date.
+func (e *Evaluator) publishCounts(g *nameGroup) {
 	for _, measure := range []func(*model.Counts) *int64{
 		func(c *model.Counts) *int64 { return &c.Reconciles },
 		func(c *model.Counts) *int64 { return &c.Conflicts },
 	} {
-		var credit []surplus
-		for _, w := range f.works {
+		var excess []surplus
+		for _, w := range g.keys {
 			for i := range w.counted {
-				current := shareOf(w.verdict.Controllers, w.counted[i].Controller)
+				current := shareOf(w.result.Controllers, w.counted[i].Controller)
 				if over := *measure(&w.counted[i].Counts) - *measure(&current); over > 0 {
-					credit = append(credit, surplus{w, i, over})
+					excess = append(excess, surplus{w, i, over})
 				}
 			}
 		}
-		for _, w := range f.works {
-			for _, current := range w.verdict.Controllers {
+		for _, w := range g.keys {
+			for _, current := range w.result.Controllers {
 				counted := shareOf(w.counted, current.Controller)
 				gain := *measure(&current.Counts) - *measure(&counted)
 				if gain <= 0 {
 					continue
 				}
 				*measure(w.countedFor(current.Controller)) += gain
-				for ; gain > 0 && len(credit) > 0; credit = slices.DeleteFunc(credit, func(s surplus) bool { return s.amount == 0 }) {
-					taken := min(gain, credit[0].amount)
-					*measure(&credit[0].work.counted[credit[0].index].Counts) -= taken
-					gain, credit[0].amount = gain-taken, credit[0].amount-taken
+				for ; gain > 0 && len(excess) > 0; excess = slices.DeleteFunc(excess, func(s surplus) bool { return s.amount == 0 }) {
+					taken := min(gain, excess[0].amount)
+					*measure(&excess[0].key.counted[excess[0].index].Counts) -= taken
+					gain, excess[0].amount = gain-taken, excess[0].amount-taken
 				}
 				var increase model.Counts
 				*measure(&increase) = gain
-				j.count(Counter{f.cluster, current.Controller}, increase)
+				e.count(Counter{g.cluster, current.Controller}, increase)
 			}
 		}
 	}
 }
 
-// surplus is what a ledger has counted for a controller beyond what it now finds.
+// surplus is what was published for a controller beyond its present count.
 type surplus struct {
-	work   *work
+	key    *evaluation
 	index  int
 	amount int64
 }
 
-func (j *Evaluator) count(counter Counter, increase model.Counts) {
-	if j.Changes.Counts == nil {
-		j.Changes.Counts = map[Counter]model.Counts{}
+func (e *Evaluator) count(counter Counter, increase model.Counts) {
+	if e.Changes.Counts == nil {
+		e.Changes.Counts = map[Counter]model.Counts{}
 	}
-	j.Changes.Counts[counter] = j.Changes.Counts[counter].Plus(increase)
+	e.Changes.Counts[counter] = e.Changes.Counts[counter].Plus(increase)
 }
 
 func shareOf(shares []detect.ControllerCounts, controller string) model.Counts {
@@ -69,10 +70,10 @@ func shareOf(shares []detect.ControllerCounts, controller string) model.Counts {
 	return model.Counts{}
 }
 
-func (l *History) countedFor(controller string) *model.Counts {
-	at := slices.IndexFunc(l.counted, func(c detect.ControllerCounts) bool { return c.Controller == controller })
+func (h *History) countedFor(controller string) *model.Counts {
+	at := slices.IndexFunc(h.counted, func(c detect.ControllerCounts) bool { return c.Controller == controller })
 	if at < 0 {
-		at, l.counted = len(l.counted), append(l.counted, detect.ControllerCounts{Controller: controller})
+		at, h.counted = len(h.counted), append(h.counted, detect.ControllerCounts{Controller: controller})
 	}
-	return &l.counted[at].Counts
+	return &h.counted[at].Counts
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/history/wire"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -22,7 +22,7 @@ const (
 	stretches       = 24
 )
 
-// BenchmarkOneHotObject judges a hot loop once a simulated second, and compares the first
+// BenchmarkOneHotObject evaluates a hot loop once a simulated second, and compares the first
 // and the last 24th of it. It reports CPU time, which other programs disturb less.
 func BenchmarkOneHotObject(b *testing.B) {
 	seconds := max(1, int(simulated.Seconds())/stretches)
@@ -32,13 +32,13 @@ func BenchmarkOneHotObject(b *testing.B) {
 		for stretch := range stretches {
 			began, largest := cpuTime(b), 0
 			for range seconds {
-				loop.judgeSecond(b)
-				largest = max(largest, len(loop.shelf.ledger))
+				loop.evaluateSecond(b)
+				largest = max(largest, len(loop.store.history))
 			}
 			costs = append(costs, (cpuTime(b)-began).Seconds()*1000/float64(seconds))
 			if name := map[int]string{0: "first", stretches - 1: "last"}[stretch]; name != "" {
 				b.ReportMetric(costs[stretch], name+"-cpu-ms/s")
-				b.ReportMetric(float64(largest), name+"-ledger-B")
+				b.ReportMetric(float64(largest), name+"-history-B")
 			}
 		}
 		b.Logf("CPU ms per simulated second, by stretch: %.2f", costs)
@@ -58,15 +58,15 @@ func cpuTime(b *testing.B) time.Duration {
 }
 
 type hotLoop struct {
-	shelf           shortShelf
-	rules           *detect.Rules
+	store           shortStore
+	config          *rules.Config
 	next            model.Observation
 	passes, counted int64
 	incidents       map[model.ID]bool
 }
 
 func newHotLoop() *hotLoop {
-	return &hotLoop{rules: detect.DefaultRules(), incidents: map[model.ID]bool{}, next: model.Observation{
+	return &hotLoop{config: rules.Defaults(), incidents: map[model.ID]bool{}, next: model.Observation{
 		Time:   model.At(time.Date(2026, 5, 4, 0, 0, 0, 0, time.UTC)),
 		Source: model.NewSource(model.Source{Pod: "tide-operator-0", Namespace: "tides", Operator: "tide-operator", Image: "tide:1"}),
 		Signature: model.NewLineSignature(model.LineSignature{
@@ -76,7 +76,7 @@ func newHotLoop() *hotLoop {
 	}}
 }
 
-func (h *hotLoop) judgeSecond(b *testing.B) {
+func (h *hotLoop) evaluateSecond(b *testing.B) {
 	b.Helper()
 	entry := &model.Entry{Key: model.Key{Namespace: model.Stated("coast"), Name: "north"}, Observations: make([]model.Observation, passesPerSecond)}
 	for i := range entry.Observations {
@@ -85,58 +85,58 @@ func (h *hotLoop) judgeSecond(b *testing.B) {
 		h.next.Pass = uint64(h.passes) * 0x9e3779b97f4a7c15 // Distinct, and scattered like a hash.
 		entry.Observations[i] = h.next
 	}
-	judge := history.Evaluator{Store: &h.shelf, Rules: h.rules, Lookup: detect.NoLookup{}, Now: h.next.Time}
-	if err := judge.Evaluate(b.Context(), "east", []*model.Entry{entry}); err != nil {
+	evaluator := history.Evaluator{Store: &h.store, Rules: h.config, Lookup: rules.NoLookup{}, Now: h.next.Time}
+	if err := evaluator.Evaluate(b.Context(), "east", []*model.Entry{entry}); err != nil {
 		b.Fatal(err)
 	}
-	for _, l := range judge.Changes.Histories {
-		h.shelf.id, h.shelf.ledger = l.ID(), slices.Clone(l.Encode(&h.shelf.writer))
+	for _, changed := range evaluator.Changes.Histories {
+		h.store.id, h.store.history = changed.ID(), slices.Clone(changed.Encode(&h.store.writer))
 	}
-	for _, counts := range judge.Changes.Counts {
+	for _, counts := range evaluator.Changes.Counts {
 		h.counted += counts.Reconciles
 	}
-	for _, incident := range judge.Changes.Incidents {
+	for _, incident := range evaluator.Changes.Incidents {
 		h.incidents[incident.ID] = true
 	}
 }
 
-// shortShelf holds one ledger and its latest segments, encoded as the store would.
-type shortShelf struct {
+// shortStore holds one history and its latest segments, encoded as the store would.
+type shortStore struct {
 	id       model.ID
-	ledger   []byte
-	segments []shelved
+	history  []byte
+	segments []storedSegment
 	reader   wire.Reader
 	writer   wire.Writer
 }
 
-type shelved struct {
+type storedSegment struct {
 	until model.Time
 	blob  []byte
 }
 
-func (s *shortShelf) History(_ context.Context, id model.ID) (l *history.History, err error) {
+func (s *shortStore) History(_ context.Context, id model.ID) (h *history.History, err error) {
 	if id == s.id {
-		l, err = history.Decode(&s.reader, s.ledger)
+		h, err = history.Decode(&s.reader, s.history)
 	}
-	return l, err
+	return h, err
 }
 
-func (s *shortShelf) SameName(ctx context.Context, _ model.ID) ([]*history.History, error) {
-	l, err := s.History(ctx, s.id)
-	return []*history.History{l}, err
+func (s *shortStore) SameName(ctx context.Context, _ model.ID) ([]*history.History, error) {
+	h, err := s.History(ctx, s.id)
+	return []*history.History{h}, err
 }
 
-func (s *shortShelf) SegmentAt(_ context.Context, _ model.ID, at model.Time) (segment *history.Segment, err error) {
-	if i := slices.IndexFunc(s.segments, func(old shelved) bool { return old.until > at }); i >= 0 {
+func (s *shortStore) SegmentAt(_ context.Context, _ model.ID, at model.Time) (segment *history.Segment, err error) {
+	if i := slices.IndexFunc(s.segments, func(old storedSegment) bool { return old.until > at }); i >= 0 {
 		segment, err = history.DecodeSegment(&s.reader, s.segments[i].blob)
 	}
 	return segment, err
 }
 
-func (s *shortShelf) PutSegment(_ context.Context, _ model.ID, segment *history.Segment) error {
-	s.segments = slices.DeleteFunc(s.segments, func(old shelved) bool { return old.until == segment.Until })
-	at, _ := slices.BinarySearchFunc(s.segments, segment.Until, func(old shelved, until model.Time) int { return int(old.until - until) })
-	s.segments = slices.Insert(s.segments, at, shelved{segment.Until, slices.Clone(segment.Encode(&s.writer))})
+func (s *shortStore) PutSegment(_ context.Context, _ model.ID, segment *history.Segment) error {
+	s.segments = slices.DeleteFunc(s.segments, func(old storedSegment) bool { return old.until == segment.Until })
+	at, _ := slices.BinarySearchFunc(s.segments, segment.Until, func(old storedSegment, until model.Time) int { return int(old.until - until) })
+	s.segments = slices.Insert(s.segments, at, storedSegment{segment.Until, slices.Clone(segment.Encode(&s.writer))})
 	s.segments = s.segments[max(0, len(s.segments)-keptSegments):]
 	return nil
 }

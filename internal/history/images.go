@@ -19,29 +19,29 @@ type Image struct {
 	detect.ImageCount
 }
 
-func (j *Evaluator) publishImages(w *work) {
-	current := make([]publishedImage, len(w.verdict.Images))
-	for i, count := range w.verdict.Images {
+func (e *Evaluator) publishImages(w *evaluation) {
+	current := make([]publishedImage, len(w.result.Images))
+	for i, count := range w.result.Images {
 		current[i] = publishedImage{count.ID(), count.Passes}
 		if at := slices.IndexFunc(w.images, func(was publishedImage) bool { return was.id == current[i].id }); at >= 0 {
 			current[i].passes = max(count.Passes, w.images[at].passes)
 			count.Passes -= w.images[at].passes
 		}
 		if count.Passes > 0 {
-			j.addImage(Image{w.Cluster, count}, current[i].id)
+			e.addImage(Image{w.Cluster, count}, current[i].id)
 		}
 	}
 	w.images = current
 }
 
-func (j *Evaluator) addImage(gain Image, id model.ID) {
-	if j.Changes.Images == nil {
-		j.Changes.Images = map[ImageKey]*Image{}
+func (e *Evaluator) addImage(gain Image, id model.ID) {
+	if e.Changes.Images == nil {
+		e.Changes.Images = map[ImageKey]*Image{}
 	}
-	if total := j.Changes.Images[ImageKey{gain.Cluster, id}]; total != nil {
+	if total := e.Changes.Images[ImageKey{gain.Cluster, id}]; total != nil {
 		total.Include(gain.ImageRun)
 	} else {
-		j.Changes.Images[ImageKey{gain.Cluster, id}] = new(gain)
+		e.Changes.Images[ImageKey{gain.Cluster, id}] = new(gain)
 	}
 }
 

@@ -4,100 +4,101 @@ import (
 	"context"
 	"slices"
 
-	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/identity"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 // join copies lines that state no namespace to the object that they must mean. Their own
-// ledger keeps them too, so that the join can be undone when a namesake turns up.
-func (j *Evaluator) join(ctx context.Context, f *family, name string) error {
-	loose, err := j.looseHistory(ctx, f, name)
-	if err != nil || loose == nil {
+// history keeps them too, so that the join can be undone when another object of that name appears.
+func (e *Evaluator) join(ctx context.Context, g *nameGroup, name string) error {
+	bare, err := e.bareNameHistory(ctx, g, name)
+	if err != nil || bare == nil {
 		return err
 	}
-	if err := j.learnNamesakes(ctx, f, loose); err != nil {
+	if err := e.learnCandidates(ctx, g, bare); err != nil {
 		return err
 	}
-	loose.homes = loose.namesakes.Homes(loose.cast)
-	moved, err := j.unjoinMoved(ctx, f, loose)
+	bare.namespaces = bare.candidates.Resolve(bare.signatures)
+	moved, err := e.unjoinMoved(ctx, g, bare)
 	if err != nil {
 		return err
 	}
-	earlier, err := j.observationsOf(ctx, loose.History, moved)
+	earlier, err := e.observationsOf(ctx, bare.History, moved)
 	if err != nil {
 		return err
 	}
-	for namespace, joined := range loose.homes.Join(append(earlier, loose.arrivals...)) {
-		home, err := j.open(ctx, f, model.Key{Namespace: model.Stated(namespace), Name: name})
+	for namespace, joined := range bare.namespaces.Join(append(earlier, bare.arrivals...)) {
+		target, err := e.open(ctx, g, model.Key{Namespace: model.Stated(namespace), Name: name})
 		if err != nil {
 			return err
 		}
-		home.admit(joined, j.Now)
+		target.admit(joined, e.Now)
 	}
 	return nil
 }
 
-// looseHistory returns the family's ledger with no namespace, if it has one and there is
-// news for it.
-func (j *Evaluator) looseHistory(ctx context.Context, f *family, name string) (*work, error) {
+// bareNameHistory returns the history of the name with no namespace. It is nil if there is
+// none, or if nothing has come that could change where its lines belong.
+func (e *Evaluator) bareNameHistory(ctx context.Context, g *nameGroup, name string) (*evaluation, error) {
 	key := model.Key{Name: name}
-	if loose := f.byKey[key]; loose != nil {
-		return loose, nil
+	if bare := g.byKey[key]; bare != nil {
+		return bare, nil
 	}
-	if !slices.ContainsFunc(f.works, func(w *work) bool { return len(w.cast) > len(w.before) }) {
+	if !slices.ContainsFunc(g.keys, func(w *evaluation) bool { return len(w.signatures) > len(w.before) }) {
 		return nil, nil
 	}
-	if stored, err := j.Store.History(ctx, ID(f.cluster, key)); err != nil || stored == nil {
+	if stored, err := e.Store.History(ctx, ID(g.cluster, key)); err != nil || stored == nil {
 		return nil, err
 	}
-	return j.open(ctx, f, key)
+	return e.open(ctx, g, key)
 }
 
-func (j *Evaluator) learnNamesakes(ctx context.Context, f *family, loose *work) error {
-	var ledgers []*History
-	if loose.isNew {
+func (e *Evaluator) learnCandidates(ctx context.Context, g *nameGroup, bare *evaluation) error {
+	var histories []*History
+	if bare.isNew {
 		var err error
-		if ledgers, err = j.Store.SameName(ctx, loose.NameID()); err != nil {
+		if histories, err = e.Store.SameName(ctx, bare.NameID()); err != nil {
 			return err
 		}
 	}
-	for _, w := range f.works {
-		ledgers = append(ledgers, w.History)
+	for _, w := range g.keys {
+		histories = append(histories, w.History)
 	}
-	for _, l := range ledgers {
-		if l.Key.Namespace.Known {
-			loose.namesakes.Learn(l.Key.Namespace.Value, l.cast)
+	for _, h := range histories {
+		if h.Key.Namespace.Known {
+			bare.candidates.Learn(h.Key.Namespace.Value, h.signatures)
 		}
 	}
 	return nil
 }
 
-// unjoinMoved takes each signature whose home has changed out of its old one, and returns those signatures.
-func (j *Evaluator) unjoinMoved(ctx context.Context, f *family, loose *work) ([]model.ID, error) {
+// unjoinMoved finds the signatures whose namespace has changed, removes them from the key that
+// they had joined, and returns them.
+func (e *Evaluator) unjoinMoved(ctx context.Context, g *nameGroup, bare *evaluation) ([]model.ID, error) {
 	var moved []model.ID
-	for _, signature := range loose.before {
-		was, wasJoined := loose.homesBefore[signature.ID()]
-		is, isJoined := loose.homes[signature.ID()]
+	for _, signature := range bare.before {
+		was, wasJoined := bare.namespacesBefore[signature.ID()]
+		is, isJoined := bare.namespaces[signature.ID()]
 		if was == is && wasJoined == isJoined {
 			continue
 		}
 		moved = append(moved, signature.ID())
 		if wasJoined {
-			home, err := j.open(ctx, f, model.Key{Namespace: model.Stated(was), Name: loose.Key.Name})
+			target, err := e.open(ctx, g, model.Key{Namespace: model.Stated(was), Name: bare.Key.Name})
 			if err != nil {
 				return nil, err
 			}
-			home.unjoined = append(home.unjoined, detect.Joined(signature).ID())
+			target.unjoined = append(target.unjoined, identity.Joined(signature).ID())
 		}
 	}
 	return moved, nil
 }
 
-// observationsOf returns all that a ledger holds in some signatures.
-func (j *Evaluator) observationsOf(ctx context.Context, l *History, signatures []model.ID) ([]model.Observation, error) {
+// observationsOf returns a history's observations that have one of some signatures.
+func (e *Evaluator) observationsOf(ctx context.Context, h *History, signatures []model.ID) ([]model.Observation, error) {
 	var found []model.Observation
 	for at := beginning; len(signatures) > 0; {
-		segment, err := j.segmentAt(ctx, l, at)
+		segment, err := e.segmentAt(ctx, h, at)
 		if err != nil {
 			return nil, err
 		}
@@ -106,7 +107,7 @@ func (j *Evaluator) observationsOf(ctx context.Context, l *History, signatures [
 				found = append(found, observation)
 			}
 		}
-		if at = segment.Until; segment == &l.head {
+		if at = segment.Until; segment == &h.head {
 			break
 		}
 	}

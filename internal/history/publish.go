@@ -7,7 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -17,7 +17,7 @@ type publishedObject struct {
 	digest uint64
 }
 
-// publishedIncident is what is needed to know an incident again after it has grown.
+// publishedIncident is what is needed to recognise an incident after it has grown.
 type publishedIncident struct {
 	id, object           model.ID
 	kind                 model.IncidentType
@@ -25,17 +25,17 @@ type publishedIncident struct {
 	digest               uint64
 }
 
-func (j *Evaluator) publishObjects(w *work) {
-	current := make([]publishedObject, len(w.verdict.Objects))
-	for i, summary := range w.verdict.Objects {
+func (e *Evaluator) publishObjects(w *evaluation) {
+	current := make([]publishedObject, len(w.result.Objects))
+	for i, summary := range w.result.Objects {
 		current[i] = publishedObject{summary.ID, objectDigest(summary)}
 		if !slices.Contains(w.objects, current[i]) {
-			j.Changes.Objects = append(j.Changes.Objects, Object{summary, w.ID()})
+			e.Changes.Objects = append(e.Changes.Objects, Object{summary, w.ID()})
 		}
 	}
 	for _, was := range w.objects {
 		if !slices.ContainsFunc(current, func(is publishedObject) bool { return is.id == was.id }) {
-			j.Changes.GoneObjects = append(j.Changes.GoneObjects, was.id)
+			e.Changes.GoneObjects = append(e.Changes.GoneObjects, was.id)
 		}
 	}
 	w.objects = current
@@ -57,10 +57,10 @@ func objectDigest(o model.ObjectSummary) uint64 {
 }
 
 // publishIncidents gives each finding the id that it had before, if it had one. It works
-// on the whole family, because an incident moves with the lines that join another key.
-func (j *Evaluator) publishIncidents(f *family) error {
+// on the whole group, because an incident moves when its lines join another key.
+func (e *Evaluator) publishIncidents(g *nameGroup) error {
 	var former []publishedIncident
-	for _, w := range f.works {
+	for _, w := range g.keys {
 		w.incidents = slices.DeleteFunc(w.incidents, func(was publishedIncident) bool {
 			replayed := was.retired == 0 || was.retired >= w.replayedFrom
 			if replayed {
@@ -69,14 +69,14 @@ func (j *Evaluator) publishIncidents(f *family) error {
 			return replayed
 		})
 	}
-	// An incident's own object has the first claim on its id.
-	heirs := make([]*detect.Finding, len(former))
+	// A finding on the same object gets the id in preference to one on another.
+	successors := make([]*rules.Finding, len(former))
 	for _, sameObject := range []bool{true, false} {
 		for i, was := range former {
-			if heirs[i] == nil {
-				heirs[i] = f.successor(was, sameObject, func(is *detect.Finding) bool { return is.Type == was.kind && is.ID == 0 })
-				if heirs[i] != nil {
-					heirs[i].ID = was.id
+			if successors[i] == nil {
+				successors[i] = g.successor(was, sameObject, func(is *rules.Finding) bool { return is.Type == was.kind && is.ID == 0 })
+				if successors[i] != nil {
+					successors[i].ID = was.id
 				}
 			}
 		}
@@ -85,22 +85,22 @@ func (j *Evaluator) publishIncidents(f *family) error {
 	for _, was := range former {
 		digests[was.id] = was.digest
 	}
-	for _, w := range f.works {
-		if err := j.publishFindings(w, digests); err != nil {
+	for _, w := range g.keys {
+		if err := e.publishFindings(w, digests); err != nil {
 			return err
 		}
 	}
 	for i, was := range former {
-		if heirs[i] == nil {
-			j.withdraw(f, was)
+		if successors[i] == nil {
+			e.withdraw(g, was)
 		}
 	}
 	return nil
 }
 
-func (j *Evaluator) publishFindings(w *work, digests map[model.ID]uint64) error {
-	for i := range w.verdict.Findings {
-		finding := &w.verdict.Findings[i]
+func (e *Evaluator) publishFindings(w *evaluation, digests map[model.ID]uint64) error {
+	for i := range w.result.Findings {
+		finding := &w.result.Findings[i]
 		if finding.ID == 0 {
 			finding.ID = finding.FirstID()
 		}
@@ -114,13 +114,13 @@ func (j *Evaluator) publishFindings(w *work, digests map[model.ID]uint64) error 
 			first: finding.FirstSeen, last: finding.LastSeen, retired: finding.Retired, digest: digest,
 		})
 		if digests[finding.ID] != digest {
-			j.Changes.Incidents = append(j.Changes.Incidents, changed)
+			e.Changes.Incidents = append(e.Changes.Incidents, changed)
 		}
 	}
 	return nil
 }
 
-func encode(finding *detect.Finding, arrived model.Time) (encoded Incident, err error) {
+func encode(finding *rules.Finding, arrived model.Time) (encoded Incident, err error) {
 	encoded = Incident{Finding: *finding, Arrived: arrived}
 	if encoded.Lines, err = json.Marshal(append([]model.Evidence{}, finding.Evidence...)); err != nil {
 		return Incident{}, err
@@ -130,30 +130,30 @@ func encode(finding *detect.Finding, arrived model.Time) (encoded Incident, err 
 	return encoded, err
 }
 
-// withdraw removes an incident, leading its id to the one that now tells its story, if any does.
-func (j *Evaluator) withdraw(f *family, was publishedIncident) {
-	sameType := func(is *detect.Finding) bool { return is.Type == was.kind }
-	raised := func(is *detect.Finding) bool { return is.Severity > model.SeverityInfo }
+// withdraw removes an incident, and redirects its id to the one that now covers it, if any does.
+func (e *Evaluator) withdraw(g *nameGroup, was publishedIncident) {
+	sameType := func(is *rules.Finding) bool { return is.Type == was.kind }
+	raised := func(is *rules.Finding) bool { return is.Severity > model.SeverityInfo }
 	withdrawal := Withdrawal{ID: was.id}
-	for _, heir := range []*detect.Finding{f.successor(was, true, sameType), f.successor(was, false, sameType), f.successor(was, true, raised)} {
-		if heir != nil && withdrawal.Target == 0 {
-			withdrawal.Target = heir.ID
+	for _, successor := range []*rules.Finding{g.successor(was, true, sameType), g.successor(was, false, sameType), g.successor(was, true, raised)} {
+		if successor != nil && withdrawal.Target == 0 {
+			withdrawal.Target = successor.ID
 		}
 	}
 	if withdrawal.Target != was.id {
-		j.Changes.Withdrawn = append(j.Changes.Withdrawn, withdrawal)
+		e.Changes.Withdrawn = append(e.Changes.Withdrawn, withdrawal)
 	}
 }
 
 // successor finds a finding that covers some of a former incident's time: on the same
-// object or, where that object is no more, on any of the family.
-func (f *family) successor(was publishedIncident, sameObject bool, fits func(*detect.Finding) bool) *detect.Finding {
-	if !sameObject && f.has(was.object) {
+// object or, where that object has been merged away, on any of the group.
+func (g *nameGroup) successor(was publishedIncident, sameObject bool, fits func(*rules.Finding) bool) *rules.Finding {
+	if !sameObject && g.has(was.object) {
 		return nil
 	}
-	for _, w := range f.works {
-		for i := range w.verdict.Findings {
-			is := &w.verdict.Findings[i]
+	for _, w := range g.keys {
+		for i := range w.result.Findings {
+			is := &w.result.Findings[i]
 			if (is.ObjectID == was.object || !sameObject) && is.FirstSeen <= was.last && was.first <= is.LastSeen && fits(is) {
 				return is
 			}
@@ -162,8 +162,8 @@ func (f *family) successor(was publishedIncident, sameObject bool, fits func(*de
 	return nil
 }
 
-func (f *family) has(object model.ID) bool {
-	return slices.ContainsFunc(f.works, func(w *work) bool {
+func (g *nameGroup) has(object model.ID) bool {
+	return slices.ContainsFunc(g.keys, func(w *evaluation) bool {
 		return slices.ContainsFunc(w.objects, func(o publishedObject) bool { return o.id == object })
 	})
 }

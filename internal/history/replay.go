@@ -6,16 +6,17 @@ import (
 	"sort"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/identity"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// replay merges a ledger's arrivals into its segments, and runs the detector from the
+// replay merges a history's arrivals into its segments, and runs the detector from the
 // first segment that changed to the end. It holds one segment at a time.
-func (j *Evaluator) replay(ctx context.Context, w *work) error {
-	w.cast = slices.DeleteFunc(w.cast, func(signature *model.LineSignature) bool { return slices.Contains(w.unjoined, signature.ID()) })
-	roles := detect.Resolve(w.cast, w.homes)
+func (e *Evaluator) replay(ctx context.Context, w *evaluation) error {
+	w.signatures = slices.DeleteFunc(w.signatures, func(signature *model.LineSignature) bool { return slices.Contains(w.unjoined, signature.ID()) })
+	resolution := identity.Resolve(w.signatures, w.namespaces)
 	// A new signature can change what earlier lines are taken to mean.
-	rewind := w.hasSealed() && !roles.Extends(detect.Resolve(w.before, w.homesBefore))
+	rewind := w.hasSealed() && !resolution.Extends(identity.Resolve(w.before, w.namespacesBefore))
 	arrivals := detect.Normalise(w.arrivals)
 
 	var machine *detect.Machine
@@ -26,7 +27,7 @@ func (j *Evaluator) replay(ctx context.Context, w *work) error {
 				at = arrivals[0].Time
 			}
 		}
-		segment, err := j.segmentAt(ctx, w.History, at)
+		segment, err := e.segmentAt(ctx, w.History, at)
 		if err != nil {
 			return err
 		}
@@ -41,44 +42,44 @@ func (j *Evaluator) replay(ctx context.Context, w *work) error {
 		case machine != nil:
 			segment.State, err = machine.Checkpoint()
 		case changed || rewind || isHead:
-			machine = detect.NewMachine(w.Cluster, w.Key, roles, j.Rules, j.Lookup)
+			machine = detect.NewMachine(w.Cluster, w.Key, resolution, e.Rules, e.Lookup)
 			err = Damaged(w.ID(), machine.Restore(segment.State))
-			w.replayedFrom = machine.SetWindow(segment.From, j.Now)
+			w.replayedFrom = machine.SetWindow(segment.From, e.Now)
 		default:
 			continue // These lines are all repeats.
 		}
 		if err != nil {
 			return err
 		}
-		if err := j.feed(ctx, w.History, machine, segment); err != nil {
+		if err := e.feed(ctx, w.History, machine, segment); err != nil {
 			return err
 		}
 		if isHead {
-			w.verdict = machine.Conclude(j.Now, w.Arrived)
+			w.result = machine.Conclude(e.Now, w.Arrived)
 			return nil
 		}
 	}
 }
 
 // segmentAt returns the segment that a time falls in.
-func (j *Evaluator) segmentAt(ctx context.Context, l *History, at model.Time) (*Segment, error) {
-	if at >= l.head.From {
-		return &l.head, nil
+func (e *Evaluator) segmentAt(ctx context.Context, h *History, at model.Time) (*Segment, error) {
+	if at >= h.head.From {
+		return &h.head, nil
 	}
-	segment, err := j.Store.SegmentAt(ctx, l.ID(), at)
+	segment, err := e.Store.SegmentAt(ctx, h.ID(), at)
 	if err == nil && segment == nil {
-		return &l.head, nil
+		return &h.head, nil
 	}
 	return segment, err
 }
 
 // feed runs the detector over a segment, sealing parts of it on the way if it is too long.
-func (j *Evaluator) feed(ctx context.Context, l *History, machine *detect.Machine, segment *Segment) error {
-	isHead := segment == &l.head
-	for cut := segment.cut(isHead, j.Now); cut > 0; cut = segment.cut(isHead, j.Now) {
+func (e *Evaluator) feed(ctx context.Context, h *History, machine *detect.Machine, segment *Segment) error {
+	isHead := segment == &h.head
+	for cut := segment.cut(isHead, e.Now); cut > 0; cut = segment.cut(isHead, e.Now) {
 		rest := segment.Observations[cut:]
 		sealed := &Segment{From: segment.From, Until: rest[0].Time, State: segment.State, Observations: segment.Observations[:cut]}
-		if err := j.seal(ctx, l, machine, sealed); err != nil {
+		if err := e.seal(ctx, h, machine, sealed); err != nil {
 			return err
 		}
 		state, err := machine.Checkpoint()
@@ -91,11 +92,11 @@ func (j *Evaluator) feed(ctx context.Context, l *History, machine *detect.Machin
 		machine.Feed(segment.Observations)
 		return nil
 	}
-	return j.seal(ctx, l, machine, segment)
+	return e.seal(ctx, h, machine, segment)
 }
 
-func (j *Evaluator) seal(ctx context.Context, l *History, machine *detect.Machine, segment *Segment) error {
+func (e *Evaluator) seal(ctx context.Context, h *History, machine *detect.Machine, segment *Segment) error {
 	machine.Feed(segment.Observations)
 	segment.trimText()
-	return j.Store.PutSegment(ctx, l.ID(), segment)
+	return e.Store.PutSegment(ctx, h.ID(), segment)
 }

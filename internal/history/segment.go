@@ -9,20 +9,20 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// The head is rewritten and replayed whenever its key is judged, so it is kept short;
-// a sealed segment costs a row and a checkpoint, so it should not be. In observations:
+// These sizes are in observations. The head is rewritten and replayed whenever its key is
+// evaluated, so it is kept short. A sealed segment costs a row and a checkpoint, so it is long.
 const (
 	busyHead = 512
 	// slowHead is the limit for a head that spans more than slowSpan.
 	slowHead = 128
 	slowSpan = 10 * time.Minute
-	// keptInHead stay behind when the head is sealed, to meet lines that are a little late.
+	// keptInHead stay behind when the head is sealed, so that a slightly late line still lands in it.
 	keptInHead  = 32
 	segmentSize = 4096
 )
 
-// merge adds normalised observations and drops those in some signatures. It reports whether
-// that changed anything that the detector's verdict rests on.
+// merge adds normalised observations and drops those with some signatures. It reports whether
+// that changed anything that the detector's result rests on.
 func (s *Segment) merge(arrivals []model.Observation, dropped []model.ID) (changed bool) {
 	if len(dropped) > 0 {
 		s.Observations = slices.DeleteFunc(s.Observations, func(o model.Observation) bool { return slices.Contains(dropped, o.Signature.ID()) })
@@ -56,8 +56,8 @@ func (s *Segment) cut(isHead bool, now model.Time) int {
 	if wanted == 0 {
 		return 0
 	}
-	// Lines of one instant are ordered together, so they stay together. Lines from the
-	// future stay in the head, where those of the present are going to land.
+	// Lines with one time stamp are sorted together, so they are never split. Lines dated in
+	// the future stay in the head, since new lines will be merged in before them.
 	present := sort.Search(len(all), func(i int) bool { return all[i].Time > now })
 	if len(all) > 2*segmentSize {
 		present = len(all) // A whole log is ahead, and the head must not grow with it.
@@ -76,7 +76,7 @@ func (s *Segment) cut(isHead bool, now model.Time) int {
 	return cut
 }
 
-// trimText keeps the raw text of only the first and the last line in each signature.
+// trimText keeps the raw text of only the first and the last line of each signature.
 func (s *Segment) trimText() {
 	type ends struct{ first, last int }
 	bySignature := map[model.ID]ends{}

@@ -3,15 +3,15 @@ package history
 import (
 	"slices"
 
-	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// Timeline charts one of the ledger's objects since a time. Sealed holds the latest
-// sealed segments, oldest first and with none left out up to the head.
-func (l *History) Timeline(object model.ID, sealed []*Segment, rules *detect.Rules, from, now model.Time) (model.Timeline, error) {
-	segments := append(slices.Clone(sealed), &l.head)
-	machine, _, err := l.resume(segments[0], rules, now)
+// Timeline charts one of the history's objects since a time. Sealed holds the latest
+// sealed segments, oldest first, with no gap before the head.
+func (h *History) Timeline(object model.ID, sealed []*Segment, config *rules.Config, from, now model.Time) (model.Timeline, error) {
+	segments := append(slices.Clone(sealed), &h.head)
+	machine, _, err := h.resume(segments[0], config, now)
 	if err != nil {
 		return model.Timeline{}, err
 	}

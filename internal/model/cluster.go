@@ -114,6 +114,36 @@ func (s *Snapshot) Latest() (latest Time) {
 	return latest
 }
 
+// StatusGeneration is the latest generation that any part of status is about, or zero.
+func (s *Snapshot) StatusGeneration() int64 {
+	observed := s.ObservedGeneration
+	for _, c := range s.Conditions {
+		observed = max(observed, c.ObservedGeneration)
+	}
+	return observed
+}
+
+// StatusIsBehind reports whether status says that it is about an earlier spec.
+func (s *Snapshot) StatusIsBehind() bool {
+	observed := s.StatusGeneration()
+	return observed > 0 && observed < s.Generation
+}
+
+// LastStatusWrite is the latest write to the status subresource that managedFields shows.
+func (s *Snapshot) LastStatusWrite() Time { return s.lastWrite(true) }
+
+// LastSpecWrite is the latest write to anything but status that managedFields shows.
+func (s *Snapshot) LastSpecWrite() Time { return s.lastWrite(false) }
+
+func (s *Snapshot) lastWrite(status bool) (last Time) {
+	for _, manager := range s.Managers {
+		if manager.Status == status {
+			last = max(last, manager.Time)
+		}
+	}
+	return last
+}
+
 // ClusterFacts is what audit events and snapshots showed of an object that matters to others.
 type ClusterFacts struct {
 	// Created is when it was made, where that was seen.

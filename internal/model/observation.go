@@ -51,7 +51,7 @@ func (a Action) String() string {
 	if int(a) < len(actionNames) {
 		return actionNames[a]
 	}
-	return "event-" + strconv.Itoa(int(a))
+	return "action-" + strconv.Itoa(int(a))
 }
 
 // Fails reports whether the action marks its pass as failed.
@@ -139,6 +139,11 @@ type Observation struct {
 	Text string
 	// Detail is set for conflicts, failures, audit events and snapshots.
 	Detail *Detail
+}
+
+// Evidence returns the observation's raw line.
+func (o *Observation) Evidence() Evidence {
+	return Evidence{Time: o.Time, Source: o.Source.Label(), Text: o.Text}
 }
 
 // TextSampling is how many ordinary pass lines there are for each that keeps its text.

@@ -28,6 +28,14 @@ func (t Time) Add(d time.Duration) Time { return t + Time(d) }
 // Sub returns t-earlier.
 func (t Time) Sub(earlier Time) time.Duration { return time.Duration(t - earlier) }
 
+// Sooner returns the earlier of two deadlines, where zero is no deadline.
+func Sooner(a, b Time) Time {
+	if a == 0 || b != 0 && b < a {
+		return b
+	}
+	return a
+}
+
 // MarshalJSON gives RFC 3339 in UTC, or null for a time with no date.
 func (t Time) MarshalJSON() ([]byte, error) {
 	if !t.Dated() {

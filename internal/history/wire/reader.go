@@ -141,19 +141,19 @@ func referred[T any](r *Reader, known *[]T, read func() T) T {
 
 // shared reads what [Writer.sized] wrote, decoding it only the first time that it is met.
 func shared[T any](r *Reader, known map[string]T, read func(*Reader) T) T {
-	var spelt []byte
+	var encoded []byte
 	if size := r.take(4); size != nil {
-		spelt = r.take(int(binary.LittleEndian.Uint32(size)))
+		encoded = r.take(int(binary.LittleEndian.Uint32(size)))
 	}
-	if value, found := known[string(spelt)]; found {
+	if value, found := known[string(encoded)]; found {
 		return value
 	}
-	inner := Reader{version: r.version, rest: spelt}
+	inner := Reader{version: r.version, rest: encoded}
 	value := read(&inner)
 	if inner.err != nil {
 		r.fail()
 	} else {
-		known[string(spelt)] = value
+		known[string(encoded)] = value
 	}
 	return value
 }

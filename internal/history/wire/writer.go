@@ -1,7 +1,7 @@
 // Package wire is the compact form in which observations are stored.
 //
 // A blob is its version and then an S2 block, read in the order that it was written. Signatures,
-// sources and long strings are spelt out where they first occur and numbered from there
+// sources and long strings are written in full where they first occur and numbered from there
 // on. Blobs outlive releases: see [Version] before changing the layout.
 package wire
 
@@ -84,7 +84,7 @@ func (w *Writer) text(s string) {
 	}
 }
 
-// refer writes a value's number, and reports whether it is new and must now be spelt out.
+// refer writes a value's number, and reports whether it is new and must now be written in full.
 func refer[T comparable](w *Writer, numbers map[T]uint64, value T) (isNew bool) {
 	number, found := numbers[value]
 	if !found {

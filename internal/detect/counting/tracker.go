@@ -1,0 +1,124 @@
+// Package counting tells how many passes and conflicts an object's lines stand for, and how
+// each pass ended. One pass logs many lines, and one rejected write is often logged several
+// times and audited too.
+//
+// Its types are part of the detector's checkpoint, so their cbor keys must stay.
+package counting
+
+import (
+	"slices"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const (
+	// maxStreams is how many of a controller's pods are told apart at once.
+	maxStreams = 4
+	// maxImages is how many of the latest images are remembered.
+	maxImages = 8
+)
+
+// Listener is told what a [Tracker] makes of the lines.
+type Listener interface {
+	// PassBegan is called for a pass's first line. Alternated tells that its pod has run
+	// passes before, and that another pod ran the previous one.
+	PassBegan(line *model.Observation, alternated bool)
+	// LineKept is called for each line that has its raw text.
+	LineKept(line *model.Observation)
+	// PassRejected is called once for a pass that lost a write to a conflict.
+	PassRejected(line *model.Observation)
+	// PassFailed is called for each line that tells of a failure other than a conflict.
+	// The pass is nil if the line belongs to none that is still current.
+	PassFailed(pass *Pass, line *model.Observation)
+	// PassSucceeded is called once a pass is over, unless it or a later one has failed.
+	PassSucceeded(pass *Pass)
+}
+
+// Options tie a [Tracker] to its object.
+type Options struct {
+	Key model.Key
+	// MaxGap is the longest time between two failures of one [Streak].
+	MaxGap   time.Duration
+	Listener Listener
+}
+
+// Tracker follows one controller's passes on one object.
+type Tracker struct {
+	// Workload and LastSource began the latest pass.
+	Workload   model.Workload `cbor:"Workload"`
+	LastSource model.ID       `cbor:"LastSource"`
+	// Counted leaves out the passes without ids, which Streams hold. See [Tracker.Counts].
+	Counted model.Counts `cbor:"Counts"`
+	// Streams are ordered by when they last began a pass.
+	Streams []*stream `cbor:"Streams"`
+	PassIDs passIDs   `cbor:"Recent"`
+	// Images are the latest that passes ran in.
+	Images   []model.ImageRun `cbor:"Images,omitempty"`
+	Outcomes Outcomes         `cbor:"Record"`
+
+	options Options
+}
+
+// stream is the lines of one source, which runs one pass at a time for an object.
+type stream struct {
+	Source  model.ID     `cbor:"Source"`
+	HasIDs  bool         `cbor:"HasIDs"`
+	Phrases phraseCounts `cbor:"Tallies,omitempty"`
+	Current Pass         `cbor:"Current"`
+	// HasRun tells that the source has begun a pass.
+	HasRun bool `cbor:"Began"`
+}
+
+// Configure must be called on a new or decoded Tracker before it takes lines.
+func (t *Tracker) Configure(options Options) { t.options = options }
+
+// Counts returns the totals so far.
+func (t *Tracker) Counts() model.Counts {
+	counts := t.Counted
+	for _, s := range t.Streams {
+		counts.Reconciles += s.Phrases.passes()
+	}
+	counts.Failures = min(counts.Failures, counts.Reconciles)
+	return counts
+}
+
+func (t *Tracker) stream(source model.ID) *stream {
+	for i := len(t.Streams) - 1; i >= 0; i-- {
+		if t.Streams[i].Source == source {
+			return t.Streams[i]
+		}
+	}
+	if len(t.Streams) >= maxStreams {
+		t.Counted.Reconciles += t.Streams[0].Phrases.passes()
+		t.Streams = slices.Delete(t.Streams, 0, 1)
+	}
+	added := &stream{Source: source}
+	t.Streams = append(t.Streams, added)
+	return added
+}
+
+// switchTo notes that a stream began a pass, and reports whether it is back after another
+// pod's turn. A rolling restart hands over once, while replicas with no leader alternate.
+func (t *Tracker) switchTo(s *stream) (alternated bool) {
+	if t.LastSource == s.Source {
+		return false
+	}
+	alternated = s.HasRun
+	s.HasRun, t.LastSource = true, s.Source
+	t.Streams = append(slices.DeleteFunc(t.Streams, func(other *stream) bool { return other == s }), s)
+	return alternated
+}
+
+func (t *Tracker) countForImage(image string, at model.Time) {
+	if image == "" {
+		return
+	}
+	index := slices.IndexFunc(t.Images, func(run model.ImageRun) bool { return run.Image == image })
+	if index < 0 {
+		t.Images = append(slices.Delete(t.Images, 0, max(0, len(t.Images)-maxImages+1)), model.ImageRun{Image: image, FirstSeen: at})
+		index = len(t.Images) - 1
+	}
+	t.Images[index].Passes++
+	t.Images[index].LastSeen = at
+}

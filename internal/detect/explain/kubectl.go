@@ -1,0 +1,33 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// Kubectl gives a command on an object that is safe to paste into a shell. Names come from
+// logs, so a part that is no Kubernetes name is replaced by a placeholder.
+func Kubectl(verb string, o model.Object, flags string) string {
+	kind := strings.ToLower(o.Label())
+	if o.Resource != "" {
+		kind = string(o.Resource)
+	}
+	if kind != "" && o.Group.Value != "" {
+		kind += "." + o.Group.Value
+	}
+	target := safeName(kind, "KIND") + " " + safeName(o.Name, "NAME")
+	if o.Namespace.Value != "" || !o.Namespace.Known {
+		target += " -n " + safeName(o.Namespace.Value, "NAMESPACE")
+	}
+	return strings.TrimSpace(fmt.Sprintf("kubectl %s %s %s", verb, target, flags))
+}
+
+func safeName(name, placeholder string) string {
+	unsafe := func(r rune) bool { return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789.-_:", r) }
+	if name == "" || name[0] == '-' || strings.ContainsFunc(strings.ToLower(name), unsafe) {
+		return placeholder
+	}
+	return name
+}

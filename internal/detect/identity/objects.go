@@ -1,0 +1,161 @@
+package identity
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/loopwatch/loopwatch/internal/kube"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const noObject = -1
+
+// resolveObjects groups the signatures of one key into objects. A Widget and its ConfigMap
+// may share a name, while "Widget", "widgets" and no type at all may be one object.
+func (r *Resolution) resolveObjects() {
+	for i := range r.Targets {
+		r.Targets[i].Object = noObject
+	}
+	// Types with a group go first, so that one without cannot merge two groups into one object.
+	for _, withGroup := range []bool{true, false} {
+		for i, signature := range r.Signatures {
+			if signature.Type.Named() && signature.Type.Group.Known == withGroup {
+				r.Targets[i].Object = r.objectOfType(signature.Type)
+			}
+		}
+	}
+	typed, untyped := len(r.Types), noObject
+	for i, signature := range r.Signatures {
+		if signature.Type.Named() {
+			continue
+		}
+		if r.Targets[i].Object = r.likeliestObject(signature, typed); r.Targets[i].Object == noObject {
+			r.Targets[i].Object, untyped = typed, typed
+		}
+	}
+	if untyped != noObject {
+		r.Types = append(r.Types, model.Type{})
+	}
+	for object := range r.Types {
+		r.applyKindHint(object)
+	}
+}
+
+func (r *Resolution) objectOfType(stated model.Type) int {
+	for i := range r.Types {
+		if known := &r.Types[i]; kube.SameType(*known, stated) {
+			// Of two spellings, the one with capitals sorts first and is the kind's own.
+			if known.Kind == "" || stated.Kind != "" && stated.Kind < known.Kind {
+				known.Kind = stated.Kind
+			}
+			known.Resource = cmp.Or(known.Resource, stated.Resource)
+			return i
+		}
+	}
+	r.Types = append(r.Types, stated)
+	return len(r.Types) - 1
+}
+
+// likeliestObject picks the typed object that a line with no type is about, if one
+// stands out.
+func (r *Resolution) likeliestObject(signature *model.LineSignature, typed int) int {
+	best, bestRank := noObject, 0
+	for object := range typed {
+		rank := 0
+		for j, other := range r.Signatures {
+			if other.Type.Named() && r.Targets[j].Object == object {
+				rank = max(rank, typeEvidence(signature, other, r.Types[object]))
+			}
+		}
+		if rank > bestRank {
+			best, bestRank = object, rank
+		} else if rank == bestRank {
+			best = noObject
+		}
+	}
+	return best
+}
+
+// typeEvidence ranks how strongly other, which is about an object of type t, suggests that
+// signature is about that object too. Zero is not at all.
+func typeEvidence(signature, other *model.LineSignature, t model.Type) int {
+	reconciled := other.Action != model.ActionConflict && !other.Action.FromCluster() && other.Operator == signature.Operator
+	_, builtin := kube.BuiltinOf(t)
+	switch {
+	case reconciled && signature.Controller != "" && signature.Controller == other.Controller:
+		return 5
+	case namesType(signature.Controller, t) || namesType(signature.Logger, t) || !builtin && namesType(signature.KindHint, t):
+		return 4
+	case signature.Controller != "" && other.Controller != "" && signature.Controller != other.Controller:
+		return 0
+	case reconciled && !builtin:
+		return 3
+	case reconciled:
+		return 2
+	case !builtin && (other.Operator == signature.Operator || other.Action.FromCluster()):
+		// A built-in of the same name is more often a child than the object itself.
+		return 1
+	}
+	return 0
+}
+
+// applyKindHint gives an object with no stated kind the one that its lines suggest, if they agree.
+func (r *Resolution) applyKindHint(object int) {
+	t := &r.Types[object]
+	if t.Kind != "" {
+		return
+	}
+	var hints []string
+	hasStart := r.hasAction(object, model.ActionStart)
+	for i, signature := range r.Signatures {
+		subStep := signature.Action == model.ActionMaybeStart && hasStart
+		fits := t.Resource == "" || kube.IsResourceOf(string(t.Resource), signature.KindHint)
+		if r.Targets[i].Object == object && signature.KindHint != "" && !subStep && fits && !slices.Contains(hints, signature.KindHint) {
+			hints = append(hints, signature.KindHint)
+		}
+	}
+	if len(hints) > 1 {
+		hints = slices.DeleteFunc(hints, kube.IsBuiltinKind)
+	}
+	if len(hints) == 1 {
+		t.Kind = model.OrNull(hints[0])
+	}
+}
+
+func (r *Resolution) hasAction(object int, action model.Action) bool {
+	for i, signature := range r.Signatures {
+		if r.Targets[i].Object == object && signature.Action == action {
+			return true
+		}
+	}
+	return false
+}
+
+// namesType reports whether a controller's or logger's name, such as "managed/blob-vault"
+// or "BlobVaultReconciler", spells the type in some run of its words.
+func namesType(name string, t model.Type) bool {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words = words[:min(len(words), 12)]
+	for from := range words {
+		for to := from + 1; to <= len(words); to++ {
+			run := strings.Join(words[from:to], "")
+			run = strings.TrimSuffix(strings.TrimSuffix(run, "controller"), "reconciler")
+			if run != "" && (kube.SameType(model.Type{Kind: model.OrNull(run)}, t) || kube.SameType(model.Type{Resource: model.OrNull(run)}, t)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// ObjectID identifies an object. It changes when later lines first state the kind or the group.
+func ObjectID(object model.Object) model.ID {
+	scope := "unknown"
+	if object.Namespace.Known {
+		scope = "stated"
+	}
+	return model.NewID("object", object.Cluster, scope, object.Namespace.Value, object.Name,
+		strings.ToLower(object.Label()), object.Group.Value)
+}

@@ -1,0 +1,37 @@
+package detect
+
+import "github.com/loopwatch/loopwatch/internal/model"
+
+// memoryLookup is the [rules.ClusterLookup] for evidence that is all in memory.
+type memoryLookup struct {
+	lastLines map[model.Workload]model.Time
+	named     map[model.Key][]model.ObjectSummary
+	rewritten []model.ObjectSummary
+}
+
+func (m *memoryLookup) LastLine(workload model.Workload) model.Time { return m.lastLines[workload] }
+func (m *memoryLookup) Named(key model.Key) []model.ObjectSummary   { return m.named[key] }
+func (m *memoryLookup) Rewritten() []model.ObjectSummary            { return m.rewritten }
+
+func newMemoryLookup(batches []model.Batch) *memoryLookup {
+	m := &memoryLookup{lastLines: map[model.Workload]model.Time{}, named: map[model.Key][]model.ObjectSummary{}}
+	for _, batch := range batches {
+		for _, stats := range batch.Sources {
+			workload := stats.Source.Workload()
+			m.lastLines[workload] = max(m.lastLines[workload], stats.LastLine)
+		}
+	}
+	return m
+}
+
+func (m *memoryLookup) add(objects []model.ObjectSummary) {
+	for _, object := range objects {
+		if object.ClusterFacts == nil {
+			continue
+		}
+		m.named[object.Key] = append(m.named[object.Key], object)
+		if object.ClusterFacts.Burst != nil {
+			m.rewritten = append(m.rewritten, object)
+		}
+	}
+}

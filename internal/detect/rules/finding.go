@@ -1,0 +1,104 @@
+package rules
+
+import (
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/detect/explain"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/wording"
+)
+
+// stillLogging is how long an operator must have gone on logging after an incident's last
+// line to show that the trouble stopped, and not the log.
+const stillLogging = 30 * time.Second
+
+// Finding is an incident that has no id and no problem yet, with what is needed to track it.
+type Finding struct {
+	model.Incident
+	// Wording is the error without its variable parts, where that tells problems apart.
+	Wording string
+	// Retired is the time of the observation after which nothing could change the
+	// incident, or zero while something can.
+	Retired model.Time
+	// Provisional tells that new evidence about other objects could change the finding.
+	Provisional bool
+}
+
+// FirstID is the id that an incident is given when it is first found.
+func (f *Finding) FirstID() model.ID {
+	return model.NewID("incident", f.ObjectID.String(), string(f.Type), model.ID(f.FirstSeen).String())
+}
+
+// ProblemGroup is shared by the incidents that are one problem, unless their sites differ.
+func (f *Finding) ProblemGroup() model.ID {
+	return model.NewID("problem", f.Object.Cluster, string(f.Operator), string(f.Controller),
+		string(f.Type), string(f.Cause), f.Wording)
+}
+
+// HarmfulImages are the images that count against a finding's problem. A harmless race
+// in a new image is no sign that the problem goes on.
+func (f *Finding) HarmfulImages() []string {
+	if f.Severity <= model.SeverityInfo {
+		return nil
+	}
+	return f.Images
+}
+
+// report is what a rule's explain hook reads and fills in. The fields of [model.Incident]
+// are its own, and those that the candidate knows are already set.
+type report struct {
+	explain.Draft
+	finding   *Finding
+	object    *Object
+	candidate *candidate
+	lookup    ClusterLookup
+}
+
+// groupBy makes one problem of a controller's incidents whose text differs only in its
+// variable parts. Without it they are grouped by their site. The text is part of the
+// problem's id, which mutes belong to, so a released rule must keep passing the same one.
+func (r report) groupBy(text string) {
+	r.finding.Wording = wording.Of(text, r.Object.Name, r.Object.Namespace.Value)
+	if r.Operator == "" && r.Controller == "" {
+		r.finding.Wording = r.Object.Label() + ": " + r.finding.Wording
+	}
+}
+
+// kubectl gives a command on the incident's object.
+func (r report) kubectl(verb, flags string) string { return explain.Kubectl(verb, r.Object, flags) }
+
+// finding turns a candidate into an incident, and reports whether it is one.
+func (o *Object) finding(c *candidate, lookup ClusterLookup) (Finding, bool) {
+	if c.pending() || o.suppressedBy(c) != nil || c.rule.hooks.isReportedElsewhere(o, c) || o.config.ignores(o.identity, c.Controller) {
+		return Finding{}, false
+	}
+	f := Finding{Incident: model.Incident{
+		Type: c.Type, Cause: CauseUnknown, State: model.StateOpen, Object: o.identity, ObjectID: o.ID(),
+		Operator: model.OrNull(c.Controller.Operator), OperatorNamespace: model.OrNull(c.Workload.Namespace),
+		Controller: model.OrNull(c.Controller.Controller),
+		FirstSeen:  c.First, LastSeen: c.Last, Count: c.Count, PerMinute: c.perMinute(),
+		Site: model.OrNull(c.Site), Error: model.OrNull(c.Error),
+		Writers: []string{}, Images: append([]string{}, c.Images...), Evidence: c.Evidence,
+		Observed: []string{}, Inferred: []string{}, Missing: []string{},
+	}}
+	f.Severity, f.CurrentSeverity = o.severities(c)
+	if c.Ended {
+		f.State, f.Ending, f.EndedAt = model.StateResolved, model.EndedSilent, c.EndsAt
+		if c.Recovered || !c.Untimed && !c.rule.IsState && lookup.LastLine(c.Workload).Sub(c.Last) >= stillLogging {
+			f.Ending = model.EndedRecovered
+		}
+	}
+	c.rule.hooks.explain(report{explain.Draft{Incident: &f.Incident}, &f, o, c, lookup})
+	// The operator may yet turn out to have gone on logging.
+	f.Provisional = f.Provisional || f.Ending == model.EndedSilent && f.LastSeen.Dated() && !c.rule.IsState
+	return f, true
+}
+
+// perMinute gives a rate, to one decimal, only over a span that is long enough to have one.
+func (c *candidate) perMinute() *float64 {
+	span := c.Last.Sub(c.First)
+	if c.Untimed || c.rule.IsState || c.Count < 3 || span < 10*time.Second {
+		return nil
+	}
+	return new(float64(int64(float64(c.Count-1)/span.Minutes()*10+0.5)) / 10)
+}

@@ -1,0 +1,26 @@
+package rules
+
+import "github.com/loopwatch/loopwatch/internal/model"
+
+// ClusterLookup tells what is known beyond the key being evaluated. Only explanations and
+// endings use it. Stored state never depends on it, so a replay gives the same state.
+type ClusterLookup interface {
+	// LastLine is the latest time on any line from a workload, or zero.
+	LastLine(model.Workload) model.Time
+	// Named returns the objects of a key that an audit event or a snapshot has shown.
+	Named(model.Key) []model.ObjectSummary
+	// Rewritten returns the objects that have had a burst of writes.
+	Rewritten() []model.ObjectSummary
+}
+
+// NoLookup knows nothing beyond the key.
+type NoLookup struct{}
+
+// LastLine implements [ClusterLookup].
+func (NoLookup) LastLine(model.Workload) model.Time { return 0 }
+
+// Named implements [ClusterLookup].
+func (NoLookup) Named(model.Key) []model.ObjectSummary { return nil }
+
+// Rewritten implements [ClusterLookup].
+func (NoLookup) Rewritten() []model.ObjectSummary { return nil }

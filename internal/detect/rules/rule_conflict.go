@@ -1,0 +1,355 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/detect/explain"
+	"github.com/loopwatch/loopwatch/internal/detect/identity"
+	"github.com/loopwatch/loopwatch/internal/kube"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/format"
+)
+
+// A conflict is writes that the API server rejects for a stale resourceVersion. A few are
+// harmless and stay at info.
+const (
+	TypeConflict model.IncidentType = "conflict"
+
+	CauseStaleCache       model.Cause = "stale-cache"
+	CauseDuplicateReplica model.Cause = "duplicate-replica"
+)
+
+var conflictRule = Rule{
+	Type: TypeConflict, Noun: "lasting conflict", Unit: "conflict",
+	Causes:     []model.Cause{CauseStaleCache, CauseCompetingWriter, CauseDuplicateReplica},
+	suppresses: []model.IncidentType{TypeHotLoop},
+	hooks:      conflictHooks{},
+}
+
+// ConflictThresholds tell lasting conflicts from the races that every operator has.
+type ConflictThresholds struct {
+	// A warning is conflicts in Minutes of the minutes in Window, or Burst of them in Window.
+	Window  time.Duration `yaml:"window"`
+	Minutes int           `yaml:"minutes"`
+	Burst   int           `yaml:"burst"`
+	// Quiet is how long without a conflict ends the incident.
+	Quiet    time.Duration `yaml:"quiet"`
+	Critical Load          `yaml:"critical"`
+}
+
+const (
+	// conflictSlot is the step by which the window moves.
+	conflictSlot = 10 * time.Second
+	// With fewer conflicts than one in this many passes, a hot loop is their cause and not their effect.
+	passesPerConflict = 10
+)
+
+type conflictState struct {
+	// Slots counts the conflicts in the window. They are numbered from the incident's start.
+	Slots []slotCount `cbor:"Slots"`
+	Load  loadMeter   `cbor:"Load"`
+	// Parties are the controllers that logged a lost write, or a pass, during the incident.
+	Parties []party `cbor:"Parties"`
+	// Parent is the object being reconciled, where that is not the one that was written.
+	Parent *model.Object `cbor:"Parent,omitempty"`
+	// Audited are the writers that the audit log shows losing or winning.
+	Audited writerCounts `cbor:"Audited,omitempty"`
+	// These count the audited rejections by whose write won.
+	LostToSelf    int64 `cbor:"ToSelf,omitempty"`
+	LostToReplica int64 `cbor:"ToReplica,omitempty"`
+	LostToOther   int64 `cbor:"ToOther,omitempty"`
+}
+
+type slotCount struct {
+	_               struct{} `cbor:",toarray"`
+	Slot, Conflicts int64
+}
+
+// party is what one controller logged during a conflict.
+type party struct {
+	Controller identity.ControllerID `cbor:"Actor"`
+	// Pods are the latest two that it ran in.
+	Pods   []string `cbor:"Pods"`
+	Lost   int64    `cbor:"Lost"`
+	Passes int64    `cbor:"Passes"`
+	// Alternations counts the passes at which a pod took the object back from another.
+	Alternations int64 `cbor:"Turns"`
+}
+
+func (s *conflictState) party(c *Controller, source *model.Source) *party {
+	at := slices.IndexFunc(s.Parties, func(p party) bool { return p.Controller == c.ID })
+	if at < 0 {
+		if len(s.Parties) == maxWriters {
+			return &party{}
+		}
+		at, s.Parties = len(s.Parties), append(s.Parties, party{Controller: c.ID})
+	}
+	p := &s.Parties[at]
+	if pod := source.Label(); !slices.Contains(p.Pods, pod) {
+		p.Pods = append(p.Pods[max(0, len(p.Pods)-1):], pod)
+	}
+	return p
+}
+
+// addToWindow adds a conflict in a slot. It returns the conflicts in the last width slots,
+// and the number of minutes that had any.
+func (s *conflictState) addToWindow(slot, width int64) (conflicts, minutes int) {
+	const slotsPerMinute = int64(time.Minute / conflictSlot)
+	s.Slots = slices.DeleteFunc(s.Slots, func(old slotCount) bool { return old.Slot <= slot-width })
+	if n := len(s.Slots); n == 0 || s.Slots[n-1].Slot != slot {
+		s.Slots = append(s.Slots, slotCount{Slot: slot})
+	}
+	s.Slots[len(s.Slots)-1].Conflicts++
+	// The minute that the window has half left does not count.
+	lastMinute := (slot - width) / slotsPerMinute
+	if slot < width {
+		lastMinute = -1
+	}
+	for _, count := range s.Slots {
+		conflicts += int(count.Conflicts)
+		if minute := count.Slot / slotsPerMinute; minute > lastMinute {
+			minutes, lastMinute = minutes+1, minute
+		}
+	}
+	return conflicts, minutes
+}
+
+type conflictHooks struct{ noHooks }
+
+func (conflictHooks) setDefaults(t *Thresholds) {
+	t.Conflict = ConflictThresholds{
+		Window: 5 * time.Minute, Minutes: 4, Burst: 100, Quiet: 5 * time.Minute,
+		Critical: Load{PerMinute: 60, For: 10 * time.Minute},
+	}
+}
+
+func (conflictHooks) requirements(t *Thresholds) []requirement {
+	c := t.Conflict
+	return []requirement{
+		// The upper bound limits the slots that are stored per object.
+		{"conflict.window", "must be from 1m to 1h", c.Window >= time.Minute && c.Window <= time.Hour},
+		{"conflict.minutes", "must be from 1 to the minutes in conflict.window", c.Minutes >= 1 && c.Minutes <= int(c.Window/time.Minute)},
+		positive("conflict.burst", c.Burst),
+		positive("conflict.quiet", c.Quiet),
+		positive("conflict.critical.per_minute", c.Critical.PerMinute),
+		positive("conflict.critical.for", c.Critical.For),
+	}
+}
+
+func (conflictHooks) onConflict(c *Controller, line *model.Observation, echo, audited bool) {
+	conflict := c.object.ongoing(TypeConflict)
+	if conflict != nil {
+		conflict.confirmController(c.ID, line.Source)
+	}
+	if c.ignored || conflict == nil && echo {
+		return
+	}
+	if conflict == nil {
+		conflict = c.open(TypeConflict, line.Time, line.Source)
+		conflict.Conflict, conflict.Error = &conflictState{}, line.Detail.Error
+	}
+	conflict.addEvidence(line)
+	if c.ID == conflict.Controller && conflict.Site == "" {
+		conflict.Site = line.Detail.Site
+	}
+	if parent := line.Detail.Parent; parent != nil && conflict.Conflict.Parent == nil && !c.object.is(*parent) {
+		conflict.Conflict.Parent = parent
+	}
+	if echo {
+		return
+	}
+	conflict.Conflict.party(c, line.Source).Lost++
+	if !audited || conflict.Count == 0 {
+		c.object.countConflict(conflict, line)
+	}
+}
+
+func (conflictHooks) onRejection(c *Controller, write *model.Observation, logged bool) {
+	conflict, rejected := c.object.ongoing(TypeConflict), write.Detail.Write
+	if c.ignored || conflict == nil && logged {
+		return
+	}
+	if conflict == nil {
+		conflict = c.open(TypeConflict, write.Time, write.Source)
+		conflict.Conflict, conflict.Error, conflict.Workload, conflict.Guessed = &conflictState{}, write.Detail.Error, rejected.Workload(), true
+	}
+	state := conflict.Conflict
+	state.Audited.of(rejected.Writer).Lost++
+	if winner := c.object.winner(rejected, write.Time); winner != nil {
+		switch relationOf(rejected.Writer, winner.Writer) {
+		case sameWriter:
+			state.LostToSelf++
+		case otherReplica:
+			state.LostToReplica++
+			state.Audited.of(winner.Writer).Won++
+		default:
+			state.LostToOther++
+			state.Audited.of(winner.Writer).Won++
+		}
+	}
+	conflict.addEvidence(write)
+	if !logged {
+		c.object.countConflict(conflict, write)
+	}
+}
+
+func (o *Object) countConflict(conflict *candidate, observation *model.Observation) {
+	at, limits := observation.Time, &o.config.thresholdsFor(conflict.Controller.Controller).Conflict
+	conflict.Count++
+	conflict.Recovered = false
+	severity := model.SeverityInfo
+	if observation.Signature.Precision == model.PrecisionNone {
+		conflict.Untimed = true
+	} else {
+		conflicts, minutes := conflict.Conflict.addToWindow(int64(at.Sub(conflict.First)/conflictSlot), int64(limits.Window/conflictSlot))
+		// A warning holds until it has fallen to half its thresholds, so that it does not flap.
+		holds := conflict.Current >= model.SeverityWarning && (2*minutes > limits.Minutes || 2*conflicts > limits.Burst)
+		if conflict.Conflict.Load.add(at, limits.Critical) {
+			severity = model.SeverityCritical
+		} else if minutes >= limits.Minutes || conflicts >= limits.Burst || holds {
+			severity = model.SeverityWarning
+		}
+	}
+	conflict.extend(at, limits.Quiet, severity)
+}
+
+// onPass takes a loser's next pass as a recovery, until that is rejected too.
+func (conflictHooks) onPass(c *Controller, line *model.Observation, alternated bool) {
+	conflict := c.object.ongoing(TypeConflict)
+	if c.ignored || conflict == nil {
+		return
+	}
+	p := conflict.Conflict.party(c, line.Source)
+	if p.Passes++; alternated {
+		p.Alternations++
+	}
+	conflict.Recovered = conflict.Recovered || p.Lost > 0
+}
+
+// onWrite takes a loser's next successful write as a recovery.
+func (conflictHooks) onWrite(o *Object, write *model.Observation) {
+	hasLost := func(w writerCount) bool { return w.Writer == write.Detail.Write.Writer && w.Lost > 0 }
+	if conflict := o.ongoing(TypeConflict); conflict != nil && slices.ContainsFunc(conflict.Conflict.Audited, hasLost) {
+		conflict.Recovered = true
+	}
+}
+
+func (conflictHooks) accountsFor(o *Object, conflict, hotLoop *candidate) bool {
+	return hotLoop.within(conflict) && o.conflictsCauseLoop(conflict, hotLoop)
+}
+
+// isHarmless is true where races are by design, and for a hot loop that loses to its own writes.
+func (conflictHooks) isHarmless(o *Object, conflict *candidate) bool {
+	return kube.IsContended(o.identity.Type) || slices.ContainsFunc(o.Candidates, func(loop *candidate) bool {
+		return loop.Type == TypeHotLoop && conflict.within(loop) && !o.conflictsCauseLoop(conflict, loop)
+	})
+}
+
+func (o *Object) conflictsCauseLoop(conflict, hotLoop *candidate) bool {
+	if conflict.Highest < model.SeverityWarning || kube.IsContended(o.identity.Type) {
+		return false
+	}
+	switch diagnoseConflict(conflict).cause {
+	case CauseCompetingWriter, CauseDuplicateReplica:
+		return true
+	case CauseStaleCache:
+		return false
+	default:
+		return conflict.Count*passesPerConflict >= hotLoop.Count
+	}
+}
+
+func (conflictHooks) explain(r report) {
+	conflict, d := r.candidate, diagnoseConflict(r.candidate)
+	r.Cause, r.Writers = d.cause, append(r.Writers, d.writers...)
+	if parent := conflict.Conflict.Parent; parent != nil {
+		r.Related = &model.Object{Cluster: r.Object.Cluster, Type: parent.Type, Key: parent.Key}
+	}
+	observeRejections(r)
+	if d.inference != "" {
+		r.Infer(d.inference)
+	}
+	if len(conflict.Conflict.Audited) == 0 {
+		r.Need("The API server's audit log would name the write that won.")
+	}
+	if r.Severity > model.SeverityInfo && conflict.Flip == nil && (d.cause == CauseCompetingWriter || d.cause == CauseUnknown) {
+		r.Need("A watch on the object (loopwatch-ingest --watch) would name the field that is fought over.")
+	}
+
+	lost := fmt.Sprintf("%s to %s rejected%s", format.Plural(conflict.Count, "write"), r.Object, r.Pace())
+	harmless := r.Severity == model.SeverityInfo
+	switch d.cause {
+	case CauseCompetingWriter:
+		r.Summary = fmt.Sprintf("%s: %s.", lost, r.whoCompetes())
+		r.Advice = "Decide which of them owns the object, and pause the other or take the object out of its scope."
+		r.Fix = fixCompetingWriter
+		if harmless {
+			r.Summary = fmt.Sprintf("%s in races between %s, which is harmless at this rate.", lost, explain.Writers(d.writers, 4))
+			r.Fix = "None is needed. Requeue on a conflict without logging an error."
+		}
+	case CauseDuplicateReplica:
+		r.Summary = fmt.Sprintf("%s: pods %s take turns reconciling it.", lost, format.List(d.writers, 2))
+		r.Advice = "Scale the operator to one replica, or turn on its leader election."
+		r.Fix = "Turn leader election on by default, with one lease name and namespace for all replicas."
+	case CauseStaleCache:
+		switch {
+		case d.inference != "":
+			r.Summary = lost + "; the retry went through, so it most likely lost to the controller's own earlier write."
+		case harmless && conflict.Recovered:
+			r.Summary = lost + ": the controller lost to its own earlier write and the retry went through, which is harmless."
+		default:
+			r.Summary = lost + ": the controller lost to its own earlier write."
+		}
+		r.Advice = "See whether the object still makes progress: " + r.kubectl("describe", "") + "."
+		r.Fix = "Make one write per pass, or carry on with the object that the first write returned. Requeue on a conflict without logging an error."
+	default:
+		r.Summary = lost + "; the logs do not show who else writes it."
+		r.Advice = "Find the other writer among the managers in: " + r.kubectl("get", "-o yaml --show-managed-fields") + "."
+		r.Fix = "Patch in place of updating, or read the object again and retry. Do nothing outside the cluster before a write that may be lost."
+	}
+	if harmless {
+		r.Advice = "Nothing to do: a rejected write that is retried is how Kubernetes keeps writers from overwriting each other."
+	}
+}
+
+func observeRejections(r report) {
+	conflict, state := r.candidate, r.candidate.Conflict
+	r.Observe("The API server rejected %s for a stale version%s.", format.Plural(conflict.Count, "write"), r.Pace())
+	logged := int64(0)
+	for _, p := range state.Parties {
+		if logged += p.Lost; p.Lost > 0 && p.Controller.Name() != "" {
+			r.Observe("%s logged %s of them.", p.Controller, format.Count(p.Lost))
+		}
+	}
+	if unlogged := conflict.Count - logged; unlogged > 0 && len(state.Audited) > 0 {
+		r.Observe("The audit log has %s that no operator logged.", format.Count(unlogged))
+	}
+	for _, w := range state.Audited.main() {
+		var results []string
+		if w.Lost > 0 {
+			results = append(results, "lost "+format.Plural(w.Lost, "time"))
+		}
+		if w.Won > 0 {
+			results = append(results, "won "+format.Plural(w.Won, "time"))
+		}
+		r.Observe("By the audit log, %s %s.", state.Audited.label(w.Writer), strings.Join(results, " and "))
+	}
+	if state.LostToSelf > 0 {
+		r.Observe("%s lost to the same writer's own earlier write.", format.Plural(state.LostToSelf, "write"))
+	}
+	if r.Related != nil {
+		r.Observe("The controller was reconciling %s.", r.Related)
+	}
+	if conflict.Recovered && (conflict.Ended || r.Severity == model.SeverityInfo) {
+		r.Observe("The last one was retried, and not rejected again.")
+	}
+	for _, loop := range r.object.Candidates {
+		if r.object.suppressedBy(loop) == conflict {
+			r.Observe("The conflicts go with a loop of %s.", format.Plural(loop.Count, "pass"))
+		}
+	}
+	r.observeFlip()
+}

@@ -1,0 +1,50 @@
+// Package rules decides when an object has an incident, why, and what to do about it.
+//
+// Each incident type is one [Rule], in a file named rule_*.go, with its thresholds, its
+// state, its hooks and its explanation. This file is the only other one that names it.
+// docs/contributing.md shows how to add one.
+package rules
+
+import "github.com/loopwatch/loopwatch/internal/model"
+
+// table lists the rules, in the order that their hooks run and that users see them in.
+var table = []*Rule{
+	&conflictRule,
+	&hotLoopRule,
+	&errorLoopRule,
+	&stalledRule,
+	&statusRule,
+}
+
+// Thresholds has a section for each rule that can be tuned, under its key in the configuration file.
+type Thresholds struct {
+	Conflict       ConflictThresholds  `yaml:"conflict"`
+	HotLoop        HotLoopThresholds   `yaml:"hot_loop"`
+	ErrorLoop      ErrorLoopThresholds `yaml:"error_loop"`
+	Stalled        StalledThresholds   `yaml:"stalled"`
+	StatusMismatch StatusThresholds    `yaml:"status_mismatch"`
+}
+
+// The three structs below hold what the rules remember between two observations. They are
+// stored in checkpoints, so each field needs a cbor key, and a released key must stay.
+
+// perCandidate is what a rule remembers about one of its incidents.
+type perCandidate struct {
+	Conflict  *conflictState  `cbor:"Conflict,omitempty"`
+	HotLoop   *hotLoopState   `cbor:"HotLoop,omitempty"`
+	ErrorLoop *errorLoopState `cbor:"ErrorLoop,omitempty"`
+	Stalled   *stalledState   `cbor:"Stalled,omitempty"`
+	Mismatch  *mismatchState  `cbor:"Mismatch,omitempty"`
+}
+
+// perController is what a rule remembers about one controller's work on an object, incident or not.
+type perController struct {
+	Allowance allowance `cbor:"Allowance"`
+}
+
+// perObject is what a rule remembers about an object, incident or not.
+type perObject struct {
+	// LastFlip is the last change of the latest field flip that the hot-loop rule has taken.
+	LastFlip  model.Time `cbor:"Flipped,omitempty"`
+	LostWrite *lostWrite `cbor:"LostWrite,omitempty"`
+}
