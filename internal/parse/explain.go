@@ -45,7 +45,7 @@ func (p *Parser) explainFrame(record *intake.Record, site string) {
 
 func (p *Parser) explainLine(record *intake.Record, at model.Time) {
 	l, e := &p.line, explanation(record)
-	e.Format, e.Time, e.Targets = string(l.Format), at, p.rejected
+	e.Format, e.Time, e.Targets = l.Format.String(), at, p.rejected
 	controller := l.value(RoleController)
 	if controller == nil {
 		controller = ownLogger(l.Logger)
@@ -64,7 +64,7 @@ func (p *Parser) explainLine(record *intake.Record, at model.Time) {
 	case len(e.Targets) > 0:
 	case conflict.Index(record.Text) >= 0:
 		e.Ignored = "a conflict whose target cannot be read"
-	case l.Format == "":
+	case !l.Format.Known():
 		e.Ignored = "no known format, and names no object"
 	default:
 		e.Ignored = "names no object"

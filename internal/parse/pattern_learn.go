@@ -39,7 +39,7 @@ func (p *Parser) learn(text []byte) {
 	values := l.slotValues()
 	// Other numbers could make a time of what is none here. In a line of no known layout,
 	// that could only be at its start, where takeKnown looks.
-	for _, numbers := range [...]bool{l.Stamp.Time != 0 || l.Format == "" && !meant.used, false} {
+	for _, numbers := range [...]bool{l.Stamp.Time != 0 || !l.Format.Known() && !meant.used, false} {
 		pieces, found := cutIntoPieces(text, l.Stamp, &values, numbers)
 		if !found {
 			return

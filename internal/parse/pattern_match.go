@@ -67,7 +67,7 @@ func (p *Parser) takeKnown(record *intake.Record) bool {
 		return false
 	}
 	line := k.tree.Match(record.Text, &k.captures)
-	if line == nil || line.used && !line.fits(&k.captures) || line.format == "" && logline.OpensWithStamp(record.Text) {
+	if line == nil || line.used && !line.fits(&k.captures) || !line.format.Known() && logline.OpensWithStamp(record.Text) {
 		return false
 	}
 	stream := p.streamOf(record.Source)

@@ -36,7 +36,7 @@ func (l *line) readOpening(words *vocabularyIndex) {
 		l.readLatePhrase(words)
 	}
 	l.retries, l.givesUp = false, false
-	if l.Format != "" || l.opening.text != nil {
+	if l.Format.Known() || l.opening.text != nil {
 		// What follows a colon is an error's own text, such as an HTTP client's "giving up".
 		own, _, _ := bytes.Cut(l.head[start:], []byte(": "))
 		l.givesUp = containsAny(own, words.terminal)

@@ -30,10 +30,10 @@ func (l *line) lineStats(used bool) lineStats {
 }
 
 func (s *stream) count(line *lineStats, at model.Time, used bool) {
-	if line.format != "" {
-		s.CountFormat(string(line.format), 1)
+	if line.format.Known() {
+		s.CountFormat(line.format.String(), 1)
 	}
-	if line.format != "" || used {
+	if line.format.Known() || used {
 		s.Understood++
 	}
 	if used && at == 0 {

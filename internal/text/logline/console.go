@@ -7,6 +7,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
+var zapConsole = Format{name: "zap-console", zap: true}
+
 // maxFieldAttempts bounds how many objects in a message are tried as the entry's
 // fields, and so keeps the cost of a line linear.
 const maxFieldAttempts = 8
@@ -25,7 +27,7 @@ func decodeConsole(e *Entry, text []byte) bool {
 	if !known || !tabbed && !isConsoleLevel(written, level, rest) {
 		return false
 	}
-	e.Format, e.Stamp, e.Failed = ZapConsole, stamp, failed
+	e.Format, e.Stamp, e.Failed = zapConsole, stamp, failed
 	columns, stack := e.cutFields(rest)
 	if len(stack) > 0 {
 		e.stack, e.stackFrom, e.stackTo = stack, len(text)-len(stack), len(text)

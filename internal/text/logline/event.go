@@ -6,6 +6,9 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
+// bareEvent is a Kubernetes Event with no other layout around it.
+var bareEvent = Format{name: "event"}
+
 // readEvent knows the ways in which a recorded Kubernetes event is logged, inside any
 // layout, and gives them all the same fields and the event's own message.
 func (e *Entry) readEvent() {
@@ -47,7 +50,7 @@ func (e *Entry) readEventText(text []byte) {
 	e.add([]byte("type"), e.asJSON(severity))
 	e.add([]byte("reason"), e.asJSON(reason))
 	e.IsEvent, e.Message = true, skipBlanks(rest)
-	if e.Format == "" {
-		e.Format = Event
+	if !e.Format.Known() {
+		e.Format = bareEvent
 	}
 }

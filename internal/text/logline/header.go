@@ -54,9 +54,9 @@ type headers struct {
 
 // take files one key and value, which span text[from:to]. Where a header's key is
 // repeated, the first is the library's and the others are fields.
-func (e *Entry) take(key, value []byte, from, to int) {
+func (e *Entry) take(header header, key, value []byte, from, to int) {
 	seen := &e.seen
-	switch header := headerOf(key); {
+	switch {
 	case header == notHeader:
 		e.add(key, value)
 	case header == timeHeader && e.Stamp.Time == 0:

@@ -1,55 +1,39 @@
 package logline
 
 import (
-	"bytes"
+	"cmp"
 
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// decodeJSON reads one JSON object, as far as it is whole.
+// decodeJSON reads one JSON object. If the object is cut off, it reads the whole members.
 func decodeJSON(e *Entry, text []byte) bool {
-	members := jsonscan.Object(text)
-	start := members.Offset()
-	for from := start; members.Next(); from = members.Offset() {
-		e.take(members.Key, members.Value, from, members.Offset())
-	}
-	if members.Offset() == start {
+	if !e.takeMembers(text, nil) {
 		return false
 	}
-	e.Format = e.jsonFormat()
-	if e.Format == KlogJSON && e.Field("v") == nil {
-		e.Failed = true // klog gives every line but an error its verbosity
+	dialect := dialectOf(e)
+	if dialect.headers != nil {
+		e.reset(text)
+		e.takeMembers(text, dialect.headers)
 	}
+	e.Format = dialect.format
+	e.Failed = e.Failed || dialect.failed != nil && dialect.failed(e)
 	e.useFallbacks()
 	return true
 }
 
-// jsonFormat tells the libraries apart by their default keys.
-func (e *Entry) jsonFormat() Format {
-	for _, field := range e.Fields {
-		switch {
-		case bytes.HasPrefix(field.Key, []byte("knative.dev/")):
-			return Knative
-		case string(field.Key) == "ecs.version":
-			return ECS
+// takeMembers reads a JSON object into e, and reports whether text begins with one.
+func (e *Entry) takeMembers(text []byte, ownHeaders map[string]header) bool {
+	members := jsonscan.Object(text)
+	start := members.Offset()
+	for from := start; members.Next(); from = members.Offset() {
+		kind := headerOf(members.Key)
+		if ownHeaders != nil {
+			kind = cmp.Or(ownHeaders[string(members.Key)], kind)
 		}
+		e.take(kind, members.Key, members.Value, from, members.Offset())
 	}
-	timeKey, level := string(e.seen.timeKey), e.seen.level
-	switch {
-	case level == nil && timeKey == "ts" && (e.Field("v") != nil || e.Field("err") != nil && e.Caller != nil):
-		return KlogJSON
-	case len(level) == 0:
-		return OtherJSON
-	case timeKey == "ts" || timeKey == "T" || e.Logger != nil:
-		return ZapJSON
-	case timeKey != "time":
-		return OtherJSON
-	case e.Message == nil:
-		return Zerolog
-	case isUpper(level[0]):
-		return SlogJSON
-	}
-	return LogrusJSON
+	return members.Offset() > start
 }
 
 // opensJSON tells a JSON log line from the fields that follow a message.
@@ -57,8 +41,12 @@ func opensJSON(text []byte) bool {
 	if len(text) == 0 || text[0] != '{' {
 		return false
 	}
-	return hasPrefix(text, `{"level":`, `{"severity":`, `{"ts":`, `{"log.level":`) ||
-		contains(text, `"level":"`) && contains(text, `"ts":`) ||
+	for i := range jsonDialects {
+		if opening := jsonDialects[i].opening; opening != "" && hasPrefix(text, opening) {
+			return true
+		}
+	}
+	return contains(text, `"level":"`) && contains(text, `"ts":`) ||
 		contains(text, `"msg":`, `"message":`) && contains(text, `"level":`, `"severity":`, `"ts":`, `"time":`, `timestamp":`, `"logger":`)
 }
 

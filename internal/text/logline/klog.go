@@ -6,6 +6,12 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
+var (
+	klogText       = Format{name: "klog", klog: true}
+	klogStructured = Format{name: "klog-structured", klog: true}
+	klogr          = Format{name: "klogr", klog: true}
+)
+
 // maxKlogHeader bounds the search for the bracket that ends klog's header.
 const maxKlogHeader = 256
 
@@ -20,7 +26,7 @@ func decodeKlog(e *Entry, text []byte) bool {
 	if width == 0 {
 		return false
 	}
-	e.Format, e.Stamp, e.Failed = Klog, stamp, rest[0] == 'E' || rest[0] == 'F'
+	e.Format, e.Stamp, e.Failed = klogText, stamp, rest[0] == 'E' || rest[0] == 'F'
 	rest = rest[1+width:]
 	if end := bytes.IndexByte(rest[:min(len(rest), maxKlogHeader)], ']'); end >= 0 {
 		e.Caller, rest = rest[bytes.LastIndexAny(rest[:end], " \t")+1:end], rest[end+1:]
@@ -45,7 +51,7 @@ func (e *Entry) readKlogr(body []byte) bool {
 	if logger = bytes.TrimSuffix(logger, []byte(":")); len(logger) > 0 {
 		e.Logger = logger
 	}
-	e.Format = Klogr
+	e.Format = klogr
 	e.takePairs(body)
 	return true
 }
@@ -63,7 +69,7 @@ func (e *Entry) readStructured(body []byte) bool {
 	if len(pairs) > 0 && !opensWithPair(pairs) {
 		return false
 	}
-	e.Format, e.Message = KlogStructured, e.Text(body[:end])
+	e.Format, e.Message = klogStructured, e.Text(body[:end])
 	e.takePairs(pairs)
 	// Older releases put the logger's name before the message.
 	first, rest := cutWord(e.Message)

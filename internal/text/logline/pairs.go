@@ -9,30 +9,6 @@ import (
 // maxKey bounds a key in key=value text.
 const maxKey = 256
 
-// decodeLogfmt reads a line that is all key=value, as logrus, slog and go-kit write it.
-func decodeLogfmt(e *Entry, text []byte) bool {
-	rest := skipBlanks(text)
-	if key, _ := cutKey(rest); key == nil {
-		return false
-	}
-	e.takePairs(rest)
-	if e.Message == nil && e.seen.message == nil && e.seen.level == nil {
-		return false
-	}
-	switch {
-	case rest[0] == '"':
-		e.Format, e.Failed = Klogr, e.seen.level == nil // logr gives an error no level
-	case bytes.HasPrefix(rest, []byte(`time="`)):
-		e.Format = LogrusText
-	case bytes.HasPrefix(rest, []byte("time=")):
-		e.Format = SlogText
-	default:
-		e.Format = Logfmt
-	}
-	e.useFallbacks()
-	return true
-}
-
 // takePairs reads every key=value in rest, which runs to the end of the entry's text.
 func (e *Entry) takePairs(rest []byte) {
 	for rest = skipSpace(rest); len(rest) > 0; rest = skipSpace(rest) {
@@ -49,7 +25,7 @@ func (e *Entry) takePairs(rest []byte) {
 		value := after[:end]
 		rest = after[end:]
 		if string(value) != "<" { // klog's mark for a value on the lines that follow
-			e.take(key, e.asJSON(value), from, len(e.text)-len(rest))
+			e.take(headerOf(key), key, e.asJSON(value), from, len(e.text)-len(rest))
 		}
 	}
 }
@@ -183,9 +159,3 @@ func appendQuoted(dst, text []byte) []byte {
 	}
 	return append(dst, '"')
 }
-
-func opensLogfmt(text []byte) bool {
-	return hasPrefix(text, "time=", "ts=", "level=", `"level"=`, `"ts"=`)
-}
-
-func logfmtStatesDate(text []byte) bool { return hasPrefix(text, "time=", "ts=") }

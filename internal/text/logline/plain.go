@@ -1,33 +1,9 @@
 package logline
 
-import (
-	"bytes"
-	"time"
+import "bytes"
 
-	"github.com/loopwatch/loopwatch/internal/model"
-)
-
-// decodeLogrusTerminal reads `INFO[0312] text  key=value`. The brackets hold a date, or
-// the seconds since the process started.
-func decodeLogrusTerminal(e *Entry, text []byte) bool {
-	const levelWidth = len("INFO")
-	rest := skipBlanks(text)
-	if len(rest) <= levelWidth || rest[levelWidth] != '[' {
-		return false
-	}
-	known, failed := readLevel(rest[:levelWidth])
-	clock, rest, closed := bytes.Cut(rest[levelWidth+1:], []byte("]"))
-	if !known || !closed {
-		return false
-	}
-	e.Format, e.Failed, e.Stamp = LogrusTerminal, failed, wholeStamp(clock)
-	if len(clock) > 0 && len(clock) < 9 && number(clock) >= 0 {
-		e.Stamp = Stamp{Time: model.Time(time.Second) * model.Time(1+number(clock)), WholeSeconds: true}
-	}
-	e.Message = e.cutTrailingPairs(e.cutCaller(skipBlanks(rest)))
-	e.useFallbacks()
-	return true
-}
+// plain is Go's log package, or any text that opens with a time or a marked level.
+var plain = Format{name: "plain"}
 
 // decodePlain takes any text. It reads what Go's log package and its like may put before
 // the message: a time, a level and a caller.
@@ -38,7 +14,7 @@ func decodePlain(e *Entry, text []byte) bool {
 		e.Message = bytes.TrimSpace(body)
 		return true
 	}
-	e.Format = Plain
+	e.Format = plain
 	e.Message = e.cutTrailingPairs(rest)
 	e.useFallbacks()
 	return true
@@ -106,11 +82,6 @@ func (e *Entry) cutCaller(text []byte) []byte {
 	}
 	e.Caller = word
 	return skipBlanks(bytes.TrimPrefix(rest, []byte(" > "))) // zerolog's console
-}
-
-// opensLogrusTerminal recognises "INFO[0012]".
-func opensLogrusTerminal(text []byte) bool {
-	return len(text) > 5 && text[4] == '[' && isDigit(text[5]) && hasPrefix(text, "INFO", "WARN", "ERRO", "DEBU", "TRAC", "FATA")
 }
 
 // opensPlain recognises the date of Go's log package, or a level that is marked as one.
