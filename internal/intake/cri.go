@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 )
 
 // The unfinished lines of one input are bounded in number, and in bytes as a multiple
@@ -35,7 +36,7 @@ func (d *decoder) unwrap(line []byte, source *model.Source, at model.Time) {
 // cutCRI reads "<time> <stream> <P|F> <text>".
 func cutCRI(line []byte) (piece, bool) {
 	const longestTime = len("2006-01-02T15:04:05.999999999+07:00")
-	if len(line) == 0 || !isDigit(line[0]) {
+	if len(line) == 0 || !ascii.IsDigit(line[0]) {
 		return piece{}, false
 	}
 	space := bytes.IndexByte(line[:min(len(line), longestTime+1)], ' ')

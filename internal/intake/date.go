@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
@@ -32,7 +33,7 @@ func parseTimestamp(text []byte) model.Time {
 	}
 	stamp := append(scratch[:0], text...)
 	stamp[len(time.DateOnly)] = 'T'
-	if isDigit(stamp[len(stamp)-1]) && !bytes.ContainsAny(stamp[len(time.DateTime):], "+-") {
+	if ascii.IsDigit(stamp[len(stamp)-1]) && !bytes.ContainsAny(stamp[len(time.DateTime):], "+-") {
 		stamp = append(stamp, 'Z')
 	}
 	// Parse, unlike UnmarshalText, lets its argument stay on the stack.
@@ -58,7 +59,7 @@ func (s *lastSecond) parse(text []byte) model.Time {
 	var nanos model.Time
 	fraction := text[whole+1 : len(text)-1]
 	for _, c := range fraction {
-		if nanos = nanos*10 + model.Time(c-'0'); !isDigit(c) {
+		if nanos = nanos*10 + model.Time(c-'0'); !ascii.IsDigit(c) {
 			return 0
 		}
 	}
@@ -77,7 +78,7 @@ func (s *lastSecond) parse(text []byte) model.Time {
 // parseEpoch reads seconds, or thousandths, millionths or billionths of one, since 1970.
 // It keeps decimals exact, which a float64 would not.
 func parseEpoch(text []byte) model.Time {
-	if len(text) == 0 || len(text) > 32 || !isDigit(text[0]) {
+	if len(text) == 0 || len(text) > 32 || !ascii.IsDigit(text[0]) {
 		return 0
 	}
 	if bytes.ContainsAny(text, "eE") {
@@ -90,7 +91,7 @@ func parseEpoch(text []byte) model.Time {
 	whole, fraction, _ := bytes.Cut(text, []byte("."))
 	const secondDigits, nanoDigits = 10, 19
 	if len(whole) < secondDigits || len(whole) > nanoDigits || (len(whole)-secondDigits)%3 != 0 ||
-		!allDigits(whole) || len(fraction) > 0 && !allDigits(fraction) {
+		!ascii.AllDigits(whole) || len(fraction) > 0 && !ascii.AllDigits(fraction) {
 		return 0
 	}
 	var digits [nanoDigits]byte

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
@@ -18,11 +19,11 @@ func (d *decoder) continueDescribed(line []byte) bool {
 	switch {
 	case len(doc.text.lines) == 0:
 	case !doc.certain:
-		if doc.certain = opensAny(line, "Namespace:", "Labels:", "Roles:", "API Version:", "Kind:"); !doc.certain {
+		if doc.certain = ascii.HasAnyPrefix(line, "Namespace:", "Labels:", "Roles:", "API Version:", "Kind:"); !doc.certain {
 			return false
 		}
 	case len(line) == 0 || line[0] == ' ':
-	case doc.inEvents, formOpenedBy(line) != noDocument, opensRecord(line), logline.OpensDate(line), opensAny(line, "[", "```", "==> ", "==== "):
+	case doc.inEvents, formOpenedBy(line) != noDocument, opensRecord(line), logline.OpensDate(line), ascii.HasAnyPrefix(line, "[", "```", "==> ", "==== "):
 		return false
 	default: // A message's later lines have no indentation.
 		doc.inEvents = bytes.HasPrefix(line, []byte("Events:"))

@@ -3,6 +3,8 @@ package intake
 import (
 	"bytes"
 	"regexp"
+
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 )
 
 // document is an object in YAML or from kubectl describe, put together line by line so
@@ -55,8 +57,8 @@ var (
 
 // formOpenedBy reads the first line of data, less its indentation.
 func formOpenedBy(data []byte) form {
-	if len(data) == 0 || !isLetter(data[0]) && data[0] != '-' ||
-		!opensAny(data, "apiVersion:", "- apiVersion:", "kind:", "items:", "metadata:", "object:", "type:", "Name:") {
+	if len(data) == 0 || !ascii.IsLetter(data[0]) && data[0] != '-' ||
+		!ascii.HasAnyPrefix(data, "apiVersion:", "- apiVersion:", "kind:", "items:", "metadata:", "object:", "type:", "Name:") {
 		return noDocument
 	}
 	switch line, _, _ := bytes.Cut(data, []byte("\n")); {

@@ -40,21 +40,21 @@ type envelopeMemory struct {
 }
 
 // scan reads the object that data begins with, and returns where it stopped.
-func (e *envelope) scan(data []byte, depth int, memory *envelopeMemory) (int, outcome) {
+func (e *envelope) scan(data []byte, depth int, memory *envelopeMemory) (int, jsonscan.Result) {
 	*e = envelope{log: e.log[:0], memory: memory}
 	pos, result := e.scanKnownLead(data)
 	var leading [maxLeadMembers]memberSpan
-	for plain := 0; result == complete; {
+	for plain := 0; result == jsonscan.Complete; {
 		if pos < len(data) && data[pos] == '}' {
 			e.raw = data[:pos+1]
-			return pos + 1, complete
+			return pos + 1, jsonscan.Complete
 		}
 		key, value, hadLog := []byte(nil), 0, e.hasLog
-		if key, value, result = scanKey(data, pos); result != complete {
+		if key, value, result = jsonscan.ScanKey(data, pos); result != jsonscan.Complete {
 			return value, result
 		}
 		member := memberSpan{pos + 1, pos + 1 + len(key), value, 0}
-		if member.valueTo, result = e.scanMember(key, data, value, depth-1, &memory.sources); result != complete {
+		if member.valueTo, result = e.scanMember(key, data, value, depth-1, &memory.sources); result != jsonscan.Complete {
 			return member.valueTo, result
 		}
 		switch {
@@ -66,34 +66,34 @@ func (e *envelope) scan(data []byte, depth int, memory *envelopeMemory) (int, ou
 		default:
 			leading[plain], plain = member, plain+1
 		}
-		pos, result = scanComma(data, member.valueTo, '}')
+		pos, result = jsonscan.ScanComma(data, member.valueTo, '}')
 	}
 	return pos, result
 }
 
 // scanKnownLead reads up to the member after the log, if the object begins as others have.
-func (e *envelope) scanKnownLead(data []byte) (pos int, result outcome) {
+func (e *envelope) scanKnownLead(data []byte) (pos int, result jsonscan.Result) {
 	known := e.memory.leads.find(data)
 	if known == nil {
-		return jsonscan.SkipSpace(data, 1), complete
+		return jsonscan.SkipSpace(data, 1), jsonscan.Complete
 	}
 	for _, member := range known.members {
 		e.note(data[member.keyFrom:member.keyTo], data[member.valueFrom:member.valueTo])
 	}
 	e.hasLog = true
-	if e.log, pos, result = unquote(e.log, data, known.size-1); result != complete {
+	if e.log, pos, result = jsonscan.ScanUnquoted(e.log, data, known.size-1); result != jsonscan.Complete {
 		return pos, result
 	}
-	return scanComma(data, pos, '}')
+	return jsonscan.ScanComma(data, pos, '}')
 }
 
-func (e *envelope) scanMember(key, data []byte, pos, depth int, sources *sourceCache) (end int, result outcome) {
+func (e *envelope) scanMember(key, data []byte, pos, depth int, sources *sourceCache) (end int, result jsonscan.Result) {
 	switch {
 	case pos >= len(data):
-		return pos, short
+		return pos, jsonscan.Short
 	case string(key) == "log" && data[pos] == '"' && !e.hasLog:
 		e.hasLog = true
-		e.log, end, result = unquote(e.log, data, pos)
+		e.log, end, result = jsonscan.ScanUnquoted(e.log, data, pos)
 	case string(key) == "kubernetes" && data[pos] == '{':
 		var pod *model.Source
 		if pod, end, result = sources.scan(podBlock, data, pos, depth); pod != nil {
@@ -102,7 +102,7 @@ func (e *envelope) scanMember(key, data []byte, pos, depth int, sources *sourceC
 	case string(key) == forwardedKey && bytes.HasPrefix(data, []byte(forwardedPrefix)):
 		e.forwarded, end, result = sources.scan(forwardedBlock, data, pos, depth)
 	default:
-		if end, result = scanValue(data, pos, depth); result == complete {
+		if end, result = jsonscan.ScanValue(data, pos, depth); result == jsonscan.Complete {
 			e.note(key, data[pos:end])
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 // The first member is the source. Bytes that are not UTF-8 are written as they are.
 func AppendForwarded(dst []byte, record *Record) []byte {
 	source := record.Source
-	dst = appendQuoted(append(dst, forwardedPrefix+`"name":`...), []byte(source.Name))
+	dst = jsonscan.AppendQuoted(append(dst, forwardedPrefix+`"name":`...), []byte(source.Name))
 	for _, field := range [...]struct{ key, value string }{
 		{`,"pod":`, source.Pod},
 		{`,"namespace":`, source.Namespace},
@@ -27,7 +28,7 @@ func AppendForwarded(dst []byte, record *Record) []byte {
 		{`,"image":`, source.Image},
 	} {
 		if field.value != "" {
-			dst = appendQuoted(append(dst, field.key...), []byte(field.value))
+			dst = jsonscan.AppendQuoted(append(dst, field.key...), []byte(field.value))
 		}
 	}
 	dst = strconv.AppendInt(append(dst, `},"time":`...), int64(record.Time), 10)
@@ -36,7 +37,7 @@ func AppendForwarded(dst []byte, record *Record) []byte {
 	if record.Frame {
 		dst = append(dst, `,"frame":true`...)
 	}
-	return append(appendQuoted(append(dst, `,"log":`...), record.Text), '}', '\n')
+	return append(jsonscan.AppendQuoted(append(dst, `,"log":`...), record.Text), '}', '\n')
 }
 
 // forwardedSize is the most that a record within the limit takes once it is forwarded,

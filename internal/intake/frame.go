@@ -1,6 +1,10 @@
 package intake
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
+)
 
 // maxFrame is longer than any line of a stack trace.
 const maxFrame = 2048
@@ -8,7 +12,7 @@ const maxFrame = 2048
 // isFrame reports whether text is one line of a Go stack trace, as zap or the runtime
 // prints it, with or without its indentation.
 func isFrame(text []byte) bool {
-	if len(text) == 0 || len(text) > maxFrame || text[0] == '{' || isDigit(text[0]) {
+	if len(text) == 0 || len(text) > maxFrame || text[0] == '{' || ascii.IsDigit(text[0]) {
 		return false
 	}
 	text = bytes.TrimSpace(text)
@@ -16,7 +20,7 @@ func isFrame(text []byte) bool {
 		return false
 	}
 	if rest, ok := bytes.CutPrefix(text, []byte("goroutine ")); ok {
-		return isDigit(rest[0]) && bytes.HasSuffix(rest, []byte("]:"))
+		return ascii.IsDigit(rest[0]) && bytes.HasSuffix(rest, []byte("]:"))
 	}
 	if rest, ok := bytes.CutPrefix(text, []byte("created by ")); ok {
 		name, _, _ := bytes.Cut(rest, []byte(" in goroutine "))
@@ -38,11 +42,11 @@ func isFunction(text []byte) bool {
 			return true
 		}
 	}
-	if len(name) == 0 || !isLetter(name[0]) {
+	if len(name) == 0 || !ascii.IsLetter(name[0]) {
 		return false
 	}
 	for _, c := range name {
-		if !isLetter(c) && !isDigit(c) && c < 0x80 && bytes.IndexByte([]byte("./_-*()[]%~"), c) < 0 {
+		if !ascii.IsLetter(c) && !ascii.IsDigit(c) && c < 0x80 && bytes.IndexByte([]byte("./_-*()[]%~"), c) < 0 {
 			return false
 		}
 	}
@@ -61,5 +65,5 @@ func isLocation(text []byte) bool {
 	}
 	line, _, _ := bytes.Cut(rest, []byte(" +0x"))
 	firstWord, _, spaced := bytes.Cut(path, []byte(" "))
-	return allDigits(line) && !bytes.ContainsAny(path, "=\"\t") && (!spaced || bytes.IndexByte(firstWord, '/') >= 0)
+	return ascii.AllDigits(line) && !bytes.ContainsAny(path, "=\"\t") && (!spaced || bytes.IndexByte(firstWord, '/') >= 0)
 }

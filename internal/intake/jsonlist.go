@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // readManifest reads the API server's JSON at the start of the window, and reports whether it is that.
-func (t *textReader) readManifest(end int, result outcome) bool {
+func (t *textReader) readManifest(end int, result jsonscan.Result) bool {
 	data := t.in.data()
 	if t.lost || !opensManifest(data) {
 		return false
@@ -24,12 +25,12 @@ func (t *textReader) readManifest(end int, result outcome) bool {
 	switch {
 	case !t.takesObjects():
 		return false
-	case result == complete:
+	case result == jsonscan.Complete:
 		if !t.takeObject(data[:end]) {
 			return false
 		}
 		t.in.advance(end)
-	case result != overLimit && holdsAny(data[:end], `"apiVersion"`) && !holdsAny(data[:end], `"msg"`, `"level"`):
+	case result != jsonscan.OverLimit && ascii.ContainsAnyOf(data[:end], `"apiVersion"`) && !ascii.ContainsAnyOf(data[:end], `"msg"`, `"level"`):
 		// As text, its spec would be sent on and an error in its status counted.
 		t.skipObject()
 		t.resync(max(end-1, 1))
@@ -42,8 +43,8 @@ func (t *textReader) readManifest(end int, result outcome) bool {
 // findItems returns where the items of a list begin, or zero if data opens no list.
 func (l *objectList) findItems(data []byte) int {
 	for pos := jsonscan.SkipSpace(data, 1); ; {
-		key, start, result := scanKey(data, pos)
-		if result != complete || start >= len(data) {
+		key, start, result := jsonscan.ScanKey(data, pos)
+		if result != jsonscan.Complete || start >= len(data) {
 			return 0
 		}
 		switch string(key) {
@@ -56,11 +57,11 @@ func (l *objectList) findItems(data []byte) int {
 		default:
 			return 0
 		}
-		if pos, result = scanValue(data, start, DefaultLimits().Depth); result != complete {
+		if pos, result = jsonscan.ScanValue(data, start, DefaultLimits().Depth); result != jsonscan.Complete {
 			return 0
 		}
 		l.note(key, data[start:pos])
-		if pos, result = scanComma(data, pos, '}'); result != complete {
+		if pos, result = jsonscan.ScanComma(data, pos, '}'); result != jsonscan.Complete {
 			return 0
 		}
 	}
@@ -88,10 +89,10 @@ func (t *textReader) readItems(list *objectList) {
 
 func (t *textReader) readListItem(list *objectList) bool {
 	switch end, result := t.scanObject(); result {
-	case complete:
+	case jsonscan.Complete:
 		t.takeItem(list, t.in.data()[:end])
 		t.in.advance(end)
-	case overLimit:
+	case jsonscan.OverLimit:
 		t.skip(TooLarge)
 		t.dropValue()
 	default:
@@ -105,8 +106,8 @@ func (t *textReader) readListItem(list *objectList) bool {
 func (t *textReader) readListEnd(list *objectList) {
 	for t.skipSeparators() == '"' {
 		data := t.in.peek(lookahead)
-		key, start, result := scanKey(data, 0)
-		if result != complete || start >= len(data) {
+		key, start, result := jsonscan.ScanKey(data, 0)
+		if result != jsonscan.Complete || start >= len(data) {
 			t.abandonList(0)
 			return
 		}
@@ -140,23 +141,11 @@ func (t *textReader) skipSeparators() byte {
 
 // dropValue passes over a JSON value of any size.
 func (t *textReader) dropValue() {
-	depth, quoted, escaped := 0, false, false
+	var skipper jsonscan.Skipper
 	for data := t.in.peek(1); len(data) > 0; data = t.in.peek(1) {
-		for i, c := range data {
-			switch {
-			case quoted:
-				quoted, escaped = escaped || c != '"', !escaped && c == '\\'
-			case c == '"':
-				quoted = true
-			case c == '{' || c == '[':
-				depth++
-			case depth == 0 && (c == ',' || c == '}' || c == ']'):
-				t.in.advance(i)
-				return
-			case c == '}' || c == ']':
-				depth--
-			}
+		n, done := skipper.Skip(data)
+		if t.in.advance(n); done {
+			return
 		}
-		t.in.advance(len(data))
 	}
 }

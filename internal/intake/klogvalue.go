@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
@@ -50,7 +51,7 @@ func cutValueEnd(text []byte) (keys []byte, found bool) {
 		return bytes.TrimLeft(keys, " "), true
 	}
 	word, _, _ := bytes.Cut(text, []byte(" "))
-	return text, isLetter(text[0]) && bytes.IndexByte(word, '=') > 0 && !opensRecord(text)
+	return text, ascii.IsLetter(text[0]) && bytes.IndexByte(word, '=') > 0 && !opensRecord(text)
 }
 
 // flushKlog hands on the entry in the making, finished or not.

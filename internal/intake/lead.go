@@ -1,6 +1,10 @@
 package intake
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
+)
 
 const (
 	// A shipper has a few leads: one for each stream, and for each length of a time.
@@ -62,7 +66,7 @@ func (l *leads) learn(text []byte, members []memberSpan) {
 			kept.words = append(kept.words, leadWord{})
 		}
 		mask := byte(0xff)
-		if isDigit(c) {
+		if ascii.IsDigit(c) {
 			mask = 0xf0 // Besides the digits this allows only ":;<=>?", which end no value.
 		}
 		word := &kept.words[i/8]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
@@ -56,7 +57,7 @@ func isBareMessage(text []byte) bool {
 	const near = 48
 	head := text[:min(len(text), near)]
 	for i := 0; i+5 < len(head); i++ {
-		if head[i+1] == ':' && head[i+4] == ':' && isDigit(head[i]) && allDigits(head[i+2:i+4]) && isDigit(head[i+5]) {
+		if head[i+1] == ':' && head[i+4] == ':' && ascii.IsDigit(head[i]) && ascii.AllDigits(head[i+2:i+4]) && ascii.IsDigit(head[i+5]) {
 			return false
 		}
 	}

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"math"
 	"strconv"
 
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 const (
@@ -84,7 +84,7 @@ func (d *decoder) openEvent(at model.Time, isLog bool) {
 		d.readable++
 		return
 	}
-	if _, result := d.envelope.scan(d.event, d.limits.Depth, &d.envelopeMemory); result != complete {
+	if _, result := d.envelope.scan(d.event, d.limits.Depth, &d.envelopeMemory); result != jsonscan.Complete {
 		d.skip(Malformed)
 		return
 	}
@@ -203,7 +203,7 @@ func (t *transcoder) container(isMap bool, depth int) error {
 			if err != nil {
 				return err
 			}
-			t.rest, t.json = rest, append(appendQuoted(t.json, key), ':')
+			t.rest, t.json = rest, append(jsonscan.AppendQuoted(t.json, key), ':')
 		}
 		if err := t.value(depth - 1); err != nil {
 			return err
@@ -217,7 +217,7 @@ func (t *transcoder) scalar(kind msgp.Type) ([]byte, error) {
 	switch kind {
 	case msgp.StrType, msgp.BinType:
 		text, rest, err := msgp.ReadMapKeyZC(t.rest) // It takes either type.
-		t.json = appendQuoted(t.json, text)
+		t.json = jsonscan.AppendQuoted(t.json, text)
 		return rest, err
 	case msgp.IntType:
 		value, rest, err := msgp.ReadInt64Bytes(t.rest)
@@ -233,19 +233,9 @@ func (t *transcoder) scalar(kind msgp.Type) ([]byte, error) {
 		return rest, err
 	case msgp.Float32Type, msgp.Float64Type:
 		value, rest, err := msgp.ReadFloat64Bytes(t.rest)
-		t.json = appendFloat(t.json, value)
+		t.json = jsonscan.AppendFloat(t.json, value)
 		return rest, err
 	}
 	t.json = append(t.json, "null"...)
 	return msgp.Skip(t.rest)
-}
-
-func appendFloat(dst []byte, value float64) []byte {
-	switch size := math.Abs(value); {
-	case math.IsNaN(value) || math.IsInf(value, 0):
-		return append(dst, "null"...)
-	case size < 1e-6 || size >= 1e21:
-		return strconv.AppendFloat(dst, value, 'g', -1, 64)
-	}
-	return strconv.AppendFloat(dst, value, 'f', -1, 64)
 }

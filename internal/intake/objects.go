@@ -9,6 +9,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/kube/audit"
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
@@ -50,7 +51,7 @@ func isWatchEvent(eventType string) bool {
 
 // opensManifest tells by its first key whether JSON may be the API server's, so that a log line costs little.
 func opensManifest(data []byte) bool {
-	return len(data) > 0 && data[0] == '{' && opensAny(data[jsonscan.SkipSpace(data, 1):],
+	return len(data) > 0 && data[0] == '{' && ascii.HasAnyPrefix(data[jsonscan.SkipSpace(data, 1):],
 		`"apiVersion"`, `"kind"`, `"items"`, `"metadata"`, `"type"`, `"object"`, `"annotations"`, `"auditID"`)
 }
 

@@ -12,21 +12,3 @@ func opensRecord(text []byte) bool {
 	return opensEnvelope(text) || logline.OpensEntry(text) ||
 		isFrame(text) && (text[0] <= ' ' && bytes.Contains(text, []byte(".go:")) || bytes.Contains(text, []byte(".(*")))
 }
-
-func opensAny(text []byte, openings ...string) bool {
-	for _, opening := range openings {
-		if len(text) >= len(opening) && string(text[:len(opening)]) == opening {
-			return true
-		}
-	}
-	return false
-}
-
-func holdsAny(text []byte, parts ...string) bool {
-	for _, part := range parts {
-		if bytes.Contains(text, []byte(part)) {
-			return true
-		}
-	}
-	return false
-}

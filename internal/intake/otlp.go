@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // IsOTLPJSON reports whether an OTLP request says that it is JSON. All others are protobuf.
@@ -148,7 +149,7 @@ func (r *otlpReader) readMapBody(body []byte, at model.Time) (err error) {
 	if r.event, err = appendAnyValue(r.event[:0], body, r.limits.Depth); err != nil {
 		return err
 	}
-	if _, result := r.envelope.scan(r.event, r.limits.Depth, &r.envelopeMemory); result != complete {
+	if _, result := r.envelope.scan(r.event, r.limits.Depth, &r.envelopeMemory); result != jsonscan.Complete {
 		return errNoLine
 	}
 	if r.envelope.shipped() {

@@ -3,6 +3,8 @@ package intake
 import (
 	"bytes"
 	"strings"
+
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // isLineField reports whether an attribute shows that the line's fields were moved out
@@ -42,15 +44,15 @@ func (r *otlpReader) rebuildLine(record *otlpRecord, message []byte) ([]byte, er
 		case "exception.message":
 			key = []byte("error")
 		}
-		line, err = appendAnyValue(append(appendQuoted(line, key), ':'), value, r.limits.Depth-1)
+		line, err = appendAnyValue(append(jsonscan.AppendQuoted(line, key), ':'), value, r.limits.Depth-1)
 		line = append(line, ',')
 		return err
 	})
 	if level := record.level(); !hasLevel && level != "" {
-		line = append(appendQuoted(append(line, `"level":`...), []byte(level)), ',')
+		line = append(jsonscan.AppendQuoted(append(line, `"level":`...), []byte(level)), ',')
 	}
 	if !hasMessage {
-		line = append(appendQuoted(append(line, `"msg":`...), message), ',')
+		line = append(jsonscan.AppendQuoted(append(line, `"msg":`...), message), ',')
 	}
 	line[len(line)-1] = '}'
 	r.event = line

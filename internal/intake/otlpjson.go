@@ -117,8 +117,8 @@ func (t *otlpTranscoder) elements(brackets string, read func() error) error {
 		if err := read(); err != nil {
 			return err
 		}
-		var result outcome
-		if t.pos, result = scanComma(t.data, t.pos, brackets[1]); result != complete {
+		var result jsonscan.Result
+		if t.pos, result = jsonscan.ScanComma(t.data, t.pos, brackets[1]); result != jsonscan.Complete {
 			return errJSONValue
 		}
 	}
@@ -131,8 +131,8 @@ func (t *otlpTranscoder) members(of otlpType, depth int) error {
 		return errTooDeep
 	}
 	return t.elements("{}", func() error {
-		key, pos, result := scanKey(t.data, t.pos)
-		if t.pos = pos; result != complete {
+		key, pos, result := jsonscan.ScanKey(t.data, t.pos)
+		if t.pos = pos; result != jsonscan.Complete {
 			return errJSONValue
 		}
 		field := otlpSchema[otlpMember{of, string(key)}]
@@ -169,11 +169,11 @@ func (t *otlpTranscoder) record(field otlpField, depth int) error {
 
 func (t *otlpTranscoder) rawValue(depth int) ([]byte, error) {
 	start := t.pos
-	end, result := scanValue(t.data, start, depth)
+	end, result := jsonscan.ScanValue(t.data, start, depth)
 	switch t.pos = end; result {
-	case complete:
+	case jsonscan.Complete:
 		return t.data[start:end], nil
-	case overLimit:
+	case jsonscan.OverLimit:
 		return nil, errTooDeep
 	default:
 		return nil, errJSONValue

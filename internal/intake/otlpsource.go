@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // sourceOf finds the stream that attributes tell of. It goes through the JSON that other
@@ -18,7 +19,7 @@ func (r *otlpReader) sourceOf(a *otlpAttributes) *model.Source {
 		}
 	}
 	if len(a.pod) == 0 && len(a.path) > 0 {
-		r.event = appendQuoted(r.event[:0], a.path)
+		r.event = jsonscan.AppendQuoted(r.event[:0], a.path)
 		if file := r.sources.lookup(pathValue, r.event); file.Pod != "" || len(a.service) == 0 {
 			return file
 		}
@@ -111,13 +112,13 @@ func (a *otlpAttributes) when(stated, observed uint64) model.Time {
 
 // appendSource writes the attributes as the source of a forwarded record.
 func (a *otlpAttributes) appendSource(dst []byte) []byte {
-	dst = appendQuoted(append(dst, `{"name":`...), a.service)
-	dst = appendQuoted(append(dst, `,"pod":`...), a.pod)
-	dst = appendQuoted(append(dst, `,"namespace":`...), a.namespace)
-	dst = appendQuoted(append(dst, `,"container":`...), a.container)
+	dst = jsonscan.AppendQuoted(append(dst, `{"name":`...), a.service)
+	dst = jsonscan.AppendQuoted(append(dst, `,"pod":`...), a.pod)
+	dst = jsonscan.AppendQuoted(append(dst, `,"namespace":`...), a.namespace)
+	dst = jsonscan.AppendQuoted(append(dst, `,"container":`...), a.container)
 	image := a.image
 	if len(image) > 0 && len(a.imageTag) > 0 && !bytes.ContainsAny(image[bytes.LastIndexByte(image, '/')+1:], ":@") {
 		image = bytes.Join([][]byte{image, a.imageTag}, []byte(":"))
 	}
-	return append(appendQuoted(append(dst, `,"image":`...), image), '}')
+	return append(jsonscan.AppendQuoted(append(dst, `,"image":`...), image), '}')
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // wireTag is a protobuf field's number and wire type. A known number with another type
@@ -161,13 +163,13 @@ func appendAnyValue(dst, message []byte, depth int) ([]byte, error) {
 	}
 	switch value.tag {
 	case valueString, valueBytes:
-		return appendQuoted(dst, value.bytes), nil
+		return jsonscan.AppendQuoted(dst, value.bytes), nil
 	case valueBool:
 		return strconv.AppendBool(dst, value.number != 0), nil
 	case valueInt:
 		return strconv.AppendInt(dst, int64(value.number), 10), nil
 	case valueDouble:
-		return appendFloat(dst, math.Float64frombits(value.number)), nil
+		return jsonscan.AppendFloat(dst, math.Float64frombits(value.number)), nil
 	case valueArray, valueMap:
 		return appendValueList(dst, value, depth)
 	}
@@ -193,7 +195,7 @@ func appendValueList(dst []byte, list wireField, depth int) ([]byte, error) {
 			if key, element, err = readKeyValue(element); err != nil {
 				return err
 			}
-			dst = append(appendQuoted(dst, key), ':')
+			dst = append(jsonscan.AppendQuoted(dst, key), ':')
 		}
 		dst, err = appendAnyValue(dst, element, depth-1)
 		return err

@@ -3,6 +3,7 @@ package intake
 import (
 	"bytes"
 
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
@@ -15,7 +16,7 @@ func cutName(text []byte) (name, rest []byte) {
 	for ; end < min(len(text), maxName); end++ {
 		if c := text[end]; c >= 'a' && c <= 'z' {
 			letters = true
-		} else if !isDigit(c) && (end == 0 || c != '-' && c != '.' && c != '_') {
+		} else if !ascii.IsDigit(c) && (end == 0 || c != '-' && c != '.' && c != '_') {
 			break
 		}
 	}
@@ -33,7 +34,7 @@ func looksLikePod(name []byte) bool {
 		return false
 	}
 	suffix, hash := name[dash+1:], name[bytes.LastIndexByte(name[:dash], '-')+1:dash]
-	return allDigits(suffix) || len(suffix) >= 5 && !bytes.ContainsAny(suffix, "aeiouy._") ||
+	return ascii.AllDigits(suffix) || len(suffix) >= 5 && !bytes.ContainsAny(suffix, "aeiouy._") ||
 		len(suffix) == 5 && len(hash) >= 8 && bytes.ContainsAny(hash, "0123456789")
 }
 
@@ -108,7 +109,7 @@ func cutCompose(text []byte) (c cut, ok bool) {
 		return c, false
 	}
 	c.container, c.key, c.rest = name, text[:len(text)-len(rest)], bytes.TrimPrefix(rest, []byte(" "))
-	c.sure = allDigits(name[bytes.LastIndexAny(name, "-_")+1:])
+	c.sure = ascii.AllDigits(name[bytes.LastIndexAny(name, "-_")+1:])
 	return c, true
 }
 
@@ -116,7 +117,7 @@ func cutCompose(text []byte) (c cut, ok bool) {
 func cutGrep(text []byte) (c cut, ok bool) {
 	if rest, numbered := cutLineNumber(text, ':'); numbered {
 		// The hour of a time of day is no line number.
-		isClock := len(rest) > 2 && allDigits(rest[:2]) && rest[2] == ':'
+		isClock := len(rest) > 2 && ascii.AllDigits(rest[:2]) && rest[2] == ':'
 		return cut{rest: rest, key: text[len(text)-len(rest)-1:][:1]}, !isClock
 	}
 	end := 0
@@ -126,7 +127,7 @@ func cutGrep(text []byte) (c cut, ok bool) {
 	if at := bytes.Index(text[:end], []byte(".log-")); at > 0 {
 		at += len(".log")
 		rest, _ := cutLineNumber(text[at+1:], '-')
-		if isRotated := end < len(text) && text[end] == ':' && allDigits(text[at+1:end]); !isRotated {
+		if isRotated := end < len(text) && text[end] == ':' && ascii.AllDigits(text[at+1:end]); !isRotated {
 			if logline.OpensDate(text[at+1:]) {
 				rest = text[at+1:]
 			}
@@ -142,14 +143,14 @@ func cutGrep(text []byte) (c cut, ok bool) {
 }
 
 func cutLineNumber(text []byte, separator byte) (rest []byte, ok bool) {
-	if end := digitsEnd(text, 0); end > 0 && end < len(text) && text[end] == separator {
+	if end := ascii.DigitsEnd(text, 0); end > 0 && end < len(text) && text[end] == separator {
 		return text[end+1:], true
 	}
 	return text, false
 }
 
 func isPathByte(c byte) bool {
-	return isLetter(c) || isDigit(c) || c >= 0x80 || c == '.' || c == '/' || c == '\\' || c == '-' || c == '_' || c == '~'
+	return ascii.IsLetter(c) || ascii.IsDigit(c) || c >= 0x80 || c == '.' || c == '/' || c == '\\' || c == '-' || c == '_' || c == '~'
 }
 
 // cutMargin reads indentation, Markdown's quote, bullet and code marks, and a box's border.

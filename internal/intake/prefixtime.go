@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
@@ -16,7 +17,7 @@ func cutTime(text []byte) (c cut, ok bool) {
 	if end == 0 {
 		// Grafana's download opens with milliseconds since 1970.
 		const digits = 13
-		if digitsEnd(text, 0) != digits || len(text) == digits || text[digits] != '\t' {
+		if ascii.DigitsEnd(text, 0) != digits || len(text) == digits || text[digits] != '\t' {
 			return c, false
 		}
 		return cut{rest: text[digits+1:]}, true
@@ -61,7 +62,7 @@ func fractionDigits(stamp []byte) int {
 	if len(stamp) <= point || stamp[len(time.DateOnly)] != 'T' || stamp[point] != '.' {
 		return 0
 	}
-	return digitsEnd(stamp, point+1) - point - 1
+	return ascii.DigitsEnd(stamp, point+1) - point - 1
 }
 
 // cutSyslog reads "<time> host program[pid]: ", as journalctl and syslog daemons write it.
@@ -75,7 +76,7 @@ func cutSyslog(text []byte) (c cut, ok bool) {
 	tag, _, _ = bytes.Cut(tag, []byte(" "))
 	program, pid, hasPID := bytes.Cut(tag, []byte("["))
 	program = bytes.TrimSuffix(program, []byte(":"))
-	if !bytes.HasSuffix(tag, []byte(":")) || hasPID && !allDigits(bytes.TrimSuffix(pid, []byte("]:"))) ||
+	if !bytes.HasSuffix(tag, []byte(":")) || hasPID && !ascii.AllDigits(bytes.TrimSuffix(pid, []byte("]:"))) ||
 		!isWord(host) || !isWord(program) || logline.IsLevel(host) {
 		return c, false
 	}
@@ -85,7 +86,7 @@ func cutSyslog(text []byte) (c cut, ok bool) {
 	}
 	c.container, c.key = program, header[:len(host)+1+len(program)]
 	c.at = outerTime(text[:end], c.rest)
-	c.sure = hasPID && (!isDigit(text[0]) || bytes.IndexByte(text[:end], 'T') > 0)
+	c.sure = hasPID && (!ascii.IsDigit(text[0]) || bytes.IndexByte(text[:end], 'T') > 0)
 	return c, true
 }
 
@@ -96,11 +97,4 @@ func isWord(text []byte) bool {
 		}
 	}
 	return len(text) > 0
-}
-
-func digitsEnd(text []byte, pos int) int {
-	for pos < len(text) && isDigit(text[pos]) {
-		pos++
-	}
-	return pos
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 )
 
 // prettyObject is pretty-printed JSON that is put together line by line, because
@@ -48,11 +49,11 @@ func (d *decoder) gatherPretty(text []byte, source *model.Source, at model.Time)
 }
 
 func continuesObject(line []byte, depth int) bool {
-	if opensAny(line, `"`, "}", "]") {
+	if ascii.HasAnyPrefix(line, `"`, "}", "]") {
 		return true
 	}
 	// Only an array holds values with no key.
-	return depth > 1 && (string(line) == "{" || opensAny(line, "[", "{}", "true", "false", "null") ||
+	return depth > 1 && (string(line) == "{" || ascii.HasAnyPrefix(line, "[", "{}", "true", "false", "null") ||
 		len(bytes.Trim(line, "0123456789.-,")) == 0)
 }
 

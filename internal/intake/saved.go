@@ -5,6 +5,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // savedState is what reading saved or pasted lines carries from one to the next.
@@ -56,7 +57,7 @@ func (d *decoder) openPrefixed(text []byte, source *model.Source) bool {
 	if !opensEnvelope(text) {
 		return false
 	}
-	if _, result := d.envelope.scan(text, d.limits.Depth, &d.envelopeMemory); result != complete || !d.envelope.shipped() {
+	if _, result := d.envelope.scan(text, d.limits.Depth, &d.envelopeMemory); result != jsonscan.Complete || !d.envelope.shipped() {
 		return false
 	}
 	origin := d.origin

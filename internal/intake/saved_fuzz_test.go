@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 )
 
 // FuzzText checks that what is read of any text is bounded by its size and the limits.
@@ -62,7 +64,7 @@ func FuzzTidy(f *testing.F) {
 	f.Add([]byte("\x1b[1;31ma\x1b(B\u00a0µ\x1b["))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		got := new(decoder).tidy(text)
-		if bytes.IndexByte(got, escape) >= 0 || len(got) > len(text) || !holdsAny(text, "\x1b", noBreakSpace) && !bytes.Equal(got, text) {
+		if bytes.IndexByte(got, escape) >= 0 || len(got) > len(text) || !ascii.ContainsAnyOf(text, "\x1b", noBreakSpace) && !bytes.Equal(got, text) {
 			t.Errorf("%q became %q", text, got)
 		}
 	})

@@ -43,20 +43,20 @@ type cachedSource struct {
 }
 
 // scan reads the block at pos, and returns its source and where it ends.
-func (c *sourceCache) scan(form sourceForm, data []byte, pos, depth int) (*model.Source, int, outcome) {
+func (c *sourceCache) scan(form sourceForm, data []byte, pos, depth int) (*model.Source, int, jsonscan.Result) {
 	rest := data[pos:]
 	hint := &c.hints[xxhash.Sum64(rest[:min(len(rest), hintBytes)])%uint64(len(c.hints))]
 	if known := *hint; known != nil && known.form == form && known.depth <= depth &&
 		len(rest) >= len(known.raw) && string(rest[:len(known.raw)]) == known.raw {
-		return known.source, pos + len(known.raw), complete
+		return known.source, pos + len(known.raw), jsonscan.Complete
 	}
-	end, result := scanValue(data, pos, depth)
-	if result != complete {
+	end, result := jsonscan.ScanValue(data, pos, depth)
+	if result != jsonscan.Complete {
 		return nil, end, result
 	}
 	entry := c.entry(form, data[pos:end])
 	entry.depth, *hint = depth, entry
-	return entry.source, end, complete
+	return entry.source, end, jsonscan.Complete
 }
 
 func (c *sourceCache) lookup(form sourceForm, raw []byte) *model.Source {

@@ -3,6 +3,7 @@ package intake
 import (
 	"bytes"
 
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
@@ -85,7 +86,7 @@ func opensObject(data []byte) bool {
 func (t *textReader) isLogLine(data []byte) bool {
 	head, _, _ := bytes.Cut(data[:min(len(data), lookahead)], []byte("\n"))
 	for i := 0; i+5 < len(head) && head[i] != '"'; i++ {
-		if head[i+1] == ':' && head[i+4] == ':' && isDigit(head[i]) && allDigits(head[i+2:i+4]) && isDigit(head[i+5]) {
+		if head[i+1] == ':' && head[i+4] == ':' && ascii.IsDigit(head[i]) && ascii.AllDigits(head[i+2:i+4]) && ascii.IsDigit(head[i+5]) {
 			return true
 		}
 	}
@@ -139,7 +140,7 @@ func (t *textReader) readObject() {
 	}
 	switch {
 	case !shipped && t.readManifest(end, result):
-	case result != complete:
+	case result != jsonscan.Complete:
 		t.recoverFrom(end, result, shipped)
 	case shipped:
 		t.lost = false
@@ -153,7 +154,7 @@ func (t *textReader) readObject() {
 }
 
 // scanObject scans the object at the start of the window, reading more as it needs to.
-func (t *textReader) scanObject() (end int, result outcome) {
+func (t *textReader) scanObject() (end int, result jsonscan.Result) {
 	limit := t.limits.Record
 	if bytes.HasPrefix(t.in.data(), []byte(forwardedPrefix)) {
 		limit = forwardedSize(limit)
@@ -161,10 +162,10 @@ func (t *textReader) scanObject() (end int, result outcome) {
 	for {
 		data := t.in.data()
 		end, result = t.envelope.scan(data[:min(len(data), limit)], t.limits.Depth, &t.envelopeMemory)
-		if result == short && len(data) > limit {
-			return end, overLimit
+		if result == jsonscan.Short && len(data) > limit {
+			return end, jsonscan.OverLimit
 		}
-		if result != short || !t.in.grow(limit) {
+		if result != jsonscan.Short || !t.in.grow(limit) {
 			return end, result
 		}
 	}
@@ -182,11 +183,11 @@ func (t *textReader) readBareObject(end int) {
 }
 
 // recoverFrom moves on from an object whose scan stopped at end.
-func (t *textReader) recoverFrom(end int, result outcome, shipped bool) {
+func (t *textReader) recoverFrom(end int, result jsonscan.Result, shipped bool) {
 	rescan := t.in.mayRescan(end, t.limits.Record)
 	switch {
 	case t.lost:
-	case result == overLimit:
+	case result == jsonscan.OverLimit:
 		t.skip(TooLarge)
 	case t.strict || t.inArray || shipped || !rescan:
 		t.skip(Malformed)
@@ -194,7 +195,7 @@ func (t *textReader) recoverFrom(end int, result outcome, shipped bool) {
 		t.readLine(0) // The parser may still make sense of a line that is cut off.
 		return
 	}
-	if rescan && result != overLimit {
+	if rescan && result != jsonscan.OverLimit {
 		end = 1
 	}
 	t.resync(end)

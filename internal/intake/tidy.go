@@ -1,6 +1,10 @@
 package intake
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
+)
 
 const (
 	escape       = 0x1b
@@ -42,7 +46,7 @@ func sequenceLength(text []byte) int {
 		for end < len(text) && text[end] >= '0' && text[end] <= '?' {
 			end++
 		}
-		if end < len(text) && isLetter(text[end]) {
+		if end < len(text) && ascii.IsLetter(text[end]) {
 			return end + 1
 		}
 	}

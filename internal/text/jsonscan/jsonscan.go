@@ -1,9 +1,12 @@
-// Package jsonscan walks JSON in place, without allocating. It finds where values begin
-// and end and does not validate them: logs are often cut off or nearly JSON, and what
-// can be read of them is wanted.
+// Package jsonscan walks JSON in place, without allocating. Logs are often cut off or only nearly
+// JSON, and encoding/json would refuse what can still be read of them.
+//
+// [Object], [Array] and [ValueEnd] are for one record whose end is known. They only match quotes
+// and brackets. The Scan functions are for finding a record's end in a stream. They check the
+// structure and stop at the first damage, so that a bad record cannot swallow the next.
 package jsonscan
 
-import "bytes"
+import "iter"
 
 // Members iterates over the members of one JSON object, repeated keys included.
 type Members struct {
@@ -64,6 +67,21 @@ func (m *Members) Closed() bool { return m.closed }
 // Offset is the position after the last member, or after the closing brace.
 func (m *Members) Offset() int { return m.pos }
 
+// Array iterates over the elements of the array that data begins with, up to any damage.
+func Array(data []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		pos := SkipSpace(data, 0)
+		for before := byte('['); pos < len(data) && data[pos] == before; before = ',' {
+			start := SkipSpace(data, pos+1)
+			end := ValueEnd(data, start)
+			if end < 0 || !yield(data[start:end]) {
+				return
+			}
+			pos = SkipSpace(data, end)
+		}
+	}
+}
+
 // SkipSpace returns the first position from pos on that is not white space.
 func SkipSpace(data []byte, pos int) int {
 	for pos < len(data) && data[pos] <= ' ' {
@@ -94,20 +112,18 @@ func ValueEnd(data []byte, pos int) int {
 	return end
 }
 
+// stringEnd is [scanString] for a string that may hold raw newlines. It returns -1 for
+// one that is cut off.
 func stringEnd(data []byte, pos int) int {
-	for pos++; ; pos++ {
-		next := bytes.IndexByte(data[pos:], '"')
-		if next < 0 {
+	for {
+		end, result := scanString(data, pos)
+		switch result {
+		case Complete:
+			return end
+		case Short:
 			return -1
 		}
-		pos += next
-		before := pos - 1
-		for data[before] == '\\' {
-			before--
-		}
-		if (pos-before)%2 == 1 {
-			return pos + 1
-		}
+		pos = end
 	}
 }
 

@@ -36,6 +36,45 @@ func TestMembers(t *testing.T) {
 	}
 }
 
+func TestAStringInOneRecordMayHoldANewline(t *testing.T) {
+	data := []byte("\"a\nb\\\n\"")
+	if end := ValueEnd(data, 0); end != len(data) {
+		t.Errorf("ValueEnd is %d", end)
+	}
+	if end, result := ScanValue(data, 0, 1); end != 2 || result != Damaged {
+		t.Errorf("ScanValue stopped at %d with %d", end, result)
+	}
+}
+
+func TestArray(t *testing.T) {
+	for data, want := range map[string][]string{
+		` [ 1 , "]" ,{"a":[2]}] ,3`: {`1`, `"]"`, `{"a":[2]}`},
+		`[1,"cut`:                   {`1`},
+		`[]`:                        nil,
+		`{"a":1}`:                   nil,
+	} {
+		var got []string
+		for element := range Array([]byte(data)) {
+			got = append(got, string(element))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q", data, got)
+		}
+	}
+}
+
+func TestSkipperCarriesOnAcrossChunks(t *testing.T) {
+	const value = `{"a":["\"}",{}],"b":"\\"}`
+	data := []byte(value + `,1`)
+	for cut := range len(value) {
+		var skipper Skipper
+		first, _ := skipper.Skip(data[:cut])
+		if second, done := skipper.Skip(data[cut:]); !done || first+second != len(value) {
+			t.Errorf("cut at %d: skipped %d and %d", cut, first, second)
+		}
+	}
+}
+
 func TestUnknownEscapesAreKept(t *testing.T) {
 	const text = `\q \u12 \`
 	if got := string(AppendUnescaped(nil, []byte(text))); got != text {

@@ -1,4 +1,4 @@
-package intake
+package jsonscan
 
 import (
 	"bytes"
@@ -16,8 +16,8 @@ func TestUnquoteAgreesWithThePlainWay(t *testing.T) {
 		}
 		data = append(data, `","next":"member"`[:random.IntN(17)]...)
 		want, wantEnd, wantResult := unquoteRest(nil, data, 0)
-		got, end, result := unquote(nil, data, 0)
-		if result != wantResult || end != wantEnd || result == complete && !bytes.Equal(got, want) {
+		got, end, result := ScanUnquoted(nil, data, 0)
+		if result != wantResult || end != wantEnd || result == Complete && !bytes.Equal(got, want) {
 			t.Fatalf("%q: got %q, %d, %d; want %q, %d, %d", data, got, end, result, want, wantEnd, wantResult)
 		}
 	}

@@ -1,19 +1,16 @@
-package intake
+package jsonscan
 
 import (
 	"encoding/binary"
 	"slices"
-
-	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-const ones, highs = 0x0101010101010101, 0x8080808080808080
-
-// unquote is scanString that also appends the string, unescaped, to dst.
-func unquote(dst, data []byte, pos int) ([]byte, int, outcome) {
+// ScanUnquoted scans the string at pos and appends it, unescaped, to dst, in one pass.
+func ScanUnquoted(dst, data []byte, pos int) ([]byte, int, Result) {
 	const block = 1024
 	pos++
-	// Whole words are written, and the next write overlaps what was too much.
+	// Eight bytes are copied at a time. If they hold an escape, the next copy overwrites the bytes
+	// from there on.
 	for pos+9 <= len(data) {
 		dst = slices.Grow(dst, block+16)
 		out, n := dst[:cap(dst)], len(dst)
@@ -27,7 +24,7 @@ func unquote(dst, data []byte, pos int) ([]byte, int, outcome) {
 			}
 			n, pos = n+plain, pos+plain
 			if data[pos] == '"' {
-				return out[:n], pos + 1, complete
+				return out[:n], pos + 1, Complete
 			}
 			if out[n] = shortEscapes[data[pos+1]]; data[pos] != '\\' || out[n] == 0 {
 				return unquoteRest(out[:n], data, pos-1)
@@ -39,11 +36,11 @@ func unquote(dst, data []byte, pos int) ([]byte, int, outcome) {
 	return unquoteRest(dst, data, pos-1)
 }
 
-// unquoteRest finishes a string whose bytes up to and including last are done.
-func unquoteRest(dst, data []byte, last int) ([]byte, int, outcome) {
+// unquoteRest is the slow path. It reads the rest of a string, from the byte after last.
+func unquoteRest(dst, data []byte, last int) ([]byte, int, Result) {
 	end, result := scanString(data, last)
-	if result == complete {
-		dst = jsonscan.AppendUnescaped(dst, data[last+1:end-1])
+	if result == Complete {
+		dst = AppendUnescaped(dst, data[last+1:end-1])
 	}
 	return dst, end, result
 }
