@@ -45,7 +45,7 @@ func (d *dateFinder) Record(record *intake.Record) {
 	case d.date != 0:
 	case record.Time.Dated():
 		d.date = record.Time
-	default:
+	case !record.Audit:
 		d.date = parse.FirstDate(record.Text)
 	}
 }

@@ -3,6 +3,7 @@ package intake
 import (
 	"strconv"
 
+	"github.com/loopwatch/loopwatch/internal/kube/audit"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
@@ -13,7 +14,7 @@ const (
 )
 
 // AppendForwarded appends a record to dst as one line of JSON, from which [ReadRequest]
-// restores it exactly:
+// restores it exactly, except that audit events are stripped of their bodies:
 //
 //	{"loopwatch":{"name":"a.log"},"time":1700000000000000000,"number":7,"rank":1,"log":"…"}
 //
@@ -37,7 +38,11 @@ func AppendForwarded(dst []byte, record *Record) []byte {
 	if record.Frame {
 		dst = append(dst, `,"frame":true`...)
 	}
-	return append(jsonscan.AppendQuoted(append(dst, `,"log":`...), record.Text), '}', '\n')
+	text := record.Text
+	if record.Audit {
+		text = audit.Strip(text)
+	}
+	return append(jsonscan.AppendQuoted(append(dst, `,"log":`...), text), '}', '\n')
 }
 
 // forwardedSize is the most that a record within the limit takes once it is forwarded,
@@ -56,11 +61,10 @@ func (d *decoder) openForwarded() {
 		d.skip(TooLarge)
 	default:
 		d.readable++
-		d.number++
 		d.record = Record{
 			Text: e.log, Source: e.forwarded, Time: model.Time(at),
 			Number: int64(number), Rank: int(rank), Frame: string(e.frame) == "true",
 		}
-		d.sink.Record(&d.record)
+		d.send()
 	}
 }

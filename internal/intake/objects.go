@@ -36,10 +36,10 @@ func headOf(object []byte) (head objectHead) {
 			head.hasMetadata = true
 		case "items":
 			head.isList = true
-		case "auditID":
-			head.isAudit = true
 		case "msg", "level":
 			head.isLogLine = true
+		default:
+			head.isAudit = head.isAudit || audit.IsEnvelopeKey(members.Key)
 		}
 	}
 	return head
@@ -161,10 +161,4 @@ func (d *decoder) endList(list *objectList) {
 		}
 	}
 	*list = objectList{}
-}
-
-// mayBeAudit looks for a body where a shipper may have reordered the keys. Both tests are
-// quicker on a log line than the search for an audit ID.
-func mayBeAudit(text []byte) bool {
-	return len(text) > 0 && text[0] == '{' && (opensManifest(text) || bytes.Contains(text, []byte(`Object":`))) && audit.MayBe(text)
 }

@@ -2,7 +2,6 @@ package intake
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"math"
 	"net/http"
@@ -169,16 +168,21 @@ func (d *decoder) deliver(text []byte, source *model.Source, at model.Time) {
 }
 
 func (d *decoder) handOn(text []byte, source *model.Source, at model.Time) {
-	if mayBeAudit(text) {
-		if stripped, err := audit.Strip(text); err == nil {
-			text = stripped
-		} else if !errors.Is(err, audit.ErrNotAudit) {
-			d.skip(Malformed)
-			return
-		}
+	d.record = Record{Text: text, Source: source, Time: at, Number: d.number + 1, Frame: isFrame(text)}
+	d.send()
+}
+
+// send gives d.record to the sink. It is the one place that looks for audit events.
+func (d *decoder) send() {
+	events, err := audit.Find(d.record.Text)
+	if err != nil {
+		d.skip(Malformed)
+		return
+	}
+	if events != nil {
+		d.record.Text, d.record.Audit = events, true
 	}
 	d.number++
-	d.record = Record{Text: text, Source: source, Time: at, Number: d.number, Frame: isFrame(text)}
 	d.sink.Record(&d.record)
 }
 

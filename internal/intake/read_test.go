@@ -215,6 +215,9 @@ func FuzzForwarding(f *testing.F) {
 		_ = ReadFile(strings.NewReader(body), "a\xff\"b.log", limits, &read)
 		var forwarded []byte
 		for _, record := range read.records {
+			if record.Audit {
+				t.Skip("audit events are stripped on the way")
+			}
 			forwarded = AppendForwarded(forwarded, &record)
 		}
 		got := post(t, string(forwarded), Limits{Record: 3000})

@@ -1,8 +1,6 @@
 package parse
 
 import (
-	"errors"
-
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
@@ -30,11 +28,9 @@ func (p *Parser) takeCluster(record *intake.Record) bool {
 			filed = append(filed, p.fileSnapshot(record, object, at))
 		}
 		format = model.FormatSnapshot
-	case audit.MayBe(record.Text):
+	case record.Audit:
 		var reading audit.Reading
-		if reading, err = audit.Read(record.Text); errors.Is(err, audit.ErrNotAudit) {
-			return false
-		}
+		reading, err = audit.Read(record.Text)
 		for _, change := range reading.Changes {
 			filed = append(filed, p.fileChange(record, change))
 		}

@@ -74,14 +74,14 @@ func TestAuditEventsByEveryRoute(t *testing.T) {
 	}
 }
 
-// showing also notes each record's text, which is what would be sent to a server.
+// showing also notes each record as it would be sent to a server.
 type showing struct {
 	*parse.Parser
 	shown *strings.Builder
 }
 
 func (s showing) Record(record *intake.Record) {
-	s.shown.Write(record.Text)
+	s.shown.Write(intake.AppendForwarded(nil, record))
 	s.Parser.Record(record)
 }
 

@@ -3,19 +3,20 @@
 package audit
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 const podNameKey = "authentication.kubernetes.io/pod-name"
@@ -37,7 +38,7 @@ type Change struct {
 	Body *snapshot.Record
 
 	verb string
-	code int
+	code statusCode
 }
 
 type event struct {
@@ -66,8 +67,18 @@ type event struct {
 }
 
 type status struct {
-	Code    int    `json:"code"`
-	Message string `json:"message,omitempty"`
+	Code    statusCode `json:"code"`
+	Message string     `json:"message,omitempty"`
+}
+
+// statusCode is an HTTP status. A shipper's transform may have made it 409.0 or "409".
+type statusCode int
+
+// UnmarshalJSON takes a value that is not a number for zero.
+func (c *statusCode) UnmarshalJSON(value []byte) error {
+	number, _ := strconv.ParseFloat(string(jsonscan.Bare(value)), 64)
+	*c = statusCode(number)
+	return nil
 }
 
 func (s status) saysStale() bool {
@@ -81,30 +92,20 @@ type Reading struct {
 	Last model.Time
 }
 
-// ErrNotAudit is the error for a record that is something else.
-var ErrNotAudit = errors.New("not an audit event")
-
-// MayBe is a quick test that is false for nearly every record that [Read] would refuse.
-func MayBe(text []byte) bool {
-	return len(text) > 0 && text[0] == '{' && bytes.Contains(text, []byte(`"auditID"`))
-}
-
-// Read takes one event, or the list of them that the webhook backend sends.
+// Read decodes what [Find] or [Strip] returned.
 func Read(text []byte) (Reading, error) {
 	var record struct {
 		event
 		Items []event `json:"items"`
 	}
+	// A member of an unexpected type does not spoil the others.
 	err := json.Unmarshal(text, &record)
 	events := record.Items
 	if len(events) == 0 {
 		events = []event{record.event}
 	}
 	if !slices.ContainsFunc(events, func(e event) bool { return e.AuditID != "" && e.Stage != "" }) {
-		if err != nil && bytes.Contains(text, []byte(`"stage":`)) {
-			return Reading{}, fmt.Errorf("read an audit event: %w", err)
-		}
-		return Reading{}, ErrNotAudit
+		return Reading{}, errors.Join(ErrDamaged, err)
 	}
 	var reading Reading
 	for i := range events {
@@ -183,6 +184,14 @@ func body(t model.Type, object json.RawMessage) *snapshot.Record {
 	}
 	record.Snapshot.Live = true
 	return &record
+}
+
+// reduce reads a body, which is a snapshot already if the event has been stripped.
+func reduce(object []byte) (snapshot.Record, error) {
+	if snapshot.IsLine(object) {
+		return snapshot.ReadLine(object)
+	}
+	return snapshot.Reduce(object)
 }
 
 func timeOf(t time.Time) model.Time {

@@ -1,6 +1,7 @@
 package audit_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"reflect"
@@ -55,45 +56,75 @@ func TestRead(t *testing.T) {
 			if err != nil || got != test.want || reading.Last == 0 {
 				t.Errorf("got %q at %d, %v; want %q", got, reading.Last, err, test.want)
 			}
-			stripped, err := audit.Strip([]byte(test.text))
-			if again, _ := audit.Read(stripped); err != nil || strings.Contains(string(stripped), "PRIVATE") || !reflect.DeepEqual(again, reading) {
-				t.Errorf("stripped to %s, %v, which reads as %+v", stripped, err, again)
+			for _, text := range []string{test.text, `{"kind":"EventList","items":[` + test.text + `]}`} {
+				stripped := audit.Strip([]byte(text))
+				if again, err := audit.Read(stripped); err != nil || strings.Contains(string(stripped), "PRIVATE") || !reflect.DeepEqual(again, reading) {
+					t.Errorf("stripped to %s, %v, which reads as %+v", stripped, err, again)
+				}
 			}
 		})
 	}
 }
 
-func TestStripMendsACodeThatAShipperRetyped(t *testing.T) {
+func TestACodeThatAShipperRetypedIsRead(t *testing.T) {
 	for _, code := range []string{`409.0`, `"409"`} {
-		stripped, err := audit.Strip([]byte(strings.Replace(event("update", 409, "", ref), "409", code, 1)))
-		if err != nil || !strings.Contains(string(stripped), `{"code":409}`) {
-			t.Errorf("%s: got %s, %v", code, stripped, err)
+		text := []byte(strings.Replace(event("update", 409, "", ref), "409", code, 1))
+		if reading, err := audit.Read(text); err != nil || len(reading.Changes) != 1 {
+			t.Errorf("%s: got %+v, %v", code, reading, err)
+		}
+		if stripped := audit.Strip(text); !strings.Contains(string(stripped), `{"code":409}`) {
+			t.Errorf("%s: got %s", code, stripped)
 		}
 	}
 }
 
-func TestOtherRecords(t *testing.T) {
-	for text, isLogLine := range map[string]bool{`{"msg":"served","auditID":"a"}`: true, event("get", 200, "", ref)[:70]: false} {
-		_, readErr := audit.Read([]byte(text))
-		_, stripErr := audit.Strip([]byte(text))
-		for _, err := range []error{readErr, stripErr} {
-			if err == nil || errors.Is(err, audit.ErrNotAudit) != isLogLine {
-				t.Errorf("%s: got %v", text, err)
-			}
+func TestFind(t *testing.T) {
+	whole := event("get", 200, "", ref)
+	for _, test := range []struct {
+		text  string
+		found bool
+		err   error
+	}{
+		{text: whole, found: true},
+		{text: `{"reconcileID":"r","items":[{},` + whole + `]}`, found: true},
+		{text: `{"auditID":"","stage":"","requestObject":{}}`, found: true},
+		{text: `{"msg":"served","auditID":"a"}`},
+		{text: `{"msg":"served","auditID":"","stage":"sync"}`},
+		{text: `{"msg":"served","event":` + whole + `}`},
+		{text: "served " + whole},
+		{text: whole[:30], err: audit.ErrDamaged},
+	} {
+		if events, err := audit.Find([]byte(test.text)); (events != nil) != test.found || !errors.Is(err, test.err) {
+			t.Errorf("%s: got %s, %v", test.text, events, err)
 		}
 	}
 }
 
+func TestACutEventIsDamagedWhetherReadOrSent(t *testing.T) {
+	whole := event("update", 200, "", ref+`,"responseObject":`+kiln)
+	cut := []byte(whole[:len(whole)-5])
+	if _, err := audit.Read(cut); !errors.Is(err, audit.ErrDamaged) {
+		t.Errorf("read: got %v", err)
+	}
+	sent := audit.Strip(cut)
+	if _, err := audit.Find(sent); !errors.Is(err, audit.ErrDamaged) || strings.Contains(string(sent), "PRIVATE") {
+		t.Errorf("sent as %s: got %v", sent, err)
+	}
+}
+
+// FuzzStrip checks that a server never takes stripped events for a log line.
 func FuzzStrip(f *testing.F) {
 	for _, test := range cases() {
 		f.Add([]byte(test.text))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		_, _ = audit.Read(text)
-		if once, err := audit.Strip(text); err == nil {
-			if _, err := audit.Strip(once); err != nil {
-				t.Fatalf("%s: %v", once, err)
-			}
+		events, _ := audit.Find(text)
+		if _, err := audit.Read(events); err != nil {
+			return
+		}
+		stripped := audit.Strip(events)
+		if again, err := audit.Find(stripped); again == nil && err == nil && !bytes.Contains(text, []byte(`Object":`)) {
+			t.Fatalf("%s was stripped to %s", text, stripped)
 		}
 	})
 }

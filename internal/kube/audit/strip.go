@@ -1,26 +1,40 @@
 package audit
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
 
-	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// Strip returns one event with only what [Read] uses, so that it can be sent or shown:
-// a body is cut down to a snapshot, and a message stays only on a conflict.
-func Strip(text []byte) ([]byte, error) {
-	var hasID, hasStage bool
-	kept := append(make([]byte, 0, min(len(text), 1024)), '{')
-	for members := jsonscan.Object(text); members.Next(); {
+// damagedEvent stands in for events that cannot be stripped. It has none of their
+// content, and a server counts it as malformed, as [Read] would have counted them.
+const damagedEvent = `{"auditID":"","stage":`
+
+// Strip cuts what [Find] returned down to what [Read] uses, so that it is safe to send.
+// A body becomes a snapshot, and only a conflict keeps its message. Servers of every
+// release read the result.
+func Strip(events []byte) []byte {
+	if !json.Valid(events) {
+		return []byte(damagedEvent)
+	}
+	stripped := make([]byte, 0, min(len(events), 1024))
+	if isEvent(events) {
+		return appendStripped(stripped, events)
+	}
+	stripped = append(stripped, `{"items":[`...)
+	for item := range jsonscan.Array(itemsOf(events)) {
+		stripped = append(appendStripped(stripped, item), ',')
+	}
+	return append(bytes.TrimSuffix(stripped, []byte(",")), "]}"...)
+}
+
+func appendStripped(dst, event []byte) []byte {
+	dst = append(dst, '{')
+	for members := jsonscan.Object(event); members.Next(); {
 		value := members.Value
 		switch string(members.Key) {
-		case "auditID":
-			hasID = true
-		case "stage":
-			hasStage = true
-		case "verb", "requestURI", "userAgent", "user", "objectRef", "requestReceivedTimestamp", "stageTimestamp":
+		case "auditID", "stage", "verb", "requestURI", "userAgent", "user", "objectRef", "requestReceivedTimestamp", "stageTimestamp":
 		case "responseStatus":
 			value = stripStatus(value)
 		case "requestObject", "responseObject":
@@ -29,30 +43,19 @@ func Strip(text []byte) ([]byte, error) {
 			continue
 		}
 		if value != nil {
-			kept = append(append(append(append(append(kept, '"'), members.Key...), `":`...), value...), ',')
+			dst = append(append(append(dst, '"'), members.Key...), `":`...)
+			dst = append(append(dst, value...), ',')
 		}
 	}
-	if !hasID || !hasStage {
-		return nil, ErrNotAudit
-	}
-	if !json.Valid(text) {
-		return nil, errors.New("read an audit event: it is not valid JSON")
-	}
-	kept[len(kept)-1] = '}'
-	return kept, nil
+	return append(bytes.TrimSuffix(dst, []byte(",")), '}')
 }
 
 // stripStatus drops the message of a refusal, which may quote the value that was refused.
 func stripStatus(text []byte) []byte {
-	var given struct {
-		Code    json.Number // A shipper's transform may have made it 409.0 or "409".
-		Message string
-	}
-	if json.Unmarshal(text, &given) != nil {
+	var s status
+	if json.Unmarshal(text, &s) != nil {
 		return nil
 	}
-	code, _ := given.Code.Float64() // Zero if it is absent.
-	s := status{Code: int(code), Message: given.Message}
 	if s.Message != "" && !s.saysStale() {
 		s.Message = "(left out)"
 	}
@@ -66,11 +69,4 @@ func stripBody(object []byte) []byte {
 		return nil
 	}
 	return record.Line()
-}
-
-func reduce(object []byte) (snapshot.Record, error) {
-	if snapshot.IsLine(object) {
-		return snapshot.ReadLine(object)
-	}
-	return snapshot.Reduce(object)
 }
