@@ -4,42 +4,46 @@ import (
 	"bytes"
 	"io"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 )
 
-const byteOrderMark = "\xef\xbb\xbf"
-
-// utf16Order recognises UTF-16 by its mark, or else by the zero in each ASCII character.
-func utf16Order(head []byte) (_ unicode.Endianness, ok bool) {
-	switch {
-	case bytes.HasPrefix(head, []byte("\xff\xfe")):
-		return unicode.LittleEndian, true
-	case bytes.HasPrefix(head, []byte("\xfe\xff")):
-		return unicode.BigEndian, true
-	case bytes.IndexByte(head, 0) < 0:
-		return unicode.BigEndian, false
-	}
-	isASCII := func(c byte) bool { return c >= '\t' && c <= '~' }
-	little, big, units := 0, 0, len(head)/2
-	for i := range units {
-		switch first, second := head[2*i], head[2*i+1]; {
-		case isASCII(first) && second == 0:
-			little++
-		case isASCII(second) && first == 0:
-			big++
-		}
-	}
-	if little > big {
-		return unicode.LittleEndian, 2*little > units
-	}
-	return unicode.BigEndian, 2*big > units
+// needsDecoding reports whether text that begins with sample is other than bare UTF-8.
+func needsDecoding(sample []byte) bool {
+	return ascii.HasAnyPrefix(sample, "\ufeff", "\xff\xfe", "\xfe\xff") || unmarkedEncoding(sample) != encoding.Nop
 }
 
-// decodeUTF16 makes the window show the rest of its stream as UTF-8.
-func (w *window) decodeUTF16(order unicode.Endianness) {
+// decodeText makes the window show its stream, which begins with sample, as bare UTF-8.
+func (w *window) decodeText(sample []byte) {
 	rest := io.MultiReader(bytes.NewReader(bytes.Clone(w.data())), w.r)
-	w.reset(transform.NewReader(rest, unicode.UTF16(order, unicode.UseBOM).NewDecoder()))
+	w.reset(transform.NewReader(rest, unicode.BOMOverride(unmarkedEncoding(sample).NewDecoder())))
+}
+
+// unmarkedEncoding recognises UTF-16 that has no byte-order mark, such as the tail of a
+// file that PowerShell wrote: most of its characters are an ASCII byte and a zero.
+// x/text goes only by the mark.
+func unmarkedEncoding(sample []byte) encoding.Encoding {
+	if bytes.IndexByte(sample, 0) < 0 {
+		return encoding.Nop
+	}
+	for _, order := range [...]struct {
+		zeroAt     int
+		endianness unicode.Endianness
+	}{{0, unicode.BigEndian}, {1, unicode.LittleEndian}} {
+		count := 0
+		for i := 0; i+1 < len(sample); i += 2 {
+			if c := sample[i+1-order.zeroAt]; sample[i+order.zeroAt] == 0 && c >= '\t' && c <= '~' {
+				count++
+			}
+		}
+		if 2*count > len(sample)/2 {
+			return unicode.UTF16(order.endianness, unicode.IgnoreBOM)
+		}
+	}
+	return encoding.Nop
 }
 
 // lineEnds is what a stream ends its lines with. Its first line decides, so that a stray

@@ -7,8 +7,9 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/ascii"
 )
 
-// document is an object in YAML or from kubectl describe, put together line by line so
-// that log lines may stand before and after it.
+// document is an object in YAML or from kubectl describe that is being gathered line by line. A
+// YAML library's splitter does not serve, because log lines and prose may stand before and after
+// the object with no "---", and a list may be too large to hold.
 type document struct {
 	form form
 	// margin is the indentation of a paste.

@@ -78,8 +78,10 @@ var (
 	errNoResourceLogs = errors.New("it has no resourceLogs: other formats go to /api/v1/logs")
 )
 
-// otlpFromJSON transcodes an export to protobuf in one pass, so that one reader serves
-// both encodings. It leaves out the records that it cannot read, and calls skip for each.
+// otlpFromJSON transcodes an export to protobuf in one pass, so that one reader serves both
+// encodings. It leaves out the records that it cannot read, and calls skip for each. protojson
+// does not serve: it refuses the whole batch for one bad record, or for one string that is not
+// UTF-8.
 func otlpFromJSON(data []byte, depth int, skip func(Fault)) ([]byte, error) {
 	// One level of a value takes three messages, and the export six around them.
 	depth = 3*depth + 6

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/loopwatch/loopwatch/internal/kube/audit"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -108,42 +107,29 @@ func (d *decoder) read(r io.Reader, encoding string, limit int64) error {
 // say should no record be readable.
 func (d *decoder) readFormat() (cause string) {
 	head := d.in.peekLine(sampleSize)
-	if !d.whole || isBinary(head[:min(len(head), sampleSize)]) {
+	if !d.whole || mostlyUnprintable(head[:min(len(head), sampleSize)]) {
 		head = d.in.peek(sampleSize) // No live log is kept waiting by this.
 	}
-	switch order, isUTF16 := utf16Order(head[:min(len(head), sampleSize)]); {
-	case isUTF16:
-		d.in.decodeUTF16(order)
-	case bytes.HasPrefix(head, []byte(byteOrderMark)):
-		d.in.advance(len(byteOrderMark))
-	case isMsgpack(head):
+	const binaryData = "binary data that is not text, JSON or msgpack"
+	switch sniff(head) {
+	case msgpack:
 		d.readMsgpack()
 		return "binary data with no readable msgpack record"
-	case isBinary(head[:min(len(head), sampleSize)]):
-		if bytes.Contains(head, []byte(eventMarker)) {
-			d.readMsgpack()
-		} else {
-			d.strict = true
-			d.readText()
-		}
-		return "binary data that is not text, JSON or msgpack"
+	case damagedMsgpack:
+		d.readMsgpack()
+		return binaryData
+	case otherBinary:
+		d.strict = true
+		d.readText()
+		return binaryData
+	case encodedText:
+		d.in.decodeText(head[:min(len(head), sampleSize)])
 	}
 	d.readText()
 	if d.saved.brokenObject {
 		return "no readable Kubernetes object: the YAML or JSON is broken, or lacks a kind or a name"
 	}
 	return "no readable JSON record or log line"
-}
-
-// isBinary reports whether over a quarter of head cannot be text.
-func isBinary(head []byte) bool {
-	odd := 0
-	for _, r := range string(head) {
-		if r == utf8.RuneError || r < ' ' && !strings.ContainsRune("\t\n\r\x1b", r) {
-			odd++
-		}
-	}
-	return odd*4 > len(head)
 }
 
 // emit hands on a complete line, without its colours.

@@ -8,6 +8,10 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
+// byteOrderMark turns up in the middle of an input where files were concatenated.
+// unicode.BOMOverride takes off only the first.
+const byteOrderMark = "\ufeff"
+
 // savedState is what reading saved or pasted lines carries from one to the next.
 type savedState struct {
 	prefixes prefixes

@@ -4,13 +4,54 @@ import (
 	"bytes"
 	"io"
 	"math"
+	"strings"
+	"unicode/utf8"
 )
 
 // sampleSize is how much of an input's start tells its format.
 const sampleSize = 512
 
-// IsBinary reports whether r, once unpacked, is neither text nor a shipper's format.
-// What cannot be read or unpacked is not, so that reading it tells the cause.
+// format is what an input holds, once it is decompressed.
+type format uint8
+
+const (
+	plainText      format = iota
+	encodedText           // UTF-16, or UTF-8 with a byte-order mark
+	msgpack               // Fluent Bit's events
+	damagedMsgpack        // the same, after bytes that are no event
+	otherBinary
+)
+
+// sniff tells an input's format from its first bytes.
+func sniff(head []byte) format {
+	sample := head[:min(len(head), sampleSize)]
+	switch {
+	case needsDecoding(sample):
+		return encodedText
+	case isMsgpack(sample):
+		return msgpack
+	case !mostlyUnprintable(sample):
+		return plainText
+	case bytes.Contains(head, []byte(eventMarker)):
+		return damagedMsgpack
+	}
+	return otherBinary
+}
+
+// mostlyUnprintable reports whether over a quarter of sample cannot be text.
+// http.DetectContentType does not serve: it calls a log binary for one control byte.
+func mostlyUnprintable(sample []byte) bool {
+	unprintable := 0
+	for _, r := range string(sample) {
+		if r == utf8.RuneError || r < ' ' && !strings.ContainsRune("\t\n\r\x1b", r) {
+			unprintable++
+		}
+	}
+	return unprintable*4 > len(sample)
+}
+
+// IsBinary reports whether r, once decompressed, is neither text nor a shipper's format.
+// It is false for input that cannot be read, so that [ReadFile] gets to report the cause.
 func IsBinary(r io.Reader) bool {
 	unpacked, err := unpack(r, "", math.MaxInt64)
 	if err != nil {
@@ -18,8 +59,5 @@ func IsBinary(r io.Reader) bool {
 	}
 	defer unpacked.release()
 	head, _ := io.ReadAll(io.LimitReader(unpacked, sampleSize))
-	if _, ok := utf16Order(head); ok || isMsgpack(head) {
-		return false
-	}
-	return isBinary(head) && !bytes.Contains(head, []byte(eventMarker))
+	return sniff(head) == otherBinary
 }

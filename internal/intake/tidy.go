@@ -11,8 +11,11 @@ const (
 	noBreakSpace = "\u00a0"
 )
 
-// tidy drops a terminal's control sequences, and turns a web page's non-breaking spaces
-// into plain ones. The result is valid until the next call.
+// tidy drops a terminal's control sequences, and turns a web page's non-breaking spaces into plain
+// ones. The result is valid until the next call.
+//
+// A line's stored identity is a hash of the result, so it must not change. ansi.Strip does not
+// serve: it drops invalid UTF-8, and the text that follows a broken sequence.
 func (d *decoder) tidy(text []byte) []byte {
 	if bytes.IndexByte(text, escape) < 0 && bytes.IndexByte(text, noBreakSpace[0]) < 0 {
 		return text

@@ -86,6 +86,11 @@ func (d *decoder) flushItem() {
 	}
 }
 
+// yamlToJSON converts one document, keeping keys in their order and scalars as written.
+//
+// sigs.k8s.io/yaml does not serve. It reads "name: y" as a boolean and "1.10" as 1.1, and sorts
+// keys, which changes a snapshot and so its stored identity. Decoding into a map refuses a paste
+// that repeats a key.
 func yamlToJSON(text []byte) ([]byte, error) {
 	var root yaml.Node
 	if err := yaml.Unmarshal(text, &root); err != nil {
