@@ -174,9 +174,6 @@ type Problem struct {
 	Triage      Triage    `json:"triage"`
 }
 
-// Alerts reports whether the problem calls for someone now.
-func (p Problem) Alerts() bool { return p.CurrentSeverity >= SeverityWarning && !p.Triage.Silences() }
-
 // HarmRank is larger for a problem that matters more.
 func (p Problem) HarmRank() int { return harmRank(p.CurrentSeverity, p.Severity) }
 

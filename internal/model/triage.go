@@ -24,6 +24,3 @@ type Triage struct {
 	// Until is when a mute ends.
 	Until Time `json:"until"`
 }
-
-// Silences reports whether the problem is kept from alerting.
-func (t Triage) Silences() bool { return t.State == TriageMuted || t.State == TriageResolved }

@@ -89,12 +89,14 @@ func (s *Store) SumUpProblems(ctx context.Context) error {
 	return nil
 }
 
-// queueProblemTotals sums problems up from their incidents, as [detect.Analyse] does in memory.
+// queueProblemTotals sums problems up from their incidents. [detect.Analyse] does the same in
+// memory, and a test in package worker compares the two. This copy is in SQL so that a problem's
+// incidents, which may be many thousands, need not leave the database.
 func queueProblemTotals(batch *pgx.Batch, problems []int64) {
 	batch.Queue(`
 		UPDATE problems p SET stale = false, (severity, current_severity, harm, objects, incidents, count, first_seen, last_seen, worst, summary, advice) = (
 			SELECT t.severity, t.current_severity,
-				CASE WHEN t.severity <= 1 THEN t.current_severity ELSE t.current_severity * 4 + t.severity END,
+				($2::smallint[])[t.current_severity * $3 + t.severity + 1],
 				t.objects, t.incidents, t.count, t.first_seen, t.last_seen,
 				coalesce(w.id, 0), coalesce(w.body ->> 'summary', ''), coalesce(w.body ->> 'advice', '')
 			FROM (
@@ -105,5 +107,20 @@ func queueProblemTotals(batch *pgx.Batch, problems []int64) {
 			) AS t
 			LEFT JOIN incidents w ON w.id = (
 				SELECT id FROM incidents WHERE problem = p.id ORDER BY harm DESC, count DESC, id LIMIT 1))
-		WHERE p.id = ANY ($1)`, problems)
+		WHERE p.id = ANY ($1)`, problems, harmRanks(), int(severities))
+}
+
+
+const severities = model.SeverityCritical + 1
+
+// harmRanks lists [model.Problem.HarmRank] for each pair of current and highest severity, so that
+// SQL needs no formula of its own.
+func harmRanks() []int16 {
+	ranks := make([]int16, 0, severities*severities)
+	for current := range severities {
+		for highest := range severities {
+			ranks = append(ranks, int16(model.Problem{CurrentSeverity: current, Severity: highest}.HarmRank()))
+		}
+	}
+	return ranks
 }

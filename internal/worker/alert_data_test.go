@@ -18,31 +18,6 @@ func (r *fixture) alertData(t testing.TB, limit int) query.AlertData {
 	return alertData
 }
 
-func TestAlertDataAgreesWithTheProblemOnWhetherItAlerts(t *testing.T) {
-	t.Parallel()
-	r := newFixture(t)
-	r.send(t, "east", loopLog(2*time.Minute).Body())
-	id := only(t, r.at(t, 2*time.Minute, "east")).Problem
-	mute := model.Triage{State: model.TriageMuted, Reason: "known", Until: logtest.At(3 * time.Minute)}
-	for _, step := range []struct {
-		triage   model.Triage
-		at       time.Duration
-		silenced bool
-	}{
-		{model.Triage{State: model.TriageAcknowledged}, 2 * time.Minute, false},
-		{mute, 3*time.Minute - time.Second, true},
-		{mute, 3 * time.Minute, false},
-		{model.Triage{State: model.TriageResolved}, 3 * time.Minute, true},
-	} {
-		_, err := r.SetTriage(r.ctx, id, step.triage)
-		must(t, err)
-		alerts := r.at(t, step.at, "east").Problems[0].Alerts()
-		if got := r.alertData(t, 10).Problems; len(got) != 1 || got[0].Silenced != step.silenced || alerts == step.silenced {
-			t.Errorf("%s at %s: got %+v, and Alerts says %t", step.triage.State, step.at, got, alerts)
-		}
-	}
-}
-
 func TestAlertDataTellsLagAndArrivals(t *testing.T) {
 	t.Parallel()
 	r := newFixture(t)
@@ -66,5 +41,47 @@ func TestAlertDataTellsLagAndArrivals(t *testing.T) {
 	want.Problems = got.Problems[:0]
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("once all is judged (-want +got):\n%s", diff)
+	}
+}
+
+// alerts reports whether the only problem alerts. It fails unless the metrics, the overview's
+// count and the overview's list agree on that.
+func (r *fixture) alerts(t *testing.T) bool {
+	t.Helper()
+	open := r.alertData(t, 10).Problems
+	overview, err := r.Overview(r.ctx)
+	must(t, err)
+	listed, err := r.ProblemsByAlertState(r.ctx, query.Alerting, query.Query{})
+	must(t, err)
+	alerts := len(open) == 1 && !open[0].Silenced
+	if alerts != (overview.Warning+overview.Critical == 1) || alerts != (len(listed.Items) == 1) {
+		t.Errorf("the metrics have %+v, the overview %+v and its list %+v", open, overview, listed.Items)
+	}
+	return alerts
+}
+
+func TestAllViewsAgreeOnWhetherAProblemAlerts(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	r.send(t, "east", loopLog(2*time.Minute).Body())
+	id := only(t, r.at(t, 2*time.Minute, "east")).Problem
+	mute := model.Triage{State: model.TriageMuted, Reason: "known", Until: logtest.At(3 * time.Minute)}
+	for _, step := range []struct {
+		triage model.Triage
+		at     time.Duration
+		shown  model.TriageState
+		alerts bool
+	}{
+		{model.Triage{State: model.TriageAcknowledged}, 2 * time.Minute, model.TriageAcknowledged, true},
+		{mute, 3*time.Minute - time.Second, model.TriageMuted, false},
+		{mute, 3 * time.Minute, model.TriageAcknowledged, true},
+		{model.Triage{State: model.TriageResolved}, 3 * time.Minute, model.TriageResolved, false},
+		{model.Triage{State: model.TriageNew}, time.Hour, model.TriageNew, false},
+	} {
+		r.triage(t, id, step.triage)
+		shown := r.at(t, step.at, "east").Problems[0].Triage.State
+		if alerts := r.alerts(t); alerts != step.alerts || shown != step.shown {
+			t.Errorf("%s at %s: shown as %s, alerts %t", step.triage.State, step.at, shown, alerts)
+		}
 	}
 }

@@ -46,10 +46,10 @@ func TestAMuteEndsByItself(t *testing.T) {
 	problem := r.run(t, log, 0, "op:v1", quince, fast, 0, 2*mins)
 	r.triage(t, problem.ID, model.Triage{State: model.TriageMuted, Reason: "fix on its way", Until: logtest.At(4 * mins)})
 
-	if muted := r.run(t, log, 0, "op:v1", quince, fast, 2*mins, 3*mins); muted.Alerts() || muted.Triage.Reason != "fix on its way" {
+	if muted := r.run(t, log, 0, "op:v1", quince, fast, 2*mins, 3*mins); r.alerts(t) || muted.Triage.Reason != "fix on its way" {
 		t.Errorf("while muted: %+v", muted)
 	}
-	if after := r.run(t, log, 0, "op:v1", quince, fast, 3*mins, 4*mins); !after.Alerts() || after.Triage.State != model.TriageAcknowledged {
+	if after := r.run(t, log, 0, "op:v1", quince, fast, 3*mins, 4*mins); !r.alerts(t) || after.Triage.State != model.TriageAcknowledged {
 		t.Errorf("after the mute: %+v", after)
 	}
 }
@@ -85,11 +85,11 @@ func TestAFixAndItsRegression(t *testing.T) {
 	}
 	r.triage(t, fixed.ID, model.Triage{State: model.TriageResolved})
 
-	if got := r.run(t, log, 0, "op:v1", medlar, fast, 8*mins, 10*mins); got.Triage.State != model.TriageResolved || got.Alerts() {
+	if got := r.run(t, log, 0, "op:v1", medlar, fast, 8*mins, 10*mins); got.Triage.State != model.TriageResolved || r.alerts(t) {
 		t.Errorf("a pod still on the old image: %+v", got.Triage)
 	}
 	got := r.run(t, log, 2, "op:v3", quince, fast, 20*mins, 22*mins)
-	if got.Triage.State != model.TriageRegressed || !got.Alerts() || got.GoneSince != nil || !slices.Equal(got.Images, []string{"op:v1", "op:v3"}) {
+	if got.Triage.State != model.TriageRegressed || !r.alerts(t) || got.GoneSince != nil || !slices.Equal(got.Images, []string{"op:v1", "op:v3"}) {
 		t.Errorf("back in a new image: %+v", got)
 	}
 }
@@ -127,7 +127,7 @@ func TestTriageAndLinksFollowANewCause(t *testing.T) {
 	known := r.run(t, log, 0, "op:v1", quince, fast, 2*mins, 2*mins)
 	linked, err := r.Problem(r.ctx, unknown.ID)
 	must(t, err)
-	if known.Cause != model.CauseSelfTriggered || known.Alerts() || linked.ID != known.ID {
+	if known.Cause != model.CauseSelfTriggered || r.alerts(t) || linked.ID != known.ID {
 		t.Errorf("got %+v; the old link leads to %s", known, linked.ID)
 	}
 }

@@ -20,7 +20,7 @@ type OpenProblem struct {
 	Type                                             model.IncidentType
 	Cause                                            model.Cause
 	Severity                                         model.Severity
-	// Silenced is the opposite of [model.Problem.Alerts].
+	// Silenced is set while the problem is muted or marked resolved.
 	Silenced bool
 	// Objects counts those that are above info now, and Worst names a few, worst first.
 	Objects int64
@@ -70,9 +70,9 @@ func (d *AlertData) queueProblems(batch *pgx.Batch, limit int, now model.Time) {
 		FROM (
 			SELECT id, cluster, coalesce(nullif(left(operator, 128), ''), 'unknown'), coalesce(left(operator_namespace, 128), ''),
 				`+controllerLabel+`, type, cause, current_severity,
-				triage = 'resolved' OR triage = 'muted' AND muted_until > $2 AS silenced,
+				`+silencedAt("$2")+` AS silenced,
 				greatest(count(*) OVER () - $1, 0)
-			FROM problems WHERE current_severity > 1
+			FROM problems WHERE `+harmfulNow+`
 			ORDER BY silenced, current_severity DESC, first_seen, id LIMIT $1
 		) AS p`, limit, int64(now), worstObjectsNamed,
 	).Query(func(rows pgx.Rows) (err error) {

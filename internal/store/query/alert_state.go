@@ -17,6 +17,15 @@ const (
 	Ended
 )
 
+// A problem alerts if it is harmfulNow and not silencedAt the present time. The overview, its lists
+// and the metrics all use these two conditions on a row of problems.
+const harmfulNow = "current_severity >= 2" // model.SeverityWarning
+
+// silencedAt is true while a problem is muted or marked resolved. now is an SQL expression.
+func silencedAt(now string) string {
+	return "(triage = 'resolved' OR triage = 'muted' AND muted_until > " + now + ")"
+}
+
 // ProblemsByAlertState lists the problems in one state. The filter since applies only to ended
 // ones, so that a time range never hides an open problem. A search for text also looks in each
 // problem's incidents.
@@ -26,12 +35,12 @@ func (r *Reader) ProblemsByAlertState(ctx context.Context, state AlertState, q Q
 		switch state {
 		case Alerting:
 			f.Since = 0
-			c.require("current_severity >= 2 AND NOT " + silencedAt(c.bind(int64(now))))
+			c.require(harmfulNow + " AND NOT " + silencedAt(c.bind(int64(now))))
 		case Silenced:
 			f.Since = 0
-			c.require("current_severity >= 2 AND " + silencedAt(c.bind(int64(now))))
+			c.require(harmfulNow + " AND " + silencedAt(c.bind(int64(now))))
 		case Ended:
-			c.require("current_severity < 2 AND severity >= 2")
+			c.require("NOT " + harmfulNow + " AND severity >= 2")
 		}
 		if f.Text != "" {
 			own, theirs := &conditions{args: c.args}, &conditions{args: c.args}

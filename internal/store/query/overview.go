@@ -44,7 +44,7 @@ func (r *Reader) Overview(ctx context.Context) (Overview, error) {
 		SELECT * FROM (
 			SELECT count(*) FILTER (WHERE current_severity = 3 AND NOT silenced),
 				count(*) FILTER (WHERE current_severity = 2 AND NOT silenced), count(*) FILTER (WHERE silenced)
-			FROM (SELECT current_severity, `+silencedAt("$1")+` AS silenced FROM problems WHERE incidents > 0 AND current_severity >= 2) AS open
+			FROM (SELECT current_severity, `+silencedAt("$1")+` AS silenced FROM problems WHERE incidents > 0 AND `+harmfulNow+`) AS open
 		) AS harm, (
 			SELECT coalesce(sum(lines), 0)::bigint, coalesce(sum(used), 0)::bigint, coalesce(max(last_line), 0), max(arrived) FROM clusters
 		) AS input, (
@@ -59,9 +59,4 @@ func (r *Reader) Overview(ctx context.Context) (Overview, error) {
 		return Overview{}, fmt.Errorf("read the overview: %w", err)
 	}
 	return o, nil
-}
-
-// silencedAt is [model.Triage.Silences] for a row of problems, given the expression for now.
-func silencedAt(now string) string {
-	return "(triage = 'resolved' OR triage = 'muted' AND muted_until > " + now + ")"
 }
