@@ -21,7 +21,7 @@ func (p *Pages) incidents(w http.ResponseWriter, r *http.Request) (err error) {
 	if page.Clusters, err = p.clusters(r.Context(), page.View); err != nil {
 		return err
 	}
-	if page.Incidents, err = p.store.Incidents(r.Context(), page.View.page("incidents", incidentsShown)); err != nil {
+	if page.Incidents, err = p.store.Incidents(r.Context(), page.View.page(query.IncidentList, "incidents", incidentsShown)); err != nil {
 		return err
 	}
 	p.render(w, http.StatusOK, "incidents.html", page)

@@ -29,8 +29,8 @@ func (p *Pages) object(w http.ResponseWriter, r *http.Request) error {
 	if page.ObjectDetail, err = p.store.Object(r.Context(), id, page.View.Since); err != nil {
 		return err
 	}
-	page.View.Filter = query.Filter{Object: &id}
-	if page.Incidents, err = p.store.Incidents(r.Context(), page.View.page("incidents", othersShown)); err != nil {
+	page.View.Filter = query.ForObject(id)
+	if page.Incidents, err = p.store.Incidents(r.Context(), page.View.page(query.IncidentList, "incidents", othersShown)); err != nil {
 		return err
 	}
 	page.Lines = groupLines(page.Timeline.Lines)

@@ -97,27 +97,27 @@ func (p *Pages) fillOverview(ctx context.Context, page *overviewPage) (err error
 	if page.Ended, err = p.problemList(ctx, v, query.Ended, "ended", othersShown); err != nil {
 		return err
 	}
-	if page.Harmless, err = p.store.HarmlessConflicts(ctx, v.Filter, harmlessShown+1); err != nil {
+	if page.Harmless, err = p.store.HarmlessConflicts(ctx, v.filterFor(query.IncidentList), harmlessShown+1); err != nil {
 		return err
 	}
 	if page.MoreHarmless = len(page.Harmless) > harmlessShown; page.MoreHarmless {
 		page.Harmless = page.Harmless[:harmlessShown]
 	}
-	page.Objects, err = p.store.Objects(ctx, v.page("objects", objectsShown))
+	page.Objects, err = p.store.Objects(ctx, v.page(query.ObjectList, "objects", objectsShown))
 	return err
 }
 
 // clusters returns the choices for the cluster filter, which always include the current one.
 func (p *Pages) clusters(ctx context.Context, v view) ([]string, error) {
 	clusters, err := p.store.Clusters(ctx)
-	if v.Cluster != "" && !slices.Contains(clusters, v.Cluster) {
-		clusters = append(clusters, v.Cluster)
+	if chosen := v.Get("cluster"); chosen != "" && !slices.Contains(clusters, chosen) {
+		clusters = append(clusters, chosen)
 	}
 	return clusters, err
 }
 
 func (p *Pages) problemList(ctx context.Context, v view, state query.AlertState, name string, limit int) (problemList, error) {
-	problems, err := p.store.ProblemsByAlertState(ctx, state, v.page(name, limit))
+	problems, err := p.store.ProblemsByAlertState(ctx, state, v.page(query.ProblemList, name, limit))
 	if err != nil {
 		return problemList{}, err
 	}

@@ -57,7 +57,7 @@ func (p *Pages) showProblem(w http.ResponseWriter, r *http.Request, status int, 
 	if page.View, err = p.viewOf(r, allTime); err != nil {
 		return err
 	}
-	page.View.Path, page.View.Filter = "/problems/"+detail.ID.String(), query.Filter{Problem: &detail.ID}
+	page.View.Path, page.View.Filter = "/problems/"+detail.ID.String(), query.ForProblem(detail.ID)
 	if len(detail.WorstIncidents) > 0 {
 		page.Example = &detail.WorstIncidents[0]
 	}
@@ -66,7 +66,7 @@ func (p *Pages) showProblem(w http.ResponseWriter, r *http.Request, status int, 
 		return err
 	}
 	page.problemRow = rows[0]
-	if page.Members, err = p.store.Incidents(r.Context(), page.View.page("objects", incidentsShown)); err != nil {
+	if page.Members, err = p.store.Incidents(r.Context(), page.View.page(query.IncidentList, "objects", incidentsShown)); err != nil {
 		return err
 	}
 	p.render(w, status, "problem.html", page)

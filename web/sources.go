@@ -35,13 +35,13 @@ func (p *Pages) sources(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	sources, err := p.store.Sources(r.Context(), v.page("sources", sourcesShown))
+	sources, err := p.store.Sources(r.Context(), v.page(query.SourceList, "sources", sourcesShown))
 	if err != nil {
 		return err
 	}
 	// Sources that gave observations rank first. So this page holds every audit log and watch,
 	// unless its last item is still such a source.
-	all, err := p.store.Sources(r.Context(), query.Query{Filter: query.Filter{Cluster: v.Cluster}, Ranked: true, Limit: query.MaxPageSize})
+	all, err := p.store.Sources(r.Context(), query.Query{Filter: v.Only("cluster"), Ranked: true, Limit: query.MaxPageSize})
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,9 @@ func findPeriod(among []period, value string) (period, bool) {
 // view is what the reader has asked to see. It comes entirely from the URL.
 type view struct {
 	query.Filter
-	Range  period
+	Range period
+	// Since is where Range starts, or zero for all time.
+	Since  model.Time
 	Path   string
 	params url.Values
 }
@@ -62,21 +64,11 @@ func (p *Pages) viewOf(r *http.Request, defaultRange string) (view, error) {
 			return view{}, fmt.Errorf("%w: %q must be text", errBadAddress, name)
 		}
 	}
-	v := view{Path: r.URL.Path, params: params, Filter: query.Filter{
-		Cluster: params.Get("cluster"), Operator: params.Get("operator"), Controller: params.Get("controller"),
-		Namespace: strings.TrimSpace(params.Get("namespace")), Text: strings.TrimSpace(params.Get("q")),
-		Type: model.IncidentType(params.Get("type")),
-	}}
-	if v.Type != "" && !slices.Contains(model.IncidentTypes(), v.Type) {
-		return view{}, fmt.Errorf("%w: %q is no type of incident", errBadAddress, v.Type)
+	filter, err := query.ParsePageFilter(params, p.now())
+	if err != nil {
+		return view{}, fmt.Errorf("%w: %w", errBadAddress, err)
 	}
-	if params.Has("severity") {
-		severity, err := model.ParseSeverity(params.Get("severity"))
-		if err != nil {
-			return view{}, fmt.Errorf("%w: %w", errBadAddress, err)
-		}
-		v.Severities = []model.Severity{severity}
-	}
+	v := view{Path: r.URL.Path, params: params, Filter: filter}
 	if params.Has("range") {
 		defaultRange = params.Get("range")
 	}
@@ -86,13 +78,9 @@ func (p *Pages) viewOf(r *http.Request, defaultRange string) (view, error) {
 	}
 	if v.Range.length > 0 {
 		v.Since = model.At(p.now()).Add(-v.Range.length)
+		v.Filter, err = filter.With("since", v.Range.length.String(), p.now())
 	}
-	return v, nil
-}
-
-// Narrowed reports whether anything but the time range may hide a row.
-func (v view) Narrowed() bool {
-	return v.Cluster+v.Operator+v.Controller+v.Namespace+v.Text+string(v.Type) != "" || len(v.Severities) > 0
+	return v, err
 }
 
 // chip is a filter that has no field in the form. It is shown as a tag that can be removed.
@@ -100,7 +88,7 @@ type chip struct{ Name, Value string }
 
 // Chips lists the filters that have no field.
 func (v view) Chips() (chips []chip) {
-	for _, name := range []string{"operator", "controller", "severity"} {
+	for _, name := range query.ChipNames() {
 		if v.params.Has(name) {
 			chips = append(chips, chip{name, v.params.Get(name)})
 		}
@@ -124,9 +112,13 @@ func (v view) At(path string, pairs ...string) string {
 }
 
 // page returns the query for the page of a list that the URL names, in ranked order.
-func (v view) page(list string, limit int) query.Query {
-	return query.Query{Filter: v.Filter, Ranked: true, Limit: limit, Cursor: v.params.Get(list + "-after")}
+func (v view) page(list query.List, section string, limit int) query.Query {
+	return query.Query{Filter: v.filterFor(list), Ranked: true, Limit: limit, Cursor: v.params.Get(section + "-after")}
 }
+
+// filterFor leaves out the filters that do not apply to a list, since one URL serves all the
+// lists of a page.
+func (v view) filterFor(list query.List) query.Filter { return v.Without(list.Refuses()...) }
 
 // pager holds the links under a list, which are empty where they would lead nowhere.
 type pager struct{ First, Next string }

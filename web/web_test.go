@@ -38,6 +38,10 @@ func TestWhatPagesSay(t *testing.T) {
 		{"http://watch.test:81/", fakeStore{empty: true}, 200, "host: watch.test\n      port: 81\n      uri:"},
 		{"https://watch.test/", fakeStore{empty: true}, 200, "port: 443\n      tls: on"},
 		{"/?q=kiln", fakeStore{}, 200, `href="/?objects-after=more&amp;q=kiln#objects"`},
+		{"/?q=+kiln", fakeStore{}, 200, `name="q" value="kiln"`},
+		{"/?cluster=west&type=stalled", fakeStore{}, 200, `<option value="west" selected>`},
+		{"/?cluster=west&type=stalled", fakeStore{}, 200, `<option selected>stalled`},
+		{"/incidents?severity=info", fakeStore{}, 200, "severity: info ×"},
 		{"/", fakeStore{}, 200, "gone since v1.4.3: 2,000 passes without it"},
 		{"/problems/" + one, fakeStore{}, 200, "First seen in v1.4.2"},
 		{"/problems/" + one, fakeStore{}, 200, "<strong>Regressed</strong>"},
@@ -67,8 +71,7 @@ func TestWhatPagesSay(t *testing.T) {
 func TestTheAddressHoldsTheFilters(t *testing.T) {
 	var f fakeStore
 	f.send(t, "/?q=+kiln&cluster=west&namespace=&range=1h&type=stalled&objects-after=more", "", "")
-	if q := f.asked; q.Text != "kiln" || q.Cluster != "west" || q.Type != model.TypeStalled || q.Cursor != "more" ||
-		q.Since != model.At(noon().Add(-time.Hour)) {
+	if q := f.asked; q.Get("q") != "kiln" || q.Get("cluster") != "west" || q.Get("type") != "stalled" || q.Get("since") != "1h0m0s" || q.Cursor != "more" {
 		t.Errorf("asked for %+v", q)
 	}
 }

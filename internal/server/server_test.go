@@ -85,6 +85,8 @@ func TestErrorsAreJSONThatNamesTheCause(t *testing.T) {
 	s.expect("GET /api/v1/problems/first", "", 404, "is not an id")
 	s.expect("GET /api/v1/objects?cursor=stale", "", 400, `{"error":"cursor`)
 	s.expect("GET /api/v1/problems?severity=dire", "", 400, `{"error":"severity`)
+	s.expect("GET /api/v1/sources?type=stalled", "", 400, "type: sources cannot be filtered by it")
+	s.expect("GET /sources?type=stalled", "", 200)
 	s.expect("POST /api/v1/logs/", passes("north", 1), 200)
 	s.expect("HEAD /healthz", "", 200)
 }

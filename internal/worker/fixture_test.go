@@ -67,7 +67,9 @@ func (r *fixture) at(t logtest.T, offset time.Duration, cluster string) model.Fi
 	t.Helper()
 	r.offset.Store(int64(offset))
 	must(t, r.Settle(r.ctx))
-	q := query.Query{Filter: query.Filter{Cluster: cluster}, Limit: 1000}
+	filter, err := query.Filter{}.With("cluster", cluster, time.Time{})
+	must(t, err)
+	q := query.Query{Filter: filter, Limit: 1000}
 	objects, err := r.Objects(r.ctx, q)
 	must(t, err)
 	incidents, err := r.Incidents(r.ctx, q)

@@ -34,10 +34,10 @@ type API struct {
 
 // ReadRoutes adds the routes that only read, relative to [Prefix].
 func (a *API) ReadRoutes(r chi.Router) {
-	r.Get("/objects", list(a, "busiest", a.Store.Objects))
-	r.Get("/incidents", list(a, "harm", a.Store.Incidents))
-	r.Get("/problems", list(a, "harm", a.Store.Problems))
-	r.Get("/sources", a.sources)
+	r.Get("/objects", list(a, query.ObjectList, "busiest", a.Store.Objects))
+	r.Get("/incidents", list(a, query.IncidentList, "harm", a.Store.Incidents))
+	r.Get("/problems", list(a, query.ProblemList, "harm", a.Store.Problems))
+	r.Get("/sources", list(a, query.SourceList, "busiest", a.Store.Sources))
 	r.Get("/objects/{id}", a.byID(a.object))
 	r.Get("/incidents/{id}", a.byID(a.incident))
 	r.Get("/problems/{id}", a.byID(a.problem))
@@ -52,9 +52,9 @@ type listBody[T any] struct {
 
 // list serves one collection. ranking is the value of the parameter sort that asks for ranked
 // order.
-func list[T any](a *API, ranking string, read func(context.Context, query.Query) (query.Page[T], error)) http.HandlerFunc {
+func list[T any](a *API, of query.List, ranking string, read func(context.Context, query.Query) (query.Page[T], error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		q, err := parseQuery(r.URL.RawQuery, ranking, a.Now())
+		q, err := parseQuery(r.URL.RawQuery, of, ranking, a.Now())
 		if err != nil {
 			respond.Error(w, http.StatusBadRequest, err.Error())
 			return
@@ -117,7 +117,7 @@ func (a *API) problem(w http.ResponseWriter, r *http.Request, id model.ID) error
 func (a *API) object(w http.ResponseWriter, r *http.Request, id model.ID) (err error) {
 	var since model.Time
 	if value := r.URL.Query().Get("since"); value != "" {
-		if since, err = parseSince(value, a.Now()); err != nil {
+		if since, err = query.ParseSince(value, a.Now()); err != nil {
 			return fmt.Errorf("%w: %w", errBadSince, err)
 		}
 	}

@@ -1,36 +1,28 @@
 package api
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
-	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 func TestParseQuery(t *testing.T) {
-	now := time.Date(2026, 5, 4, 12, 0, 0, 0, time.UTC)
-	for raw, want := range map[string]query.Query{
-		"":                           {},
-		"cluster=&state=&sort=id":    {},
-		"since=90m":                  {Filter: query.Filter{Since: model.At(now.Add(-90 * time.Minute))}},
-		"since=2026-05-04T12:00:00Z": {Filter: query.Filter{Since: model.At(now)}},
-		"sort=harm&limit=7&cursor=c": {Ranked: true, Limit: 7, Cursor: "c"},
-		"cluster=east&namespace=coast&name=north&kind=Buoy&operator=tides&controller=buoy&q=a+b": {Filter: query.Filter{
-			Cluster: "east", Namespace: "coast", Name: "north", Kind: "Buoy", Operator: "tides", Controller: "buoy", Text: "a b",
-		}},
-		"type=hot-loop&cause=unknown&state=open&severity=info,critical&problem=000000000000000a&object=000000000000000b": {Filter: query.Filter{
-			Type: model.TypeHotLoop, Cause: model.CauseUnknown, State: model.StateOpen,
-			Severities: []model.Severity{model.SeverityInfo, model.SeverityCritical}, Problem: new(model.ID(10)), Object: new(model.ID(11)),
-		}},
+	for raw, want := range map[string]string{
+		"":                           "false 0 ",
+		"cluster=&state=&sort=id":    "false 0 ",
+		"sort=harm&limit=7&cursor=c": "true 7 c",
 	} {
-		got, err := parseQuery(raw, "harm", now)
-		if diff := cmp.Diff(want, got); err != nil || diff != "" {
-			t.Errorf("%q: %v\n%s", raw, err, diff)
+		q, err := parseQuery(raw, query.IncidentList, "harm", time.Time{})
+		if got := fmt.Sprintf("%t %d %s", q.Ranked, q.Limit, q.Cursor); err != nil || got != want || q.Narrowed() {
+			t.Errorf("%q: got %+v, %v", raw, q, err)
 		}
+	}
+	q, err := parseQuery("cluster=east&q=a+b&severity=info,critical", query.IncidentList, "harm", time.Time{})
+	if err != nil || q.Get("cluster") != "east" || q.Get("q") != "a b" || q.Get("severity") != "info,critical" {
+		t.Errorf("got %+v, %v", q, err)
 	}
 }
 
@@ -41,7 +33,7 @@ func TestABadParameterIsNamed(t *testing.T) {
 		"cluster=a+b", "q=%00", "name=%ff", "name=a&name=b", "namespce=coast", "q=" + strings.Repeat("x", maxParameterBytes+1),
 	} {
 		name, _, _ := strings.Cut(raw, "=")
-		if _, err := parseQuery(raw, "harm", time.Time{}); err == nil || !strings.Contains(err.Error(), name) {
+		if _, err := parseQuery(raw, query.IncidentList, "harm", time.Time{}); err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%.40q: got %v, want an error that names %s", raw, err, name)
 		}
 	}

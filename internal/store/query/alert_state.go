@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -34,23 +35,20 @@ func (r *Reader) ProblemsByAlertState(ctx context.Context, state AlertState, q Q
 	where := func(c *conditions, f Filter) {
 		switch state {
 		case Alerting:
-			f.Since = 0
+			f = f.Without(sinceFilter)
 			c.require(harmfulNow + " AND NOT " + silencedAt(c.bind(int64(now))))
 		case Silenced:
-			f.Since = 0
+			f = f.Without(sinceFilter)
 			c.require(harmfulNow + " AND " + silencedAt(c.bind(int64(now))))
 		case Ended:
 			c.require("NOT " + harmfulNow + " AND severity >= 2")
 		}
-		if f.Text != "" {
-			own, theirs := &conditions{args: c.args}, &conditions{args: c.args}
-			own.search(f.Text, "site, summary")
-			filterIncidents(theirs, Filter{Text: f.Text})
+		if text := f.Only(searchFilter); text.Narrowed() {
 			// The OFFSET keeps the search to this problem's incidents, up to the first match.
-			c.require(own.String() + " OR EXISTS (SELECT FROM incidents WHERE problem = problems.id AND " + theirs.String() + " OFFSET 0)")
-			f.Text = ""
+			c.require(fmt.Sprintf("%s OR EXISTS (SELECT FROM incidents WHERE problem = problems.id AND %s OFFSET 0)",
+				c.nested().filter(ProblemList, text), c.nested().filter(IncidentList, text)))
 		}
-		filterProblems(c, f)
+		filterProblems(c, f.Without(searchFilter))
 	}
 	return r.listProblems(ctx, q, now, where)
 }

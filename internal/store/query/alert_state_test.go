@@ -23,18 +23,18 @@ func TestEachHarmfulProblemHasOneAlertState(t *testing.T) {
 			t.Errorf("state %d with %+v: got %v, want %v", state, f, got, want)
 		}
 	}
-	expect(query.Alerting, query.Filter{Since: 1000}, 2)
-	expect(query.Alerting, query.Filter{Text: "PIER_9"}, 2)
-	expect(query.Alerting, query.Filter{Text: "pier_9", Cluster: "west"})
-	expect(query.Alerting, query.Filter{Text: "south"})
+	expect(query.Alerting, filterOf(t, "since=0s"), 2)
+	expect(query.Alerting, filterOf(t, "q=PIER_9"), 2)
+	expect(query.Alerting, filterOf(t, "q=pier_9&cluster=west"))
+	expect(query.Alerting, filterOf(t, "q=south"))
 	expect(query.Silenced, query.Filter{})
 	expect(query.Ended, query.Filter{}, 3)
-	expect(query.Ended, query.Filter{Since: 1000})
+	expect(query.Ended, filterOf(t, "since=0s"))
 
 	_, err := s.SetTriage(t.Context(), 2, model.Triage{State: model.TriageMuted, Reason: "known", Until: model.At(time.Now().Add(time.Hour))})
 	must(t, err)
 	expect(query.Alerting, query.Filter{})
-	expect(query.Silenced, query.Filter{Since: 1000}, 2)
+	expect(query.Silenced, filterOf(t, "since=0s"), 2)
 	if got, err := s.Overview(t.Context()); err != nil || got != (query.Overview{Silenced: 1}) {
 		t.Errorf("while muted: got %+v, %v", got, err)
 	}

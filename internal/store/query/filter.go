@@ -1,133 +1,147 @@
 package query
 
 import (
+	"fmt"
+	"maps"
+	"net/url"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// Filter narrows a list; a zero field matches everything. Where an item has no such
-// field, it matches if one of its incidents does: State finds the objects with an open
-// incident, and Namespace the problems that touch a namespace.
-type Filter struct {
-	Cluster, Operator, Controller string
-	Namespace, Name               string
-	// Kind is a kind or a plural resource, in any case.
-	Kind  string
-	Type  model.IncidentType
-	Cause model.Cause
-	// Severities are compared with the highest severity reached.
-	Severities      []model.Severity
-	State           model.State
-	Problem, Object *model.ID
-	// Text is looked for, in any case, in names and summaries.
-	Text string
-	// Since is the earliest last_seen.
-	Since model.Time
-}
+// List names something that can be listed. Its value is the name of its table.
+type List string
 
-// conditions builds a WHERE clause. Values only ever enter it as parameters.
-type conditions struct {
-	clauses []string
-	args    *[]any // shared with subqueries
-}
+// The lists.
+const (
+	ObjectList   List = "objects"
+	IncidentList List = "incidents"
+	ProblemList  List = "problems"
+	SourceList   List = "sources"
+)
 
-func newConditions() *conditions { return &conditions{args: new([]any)} }
-
-func (c *conditions) String() string {
-	if len(c.clauses) == 0 {
-		return "true"
-	}
-	return "(" + strings.Join(c.clauses, ") AND (") + ")"
-}
-
-func (c *conditions) bind(value any) string {
-	*c.args = append(*c.args, value)
-	return "$" + strconv.Itoa(len(*c.args))
-}
-
-func (c *conditions) require(clause string) { c.clauses = append(c.clauses, clause) }
-
-func (c *conditions) equal(column, value string) {
-	if value != "" {
-		c.require(column + " = " + c.bind(value))
+func (d *filterDef) condition(list List) string {
+	switch list {
+	case ObjectList:
+		return d.objects
+	case IncidentList:
+		return d.incidents
+	case ProblemList:
+		return d.problems
+	default:
+		return d.sources
 	}
 }
 
-func (c *conditions) equalID(column string, id *model.ID) {
-	if id != nil {
-		c.require(column + " = " + c.bind(int64(*id)))
-	}
+// Filter narrows a list with any of the filters in filters.go. The zero Filter matches
+// everything. No method changes its receiver.
+type Filter struct{ values map[string]value }
+
+// FilterNames lists the filters that the API takes.
+func FilterNames() []string { return namesWhere(func(*filterDef) bool { return true }) }
+
+// ChipNames lists the filters that the pages show as tags.
+func ChipNames() []string { return namesWhere(func(d *filterDef) bool { return d.onPages == chip }) }
+
+// Refuses lists the filters that do not apply to the list.
+func (l List) Refuses() []string {
+	return namesWhere(func(d *filterDef) bool { return d.condition(l) == "" })
 }
 
-// common applies the fields that every list has.
-func (c *conditions) common(f Filter) {
-	c.equal("cluster", f.Cluster)
-	c.equal("operator", f.Operator)
-	c.equal("controller", f.Controller)
-	if f.Since != 0 {
-		c.require("last_seen >= " + c.bind(int64(f.Since)))
-	}
-}
-
-// search looks for text in the operator, the controller and the searched expressions.
-func (c *conditions) search(text, searched string) {
-	if text != "" {
-		c.require("strpos(lower(concat_ws(' ', operator, controller, " + searched + ")), lower(" + c.bind(text) + ")) > 0")
-	}
-}
-
-// escapeLike is the LIKE pattern that matches some text and no other.
-func escapeLike(text string) string {
-	return strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(text)
-}
-
-// identity applies the fields that name an object.
-func (c *conditions) identity(f Filter) {
-	c.equal("namespace", f.Namespace)
-	c.equal("name", f.Name)
-	if f.Kind != "" {
-		// The planner has statistics for kind, and none for lower(kind).
-		c.require("resource = " + c.bind(strings.ToLower(f.Kind)) + " OR kind ILIKE " + c.bind(escapeLike(f.Kind)))
-	}
-}
-
-// diagnosis applies the fields that incidents and problems share.
-func (c *conditions) diagnosis(f Filter) {
-	c.equal("type", string(f.Type))
-	c.equal("cause", string(f.Cause))
-	if len(f.Severities) > 0 {
-		levels := make([]int16, len(f.Severities))
-		for i, severity := range f.Severities {
-			levels[i] = int16(severity)
+// Check returns an error if a filter that does not apply to the list has text.
+func (l List) Check(textOf func(name string) string) error {
+	for _, name := range l.Refuses() {
+		if textOf(name) != "" {
+			return fmt.Errorf("%s: %s cannot be filtered by it", name, l)
 		}
-		c.require("severity = ANY(" + c.bind(levels) + ")")
 	}
-	switch f.State {
-	case model.StateOpen:
-		c.require("current_severity > 0")
-	case model.StateResolved:
-		c.require("current_severity = 0")
-	}
+	return nil
 }
 
-// withIncident keeps the rows whose id stands in that column of an incident matching f.
-func (c *conditions) withIncident(column string, f Filter) {
-	inner := &conditions{args: c.args}
-	filterIncidents(inner, f)
-	ids := "SELECT " + column + " FROM incidents WHERE " + inner.String()
-	switch {
-	case f.picksFewIncidents():
-		// An array makes the plan start from the incidents, and not try each row for one.
-		c.require("id = ANY (ARRAY(" + ids + "))")
-	case len(inner.clauses) > 0:
-		c.require("id IN (" + ids + ")")
+func namesWhere(keep func(*filterDef) bool) (names []string) {
+	for i := range filters {
+		if keep(&filters[i]) {
+			names = append(names, filters[i].name)
+		}
 	}
+	return names
 }
 
-// picksFewIncidents rests on most incidents being harmless and over.
-func (f Filter) picksFewIncidents() bool {
-	return f.Problem != nil || f.State == model.StateOpen || len(f.Severities) > 0 && !slices.Contains(f.Severities, model.SeverityInfo)
+// With returns f with one filter set from its text in the API. Empty text changes nothing.
+func (f Filter) With(name, text string, now time.Time) (Filter, error) {
+	at := slices.IndexFunc(filters, func(d filterDef) bool { return d.name == name })
+	if at < 0 {
+		return f, fmt.Errorf("no filter is called %q", name)
+	}
+	return f.with(name, text, filters[at].parse, now)
+}
+
+func (f Filter) with(name, text string, parse parser, now time.Time) (Filter, error) {
+	if text == "" {
+		return f, nil
+	}
+	v, err := parse(text, now)
+	if err != nil {
+		return f, err
+	}
+	v.text = text
+	values := map[string]value{}
+	maps.Copy(values, f.values)
+	values[name] = v
+	return Filter{values}, nil
+}
+
+// ParsePageFilter reads the filters that the pages offer from a URL's parameters.
+func ParsePageFilter(params url.Values, now time.Time) (f Filter, err error) {
+	for _, d := range filters {
+		text, parse := params.Get(d.name), d.parse
+		if d.onPages == notOnPages {
+			continue
+		}
+		if d.onPages == textField {
+			text = strings.TrimSpace(text)
+		}
+		if d.pageParse != nil {
+			parse = d.pageParse
+		}
+		if f, err = f.with(d.name, text, parse, now); err != nil {
+			return Filter{}, err
+		}
+	}
+	return f, nil
+}
+
+// ForObject returns the filter for one object.
+func ForObject(id model.ID) Filter { return forID("object", id) }
+
+// ForProblem returns the filter for one problem.
+func ForProblem(id model.ID) Filter { return forID("problem", id) }
+
+func forID(name string, id model.ID) Filter {
+	f, _ := Filter{}.With(name, id.String(), time.Time{}) // An id's own text always parses.
+	return f
+}
+
+// Get returns the text that a filter was set from, or "".
+func (f Filter) Get(name string) string { return f.values[name].text }
+
+// Narrowed reports whether any filter but the time range is set.
+func (f Filter) Narrowed() bool { return len(f.Without(sinceFilter).values) > 0 }
+
+// Without returns f without the named filters.
+func (f Filter) Without(names ...string) Filter {
+	return f.keep(func(name string) bool { return !slices.Contains(names, name) })
+}
+
+// Only returns f with just the named filter.
+func (f Filter) Only(name string) Filter {
+	return f.keep(func(other string) bool { return other == name })
+}
+
+func (f Filter) keep(wanted func(name string) bool) Filter {
+	values := maps.Clone(f.values)
+	maps.DeleteFunc(values, func(name string, _ value) bool { return !wanted(name) })
+	return Filter{values}
 }

@@ -1,6 +1,7 @@
 package query_test
 
 import (
+	"net/url"
 	"os"
 	"testing"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
@@ -52,12 +54,12 @@ type fixture struct {
 
 func newFixture(t testing.TB) *fixture {
 	t.Helper()
-	f, url := &fixture{now: time.Now}, pgtest.URL(t)
+	f, address := &fixture{now: time.Now}, pgtest.URL(t)
 	var err error
-	f.Store, err = store.Open(t.Context(), store.Options{URL: url, Now: func() time.Time { return f.now() }})
+	f.Store, err = store.Open(t.Context(), store.Options{URL: address, Now: func() time.Time { return f.now() }})
 	must(t, err)
 	t.Cleanup(f.Close)
-	f.pool, err = pgxpool.New(t.Context(), url)
+	f.pool, err = pgxpool.New(t.Context(), address)
 	must(t, err)
 	t.Cleanup(f.pool.Close)
 	return f
@@ -78,4 +80,16 @@ func must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// filterOf parses filters that are written as in a URL. The present is 1,000 ns after the epoch.
+func filterOf(t *testing.T, raw string) (f query.Filter) {
+	t.Helper()
+	params, err := url.ParseQuery(raw)
+	must(t, err)
+	for name := range params {
+		f, err = f.With(name, params.Get(name), time.Unix(0, 1000))
+		must(t, err)
+	}
+	return f
 }

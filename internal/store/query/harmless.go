@@ -21,9 +21,11 @@ type Harmless struct {
 
 // HarmlessConflicts sums up the matching harmless conflicts by operator, largest first.
 func (r *Reader) HarmlessConflicts(ctx context.Context, f Filter, limit int) ([]Harmless, error) {
-	where := newConditions()
+	if err := IncidentList.Check(f.Get); err != nil {
+		return nil, err
+	}
+	where := newConditions().filter(IncidentList, f)
 	where.require("severity = 1 AND type = 'conflict'")
-	filterIncidents(where, f)
 	rows, _ := r.pool.Query(ctx, fmt.Sprintf(`
 		SELECT cluster, coalesce(operator, ''), CASE WHEN operator IS NULL THEN coalesce(controller, '') ELSE '' END,
 			sum(count)::bigint, count(DISTINCT object), mode() WITHIN GROUP (ORDER BY cause), max(last_seen)

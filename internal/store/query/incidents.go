@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -36,23 +35,12 @@ func (r *Reader) Incident(ctx context.Context, id model.ID) (model.Incident, err
 // evidence.
 func incidentListing(evidence string) listing[model.Incident] {
 	return listing[model.Incident]{
-		table:   "incidents",
+		table:   IncidentList,
 		columns: "body, problem, " + evidence,
 		rank:    []string{"harm", "count"},
-		where:   filterIncidents,
+		where:   func(c *conditions, f Filter) { c.filter(IncidentList, f) },
 		scan:    scanIncident,
 	}
-}
-
-func filterIncidents(c *conditions, f Filter) {
-	c.common(f)
-	if f.Text != "" {
-		c.require("words LIKE " + c.bind("%"+escapeLike(strings.ToLower(f.Text))+"%"))
-	}
-	c.identity(f)
-	c.diagnosis(f)
-	c.equalID("problem", f.Problem)
-	c.equalID("object", f.Object)
 }
 
 func scanIncident(row pgx.Row, keys ...any) (model.Incident, error) {

@@ -51,7 +51,8 @@ func (r *Reader) queryList(ctx context.Context, statement string, args []any, re
 
 // listing describes a table that is read in pages.
 type listing[T any] struct {
-	table, columns string
+	table   List
+	columns string
 	// rank holds integer expressions that order a ranked page, largest first.
 	rank  []string
 	where func(*conditions, Filter)
@@ -62,9 +63,12 @@ type listing[T any] struct {
 }
 
 func (l listing[T]) page(ctx context.Context, r *Reader, q Query) (Page[T], error) {
-	scope, rank := l.table, []string(nil)
+	if err := l.table.Check(q.Get); err != nil {
+		return Page[T]{}, err
+	}
+	scope, rank := string(l.table), []string(nil)
 	if q.Ranked {
-		scope, rank = l.table+"-ranked", l.rank
+		scope, rank = scope+"-ranked", l.rank
 	}
 	where := newConditions()
 	l.where(where, q.Filter)
@@ -105,25 +109,10 @@ func (l listing[T]) page(ctx context.Context, r *Reader, q Query) (Page[T], erro
 
 func (l listing[T]) statement(where *conditions, rank []string, limit int) string {
 	keys := slices.Concat(rank, []string{"id"})
-	from := l.table
+	from := string(l.table)
 	if l.subquery != nil {
-		from = "(" + l.subquery(where) + ") AS " + l.table
+		from = "(" + l.subquery(where) + ") AS " + from
 	}
 	return fmt.Sprintf("SELECT %s, ARRAY[%s]::bigint[] FROM %s WHERE %s ORDER BY %s LIMIT %d",
 		l.columns, strings.Join(keys, ", "), from, where, strings.Join(keys, " DESC, "), limit)
-}
-
-// after keeps the rows that follow keys: the values of rank, and then an id.
-func (c *conditions) after(rank []string, keys []int64) {
-	values := make([]string, len(keys))
-	for i, key := range keys {
-		values[i] = c.bind(key) + "::bigint"
-	}
-	laterID := "id > " + values[len(rank)]
-	if len(rank) == 0 {
-		c.require(laterID)
-		return
-	}
-	c.require(fmt.Sprintf("(%[1]s) <= (%[2]s) AND ((%[1]s) < (%[2]s) OR %[3]s)",
-		strings.Join(rank, ", "), strings.Join(values[:len(rank)], ", "), laterID))
 }

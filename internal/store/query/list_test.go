@@ -37,44 +37,63 @@ func listedObjectID(o model.ObjectSummary) model.ID { return o.ID }
 
 func TestEveryFilterWorksOnEveryList(t *testing.T) {
 	s := storeHolding(t, threeProblems)
-	for name, test := range map[string]struct {
-		q    query.Query
-		want []model.ID
-	}{
-		"none":          {query.Query{}, []model.ID{1, 2, 3}},
-		"ranked":        {query.Query{Ranked: true}, []model.ID{2, 3, 1}},
-		"cluster":       {query.Query{Filter: query.Filter{Cluster: "east"}}, []model.ID{1, 2}},
-		"namespace":     {query.Query{Filter: query.Filter{Namespace: "coast"}}, []model.ID{1}},
-		"name":          {query.Query{Filter: query.Filter{Name: "south"}}, []model.ID{3}},
-		"kind":          {query.Query{Filter: query.Filter{Kind: "BUOY"}}, []model.ID{1}},
-		"resource":      {query.Query{Filter: query.Filter{Kind: "secrets"}}, []model.ID{2}},
-		"operator":      {query.Query{Filter: query.Filter{Operator: "dock-operator"}}, []model.ID{2}},
-		"controller":    {query.Query{Filter: query.Filter{Controller: "buoy"}}, []model.ID{1}},
-		"type":          {query.Query{Filter: query.Filter{Type: model.TypeConflict}}, []model.ID{1, 3}},
-		"cause":         {query.Query{Filter: query.Filter{Cause: model.CauseStaleCache}}, []model.ID{1}},
-		"severities":    {query.Query{Filter: query.Filter{Severities: []model.Severity{model.SeverityWarning, model.SeverityCritical}}}, []model.ID{2, 3}},
-		"open":          {query.Query{Filter: query.Filter{State: model.StateOpen}}, []model.ID{1, 2}},
-		"resolved":      {query.Query{Filter: query.Filter{State: model.StateResolved}}, []model.ID{3}},
-		"problem":       {query.Query{Filter: query.Filter{Problem: new(model.ID(2))}}, []model.ID{2}},
-		"object":        {query.Query{Filter: query.Filter{Object: new(model.ID(3))}}, []model.ID{3}},
-		"since":         {query.Query{Filter: query.Filter{Since: 200}}, []model.ID{2, 3}},
-		"text":          {query.Query{Filter: query.Filter{Text: "NORT"}}, []model.ID{1}},
-		"literal text":  {query.Query{Filter: query.Filter{Text: "_"}}, []model.ID{2}},
-		"literal kind":  {query.Query{Filter: query.Filter{Kind: "b%"}}, nil},
-		"backslash":     {query.Query{Filter: query.Filter{Text: `\`}}, nil},
-		"quote in text": {query.Query{Filter: query.Filter{Text: "') OR true --"}}, nil},
-		"together":      {query.Query{Filter: query.Filter{Cluster: "east", Type: model.TypeConflict, Kind: "buoy"}}, []model.ID{1}},
+	for raw, want := range map[string][]model.ID{
+		"":                                     {1, 2, 3},
+		"cluster=east":                         {1, 2},
+		"namespace=coast":                      {1},
+		"name=south":                           {3},
+		"kind=BUOY":                            {1},
+		"kind=secrets":                         {2},
+		"kind=b%25":                            nil,
+		"operator=dock-operator":               {2},
+		"controller=buoy":                      {1},
+		"type=conflict":                        {1, 3},
+		"cause=stale-cache":                    {1},
+		"severity=warning,critical":            {2, 3},
+		"state=open":                           {1, 2},
+		"state=resolved":                       {3},
+		"problem=0000000000000002":             {2},
+		"object=0000000000000003":              {3},
+		"since=800ns":                          {2, 3},
+		"since=1970-01-01T00:00:00.0000003Z":   {3},
+		"q=NORT":                               {1},
+		"q=_":                                  {2},
+		`q=\`:                                  nil,
+		"q=$1":                                 nil,
+		"q=') OR true --":                      nil,
+		"cluster=east&type=conflict&kind=buoy": {1},
+		"namespace=coast&state=open&q=north":   {1},
 	} {
-		test.q.Limit = 1
-		for list, got := range map[string][]model.ID{
-			"objects":   pageThrough(t, s.Objects, test.q, listedObjectID, func() {}),
-			"incidents": pageThrough(t, s.Incidents, test.q, func(i model.Incident) model.ID { return i.ID }, func() {}),
-			"problems":  pageThrough(t, s.Problems, test.q, func(p model.Problem) model.ID { return p.ID }, func() {}),
-		} {
-			if !slices.Equal(got, test.want) {
-				t.Errorf("%s, %s: got %v, want %v", list, name, got, test.want)
+		for _, ranked := range []bool{false, true} {
+			q := query.Query{Filter: filterOf(t, raw), Ranked: ranked, Limit: 1}
+			if ranked {
+				want = slices.DeleteFunc([]model.ID{2, 3, 1}, func(id model.ID) bool { return !slices.Contains(want, id) })
+			}
+			for list, got := range map[string][]model.ID{
+				"objects":   pageThrough(t, s.Objects, q, listedObjectID, func() {}),
+				"incidents": pageThrough(t, s.Incidents, q, func(i model.Incident) model.ID { return i.ID }, func() {}),
+				"problems":  pageThrough(t, s.Problems, q, func(p model.Problem) model.ID { return p.ID }, func() {}),
+			} {
+				if !slices.Equal(got, want) {
+					t.Errorf("%s, %s: got %v, want %v", list, raw, got, want)
+				}
 			}
 		}
+	}
+}
+
+func TestSourcesTakeSomeFiltersAndRefuseTheRest(t *testing.T) {
+	s := storeHolding(t, `
+		INSERT INTO sources (id, cluster, namespace, name, lines, used, last_line, arrived) VALUES
+			(1, 'east', 'coast', 'pruner', 9, 9, 100, now()), (2, 'west', 'pier', 'picker', 9, 9, 300, now())`)
+	for _, raw := range []string{"cluster=west", "namespace=pier", "name=picker", "operator=picker", "since=800ns", "q=IER/p"} {
+		page, err := s.Sources(t.Context(), query.Query{Filter: filterOf(t, raw)})
+		if err != nil || len(page.Items) != 1 || page.Items[0].Name != "picker" {
+			t.Errorf("%s: got %+v, %v", raw, page.Items, err)
+		}
+	}
+	if _, err := s.Sources(t.Context(), query.Query{Filter: filterOf(t, "kind=Buoy")}); err == nil {
+		t.Error("a filter that does not apply was ignored")
 	}
 }
 
@@ -107,11 +126,11 @@ func TestASearchThatLeavesObjectsOutSaysSo(t *testing.T) {
 		found   int
 		partial bool
 	}{
-		{query.Filter{Text: "quiet"}, 0, true},
-		{query.Filter{Text: "buoy-19999"}, 1, true},
-		{query.Filter{Text: "quiet", Namespace: "pier"}, 1, false},
-		{query.Filter{Text: "buoy-19999", Namespace: "coast"}, 1, false},
-		{query.Filter{Name: "quiet"}, 1, false},
+		{filterOf(t, "q=quiet"), 0, true},
+		{filterOf(t, "q=buoy-19999"), 1, true},
+		{filterOf(t, "q=quiet&namespace=pier"), 1, false},
+		{filterOf(t, "q=buoy-19999&namespace=coast"), 1, false},
+		{filterOf(t, "name=quiet"), 1, false},
 	} {
 		page, err := s.Objects(t.Context(), query.Query{Filter: test.filter})
 		if err != nil || len(page.Items) != test.found || page.Partial != test.partial {

@@ -20,7 +20,7 @@ const searchedObjects = 20_000
 // covers only the busiest of the objects that match the other filters: see [Page.Partial].
 func (r *Reader) Objects(ctx context.Context, q Query) (Page[model.ObjectSummary], error) {
 	objects := listing[model.ObjectSummary]{
-		table:   "objects",
+		table:   ObjectList,
 		columns: objectColumns,
 		// The column heat is the logarithm of the sum. It changes no order, and comes first only
 		// because it has an index.
@@ -28,16 +28,16 @@ func (r *Reader) Objects(ctx context.Context, q Query) (Page[model.ObjectSummary
 		where: filterObjects,
 		scan:  scanObject,
 	}
-	if q.Text == "" {
+	if q.Get(searchFilter) == "" {
 		return objects.page(ctx, r, q)
 	}
 	busiest := func(outer *conditions) string {
-		where := &conditions{args: outer.args}
-		filterObjects(where, q.Filter)
+		where := outer.nested()
+		filterObjects(where, q.Without(searchFilter))
 		return fmt.Sprintf("SELECT * FROM objects WHERE %s ORDER BY heat DESC", where)
 	}
 	objects.subquery = func(c *conditions) string { return fmt.Sprintf("%s LIMIT %d", busiest(c), searchedObjects) }
-	objects.where = func(c *conditions, f Filter) { c.search(f.Text, "resource, kind, concat_ws('/', namespace, name)") }
+	objects.where = func(c *conditions, f Filter) { c.filter(ObjectList, f.Only(searchFilter)) }
 	page, err := objects.page(ctx, r, q)
 	if err != nil {
 		return page, err
@@ -55,10 +55,7 @@ func (r *Reader) Objects(ctx context.Context, q Query) (Page[model.ObjectSummary
 
 func filterObjects(c *conditions, f Filter) {
 	c.require("reconciles + conflicts + writes > 0")
-	c.common(f)
-	c.identity(f)
-	c.equalID("id", f.Object)
-	c.withIncident("object", Filter{Type: f.Type, Cause: f.Cause, Severities: f.Severities, State: f.State, Problem: f.Problem})
+	c.filter(ObjectList, f)
 }
 
 func scanObject(row pgx.Row, keys ...any) (model.ObjectSummary, error) {

@@ -33,7 +33,7 @@ func (r *Reader) Problems(ctx context.Context, q Query) (Page[model.Problem], er
 
 func (r *Reader) listProblems(ctx context.Context, q Query, now model.Time, where func(*conditions, Filter)) (Page[model.Problem], error) {
 	page, err := listing[model.Problem]{
-		table: "problems", columns: problemColumns, rank: []string{"harm", "count"}, where: where,
+		table: ProblemList, columns: problemColumns, rank: []string{"harm", "count"}, where: where,
 		scan: func(row pgx.Row, keys ...any) (model.Problem, error) { return scanProblem(row, now, keys...) },
 	}.page(ctx, r, q)
 	if err != nil {
@@ -55,7 +55,7 @@ func (r *Reader) Problem(ctx context.Context, id model.ID) (ProblemDetail, error
 		SELECT coalesce(max(id), $1) FROM trail WHERE incidents > 0`, int64(id), maxMoves).Scan(&current); err != nil {
 		return ProblemDetail{}, fmt.Errorf("problem %s: %w", id, err)
 	}
-	q := Query{Filter: Filter{Problem: new(model.ID(current))}, Ranked: true, Limit: worstIncidentsShown}
+	q := Query{Filter: ForProblem(model.ID(current)), Ranked: true, Limit: worstIncidentsShown}
 	problems, err := r.Problems(ctx, q)
 	if err != nil {
 		return ProblemDetail{}, err
@@ -69,11 +69,7 @@ func (r *Reader) Problem(ctx context.Context, id model.ID) (ProblemDetail, error
 
 func filterProblems(c *conditions, f Filter) {
 	c.require("incidents > 0")
-	c.common(f)
-	c.search(f.Text, "site, summary")
-	c.diagnosis(f)
-	c.equalID("id", f.Problem)
-	c.withIncident("problem", Filter{Namespace: f.Namespace, Name: f.Name, Kind: f.Kind, Object: f.Object})
+	c.filter(ProblemList, f)
 }
 
 func scanProblem(row pgx.Row, now model.Time, keys ...any) (model.Problem, error) {

@@ -12,29 +12,15 @@ import (
 )
 
 // Sources lists the workloads that have sent logs. Ranked, operators come first.
-// Of the filter it takes the cluster, the operator's name and namespace, Text and Since.
 func (r *Reader) Sources(ctx context.Context, q Query) (Page[coverage.Source], error) {
 	return listing[coverage.Source]{
-		table: "sources",
+		table: SourceList,
 		columns: `cluster, namespace, name, lines, used, understood, pass_lines, controller_lines, untimed,
 			sampled_seconds, formats, last_line, arrived`,
 		rank:  []string{"sign(used + controller_lines)::bigint", "lines"},
-		where: filterSources,
+		where: func(c *conditions, f Filter) { c.filter(SourceList, f) },
 		scan:  scanSource,
 	}.page(ctx, r, q)
-}
-
-func filterSources(c *conditions, f Filter) {
-	c.equal("cluster", f.Cluster)
-	c.equal("namespace", f.Namespace)
-	c.equal("name", f.Name)
-	c.equal("name", f.Operator)
-	if f.Since != 0 {
-		c.require("last_line >= " + c.bind(int64(f.Since)))
-	}
-	if f.Text != "" {
-		c.require("strpos(lower(namespace || '/' || name), lower(" + c.bind(f.Text) + ")) > 0")
-	}
 }
 
 func scanSource(row pgx.Row, keys ...any) (coverage.Source, error) {

@@ -1,0 +1,106 @@
+package query
+
+import "github.com/loopwatch/loopwatch/internal/model"
+
+// filterDef defines one filter, for the API and the pages alike.
+type filterDef struct {
+	// name is the URL parameter.
+	name  string
+	parse parser
+	// These are the SQL conditions for each list, in which $1 and $2 stand for what parse returned.
+	// A list whose condition is empty refuses the filter.
+	objects, incidents, problems, sources string
+	// onPages tells how the pages offer the filter. pageParse, if set, replaces parse there.
+	onPages   pageControl
+	pageParse parser
+}
+
+// viaIncidents, as the condition for objects or problems, matches those that have a matching
+// incident. One incident must match all such filters at once.
+const viaIncidents = "via incidents"
+
+type pageControl int
+
+const (
+	// notOnPages leaves the filter to the API.
+	notOnPages pageControl = iota
+	// textField and menu need an input in the template "filters". A text field's value is trimmed.
+	textField
+	menu
+	// chip needs no input: a link sets the filter, and the page shows it as a tag.
+	chip
+)
+
+// filters lists every filter. To add one, add a row.
+var filters = []filterDef{
+	{
+		name: "cluster", parse: clusterName, onPages: menu, pageParse: anyText,
+		objects: "cluster = $1", incidents: "cluster = $1", problems: "cluster = $1", sources: "cluster = $1",
+	},
+	{
+		name: "namespace", parse: anyText, onPages: textField,
+		objects: "namespace = $1", incidents: "namespace = $1", problems: viaIncidents, sources: "namespace = $1",
+	},
+	{
+		name: "name", parse: anyText,
+		objects: "name = $1", incidents: "name = $1", problems: viaIncidents, sources: "name = $1",
+	},
+	{
+		// ILIKE is used because the planner has statistics for kind, and none for lower(kind).
+		name: "kind", parse: kindOrResource,
+		objects: "resource = $1 OR kind ILIKE $2", incidents: "resource = $1 OR kind ILIKE $2", problems: viaIncidents,
+	},
+	{
+		name: "operator", parse: anyText, onPages: chip,
+		objects: "operator = $1", incidents: "operator = $1", problems: "operator = $1", sources: "name = $1",
+	},
+	{
+		name: "controller", parse: anyText, onPages: chip,
+		objects: "controller = $1", incidents: "controller = $1", problems: "controller = $1",
+	},
+	{
+		name: "problem", parse: problemID,
+		objects: viaIncidents, incidents: "problem = $1", problems: "id = $1",
+	},
+	{
+		name: "object", parse: objectID,
+		objects: "id = $1", incidents: "object = $1", problems: viaIncidents,
+	},
+	{
+		name: "type", parse: oneOf(model.IncidentTypes()...), onPages: menu, pageParse: incidentTypeOnPages,
+		objects: viaIncidents, incidents: "type = $1", problems: "type = $1",
+	},
+	{
+		name: "cause", parse: oneOf(model.Causes()...),
+		objects: viaIncidents, incidents: "cause = $1", problems: "cause = $1",
+	},
+	{
+		// The planner reduces each CASE to one branch, which a partial index serves.
+		name: "state", parse: isOpen,
+		objects:   viaIncidents,
+		incidents: "CASE WHEN $1 THEN current_severity > 0 ELSE current_severity = 0 END",
+		problems:  "CASE WHEN $1 THEN current_severity > 0 ELSE current_severity = 0 END",
+	},
+	{
+		// This is the highest severity reached, not the current one.
+		name: "severity", parse: severityList, onPages: chip, pageParse: oneSeverity,
+		objects: viaIncidents, incidents: "severity = ANY ($1)", problems: "severity = ANY ($1)",
+	},
+	{
+		name: sinceFilter, parse: since,
+		objects: "last_seen >= $1", incidents: "last_seen >= $1", problems: "last_seen >= $1", sources: "last_line >= $1",
+	},
+	{
+		name: searchFilter, parse: search, onPages: textField,
+		objects:   "strpos(lower(concat_ws(' ', operator, controller, resource, kind, concat_ws('/', namespace, name))), lower($1)) > 0",
+		incidents: "words LIKE $2",
+		problems:  "strpos(lower(concat_ws(' ', operator, controller, site, summary)), lower($1)) > 0",
+		sources:   "strpos(lower(namespace || '/' || name), lower($1)) > 0",
+	},
+}
+
+// Some lists treat these two filters specially.
+const (
+	sinceFilter  = "since"
+	searchFilter = "q"
+)
