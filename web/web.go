@@ -16,6 +16,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
@@ -104,8 +105,25 @@ func (p *Pages) page(show func(http.ResponseWriter, *http.Request) error) http.H
 			p.fail(w, http.StatusBadRequest, "Cannot show this", sentence(err.Error()))
 		default:
 			p.logger.Warn("cannot use the database", zap.String("path", r.URL.Path), zap.Error(err))
-			p.fail(w, http.StatusServiceUnavailable, "Cannot tell: the database is away", "The server's log has the cause.")
+			status, cause := explainFailure(err)
+			p.fail(w, status, "Cannot tell: "+cause, "The server's log has the cause.")
 		}
+	}
+}
+
+// explainFailure answers 503 only where trying again may help. It never quotes the error.
+func explainFailure(err error) (status int, cause string) {
+	switch store.FailureOf(err) {
+	case store.Unreachable:
+		return http.StatusServiceUnavailable, "the database is away"
+	case store.TimedOut:
+		return http.StatusServiceUnavailable, "the database did not answer in time"
+	case store.Refused:
+		return http.StatusServiceUnavailable, "the database refused the request"
+	case store.Damaged:
+		return http.StatusInternalServerError, "the stored data is damaged, or is from a newer loopwatch"
+	default:
+		return http.StatusInternalServerError, "loopwatch failed"
 	}
 }
 

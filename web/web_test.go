@@ -1,7 +1,9 @@
 package web
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -9,6 +11,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
@@ -59,7 +62,9 @@ func TestWhatPagesSay(t *testing.T) {
 		{"/?severity=dire", fakeStore{}, 400, "unknown severity"},
 		{"/?q=%00", fakeStore{}, 400, "must be text"},
 		{"/sources", fakeStore{err: query.ErrBadCursor}, 400, "no page of this list"},
-		{"/", fakeStore{err: errors.New("hunter2")}, 503, "Cannot tell"},
+		{"/", fakeStore{err: fmt.Errorf("hunter2: %w", store.ErrStalled)}, 503, "Cannot tell: the database is away"},
+		{"/", fakeStore{err: context.DeadlineExceeded}, 503, "Cannot tell: the database did not answer in time"},
+		{"/", fakeStore{err: errors.New("hunter2")}, 500, "Cannot tell: loopwatch failed"},
 	} {
 		reply := test.store.send(t, test.path, "", "")
 		if page := reply.Body.String(); reply.Code != test.status || !strings.Contains(page, test.says) || strings.Contains(page, "hunter2") {

@@ -36,28 +36,33 @@ async function copy(button) {
 function swap(old, fresh) {
   const selection = getSelection();
   if (selection && !selection.isCollapsed && selection.containsNode(old, true)) return;
-  for (const fold of all(fresh, "details[id]")) {
-    const before = document.getElementById(fold.id);
-    if (before) fold.toggleAttribute("open", before.hasAttribute("open"));
+  for (const details of all(fresh, "details[id]")) {
+    const before = document.getElementById(details.id);
+    if (before) details.toggleAttribute("open", before.hasAttribute("open"));
   }
   if (old.isEqualNode(fresh)) return;
 
   /** @param {Element} control */
   const identity = (control) => control.getAttribute("href") ?? control.tagName + control.closest("[id]")?.id;
   const focused = old.contains(document.activeElement) ? document.activeElement : null;
-  const twin = focused && all(fresh, "a, button, summary").find((control) => identity(control) === identity(focused));
-  if (focused && !twin) return;
+  const sameControl = focused && all(fresh, "a, button, summary").find((control) => identity(control) === identity(focused));
+  if (focused && !sameControl) return;
   old.replaceWith(fresh);
-  twin?.focus({ preventScroll: true });
+  sameControl?.focus({ preventScroll: true });
 }
 
-/** @returns {Promise<boolean>} whether the page is up to date */
+const noAnswer = "The server does not answer.";
+
+/** @returns {Promise<string>} why the page is out of date, or "" if it is up to date */
 async function refresh() {
   const reply = await fetch(location.href, { signal: AbortSignal.timeout(2 * refreshMs) });
-  if (!reply.ok && reply.status !== 404) return false;
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  if (!reply.ok && reply.status !== 404) {
+    const cause = page.querySelector("#error h1")?.textContent?.replace(/^Cannot tell: /, "");
+    return cause ? `The server says that ${cause}.` : noAnswer;
+  }
   const main = page.getElementById("main");
-  if (!main) return false;
+  if (!main) return noAnswer;
   showCopyButtons(page);
   document.title = page.title;
   const before = all(document, "[data-live]");
@@ -68,7 +73,7 @@ async function refresh() {
     // It has become another page, as when the first logs arrive.
     document.getElementById("main")?.replaceWith(main);
   }
-  return true;
+  return "";
 }
 
 let refreshing = false;
@@ -76,10 +81,11 @@ let refreshing = false;
 async function refreshIfSeen() {
   if (document.hidden || refreshing) return;
   refreshing = true;
-  const current = await refresh().catch(() => false);
+  const cause = await refresh().catch(() => noAnswer);
   refreshing = false;
-  document.getElementById("stale")?.toggleAttribute("hidden", current);
-  if (!current) document.title = "Cannot tell · loopwatch";
+  document.getElementById("stale-cause")?.replaceChildren(cause);
+  document.getElementById("stale")?.toggleAttribute("hidden", !cause);
+  if (cause) document.title = "Cannot tell · loopwatch";
 }
 
 showCopyButtons(document);

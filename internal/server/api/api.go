@@ -141,6 +141,23 @@ func (a *API) readFailed(w http.ResponseWriter, r *http.Request, err error) {
 		if !errors.Is(err, context.Canceled) {
 			a.Logger.Warn("cannot read from the database", zap.String("path", r.URL.Path), zap.Error(err))
 		}
-		respond.Error(w, http.StatusServiceUnavailable, "the database cannot be read: try again")
+		status, cause := explainFailure(err)
+		respond.Error(w, status, cause)
+	}
+}
+
+// explainFailure answers 503 only where trying again may help. It never quotes the error.
+func explainFailure(err error) (status int, cause string) {
+	switch failure := store.FailureOf(err); {
+	case failure == store.Unreachable, errors.Is(err, context.Canceled):
+		return http.StatusServiceUnavailable, "the database cannot be read: try again"
+	case failure == store.TimedOut:
+		return http.StatusServiceUnavailable, "the database did not answer in time: try again"
+	case failure == store.Refused:
+		return http.StatusServiceUnavailable, "the database refused the request: the server's log has the cause"
+	case failure == store.Damaged:
+		return http.StatusInternalServerError, "the stored data is damaged, or is from a newer loopwatch: the server's log has the cause"
+	default:
+		return http.StatusInternalServerError, "loopwatch failed: the server's log has the cause"
 	}
 }

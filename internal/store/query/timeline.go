@@ -29,23 +29,24 @@ type ObjectDetail struct {
 func (r *Reader) Object(ctx context.Context, id model.ID, since model.Time) (detail ObjectDetail, err error) {
 	// Both reads must see one snapshot, or the worker could seal a segment between them.
 	err = pgx.BeginTxFunc(ctx, r.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		var historyID model.ID
 		var blob []byte
 		detail.ObjectSummary, err = scanObject(tx.QueryRow(ctx,
-			`SELECT `+objectColumns+`, (SELECT l.ledger FROM ledgers l WHERE l.id = objects.ledger) FROM objects WHERE id = $1`, int64(id)), &blob)
+			`SELECT `+objectColumns+`, ledger, (SELECT l.ledger FROM ledgers l WHERE l.id = objects.ledger) FROM objects WHERE id = $1`, int64(id)), &historyID, &blob)
 		if err != nil {
 			return err
 		}
 		var reader wire.Reader
 		stored, err := history.Decode(&reader, blob)
 		if err != nil {
-			return err
+			return history.Damaged(historyID, err)
 		}
 		sealed, err := latestSegments(ctx, tx, &reader, stored.ID(), since)
 		if err != nil {
 			return err
 		}
 		detail.Timeline, err = stored.Timeline(id, sealed, r.rules, since, model.At(r.now()))
-		return err
+		return history.Damaged(historyID, err)
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = ErrNotFound
@@ -67,7 +68,8 @@ func latestSegments(ctx context.Context, tx pgx.Tx, reader *wire.Reader, id mode
 		if err := row.Scan(&blob); err != nil {
 			return nil, err
 		}
-		return history.DecodeSegment(reader, blob)
+		segment, err := history.DecodeSegment(reader, blob)
+		return segment, history.Damaged(id, err)
 	})
 	slices.Reverse(segments)
 	return segments, err
