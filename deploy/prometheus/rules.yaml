@@ -122,8 +122,8 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: loopwatch is behind in judging logs.
-          description: For 10 minutes, work has waited over a minute to be judged, so problems open and resolve late.
+          summary: loopwatch is behind in evaluating logs.
+          description: For 10 minutes, work has waited over a minute to be evaluated, so problems open and resolve late.
           runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchdetectionlagging
 
       # Shippers retry these, so only a lasting refusal matters.
@@ -177,6 +177,26 @@ groups:
           summary: A cluster has as many objects as loopwatch allows.
           description: Lines about new objects in {{ $labels.cluster }} are dropped, so their problems go unseen.
           runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchobjectlimitreached
+
+      # This reads the time of the newest row, not the rise in loopwatch_set_aside_rows. A rise
+      # would miss the first row, which starts the series, and be hidden when old rows expire.
+      # Three hours is under Alertmanager's default repeat_interval, so one event notifies once.
+      - alert: LoopwatchEvidenceSetAside
+        expr: |
+          time() - max by (cluster) (
+            label_replace(loopwatch_last_set_aside_timestamp_seconds, "cluster", "$1", "exported_cluster", "(.+)")
+          ) < 3 * 3600
+          or
+          (
+            max by (cluster) (ALERTS{alertname="LoopwatchEvidenceSetAside", alertstate="firing"})
+            unless on () loopwatch_database_up == 1
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: loopwatch has set aside evidence that it could not read or evaluate.
+          description: Evidence from {{ $labels.cluster }} was moved to the table set_aside, so counts may be low and an incident may be missing.
+          runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchevidencesetaside
 
       - alert: LoopwatchProblemsOmitted
         expr: |

@@ -202,3 +202,37 @@ tests:
               description: Lines about new objects in east are dropped, so their problems go unseen.
               runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchobjectlimitreached
       - {eval_time: 60m, alertname: LoopwatchObjectLimitReached}
+
+  - name: the first row that is set aside alerts once, for three hours, and a later row alerts again
+    interval: 1m
+    input_series:
+      - {series: loopwatch_database_up, values: 1x20 0x9 1x300}
+      - {series: 'loopwatch_last_set_aside_timestamp_seconds{instance="a", cluster="east", kind="batch"}', values: _x10 600x10 stale _x9 600x300}
+      - {series: 'loopwatch_last_set_aside_timestamp_seconds{instance="b", cluster="hub", exported_cluster="east", kind="batch"}', values: _x10 600x10 stale}
+      - {series: 'loopwatch_last_set_aside_timestamp_seconds{instance="a", cluster="east", kind="ledger"}', values: _x300 18000x30}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: LoopwatchEvidenceSetAside}
+      - eval_time: 10m
+        alertname: LoopwatchEvidenceSetAside
+        exp_alerts: &aside
+          - exp_labels: {severity: warning, cluster: east}
+            exp_annotations:
+              summary: loopwatch has set aside evidence that it could not read or evaluate.
+              description: Evidence from east was moved to the table set_aside, so counts may be low and an incident may be missing.
+              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchevidencesetaside
+      - {eval_time: 30m, alertname: LoopwatchEvidenceSetAside, exp_alerts: *aside} # The database is away.
+      - {eval_time: 189m, alertname: LoopwatchEvidenceSetAside, exp_alerts: *aside}
+      - {eval_time: 190m, alertname: LoopwatchEvidenceSetAside}
+      - {eval_time: 299m, alertname: LoopwatchEvidenceSetAside}
+      - {eval_time: 300m, alertname: LoopwatchEvidenceSetAside, exp_alerts: *aside}
+
+  - name: old rows do not alert a new Prometheus, and deleting new ones ends the alert
+    interval: 1m
+    input_series:
+      - {series: loopwatch_database_up, values: 1x20}
+      - {series: 'loopwatch_last_set_aside_timestamp_seconds{cluster="east", kind="batch"}', values: -86400+0x20}
+      - {series: 'loopwatch_last_set_aside_timestamp_seconds{cluster="west", kind="batch"}', values: 0x4 stale}
+    promql_expr_test:
+      - expr: sum by (cluster) (count_over_time(ALERTS{alertname="LoopwatchEvidenceSetAside"}[1h]))
+        eval_time: 20m
+        exp_samples: [{labels: '{cluster="west"}', value: 5}]

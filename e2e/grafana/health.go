@@ -12,14 +12,17 @@ func health() *dashboard.DashboardBuilder {
 	return board("loopwatch-health", "loopwatch / Health", "Whether loopwatch is taking in logs and keeping up with them.", clusters()).
 		WithRow(dashboard.NewRowBuilder("Now")).
 		WithPanel(figure("Replicas that reach Postgres", "With none, logs are refused and shippers hold them.", "none",
-			`sum(loopwatch_database_up)`).Thresholds(colours(from(0, "red"), from(1, "green")))).
+			`sum(loopwatch_database_up)`).Span(5).Thresholds(colours(from(0, "red"), from(1, "green")))).
 		WithPanel(figure("Detection lag", "How long the oldest work has waited.", "s",
-			`max(loopwatch_detection_lag_seconds)`).Thresholds(colours(from(60, "orange"), from(300, "red")))).
+			`max(loopwatch_detection_lag_seconds)`).Span(4).Thresholds(colours(from(60, "orange"), from(300, "red")))).
 		WithPanel(figure("Requests with logs refused", "Over the chosen time range. A shipper retries a 503, and may drop what gets a 4xx.", "none",
 			`sum(increase(loopwatch_http_requests_total{handler=~"logs|otlp", code!="200"}[$__range]))`).
-			Decimals(0).Thresholds(colours(from(1, "orange")))).
+			Span(5).Decimals(0).Thresholds(colours(from(1, "orange")))).
 		WithPanel(figure("Series left out", "Above zero, a cap was reached, and the operators dashboard is not complete.", "none",
-			`sum(max by (metric) (loopwatch_series_omitted))`).Thresholds(colours(from(1, "orange")))).
+			`sum(max by (metric) (loopwatch_series_omitted))`).Span(5).Thresholds(colours(from(1, "orange")))).
+		WithPanel(figure("Rows set aside", "Evidence in any cluster that could not be read or evaluated. It is kept in the table set_aside.", "none",
+			`max(sum by (job, instance) (loopwatch_set_aside_rows)) or 0 * max(loopwatch_database_up == 1)`).
+			Span(5).Thresholds(colours(from(1, "orange")))).
 		WithRow(dashboard.NewRowBuilder("Logs")).
 		WithPanel(graph("Records", "Ignored records tell of no object. Malformed and oversized ones are skipped.", "cps", "{{outcome}}",
 			`sum by (outcome) (rate(loopwatch_records_total[$__rate_interval]))`)).

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -46,5 +48,20 @@ func TestADatabaseThatAnswersIsNotCalledAway(t *testing.T) {
 			s.expect("GET "+path, "", test.status, test.says)
 			s.expect("GET /api/v1"+path, "", test.status, test.says)
 		})
+	}
+}
+
+func TestEvidenceThatIsSetAsideShowsInTheMetrics(t *testing.T) {
+	t.Parallel()
+	s := start(t, Options{DatabaseURL: pgtest.URL(t)})
+	s.exec(`ALTER TABLE objects ADD CONSTRAINT picky CHECK (name <> 'north')`)
+	s.expect("POST /api/v1/logs?cluster=east", passes("north", 2)+passes("south", 2), 200)
+	s.settle()
+	s.expect("GET /metrics", "", 200, `loopwatch_set_aside_rows{cluster="east",kind="batch"} 1`+"\n",
+		fmt.Sprintf(`loopwatch_last_set_aside_timestamp_seconds{cluster="east",kind="batch"} %g`, float64(noon().Unix())))
+
+	s.exec(`DELETE FROM set_aside`)
+	if text := s.expect("GET /metrics", "", 200); strings.Contains(text, "loopwatch_last_set_aside_timestamp_seconds{") {
+		t.Error("deleted rows would still alert")
 	}
 }

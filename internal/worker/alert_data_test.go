@@ -38,7 +38,7 @@ func TestAlertDataTellsLagAndArrivals(t *testing.T) {
 	r.at(t, 49*time.Hour, "west")
 	want := query.AlertData{Arrivals: []query.Arrival{{Cluster: "west", At: logtest.Start.Add(49 * time.Hour)}}, ArrivalsOmitted: 1}
 	got := r.alertData(t, 1)
-	want.Problems = got.Problems[:0]
+	want.Problems, want.SetAside = got.Problems[:0], got.SetAside[:0]
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("once all is judged (-want +got):\n%s", diff)
 	}

@@ -14,7 +14,7 @@ const maxProblems = 100
 // alertSeries are what deploy/prometheus/rules.yaml alerts on. No label is called namespace,
 // job, instance, pod or service, which Prometheus sets to those of loopwatch itself.
 type alertSeries struct {
-	objects, muted, worst, arrival, lag *prometheus.Desc
+	objects, muted, worst, arrival, lag, setAside, lastSetAside *prometheus.Desc
 }
 
 func newAlertSeries(describe func(name, help string, labels ...string) *prometheus.Desc) alertSeries {
@@ -30,6 +30,11 @@ func newAlertSeries(describe func(name, help string, labels ...string) *promethe
 			"When a cluster's latest line was taken from the inbox. The same on every replica.", "cluster"),
 		lag: describe("loopwatch_detection_lag_seconds",
 			"How long the oldest work in a queue has waited. The same on every replica.", "queue"),
+		setAside: describe("loopwatch_set_aside_rows",
+			"Rows of evidence that could not be read or evaluated, and are kept in the table set_aside. The same on every replica.",
+			"cluster", "kind"),
+		lastSetAside: describe("loopwatch_last_set_aside_timestamp_seconds",
+			"When the newest of those rows was set aside. The same on every replica.", "cluster", "kind"),
 	}
 }
 
@@ -48,6 +53,10 @@ func (s alertSeries) collect(out sink, alerts query.AlertData) {
 	}
 	for _, arrival := range alerts.Arrivals {
 		out.gauge(s.arrival, float64(arrival.At.Unix()), arrival.Cluster)
+	}
+	for _, kept := range alerts.SetAside {
+		out.gauge(s.setAside, float64(kept.Rows), kept.Cluster, kept.Kind)
+		out.gauge(s.lastSetAside, float64(kept.Latest.Unix()), kept.Cluster, kept.Kind)
 	}
 	out.gauge(s.lag, alerts.InboxLag.Seconds(), "inbox")
 	out.gauge(s.lag, alerts.DeadlineLag.Seconds(), "deadlines")

@@ -94,6 +94,7 @@ func (c *databaseCollector) Collect(metrics chan<- prometheus.Metric) {
 	out.gauge(c.omitted, float64(totals.OpenOmitted), "loopwatch_incidents_open")
 	out.gauge(c.omitted, float64(alerts.ProblemsOmitted), "loopwatch_problem_objects")
 	out.gauge(c.omitted, float64(alerts.ArrivalsOmitted), "loopwatch_last_arrival_timestamp_seconds")
+	out.gauge(c.omitted, float64(alerts.SetAsideOmitted), "loopwatch_set_aside_rows")
 }
 
 func (c *databaseCollector) read() (totals query.Totals, alerts query.AlertData, usage []query.ClusterUsage, err error) {

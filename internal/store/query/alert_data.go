@@ -35,20 +35,23 @@ type Arrival struct {
 
 // AlertData is what the alerts are made from. Each Omitted field counts the rows over the limit.
 type AlertData struct {
-	Problems                         []OpenProblem
-	Arrivals                         []Arrival
-	ProblemsOmitted, ArrivalsOmitted int64
+	Problems                                          []OpenProblem
+	Arrivals                                          []Arrival
+	SetAside                                          []SetAside
+	ProblemsOmitted, ArrivalsOmitted, SetAsideOmitted int64
 	// InboxLag is how long the next evidence has waited, and DeadlineLag the most overdue key.
 	InboxLag, DeadlineLag time.Duration
 }
 
-// AlertData returns up to the given numbers of open problems, those that alert first, and of clusters.
+// AlertData returns up to the given number of open problems, those that alert first. The number of
+// clusters bounds both Arrivals and SetAside, latest first.
 func (r *Reader) AlertData(ctx context.Context, problems, clusters int) (AlertData, error) {
 	var data AlertData
 	var batch pgx.Batch
 	now := r.now()
 	data.queueProblems(&batch, problems, model.At(now))
 	data.queueArrivals(&batch, clusters)
+	data.queueSetAside(&batch, clusters)
 	data.queueLag(&batch, now)
 	if err := r.pool.SendBatch(ctx, &batch).Close(); err != nil {
 		return AlertData{}, fmt.Errorf("read open problems and lag: %w", err)

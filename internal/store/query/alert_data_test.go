@@ -2,6 +2,7 @@ package query_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -65,5 +66,21 @@ func BenchmarkScrape(b *testing.B) {
 				must(b, err)
 			}
 		})
+	}
+}
+
+func TestSetAsideCountsTheNewestRowsAndGroups(t *testing.T) {
+	s := storeHolding(t, `
+		INSERT INTO set_aside (kind, shard, cluster, at, reason, content)
+		SELECT 'batch', 0, 'east', to_timestamp(n), '', '' FROM generate_series(1, 10000) AS n;
+		INSERT INTO set_aside (kind, shard, cluster, at, reason, content) VALUES
+			('ledger', 0, 'east', to_timestamp(20000), '', ''), ('batch', 0, 'west', to_timestamp(5), '', '')`)
+	got, err := s.AlertData(t.Context(), 0, 2)
+	must(t, err)
+	if diff := cmp.Diff([]query.SetAside{
+		{Cluster: "east", Kind: "ledger", Rows: 1, Latest: time.Unix(20000, 0)},
+		{Cluster: "east", Kind: "batch", Rows: 9998, Latest: time.Unix(10000, 0)},
+	}, got.SetAside); diff != "" || got.SetAsideOmitted != 1 {
+		t.Errorf("%d omitted (-want +got):\n%s", got.SetAsideOmitted, diff)
 	}
 }
