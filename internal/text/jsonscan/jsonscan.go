@@ -6,7 +6,10 @@
 // structure and stop at the first damage, so that a bad record cannot swallow the next.
 package jsonscan
 
-import "iter"
+import (
+	"bytes"
+	"iter"
+)
 
 // Members iterates over the members of one JSON object, repeated keys included.
 type Members struct {
@@ -112,18 +115,23 @@ func ValueEnd(data []byte, pos int) int {
 	return end
 }
 
-// stringEnd is [scanString] for a string that may hold raw newlines. It returns -1 for
-// one that is cut off.
+// stringEnd returns the position after the string at pos, or -1 if it is cut off. It need
+// not stop at a newline as [scanString] must, so it can jump from quote to quote, which
+// is faster on long messages and stack traces.
 func stringEnd(data []byte, pos int) int {
-	for {
-		end, result := scanString(data, pos)
-		switch result {
-		case Complete:
-			return end
-		case Short:
+	for pos++; ; pos++ {
+		next := bytes.IndexByte(data[pos:], '"')
+		if next < 0 {
 			return -1
 		}
-		pos = end
+		pos += next
+		before := pos - 1
+		for data[before] == '\\' {
+			before--
+		}
+		if (pos-before)%2 == 1 {
+			return pos + 1
+		}
 	}
 }
 
