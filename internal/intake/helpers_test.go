@@ -17,9 +17,12 @@ import (
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
 )
 
 const (
+	byteOrderMark = "\ufeff"
+
 	kilnPod   = "kiln-operator-6b8f7d9c54-q7wzp"
 	kilnBlock = `{"pod_name":"` + kilnPod + `","namespace_name":"pottery","labels":{"app":"kiln"},"container_name":"manager","container_image":"example.org/kiln:2.1"}`
 	stamp     = "2025-05-06T07:08:09.123456789Z"
@@ -132,4 +135,9 @@ func formats(lines []string) map[string]string {
 		"json_stream": each(lines, shipped, ""),
 		"msgpack":     each(lines, packed, ""),
 	}
+}
+
+// isCompressed reports whether body begins as gzip, zstd or framed snappy does.
+func isCompressed(body []byte) bool {
+	return ascii.HasAnyPrefix(body, "\x1f\x8b", "\x28\xb5\x2f\xfd", "\xff\x06\x00\x00sNaPpY")
 }

@@ -2,37 +2,37 @@ package intake
 
 import (
 	"bytes"
-	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/intake/manifest"
 	"github.com/loopwatch/loopwatch/internal/text/ascii"
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // readManifest reads the API server's JSON at the start of the window, and reports whether it is that.
 func (t *textReader) readManifest(end int, result jsonscan.Result) bool {
-	data := t.in.data()
-	if t.lost || !opensManifest(data) {
+	data := t.in.Data()
+	if t.lost || !manifest.OpensJSON(data) {
 		return false
 	}
-	var list objectList
-	if start := list.findItems(data); start > 0 {
-		t.flushPretty()
-		t.in.advance(start)
+	var list manifest.List
+	if start := list.FindItems(data); start > 0 {
+		t.lines.Flush()
+		t.in.Advance(start)
 		t.readItems(&list)
-		t.endList(&list)
+		t.objects.EndList(&list)
 		return true
 	}
 	switch {
-	case !t.takesObjects():
+	case !t.objects.AcceptsObjects():
 		return false
 	case result == jsonscan.Complete:
-		if !t.takeObject(data[:end]) {
+		if !t.objects.ReadObject(data[:end]) {
 			return false
 		}
-		t.in.advance(end)
+		t.in.Advance(end)
 	case result != jsonscan.OverLimit && ascii.ContainsAnyOf(data[:end], `"apiVersion"`) && !ascii.ContainsAnyOf(data[:end], `"msg"`, `"level"`):
 		// As text, its spec would be sent on and an error in its status counted.
-		t.skipObject()
+		t.objects.SkipObject()
 		t.resync(max(end-1, 1))
 	default:
 		return false
@@ -40,35 +40,8 @@ func (t *textReader) readManifest(end int, result jsonscan.Result) bool {
 	return true
 }
 
-// findItems returns where the items of a list begin, or zero if data opens no list.
-func (l *objectList) findItems(data []byte) int {
-	for pos := jsonscan.SkipSpace(data, 1); ; {
-		key, start, result := jsonscan.ScanKey(data, pos)
-		if result != jsonscan.Complete || start >= len(data) {
-			return 0
-		}
-		switch string(key) {
-		case "items":
-			if data[start] != '[' || l.apiVersion+l.kind == "" || l.kind != "" && !strings.HasSuffix(l.kind, "List") {
-				return 0
-			}
-			return start + 1
-		case "apiVersion", "kind", "metadata":
-		default:
-			return 0
-		}
-		if pos, result = jsonscan.ScanValue(data, start, DefaultLimits().Depth); result != jsonscan.Complete {
-			return 0
-		}
-		l.note(key, data[start:pos])
-		if pos, result = jsonscan.ScanComma(data, pos, '}'); result != jsonscan.Complete {
-			return 0
-		}
-	}
-}
-
 // readItems reads the rest of a list, holding one item at a time.
-func (t *textReader) readItems(list *objectList) {
+func (t *textReader) readItems(list *manifest.List) {
 	for {
 		switch t.skipSeparators() {
 		case '{':
@@ -76,8 +49,8 @@ func (t *textReader) readItems(list *objectList) {
 				return
 			}
 		case ']':
-			t.in.advance(1)
-			t.readable++
+			t.in.Advance(1)
+			t.out.Ignore()
 			t.readListEnd(list)
 			return
 		default:
@@ -87,13 +60,13 @@ func (t *textReader) readItems(list *objectList) {
 	}
 }
 
-func (t *textReader) readListItem(list *objectList) bool {
+func (t *textReader) readListItem(list *manifest.List) bool {
 	switch end, result := t.scanObject(); result {
 	case jsonscan.Complete:
-		t.takeItem(list, t.in.data()[:end])
-		t.in.advance(end)
+		t.objects.ReadItem(list, t.in.Data()[:end])
+		t.in.Advance(end)
 	case jsonscan.OverLimit:
-		t.skip(TooLarge)
+		t.out.Skip(TooLarge)
 		t.dropValue()
 	default:
 		t.abandonList(end)
@@ -103,9 +76,9 @@ func (t *textReader) readListItem(list *objectList) bool {
 }
 
 // readListEnd reads the members that follow the items.
-func (t *textReader) readListEnd(list *objectList) {
+func (t *textReader) readListEnd(list *manifest.List) {
 	for t.skipSeparators() == '"' {
-		data := t.in.peek(lookahead)
+		data := t.in.Peek(lookahead)
 		key, start, result := jsonscan.ScanKey(data, 0)
 		if result != jsonscan.Complete || start >= len(data) {
 			t.abandonList(0)
@@ -113,28 +86,28 @@ func (t *textReader) readListEnd(list *objectList) {
 		}
 		if data[start] == '"' {
 			value, _, _ := bytes.Cut(data[start+1:], []byte(`"`))
-			list.note(key, value)
+			list.Note(key, value)
 		}
-		t.in.advance(start)
+		t.in.Advance(start)
 		t.dropValue()
 	}
 	if t.skipSeparators() == '}' {
-		t.in.advance(1)
+		t.in.Advance(1)
 	}
 }
 
 func (t *textReader) abandonList(damageAt int) {
-	t.skipObject()
+	t.objects.SkipObject()
 	t.resync(max(damageAt-1, 0))
 }
 
 // skipSeparators returns the next other byte, or zero at the end.
 func (t *textReader) skipSeparators() byte {
-	for data := t.in.peek(1); len(data) > 0; data = t.in.peek(1) {
+	for data := t.in.Peek(1); len(data) > 0; data = t.in.Peek(1) {
 		if data[0] > ' ' && data[0] != ',' {
 			return data[0]
 		}
-		t.in.advance(1)
+		t.in.Advance(1)
 	}
 	return 0
 }
@@ -142,9 +115,9 @@ func (t *textReader) skipSeparators() byte {
 // dropValue passes over a JSON value of any size.
 func (t *textReader) dropValue() {
 	var skipper jsonscan.Skipper
-	for data := t.in.peek(1); len(data) > 0; data = t.in.peek(1) {
+	for data := t.in.Peek(1); len(data) > 0; data = t.in.Peek(1) {
 		n, done := skipper.Skip(data)
-		if t.in.advance(n); done {
+		if t.in.Advance(n); done {
 			return
 		}
 	}

@@ -3,12 +3,13 @@ package intake
 import (
 	"testing"
 
+	"github.com/loopwatch/loopwatch/internal/intake/source"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 func TestIdentityIsPinnedAndFollowsRank(t *testing.T) {
 	var ranker Ranker
-	record := Record{Text: []byte("fired"), Source: fileSource("kiln.log"), Time: stampTime}
+	record := Record{Text: []byte("fired"), Source: source.FromPath("kiln.log"), Time: stampTime}
 	first, again := ranker.Identify(&record), ranker.Identify(&record)
 	if first != 0x1f42cfb793233f1 {
 		t.Errorf("the stored hash changed to %#x", first)
@@ -25,7 +26,7 @@ func TestIdentityIsPinnedAndFollowsRank(t *testing.T) {
 
 func TestRankerKeepsWhatRepeatsInBoundedMemory(t *testing.T) {
 	var ranker Ranker
-	source := fileSource("kiln.log")
+	source := source.FromPath("kiln.log")
 	for round := range 5 {
 		if got := ranker.Rank(&Record{Source: source}); got != round+1 {
 			t.Fatalf("rank %d in round %d", got, round)

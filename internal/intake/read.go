@@ -1,14 +1,19 @@
 package intake
 
 import (
-	"bytes"
 	"io"
 	"math"
 	"net/http"
 	"strings"
 	"sync"
 
-	"github.com/loopwatch/loopwatch/internal/kube/audit"
+	"github.com/loopwatch/loopwatch/internal/intake/manifest"
+	"github.com/loopwatch/loopwatch/internal/intake/otlp"
+	"github.com/loopwatch/loopwatch/internal/intake/pasted"
+	"github.com/loopwatch/loopwatch/internal/intake/record"
+	"github.com/loopwatch/loopwatch/internal/intake/shipper"
+	"github.com/loopwatch/loopwatch/internal/intake/source"
+	"github.com/loopwatch/loopwatch/internal/intake/stream"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -18,8 +23,8 @@ import (
 // The error is [ErrBodyTooLarge], a [*DecodeError], or wraps the body's own. The sink
 // may have been given records before any of them.
 func ReadRequest(body io.Reader, header http.Header, limits Limits, sink Sink) error {
-	limits = limits.withDefaults()
-	d := newDecoder(limits, sink, tagSource(header.Get("X-Fluent-Tag")))
+	limits = limits.WithDefaults()
+	d := newDecoder(limits, sink, source.FromTag(header.Get("X-Fluent-Tag")), false)
 	defer d.release()
 	contentType := strings.ToLower(header.Get("Content-Type"))
 	d.strict = strings.Contains(contentType, "json") || strings.Contains(contentType, "msgpack")
@@ -29,38 +34,23 @@ func ReadRequest(body io.Reader, header http.Header, limits Limits, sink Sink) e
 // ReadFile is [ReadRequest] for a file of any size, whose path names its source.
 // The path "-" is the standard input.
 func ReadFile(r io.Reader, path string, limits Limits, sink Sink) error {
-	d := newDecoder(limits.withDefaults(), sink, fileSource(path))
+	d := newDecoder(limits.WithDefaults(), sink, source.FromPath(path), true)
 	defer d.release()
-	d.whole = true
 	return d.read(r, "", math.MaxInt64)
 }
 
-// decoder is the state of one file or request.
+// decoder holds a reader for each format, all writing to out. It is pooled, so that
+// their buffers and caches serve many requests.
 type decoder struct {
-	scratch
-	limits Limits
-	sink   Sink
-	origin *model.Source // the source of records that name none
-	record Record
-	pieces partials
-	saved  savedState
-	// klogEntry has a source while its lines are being gathered.
-	klogEntry partialLine
+	in        stream.Window
+	out       record.Writer
+	envelopes shipper.Reader
+	objects   manifest.Reader
+	lines     pasted.Reader
+	otlp      otlp.Reader
 
 	whole  bool // no later input continues this one
 	strict bool // records are expected, so stray text is damage and not a log line
-
-	number, readable, malformed int64
-}
-
-// scratch is the memory that a decoder keeps from one input to the next.
-type scratch struct {
-	in       window
-	envelope envelope
-	envelopeMemory
-	merged []byte
-	event  []byte
-	tidied []byte
 }
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
@@ -68,36 +58,44 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 // keptBuffer is the largest buffer that is worth pooling.
 const keptBuffer = 1 << 20
 
-func newDecoder(limits Limits, sink Sink, origin *model.Source) *decoder {
+func newDecoder(limits Limits, sink Sink, origin *model.Source, whole bool) *decoder {
 	d := decoders.Get().(*decoder)
-	d.limits, d.sink, d.origin = limits, sink, origin
+	d.reset(limits, sink, origin, whole)
 	return d
 }
 
+func (d *decoder) reset(limits Limits, sink Sink, origin *model.Source, whole bool) {
+	d.in.Reset(nil)
+	d.out.Reset(sink, limits, origin, whole)
+	d.envelopes.Reset(&d.out)
+	d.objects.Reset(&d.out)
+	d.lines.Reset(&d.out, &d.envelopes, &d.objects)
+	d.otlp.Reset(&d.out, &d.envelopes)
+	d.whole, d.strict = whole, false
+}
+
 func (d *decoder) release() {
-	if max(cap(d.in.buf), cap(d.envelope.log), cap(d.event), cap(d.tidied)) > keptBuffer {
+	if max(d.in.BufferSize(), d.out.BufferSize(), d.envelopes.BufferSize(), d.otlp.BufferSize()) > keptBuffer {
 		return
 	}
-	d.in.reset(nil)
-	*d = decoder{scratch: d.scratch}
+	d.reset(Limits{}, nil, nil, false) // The pool must not keep the sink or the input alive.
 	decoders.Put(d)
 }
 
 func (d *decoder) read(r io.Reader, encoding string, limit int64) error {
-	unpacked, err := unpack(r, encoding, limit)
+	unpacked, err := stream.Decompress(r, encoding, limit)
 	if err != nil {
 		return err
 	}
-	defer unpacked.release()
-	d.in.reset(unpacked)
+	defer unpacked.Release()
+	d.in.Reset(unpacked)
 
 	cause := d.readFormat()
-	if err := d.in.failure(); err != nil {
+	if err := d.in.Err(); err != nil {
 		return err
 	}
-	d.flushPartials()
-	d.flushKlog()
-	if d.readable == 0 && d.malformed > 0 {
+	d.out.Flush()
+	if d.out.OnlyMalformed() {
 		return &DecodeError{Cause: cause}
 	}
 	return nil
@@ -106,78 +104,28 @@ func (d *decoder) read(r io.Reader, encoding string, limit int64) error {
 // readFormat reads the input in the format that its start shows. It returns what to
 // say should no record be readable.
 func (d *decoder) readFormat() (cause string) {
-	head := d.in.peekLine(sampleSize)
+	head := d.in.PeekLine(sampleSize)
 	if !d.whole || mostlyUnprintable(head[:min(len(head), sampleSize)]) {
-		head = d.in.peek(sampleSize) // No live log is kept waiting by this.
+		head = d.in.Peek(sampleSize) // No live log is kept waiting by this.
 	}
 	const binaryData = "binary data that is not text, JSON or msgpack"
 	switch sniff(head) {
 	case msgpack:
-		d.readMsgpack()
+		d.envelopes.ReadMsgpack(&d.in)
 		return "binary data with no readable msgpack record"
 	case damagedMsgpack:
-		d.readMsgpack()
+		d.envelopes.ReadMsgpack(&d.in)
 		return binaryData
 	case otherBinary:
 		d.strict = true
 		d.readText()
 		return binaryData
 	case encodedText:
-		d.in.decodeText(head[:min(len(head), sampleSize)])
+		d.in.DecodeText(head[:min(len(head), sampleSize)])
 	}
 	d.readText()
-	if d.saved.brokenObject {
+	if d.objects.SawBrokenObject() {
 		return "no readable Kubernetes object: the YAML or JSON is broken, or lacks a kind or a name"
 	}
 	return "no readable JSON record or log line"
-}
-
-// emit hands on a complete line, without its colours.
-func (d *decoder) emit(text []byte, source *model.Source, at model.Time) {
-	d.deliver(d.tidy(text), source, at)
-}
-
-// deliver hands on a line as it is. Blank ones are dropped, as they would part a panic
-// from its frames.
-func (d *decoder) deliver(text []byte, source *model.Source, at model.Time) {
-	d.readable++
-	for len(text) > 0 && (text[len(text)-1] == '\n' || text[len(text)-1] == '\r') {
-		text = text[:len(text)-1]
-	}
-	if len(bytes.TrimSpace(text)) == 0 {
-		return
-	}
-	d.flushPretty()
-	if !d.gatherKlog(text, source, at) {
-		d.handOn(text, source, at)
-	}
-}
-
-func (d *decoder) handOn(text []byte, source *model.Source, at model.Time) {
-	d.record = Record{Text: text, Source: source, Time: at, Number: d.number + 1, Frame: isFrame(text)}
-	d.send()
-}
-
-// send gives d.record to the sink. It is the one place that looks for audit events.
-func (d *decoder) send() {
-	events, err := audit.Find(d.record.Text)
-	if err != nil {
-		d.skip(Malformed)
-		return
-	}
-	if events != nil {
-		d.record.Text, d.record.Audit = events, true
-	}
-	d.number++
-	d.sink.Record(&d.record)
-}
-
-func (d *decoder) skip(fault Fault) {
-	d.number++
-	if fault == Malformed {
-		d.malformed++
-	} else {
-		d.readable++ // The format was understood, so the sender must not be told otherwise.
-	}
-	d.sink.Skip(fault)
 }

@@ -1,11 +1,13 @@
 package intake
 
 import (
-	"bytes"
 	"io"
 	"math"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/loopwatch/loopwatch/internal/intake/shipper"
+	"github.com/loopwatch/loopwatch/internal/intake/stream"
 )
 
 // sampleSize is how much of an input's start tells its format.
@@ -26,13 +28,13 @@ const (
 func sniff(head []byte) format {
 	sample := head[:min(len(head), sampleSize)]
 	switch {
-	case needsDecoding(sample):
+	case stream.NeedsDecoding(sample):
 		return encodedText
-	case isMsgpack(sample):
+	case shipper.IsMsgpack(sample):
 		return msgpack
 	case !mostlyUnprintable(sample):
 		return plainText
-	case bytes.Contains(head, []byte(eventMarker)):
+	case shipper.ContainsMsgpack(head):
 		return damagedMsgpack
 	}
 	return otherBinary
@@ -53,11 +55,11 @@ func mostlyUnprintable(sample []byte) bool {
 // IsBinary reports whether r, once decompressed, is neither text nor a shipper's format.
 // It is false for input that cannot be read, so that [ReadFile] gets to report the cause.
 func IsBinary(r io.Reader) bool {
-	unpacked, err := unpack(r, "", math.MaxInt64)
+	unpacked, err := stream.Decompress(r, "", math.MaxInt64)
 	if err != nil {
 		return false
 	}
-	defer unpacked.release()
+	defer unpacked.Release()
 	head, _ := io.ReadAll(io.LimitReader(unpacked, sampleSize))
 	return sniff(head) == otherBinary
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/loopwatch/loopwatch/internal/intake/source"
 )
 
 func TestEveryRouteTellsTheSamePod(t *testing.T) {
@@ -37,14 +39,14 @@ func readNamed(t *testing.T, path string) *collector {
 
 func TestSourcesAreSafeToStore(t *testing.T) {
 	pod := post(t, `{"log":"a","kubernetes":{"pod_name":"a\u0000b`+"\xff"+strings.Repeat("é", 900)+`"}}`, Limits{}).records[0].Source.Pod
-	if !strings.HasPrefix(pod, "abé") || !utf8.ValidString(pod) || len(pod) > maxSourceField {
+	if !strings.HasPrefix(pod, "abé") || !utf8.ValidString(pod) || len(pod) > source.MaxField {
 		t.Errorf("got %q", pod)
 	}
 }
 
 func TestPodsWhoseBlocksStartAlikeStayApart(t *testing.T) {
 	record := func(pod string) string {
-		return `{"log":"a","kubernetes":{"host":"` + strings.Repeat("h", hintBytes) + `","pod_name":"` + pod + `"}}`
+		return `{"log":"a","kubernetes":{"host":"` + strings.Repeat("h", source.MaxField) + `","pod_name":"` + pod + `"}}`
 	}
 	var pods string
 	for _, r := range post(t, record("x")+record("y")+record("x"), Limits{}).records {

@@ -3,6 +3,9 @@ package intake
 import (
 	"bytes"
 
+	"github.com/loopwatch/loopwatch/internal/intake/manifest"
+	"github.com/loopwatch/loopwatch/internal/intake/record"
+	"github.com/loopwatch/loopwatch/internal/intake/shipper"
 	"github.com/loopwatch/loopwatch/internal/text/ascii"
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
@@ -23,12 +26,12 @@ type textReader struct {
 
 func (d *decoder) readText() {
 	t := textReader{decoder: d}
-	t.in.expectText()
-	defer t.flushPretty()
-	defer t.flushDocument()
+	t.in.ExpectText()
+	defer t.lines.Flush()
+	defer t.objects.Flush()
 	for {
-		data := t.in.peekLine(lookahead)
-		if len(data) == 0 || t.in.failure() != nil {
+		data := t.in.PeekLine(lookahead)
+		if len(data) == 0 || t.in.Err() != nil {
 			return
 		}
 		t.readItem(data)
@@ -42,20 +45,20 @@ func (t *textReader) readItem(data []byte) {
 	}
 	expectsRecords := t.strict || t.inArray
 	switch first := data[start]; {
-	case t.saved.document.open() && data[0] != '{', first != '{' && formOpenedBy(data[start:]) != noDocument:
+	case t.objects.InDocument() && data[0] != '{', first != '{' && manifest.OpensDocument(data[start:]):
 		t.inArray = false
 		t.readLine(0)
-	case first == '{' && (!t.saved.pretty.open() || start == 0 && opensObject(data)):
-		t.flushDocument()
-		t.in.advance(start)
+	case first == '{' && (!t.lines.InPrettyJSON() || start == 0 && opensObject(data)):
+		t.objects.Flush()
+		t.in.Advance(start)
 		t.readObject()
 	case first == '\n', expectsRecords && (first == ',' || first <= ' '):
-		t.in.advance(start + 1)
+		t.in.Advance(start + 1)
 	case first == ']' && expectsRecords, first == '[' && t.opensArray(start):
 		t.inArray = first == '['
-		t.in.advance(start + 1)
-	case expectsRecords && !t.isLogLine(t.in.data()):
-		t.skip(Malformed)
+		t.in.Advance(start + 1)
+	case expectsRecords && !t.isLogLine(t.in.Data()):
+		t.out.Skip(Malformed)
 		t.resync(0)
 	default:
 		t.inArray = false
@@ -64,12 +67,12 @@ func (t *textReader) readItem(data []byte) {
 }
 
 func (t *textReader) opensArray(start int) bool {
-	data := t.in.data()
+	data := t.in.Data()
 	if next := jsonscan.SkipSpace(data, start+1); next == len(data) || data[next] == '{' {
-		data = t.in.peek(lookahead)
+		data = t.in.Peek(lookahead)
 	}
 	rest := data[jsonscan.SkipSpace(data, start+1):]
-	return opensObject(rest) || bytes.HasPrefix(rest, []byte("]")) && (t.strict || t.number == 0)
+	return opensObject(rest) || bytes.HasPrefix(rest, []byte("]")) && (t.strict || t.out.Count() == 0)
 }
 
 func opensObject(data []byte) bool {
@@ -90,52 +93,52 @@ func (t *textReader) isLogLine(data []byte) bool {
 			return true
 		}
 	}
-	return t.readable > 0 && isFrame(bytes.TrimSpace(head))
+	return t.out.AnyReadable() && record.IsFrame(bytes.TrimSpace(head))
 }
 
 // readLine reads up to the first line end after the offset from.
 func (t *textReader) readLine(from int) {
 	for {
-		data := t.in.data()
+		data := t.in.Data()
 		end := bytes.IndexByte(data[from:], '\n')
 		if end >= 0 {
 			end += from
-		} else if from, end = len(data), len(data); t.in.grow(t.limits.Record) {
+		} else if from, end = len(data), len(data); t.in.Grow(t.out.Limits.Record) {
 			continue
-		} else if t.in.failure() != nil {
+		} else if t.in.Err() != nil {
 			return
 		}
-		if end > t.limits.Record {
-			t.skip(TooLarge)
+		if end > t.out.Limits.Record {
+			t.out.Skip(TooLarge)
 			t.dropLine()
 			return
 		}
-		data = t.in.data()
-		t.readSaved(data[:end])
-		t.in.advance(min(end+1, len(data)))
+		data = t.in.Data()
+		t.lines.ReadLine(data[:end])
+		t.in.Advance(min(end+1, len(data)))
 		return
 	}
 }
 
 func (t *textReader) dropLine() {
-	for data := t.in.peek(1); len(data) > 0; data = t.in.peek(1) {
+	for data := t.in.Peek(1); len(data) > 0; data = t.in.Peek(1) {
 		if end := bytes.IndexByte(data, '\n'); end >= 0 {
-			t.in.advance(end + 1)
+			t.in.Advance(end + 1)
 			return
 		}
-		t.in.advance(len(data))
+		t.in.Advance(len(data))
 	}
 }
 
 func (t *textReader) readObject() {
 	end, result := t.scanObject()
-	if t.in.failure() != nil {
+	if t.in.Err() != nil {
 		return
 	}
-	shipped := t.envelope.shipped()
+	shipped := t.envelopes.IsEnvelope()
 	if shipped && t.opening == nil {
-		t.strict = t.strict || t.number == 0
-		data := t.in.data()
+		t.strict = t.strict || t.out.Count() == 0
+		data := t.in.Data()
 		t.opening = bytes.Clone(data[:min(bytes.IndexByte(data, ':')+1, lookahead)])
 	}
 	switch {
@@ -144,8 +147,8 @@ func (t *textReader) readObject() {
 		t.recoverFrom(end, result, shipped)
 	case shipped:
 		t.lost = false
-		t.openShipped()
-		t.in.advance(end)
+		t.envelopes.Open()
+		t.in.Advance(end)
 	case t.lost:
 		t.resync(end)
 	default:
@@ -155,17 +158,14 @@ func (t *textReader) readObject() {
 
 // scanObject scans the object at the start of the window, reading more as it needs to.
 func (t *textReader) scanObject() (end int, result jsonscan.Result) {
-	limit := t.limits.Record
-	if bytes.HasPrefix(t.in.data(), []byte(forwardedPrefix)) {
-		limit = forwardedSize(limit)
-	}
+	limit := shipper.SizeLimit(t.in.Data(), t.out.Limits.Record)
 	for {
-		data := t.in.data()
-		end, result = t.envelope.scan(data[:min(len(data), limit)], t.limits.Depth, &t.envelopeMemory)
+		data := t.in.Data()
+		end, result = t.envelopes.Scan(data[:min(len(data), limit)])
 		if result == jsonscan.Short && len(data) > limit {
 			return end, jsonscan.OverLimit
 		}
-		if result != jsonscan.Short || !t.in.grow(limit) {
+		if result != jsonscan.Short || !t.in.Grow(limit) {
 			return end, result
 		}
 	}
@@ -173,10 +173,10 @@ func (t *textReader) scanObject() (end int, result jsonscan.Result) {
 
 // readBareObject reads an object that is no envelope, and so is a log line itself.
 func (t *textReader) readBareObject(end int) {
-	data := t.in.peek(end + 1)
+	data := t.in.Peek(end + 1)
 	if t.inArray || end == len(data) || data[end] == '{' || t.strict && data[end] > ' ' {
-		t.readBare(t.tidy(data[:end]), t.origin, 0)
-		t.in.advance(end)
+		t.lines.ReadBare(t.out.Tidy(data[:end]), t.out.Origin, 0)
+		t.in.Advance(end)
 		return
 	}
 	t.readLine(end)
@@ -184,13 +184,13 @@ func (t *textReader) readBareObject(end int) {
 
 // recoverFrom moves on from an object whose scan stopped at end.
 func (t *textReader) recoverFrom(end int, result jsonscan.Result, shipped bool) {
-	rescan := t.in.mayRescan(end, t.limits.Record)
+	rescan := t.in.MayRescan(end, t.out.Limits.Record)
 	switch {
 	case t.lost:
 	case result == jsonscan.OverLimit:
-		t.skip(TooLarge)
+		t.out.Skip(TooLarge)
 	case t.strict || t.inArray || shipped || !rescan:
-		t.skip(Malformed)
+		t.out.Skip(Malformed)
 	default:
 		t.readLine(0) // The parser may still make sense of a line that is cut off.
 		return
@@ -205,10 +205,10 @@ func (t *textReader) recoverFrom(end int, result jsonscan.Result, shipped bool) 
 // a line that continues no pretty-printed object, an object that is no member's value,
 // or one that opens as the records do.
 func (t *textReader) resync(n int) {
-	t.in.advance(n)
+	t.in.Advance(n)
 	t.lost = true
-	for previous := byte(0); ; t.in.advance(1) {
-		data := t.in.peek(lookahead)
+	for previous := byte(0); ; t.in.Advance(1) {
+		data := t.in.Peek(lookahead)
 		switch {
 		case len(data) == 0, opensObject(data) && (previous != ':' || t.opening != nil && bytes.HasPrefix(data, t.opening)):
 			return

@@ -1,0 +1,145 @@
+package manifest
+
+import (
+	"bytes"
+	"regexp"
+
+	"github.com/loopwatch/loopwatch/internal/intake/record"
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
+)
+
+// document is an object in YAML or from kubectl describe that is being gathered line by line. A
+// YAML library's splitter does not serve, because log lines and prose may stand before and after
+// the object with no "---", and a list may be too large to hold.
+type document struct {
+	form form
+	// margin is the indentation of a paste.
+	margin   int
+	firstKey string
+	text     chunk
+	// certain is set once a line has shown that this is no log's text.
+	certain bool
+	// inEvents is set in the last section of a description.
+	inEvents bool
+
+	list       List
+	inItems    bool
+	isList     bool
+	item       chunk
+	itemIndent int
+}
+
+type form uint8
+
+const (
+	noDocument form = iota
+	yamlForm
+	describedForm
+)
+
+func (doc *document) open() bool { return doc.form != noDocument }
+
+// chunk is lines up to a limit.
+type chunk struct {
+	lines    []byte
+	tooLarge bool
+}
+
+func (c *chunk) add(line []byte, limit int) {
+	if c.tooLarge = c.tooLarge || len(c.lines)+len(line) >= limit; !c.tooLarge {
+		c.lines = append(append(c.lines, line...), '\n')
+	}
+}
+
+var (
+	yamlStart = regexp.MustCompile(`^(?:(?:- )?apiVersion: +["']?(?:[a-z0-9.-]+/)?v[0-9a-z]+["']?|kind: +["']?[A-Z]\w*["']?|` +
+		`(?:items|metadata|object):|type: (?:ADDED|MODIFIED|DELETED))\s*(?: #.*)?$`)
+	describedStart = regexp.MustCompile(`^Name: +[^\s"]+\s*$`)
+)
+
+// formOpenedBy reads the first line of data, less its indentation.
+func formOpenedBy(data []byte) form {
+	if len(data) == 0 || !ascii.IsLetter(data[0]) && data[0] != '-' ||
+		!ascii.HasAnyPrefix(data, "apiVersion:", "- apiVersion:", "kind:", "items:", "metadata:", "object:", "type:", "Name:") {
+		return noDocument
+	}
+	switch line, _, _ := bytes.Cut(data, []byte("\n")); {
+	case yamlStart.Match(line):
+		return yamlForm
+	case describedStart.Match(line):
+		return describedForm
+	}
+	return noDocument
+}
+
+func indentOf(line []byte) (indent int) {
+	for indent < len(line) && line[indent] == ' ' {
+		indent++
+	}
+	return indent
+}
+
+// InDocument reports whether the lines of a document are being gathered.
+func (r *Reader) InDocument() bool { return r.document.open() }
+
+// OpensDocument reports whether the first line of data, which has no indentation, may
+// begin an object in YAML or from kubectl describe.
+func OpensDocument(data []byte) bool { return formOpenedBy(data) != noDocument }
+
+// gatherDocument reports whether it took the line as part of an object.
+func (r *Reader) GatherLine(line []byte) bool {
+	doc, indent := &r.document, indentOf(line)
+	if doc.open() {
+		if (indent >= doc.margin || indent == len(line)) && r.continueDocument(line[min(indent, doc.margin):]) {
+			return true
+		}
+		r.Flush()
+	}
+	if string(line[indent:]) == "---" && r.AcceptsObjects() {
+		return true
+	}
+	opened := formOpenedBy(line[indent:])
+	if opened == noDocument || !r.AcceptsObjects() || r.out.InKlogValue() {
+		return false
+	}
+	*doc = document{form: opened, margin: indent}
+	if line[indent] == '-' { // Items that were cut out of their list.
+		doc.startItems()
+	}
+	return r.continueDocument(line[indent:])
+}
+
+func (r *Reader) continueDocument(line []byte) bool {
+	if r.document.form == describedForm {
+		return r.continueDescribed(line)
+	}
+	return r.continueYAML(line)
+}
+
+// flushDocument hands on the object in the making.
+func (r *Reader) Flush() {
+	if !r.document.open() {
+		return
+	}
+	r.flushItem()
+	doc := r.document
+	r.document = document{}
+	switch {
+	case doc.text.tooLarge:
+		r.out.Skip(record.TooLarge)
+	case !doc.certain:
+		for line := range bytes.Lines(doc.text.lines) {
+			r.out.WriteTidied(line, r.out.Origin, 0)
+		}
+	case doc.isList:
+		r.out.Ignore()
+		r.EndList(&doc.list)
+	case doc.form == describedForm:
+		r.out.Ignore()
+		r.ReadObject(describedToJSON(doc.text.lines))
+	default:
+		if object, err := yamlToJSON(doc.text.lines); err != nil || !r.ReadObject(object) {
+			r.SkipObject()
+		}
+	}
+}

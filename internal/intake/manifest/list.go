@@ -1,0 +1,91 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/loopwatch/loopwatch/internal/intake/record"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
+)
+
+// objectList is what the items of a list need of it. Those of a typed list have no kind
+// of their own, and must wait where the list states its kind last.
+type List struct {
+	apiVersion, kind string
+	waiting          [][]byte
+	size             int
+}
+
+func (l *List) Note(key, value []byte) {
+	switch string(key) {
+	case "apiVersion":
+		l.apiVersion = string(bytes.Trim(value, `"' `))
+	case "kind":
+		l.kind = string(bytes.Trim(value, `"' `))
+	}
+}
+
+// findItems returns where the items of a list begin, or zero if data opens no list.
+func (l *List) FindItems(data []byte) int {
+	for pos := jsonscan.SkipSpace(data, 1); ; {
+		key, start, result := jsonscan.ScanKey(data, pos)
+		if result != jsonscan.Complete || start >= len(data) {
+			return 0
+		}
+		switch string(key) {
+		case "items":
+			if data[start] != '[' || l.apiVersion+l.kind == "" || l.kind != "" && !strings.HasSuffix(l.kind, "List") {
+				return 0
+			}
+			return start + 1
+		case "apiVersion", "kind", "metadata":
+		default:
+			return 0
+		}
+		if pos, result = jsonscan.ScanValue(data, start, record.DefaultLimits().Depth); result != jsonscan.Complete {
+			return 0
+		}
+		l.Note(key, data[start:pos])
+		if pos, result = jsonscan.ScanComma(data, pos, '}'); result != jsonscan.Complete {
+			return 0
+		}
+	}
+}
+
+func (r *Reader) ReadItem(list *List, item []byte) {
+	switch head := headOf(item); {
+	case head.isAudit:
+		r.out.WriteTidied(item, r.out.Origin, 0)
+	case !r.AcceptsObjects():
+		r.out.Ignore()
+	case !head.hasMetadata:
+		r.SkipObject()
+	case head.kind != "":
+		r.ReadObject(item)
+	case list.kind != "":
+		typed, _ := json.Marshal(struct { // Strings always encode.
+			APIVersion string `json:"apiVersion"`
+			Kind       string `json:"kind"`
+		}{list.apiVersion, strings.TrimSuffix(list.kind, "List")})
+		if !r.ReadObject(slices.Concat(typed[:len(typed)-1], []byte(","), item[1:])) {
+			r.SkipObject()
+		}
+	case list.size+len(item) > record.MaxHeldRecords*r.out.Limits.Record:
+		r.out.Skip(record.TooLarge)
+	default:
+		list.waiting, list.size = append(list.waiting, bytes.Clone(item)), list.size+len(item)
+	}
+}
+
+func (r *Reader) EndList(list *List) {
+	for _, item := range list.waiting {
+		if list.kind == "" {
+			r.SkipObject()
+		} else {
+			r.ReadItem(list, item)
+		}
+	}
+	*list = List{}
+}

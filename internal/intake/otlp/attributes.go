@@ -1,0 +1,127 @@
+package otlp
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/intake/shipper"
+	"github.com/loopwatch/loopwatch/internal/intake/source"
+	"github.com/loopwatch/loopwatch/internal/intake/timestamp"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
+)
+
+// sourceOf finds the stream that attributes tell of. It goes through the JSON that other
+// shippers send, to share their cache.
+func (r *Reader) sourceOf(a *otlpAttributes) *model.Source {
+	if len(a.pod) == 0 && a.block != nil {
+		var err error
+		if r.event, err = appendAnyValue(r.event[:0], a.block, r.out.Limits.Depth); err == nil {
+			if found := r.envelopes.Sources().Lookup(source.KubernetesBlock, r.event); found != nil {
+				return found
+			}
+		}
+	}
+	if len(a.pod) == 0 && len(a.path) > 0 {
+		r.event = jsonscan.AppendQuoted(r.event[:0], a.path)
+		if file := r.envelopes.Sources().Lookup(source.PathValue, r.event); file.Pod != "" || len(a.service) == 0 {
+			return file
+		}
+	}
+	if len(a.pod) == 0 && len(a.service) == 0 {
+		return r.sender
+	}
+	r.event = a.appendSource(r.event[:0])
+	if found := r.envelopes.Sources().Lookup(source.ForwardedBlock, r.event); found != nil {
+		return found
+	}
+	return r.sender
+}
+
+// otlpAttributes is what matters among a resource's attributes and then a record's.
+type otlpAttributes struct {
+	pod, namespace, container []byte
+	image, imageTag           []byte
+	service, path             []byte
+	block                     []byte // Fluent Bit's kubernetes map, as an AnyValue
+	tellsSource               bool
+
+	time        []byte
+	fromRuntime bool
+	hasFields   bool // some are the line's own
+}
+
+// add reads one KeyValue.
+func (a *otlpAttributes) add(pair []byte) error {
+	key, raw, err := readKeyValue(pair)
+	if err != nil {
+		return err
+	}
+	var field *[]byte
+	switch string(key) {
+	case "k8s.pod.name":
+		field = &a.pod
+	case "k8s.namespace.name":
+		field = &a.namespace
+	case "k8s.container.name":
+		field = &a.container
+	case "container.image.name":
+		field = &a.image
+	case "container.image.tag", "container.image.tags":
+		field = &a.imageTag
+	case "service.name":
+		field = &a.service
+	case "log.file.path":
+		field = &a.path
+	case "log.file.name":
+		if a.path == nil {
+			field = &a.path
+		}
+	case "kubernetes":
+		a.block, a.tellsSource = raw, true
+	case "time":
+		a.time = boundedString(raw)
+	case "stream", "log.iostream":
+		a.fromRuntime = shipper.IsStream(firstString(raw))
+	default:
+		a.hasFields = a.hasFields || isLineField(key)
+	}
+	if field != nil {
+		*field, a.tellsSource = boundedString(raw), true
+	}
+	return nil
+}
+
+// boundedString keeps the cost linear: a resource's values are read again for each record.
+func boundedString(value []byte) []byte {
+	text := firstString(value)
+	return text[:min(len(text), source.MaxField)]
+}
+
+// when prefers the runtime's own text, as the other envelopes do. In whole seconds it
+// is a merged line's time, and the worse one.
+func (a *otlpAttributes) when(stated, observed uint64) model.Time {
+	if a.fromRuntime && bytes.IndexByte(a.time, '.') >= 0 {
+		if at := timestamp.Parse(a.time); at != 0 {
+			return at
+		}
+	}
+	for _, nanos := range [...]uint64{stated, observed} {
+		if at := timestamp.Unix(int64(nanos/1e9), int64(nanos%1e9)); at != 0 {
+			return at
+		}
+	}
+	return 0
+}
+
+// appendSource writes the attributes as the source of a forwarded record.
+func (a *otlpAttributes) appendSource(dst []byte) []byte {
+	dst = jsonscan.AppendQuoted(append(dst, `{"name":`...), a.service)
+	dst = jsonscan.AppendQuoted(append(dst, `,"pod":`...), a.pod)
+	dst = jsonscan.AppendQuoted(append(dst, `,"namespace":`...), a.namespace)
+	dst = jsonscan.AppendQuoted(append(dst, `,"container":`...), a.container)
+	image := a.image
+	if len(image) > 0 && len(a.imageTag) > 0 && !bytes.ContainsAny(image[bytes.LastIndexByte(image, '/')+1:], ":@") {
+		image = bytes.Join([][]byte{image, a.imageTag}, []byte(":"))
+	}
+	return append(jsonscan.AppendQuoted(append(dst, `,"image":`...), image), '}')
+}

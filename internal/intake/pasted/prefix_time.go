@@ -1,0 +1,101 @@
+package pasted
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/intake/timestamp"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
+)
+
+const sternShort = "01-02 15:04:05"
+
+// cutTime reads the time that kubectl, stern, a CI runner or a log viewer put first.
+func cutTime(text []byte) (c cut, ok bool) {
+	end := logline.TimeEnd(text)
+	if end == 0 {
+		// Grafana's download opens with milliseconds since 1970.
+		const digits = 13
+		if ascii.DigitsEnd(text, 0) != digits || len(text) == digits || text[digits] != '\t' {
+			return c, false
+		}
+		return cut{rest: text[digits+1:]}, true
+	}
+	stamp, rest := bytes.Trim(text[:end], "[]"), text[end:]
+	spaced := len(rest) == 0 || rest[0] == ' '
+	if c.rest = rest[min(1, len(rest)):]; !spaced && rest[0] != '\t' {
+		c.rest = rest
+	}
+	fraction := fractionDigits(stamp)
+	if logline.OpensLevel(c.rest) || fraction <= 6 && logline.OpensBracketedLevel(c.rest) || stamp[4] == '/' && logline.OpensDate(stamp) && !logline.StatesDate(c.rest) {
+		return c, false // The time is the line's own.
+	}
+	c.at, c.wordless = outerTime(stamp, c.rest), true
+	// A time is never the same twice, so a separator stands for its form as the key.
+	switch {
+	case spaced && fraction > 6:
+		// The kubelet writes all nine digits. Older ones dropped the zeros at the end.
+		c.sure, c.key = fraction == 9, stamp[len(time.DateOnly):][:1]
+	case spaced && len(stamp) == len(sternShort) && stamp[2] == '-':
+		c.key = stamp[2:3]
+	}
+	return c, true
+}
+
+// outerTime reads a prefix's time. One that is coarse or in an unknown zone would only
+// blur the order of lines that have a date of their own.
+func outerTime(stamp, line []byte) model.Time {
+	if fractionDigits(stamp) == 0 && logline.StatesDate(line) {
+		return 0
+	}
+	if zone := len(stamp) - len("+0200"); zone >= len(time.DateTime) && (stamp[zone] == '+' || stamp[zone] == '-') {
+		var scratch [48]byte
+		return timestamp.Parse(append(append(append(scratch[:0], stamp[:zone+3]...), ':'), stamp[zone+3:]...))
+	}
+	return timestamp.Parse(stamp)
+}
+
+// fractionDigits counts the decimals of an RFC 3339 time.
+func fractionDigits(stamp []byte) int {
+	const point = len(time.DateTime)
+	if len(stamp) <= point || stamp[len(time.DateOnly)] != 'T' || stamp[point] != '.' {
+		return 0
+	}
+	return ascii.DigitsEnd(stamp, point+1) - point - 1
+}
+
+// cutSyslog reads "<time> host program[pid]: ", as journalctl and syslog daemons write it.
+func cutSyslog(text []byte) (c cut, ok bool) {
+	end := logline.TimeEnd(text)
+	if end == 0 || end == len(text) || text[end] != ' ' {
+		return c, false
+	}
+	header := text[end+1 : min(len(text), end+2*maxName)]
+	host, tag, _ := bytes.Cut(header, []byte(" "))
+	tag, _, _ = bytes.Cut(tag, []byte(" "))
+	program, pid, hasPID := bytes.Cut(tag, []byte("["))
+	program = bytes.TrimSuffix(program, []byte(":"))
+	if !bytes.HasSuffix(tag, []byte(":")) || hasPID && !ascii.AllDigits(bytes.TrimSuffix(pid, []byte("]:"))) ||
+		!isWord(host) || !isWord(program) || logline.IsLevel(host) {
+		return c, false
+	}
+	c.rest = text[min(len(text), end+len(host)+len(tag)+3):]
+	if bytes.Contains(c.rest, []byte("#011")) {
+		c.rest = bytes.ReplaceAll(c.rest, []byte("#011"), []byte("\t")) // rsyslog's tab
+	}
+	c.container, c.key = program, header[:len(host)+1+len(program)]
+	c.at = outerTime(text[:end], c.rest)
+	c.sure = hasPID && (!ascii.IsDigit(text[0]) || bytes.IndexByte(text[:end], 'T') > 0)
+	return c, true
+}
+
+func isWord(text []byte) bool {
+	for _, c := range text {
+		if !isPathByte(c) {
+			return false
+		}
+	}
+	return len(text) > 0
+}

@@ -1,0 +1,66 @@
+package record
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/ascii"
+	"github.com/loopwatch/loopwatch/internal/text/logline"
+)
+
+// klogValueMark ends a line of klog's whose last value holds line breaks. The value follows
+// indented, and then " >" with the remaining keys, which are those that name the object.
+const (
+	klogValueMark = "=<"
+	klogValueEnd  = "\n >"
+)
+
+// gatherKlog reports whether it took the line as part of such an entry.
+func (w *Writer) gatherKlog(text []byte, source *model.Source, at model.Time) bool {
+	entry := &w.klogEntry
+	goesOn := bytes.HasSuffix(text, []byte(klogValueMark))
+	if entry.source != nil {
+		keys, closes := cutValueEnd(text)
+		belongs := source.ID() == entry.source.ID() && len(entry.text)+len(klogValueEnd)+1+len(text) <= w.Limits.Record
+		switch {
+		case belongs && closes:
+			entry.text = append(entry.text, klogValueEnd...)
+			if len(keys) > 0 {
+				entry.text = append(append(entry.text, ' '), keys...)
+			}
+			if !goesOn {
+				w.flushKlog()
+			}
+			return true
+		case belongs && (text[0] == '\t' || text[0] == ' '):
+			entry.text = append(append(entry.text, '\n'), text...)
+			return true
+		}
+		w.flushKlog()
+	}
+	if !goesOn || !logline.OpensKlog(text) {
+		return false
+	}
+	*entry = partialLine{text: append(entry.text[:0], text...), source: source, at: at}
+	return true
+}
+
+// cutValueEnd reads the line that ends a value. In a quoted paste, its bracket has gone with the margin.
+func cutValueEnd(text []byte) (keys []byte, found bool) {
+	if keys, found = bytes.CutPrefix(bytes.TrimLeft(text, " "), []byte(">")); found {
+		return bytes.TrimLeft(keys, " "), true
+	}
+	word, _, _ := bytes.Cut(text, []byte(" "))
+	return text, ascii.IsLetter(text[0]) && bytes.IndexByte(word, '=') > 0 && !OpensRecord(text)
+}
+
+// flushKlog hands on the entry in the making, finished or not.
+func (w *Writer) flushKlog() {
+	if entry := &w.klogEntry; entry.source != nil {
+		w.handOn(entry.text, entry.source, entry.at)
+		entry.source = nil
+	}
+}
+
+// InKlogValue reports whether the lines of a klog value are being gathered.
+func (w *Writer) InKlogValue() bool { return w.klogEntry.source != nil }

@@ -1,0 +1,18 @@
+package record
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/text/logline"
+)
+
+// opensRecord reports whether text begins as only a log line, a shipper's envelope or a
+// stack frame does, which proves that what stands before it is a prefix.
+func OpensRecord(text []byte) bool {
+	return OpensEnvelope(text) || logline.OpensEntry(text) ||
+		IsFrame(text) && (text[0] <= ' ' && bytes.Contains(text, []byte(".go:")) || bytes.Contains(text, []byte(".(*")))
+}
+
+func OpensEnvelope(text []byte) bool {
+	return bytes.HasPrefix(text, []byte(`{"log":`)) || bytes.HasPrefix(text, []byte(`{"date":`))
+}

@@ -1,0 +1,212 @@
+package shipper
+
+import (
+	"bytes"
+
+	"github.com/loopwatch/loopwatch/internal/intake/source"
+	"github.com/loopwatch/loopwatch/internal/intake/timestamp"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
+)
+
+// envelope is what one scan of a JSON object found. Its slices point into the object,
+// and hold values as they were written.
+type envelope struct {
+	log    []byte // unescaped, in a buffer of its own
+	hasLog bool
+
+	raw       []byte
+	pod       *model.Source
+	forwarded *model.Source
+
+	firstKey, first    []byte
+	date, time, stream []byte
+	tag                []byte // the runtime's P or F, where a parser left the pieces apart
+	path               []byte
+	msg, message       []byte
+	hasLevel           bool
+
+	timestamp, sourceType []byte // Vector's
+	partial               bool
+
+	number, rank, frame []byte
+
+	memory *envelopeMemory
+}
+
+// envelopeMemory is what envelopes repeat, kept from one to the next.
+type envelopeMemory struct {
+	sources source.Cache
+	leads   leads
+	second  timestamp.Cache
+}
+
+// scan reads the object that data begins with, and returns where it stopped.
+func (e *envelope) scan(data []byte, depth int, memory *envelopeMemory) (int, jsonscan.Result) {
+	*e = envelope{log: e.log[:0], memory: memory}
+	pos, result := e.scanKnownLead(data)
+	var leading [maxLeadMembers]memberSpan
+	for plain := 0; result == jsonscan.Complete; {
+		if pos < len(data) && data[pos] == '}' {
+			e.raw = data[:pos+1]
+			return pos + 1, jsonscan.Complete
+		}
+		key, value, hadLog := []byte(nil), 0, e.hasLog
+		if key, value, result = jsonscan.ScanKey(data, pos); result != jsonscan.Complete {
+			return value, result
+		}
+		member := memberSpan{pos + 1, pos + 1 + len(key), value, 0}
+		if member.valueTo, result = e.scanMember(key, data, value, depth-1, &memory.sources); result != jsonscan.Complete {
+			return member.valueTo, result
+		}
+		switch {
+		case hadLog || plain == len(leading):
+		case e.hasLog:
+			memory.leads.learn(data[:value+1], leading[:plain])
+		case data[value] == '{' || data[value] == '[':
+			plain = len(leading) // A lead has only scalars.
+		default:
+			leading[plain], plain = member, plain+1
+		}
+		pos, result = jsonscan.ScanComma(data, member.valueTo, '}')
+	}
+	return pos, result
+}
+
+// scanKnownLead reads up to the member after the log, if the object begins as others have.
+func (e *envelope) scanKnownLead(data []byte) (pos int, result jsonscan.Result) {
+	known := e.memory.leads.find(data)
+	if known == nil {
+		return jsonscan.SkipSpace(data, 1), jsonscan.Complete
+	}
+	for _, member := range known.members {
+		e.note(data[member.keyFrom:member.keyTo], data[member.valueFrom:member.valueTo])
+	}
+	e.hasLog = true
+	if e.log, pos, result = jsonscan.ScanUnquoted(e.log, data, known.size-1); result != jsonscan.Complete {
+		return pos, result
+	}
+	return jsonscan.ScanComma(data, pos, '}')
+}
+
+func (e *envelope) scanMember(key, data []byte, pos, depth int, sources *source.Cache) (end int, result jsonscan.Result) {
+	switch {
+	case pos >= len(data):
+		return pos, jsonscan.Short
+	case string(key) == "log" && data[pos] == '"' && !e.hasLog:
+		e.hasLog = true
+		e.log, end, result = jsonscan.ScanUnquoted(e.log, data, pos)
+	case string(key) == "kubernetes" && data[pos] == '{':
+		var pod *model.Source
+		if pod, end, result = sources.Scan(source.KubernetesBlock, data, pos, depth); pod != nil {
+			e.pod = pod
+		}
+	case string(key) == forwardedKey && bytes.HasPrefix(data, []byte(forwardedPrefix)):
+		e.forwarded, end, result = sources.Scan(source.ForwardedBlock, data, pos, depth)
+	default:
+		if end, result = jsonscan.ScanValue(data, pos, depth); result == jsonscan.Complete {
+			e.note(key, data[pos:end])
+		}
+	}
+	return end, result
+}
+
+// note keeps a member that may matter. Where a key repeats, the shipper's comes first.
+func (e *envelope) note(key, value []byte) {
+	if e.first == nil && !e.hasLog {
+		e.firstKey, e.first = key, value
+	}
+	switch string(key) {
+	case "date":
+		keepFirst(&e.date, value)
+	case "time":
+		keepFirst(&e.time, value)
+	case "stream":
+		keepFirst(&e.stream, value)
+	case "logtag":
+		e.tag = value
+	case "msg":
+		e.msg = value
+	case "message":
+		e.message = value
+	case "level":
+		e.hasLevel = true
+	case "file", "filename", "filepath", "file_path", "path", "log_file", "log.file.path", "source", "tag":
+		if len(value) <= source.MaxField && bytes.Contains(value, []byte(".log")) {
+			e.path = value
+		}
+	case "timestamp":
+		e.timestamp = value
+	case "source_type":
+		e.sourceType = value
+	case "_partial":
+		e.partial = string(value) == "true"
+	case "number":
+		e.number = value
+	case "rank":
+		e.rank = value
+	case "frame":
+		e.frame = value
+	}
+}
+
+func keepFirst(field *[]byte, value []byte) {
+	if *field == nil {
+		*field = value
+	}
+}
+
+// shipped tells a shipper's record from a program's own JSON line.
+func (e *envelope) shipped() bool {
+	switch {
+	case e.pod != nil, e.forwarded != nil, e.fromRuntime(), e.fromVector():
+		return true
+	case e.hasLog && (!e.hasLineKeys() || bytes.HasPrefix(e.log, []byte("{"))):
+		return true
+	}
+	return string(e.firstKey) == "date" && timestamp.FromJSON(e.first) != 0
+}
+
+func (e *envelope) fromRuntime() bool {
+	return e.time != nil && IsStream(jsonscan.Bare(e.stream))
+}
+
+func IsStream(name []byte) bool { return string(name) == "stderr" || string(name) == "stdout" }
+
+func (e *envelope) hasLineKeys() bool { return e.msg != nil || e.message != nil || e.hasLevel }
+
+// holdsLine reports whether log is the line, and not a field that merging brought up.
+func (e *envelope) holdsLine() bool {
+	return e.hasLog && (e.msg == nil || bytes.HasPrefix(e.log, []byte("{")) || bytes.Contains(e.log, jsonscan.Bare(e.msg)))
+}
+
+// dateKey is the key of the shipper's date, which it puts first under any name.
+func (e *envelope) dateKey() []byte {
+	if key := e.firstKey; string(key) != "ts" && string(key) != "time" && timestamp.FromJSON(e.first) != 0 {
+		return key
+	}
+	return nil
+}
+
+// when returns the record's time, and whether the time member gave it. Merging puts a
+// line's own time in place of the runtime's; in whole seconds it is the worse of the two.
+func (e *envelope) when(eventTime model.Time) (_ model.Time, fromTime bool) {
+	stated := e.memory.second.Parse(jsonscan.Bare(e.time))
+	if stated != 0 && (!e.hasLineKeys() || bytes.IndexByte(e.time, '.') >= 0) {
+		return stated, true
+	}
+	date := eventTime
+	if date == 0 {
+		date = timestamp.FromJSON(e.date)
+	}
+	if date == 0 && string(e.firstKey) != "ts" {
+		date = timestamp.FromJSON(e.first)
+	}
+	if date == 0 {
+		date = timestamp.FromJSON(e.timestamp)
+	}
+	if date == 0 {
+		return stated, stated != 0
+	}
+	return date, false
+}

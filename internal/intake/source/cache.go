@@ -1,0 +1,120 @@
+package source
+
+import (
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
+)
+
+const (
+	maxCachedBytes = 2 << 20
+	entryOverhead  = 256
+	// hintBytes of a block hold its pod's name, as shippers write it.
+	hintBytes = 96
+)
+
+// sourceForm is one of the ways in which a record tells its source.
+type Form uint8
+
+const (
+	KubernetesBlock Form = iota
+	ForwardedBlock
+	PathValue
+	sourceForms
+)
+
+// sourceCache finds a source by the raw JSON that tells it, which every record of a
+// pod repeats. When it is full it starts again.
+type Cache struct {
+	byRaw [sourceForms]map[string]*cachedSource
+	// hints finds a block by its first bytes, which saves scanning for its end.
+	hints [1024]*cachedSource
+	size  int
+}
+
+type cachedSource struct {
+	raw    string
+	form   Form
+	depth  int           // a nesting limit that raw is known to keep
+	source *model.Source // nil if raw tells none
+}
+
+// scan reads the block at pos, and returns its source and where it ends.
+func (c *Cache) Scan(form Form, data []byte, pos, depth int) (*model.Source, int, jsonscan.Result) {
+	rest := data[pos:]
+	hint := &c.hints[xxhash.Sum64(rest[:min(len(rest), hintBytes)])%uint64(len(c.hints))]
+	if known := *hint; known != nil && known.form == form && known.depth <= depth &&
+		len(rest) >= len(known.raw) && string(rest[:len(known.raw)]) == known.raw {
+		return known.source, pos + len(known.raw), jsonscan.Complete
+	}
+	end, result := jsonscan.ScanValue(data, pos, depth)
+	if result != jsonscan.Complete {
+		return nil, end, result
+	}
+	entry := c.entry(form, data[pos:end])
+	entry.depth, *hint = depth, entry
+	return entry.source, end, jsonscan.Complete
+}
+
+func (c *Cache) Lookup(form Form, raw []byte) *model.Source {
+	return c.entry(form, raw).source
+}
+
+func (c *Cache) entry(form Form, raw []byte) *cachedSource {
+	if entry := c.byRaw[form][string(raw)]; entry != nil {
+		return entry
+	}
+	if c.size > maxCachedBytes {
+		*c = Cache{}
+	}
+	if c.byRaw[form] == nil {
+		c.byRaw[form] = make(map[string]*cachedSource)
+	}
+	entry := &cachedSource{raw: string(raw), form: form, source: readSource(form, raw)}
+	c.byRaw[form][entry.raw] = entry
+	c.size += len(raw) + entryOverhead
+	return entry
+}
+
+func readSource(form Form, raw []byte) *model.Source {
+	if form == PathValue {
+		return pathSource(stringValue(raw))
+	}
+	var s model.Source
+	fields := map[string]*string{
+		"pod_name": &s.Pod, "namespace_name": &s.Namespace, "container_name": &s.Container, "container_image": &s.Image,
+		"pod_namespace": &s.Namespace, // Vector's word
+	}
+	if form == ForwardedBlock {
+		fields = map[string]*string{
+			"name": &s.Name, "pod": &s.Pod, "namespace": &s.Namespace, "container": &s.Container, "image": &s.Image,
+		}
+	}
+	for members := jsonscan.Object(raw); members.Next(); {
+		if field := fields[string(members.Key)]; field != nil {
+			*field = stringValue(members.Value)
+		}
+	}
+	if s.Pod == "" && s.Name == "" {
+		return nil
+	}
+	return New(s)
+}
+
+// pathSource reads a member that holds a log file's path, or a tag made of one.
+func pathSource(value string) *model.Source {
+	if strings.Contains(value, "/") {
+		return FromPath(value)
+	}
+	return FromTag(value)
+}
+
+func stringValue(value []byte) string {
+	if value[0] != '"' {
+		return ""
+	}
+	return string(jsonscan.AppendUnescaped(nil, jsonscan.Bare(value)))
+}

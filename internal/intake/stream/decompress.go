@@ -1,0 +1,192 @@
+package stream
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/loopwatch/loopwatch/internal/intake/record"
+)
+
+const (
+	gzipMagic   = "\x1f\x8b"
+	zstdMagic   = "\x28\xb5\x2f\xfd"
+	snappyMagic = "\xff\x06\x00\x00sNaPpY" // the framed format; a block has no magic
+
+	maxZstdWindow = 64 << 20
+	// maxSnappyRatio is above the format's best, 64 bytes from 3.
+	maxSnappyRatio = 32
+)
+
+// unpacker reads a body with its compression undone, and tells the three ways of
+// failing apart: the stream broke, it is too large, or it is corrupt.
+type Decompressor struct {
+	packed, plain meter
+	encoding      string
+
+	buffered *bufio.Reader
+	gzip     gzip.Reader
+	zstd     *zstd.Decoder
+}
+
+var unpackers = sync.Pool{New: func() any { return &Decompressor{buffered: bufio.NewReaderSize(nil, 32<<10)} }}
+
+func Decompress(r io.Reader, encoding string, limit int64) (*Decompressor, error) {
+	encoding = strings.ToLower(strings.TrimSpace(encoding))
+	// Vector calls zlib "deflate", and the Collector uses either name. What it holds
+	// may be a compressed file, which is recognised by its first bytes as usual.
+	if first, _, _ := strings.Cut(encoding, ","); first == "deflate" || first == "zlib" {
+		r, encoding = &zlibReader{packed: meter{r: r, left: limit}}, ""
+	}
+	u := unpackers.Get().(*Decompressor)
+	u.packed = meter{r: r, left: limit}
+	u.buffered.Reset(&u.packed)
+	u.encoding = encoding
+	plain, err := u.open(limit)
+	if err != nil {
+		err = u.explain(err)
+		u.Release()
+		return nil, err
+	}
+	u.plain = meter{r: plain, left: limit}
+	return u, nil
+}
+
+func (u *Decompressor) open(limit int64) (io.Reader, error) {
+	head, _ := u.buffered.Peek(len(snappyMagic)) // The meter keeps the error.
+	if len(head) == 0 {
+		return u.buffered, nil
+	}
+	if u.encoding == "" || u.encoding == "identity" {
+		u.encoding = encodingOf(head)
+	}
+	switch u.encoding {
+	case "":
+		return u.buffered, nil
+	case "gzip", "x-gzip":
+		return &u.gzip, u.gzip.Reset(u.buffered)
+	case "zstd":
+		return u.openZstd()
+	case "snappy":
+		if string(head) == snappyMagic {
+			return snappy.NewReader(u.buffered), nil
+		}
+		return readSnappyBlock(u.buffered, limit)
+	}
+	return nil, &record.DecodeError{Cause: fmt.Sprintf("unknown Content-Encoding %.40q: use gzip, zstd or snappy", u.encoding)}
+}
+
+func encodingOf(head []byte) string {
+	switch {
+	case bytes.HasPrefix(head, []byte(gzipMagic)):
+		return "gzip"
+	case bytes.HasPrefix(head, []byte(zstdMagic)):
+		return "zstd"
+	case bytes.HasPrefix(head, []byte(snappyMagic)):
+		return "snappy"
+	}
+	return ""
+}
+
+func (u *Decompressor) openZstd() (_ io.Reader, err error) {
+	if u.zstd == nil {
+		// With a concurrency of one it starts no goroutine, so the pool may drop it.
+		u.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return u.zstd, u.zstd.Reset(u.buffered)
+}
+
+// readSnappyBlock unpacks the whole body at once, as the block format cannot be streamed.
+func readSnappyBlock(r io.Reader, limit int64) (io.Reader, error) {
+	block, err := io.ReadAll(r)
+	if err != nil {
+		return nil, err
+	}
+	size, err := snappy.DecodedLen(block)
+	if err != nil || size > maxSnappyRatio*len(block) {
+		return nil, snappy.ErrCorrupt
+	}
+	if int64(size) > limit {
+		return nil, record.ErrBodyTooLarge
+	}
+	plain, err := snappy.Decode(nil, block)
+	return bytes.NewReader(plain), err
+}
+
+func (u *Decompressor) Read(p []byte) (int, error) {
+	n, err := u.plain.Read(p)
+	if err != nil && (!errors.Is(err, io.EOF) || u.packed.failed()) {
+		err = u.explain(err)
+	}
+	return n, err
+}
+
+func (u *Decompressor) explain(err error) error {
+	var undecodable *record.DecodeError
+	switch {
+	case errors.Is(err, record.ErrBodyTooLarge), errors.Is(u.packed.err, record.ErrBodyTooLarge):
+		return record.ErrBodyTooLarge
+	case u.packed.failed():
+		return fmt.Errorf("reading the input: %w", u.packed.err)
+	case errors.As(err, &undecodable):
+		return err
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+		return &record.DecodeError{Cause: "truncated " + u.encoding + " data"}
+	}
+	return &record.DecodeError{Cause: "corrupt " + u.encoding + " data", Err: err}
+}
+
+func (u *Decompressor) Release() {
+	u.packed, u.plain = meter{}, meter{}
+	unpackers.Put(u)
+}
+
+// zlibReader inflates a stream, and reports corrupt data as a [*DecodeError].
+type zlibReader struct {
+	packed meter
+	plain  io.Reader
+}
+
+func (z *zlibReader) Read(p []byte) (n int, err error) {
+	if z.plain == nil {
+		z.plain, err = zlib.NewReader(&z.packed)
+	}
+	if err == nil {
+		n, err = z.plain.Read(p)
+	}
+	if err != nil && !errors.Is(err, io.EOF) && !z.packed.failed() {
+		err = &record.DecodeError{Cause: "corrupt zlib data", Err: err}
+	}
+	return n, err
+}
+
+// meter bounds a reader and remembers how it ended.
+type meter struct {
+	r    io.Reader
+	left int64
+	err  error
+}
+
+func (m *meter) Read(p []byte) (n int, _ error) {
+	if m.err == nil {
+		n, m.err = m.r.Read(p)
+		if m.left -= int64(n); m.left < 0 {
+			n, m.err = 0, record.ErrBodyTooLarge
+		}
+	}
+	return n, m.err
+}
+
+func (m *meter) failed() bool { return m.err != nil && !errors.Is(m.err, io.EOF) }

@@ -1,0 +1,105 @@
+// Package stream prepares an input for reading: it decompresses it, converts it to UTF-8 and
+// buffers it.
+package stream
+
+import (
+	"bytes"
+	"errors"
+	"io"
+)
+
+const windowSize = 256 << 10
+
+// window is a view of a stream through one buffer. A slice that it returns is valid
+// until the next peek or grow.
+type Window struct {
+	r        io.Reader
+	buf      []byte
+	pos, end int
+	err      error
+	ends     lineEnds
+	// consumed and wasted are the bytes passed and the bytes scanned in vain.
+	consumed, wasted int64
+}
+
+func (w *Window) Reset(r io.Reader) { *w = Window{r: r, buf: w.buf} }
+
+// BufferSize is the size of the buffer that Reset keeps.
+func (w *Window) BufferSize() int { return cap(w.buf) }
+
+func (w *Window) Data() []byte { return w.buf[w.pos:w.end] }
+
+func (w *Window) Advance(n int) {
+	w.pos += n
+	w.consumed += int64(n)
+}
+
+// peek returns the unread bytes: at least n, unless the stream ends first.
+func (w *Window) Peek(n int) []byte {
+	if w.end-w.pos < n && w.err == nil {
+		w.fill(n)
+	}
+	return w.Data()
+}
+
+// peekLine is peek, but content with a whole line: a live stream may send no more for long.
+func (w *Window) PeekLine(n int) []byte {
+	for seen := 0; w.end-w.pos < n && w.err == nil && bytes.IndexByte(w.Data()[seen:], '\n') < 0; {
+		seen = w.end - w.pos
+		w.fill(seen + 1)
+	}
+	return w.Data()
+}
+
+// expectText has the window mend line ends from here on.
+func (w *Window) ExpectText() {
+	w.ends = unknownEnds
+	w.ends.mend(w.Data())
+}
+
+// grow doubles the unread bytes, up to just over limit, and reports whether it added
+// any. Doubling keeps the cost linear for callers that scan again from the start. It
+// stops early only at the first line end.
+func (w *Window) Grow(limit int) bool {
+	had := w.end - w.pos
+	if had > limit {
+		return false
+	}
+	want := min(2*had, limit) + 1
+	if bytes.IndexByte(w.Data(), '\n') < 0 {
+		return len(w.PeekLine(want)) > had
+	}
+	return len(w.Peek(want)) > had
+}
+
+func (w *Window) fill(n int) {
+	if w.pos+n > len(w.buf) || w.pos == w.end {
+		unread := w.Data()
+		if size := max(n+n/2, windowSize); size > len(w.buf) {
+			w.buf = make([]byte, size)
+		}
+		w.pos, w.end = 0, copy(w.buf, unread)
+	}
+	for w.end-w.pos < n && w.err == nil {
+		var read int
+		read, w.err = w.r.Read(w.buf[w.end:])
+		w.ends.mend(w.buf[w.end : w.end+read])
+		w.end += read
+	}
+}
+
+// failure is the error that ended the stream early, if any did.
+func (w *Window) Err() error {
+	if errors.Is(w.err, io.EOF) {
+		return nil
+	}
+	return w.err
+}
+
+// mayRescan charges n bytes that were scanned in vain, and reports whether the caller
+// may look through them again for the next record. The allowance grows with the input,
+// which keeps the cost linear however the damage is laid out.
+func (w *Window) MayRescan(n, recordLimit int) bool {
+	w.wasted += int64(n)
+	return w.wasted <= 2*int64(recordLimit)+8*w.consumed
+}
