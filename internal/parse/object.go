@@ -181,7 +181,7 @@ func (l *line) statedNamespace() []byte {
 // fromController reports whether anything in the line shows that a controller wrote it.
 func (l *line) fromController() bool {
 	return l.has(RoleController) || l.has(RoleControllerKind) || l.has(RolePassID) || l.has(RoleRequestName) ||
-		len(l.targets) > 0 || isControllerLogger(l.Logger) || bytes.Contains(l.head, []byte("reconcil")) ||
+		len(l.targets) > 0 || isControllerLogger(l.Logger) || bytes.Contains(l.head, []byte(reconcileStem)) ||
 		l.Format.IsKlog() && l.describesPass()
 }
 

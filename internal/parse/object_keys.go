@@ -178,7 +178,7 @@ func (l *line) bareReference(field logline.Field) (reference, bool) {
 	}
 	ref.setPath(l.shortText(field.Value))
 	l.addStatedType(&ref)
-	return ref, ref.valid() && isObjectName(ref.name) && !isDigit(ref.name[0]) && string(ref.name) != "true" && string(ref.name) != "false"
+	return ref, ref.valid() && isObjectName(ref.name) && !isDigit(ref.name[0]) && logline.LiteralOf(ref.name) != logline.Boolean
 }
 
 // wordInMessage returns the message's own spelling of word, or nil.

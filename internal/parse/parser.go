@@ -33,9 +33,7 @@ type Parser struct {
 	words      *vocabularyIndex
 	signatures signatures
 	line       line
-	known      known
-	// probe is a second line, for trying out a pattern.
-	probe line
+	patterns   patternCache
 	// scratch holds the current line without its stack trace.
 	scratch []byte
 	// rejected holds the current line's targets, as they were filed.
@@ -72,7 +70,7 @@ func New(options Options) *Parser {
 		options.Now = time.Now
 	}
 	p := &Parser{options: options, words: newVocabularyIndex(options.Vocabulary), signatures: signatures{byParts: map[string]knownSignature{}}}
-	p.known.tree.StampWidth, p.known.credit = p.known.stampWidth, maxCredit
+	p.patterns.tree.StampWidth, p.patterns.credit = p.patterns.readStamp, maxCredit
 	p.Reset()
 	return p
 }
@@ -107,7 +105,7 @@ func (p *Parser) Skip(fault intake.Fault) {
 
 // Record implements [intake.Sink].
 func (p *Parser) Record(record *intake.Record) {
-	if p.takeKnown(record) || p.takeCluster(record) {
+	if p.takeCached(record) || p.takeCluster(record) {
 		return
 	}
 	if record.IsManifest() { // An error that an object quotes is not a new one.
@@ -158,7 +156,7 @@ func (p *Parser) takeLine(record *intake.Record, stream *stream) (used bool) {
 	if used = l.object.name != nil || len(l.targets) > 0; used {
 		p.observe(record, stream, at, precision)
 	}
-	stream.count(new(l.lineStats(used)), at, used)
+	stream.count(new(l.stats(used)), at, used)
 	p.learn(record.Text)
 	if p.options.Explain != nil {
 		p.explainLine(record, at)

@@ -12,108 +12,138 @@ import (
 )
 
 // Programs log the same few lines over and over, with another time, name, id or number in
-// them. So the parser learns what each such pattern means, and decodes only the lines that
-// fit none. Failures and conflicts are always decoded.
+// them. So the parser caches its result for each such pattern, and decodes only the lines
+// that match none. Failures and conflicts are always decoded.
+//
+// A pattern must never change a result. Two rules see to that:
+//
+//   - A slot stands only where the parser's use of the text is known (pattern_slots.go).
+//   - A slot accepts only values that pass all of the parser's tests alike ([cachedLine.accepts]).
+//
+// Code that starts to test a name, an id or a field's value in a new way must keep both true.
 
-// meaning is all that the parser makes of an ordinary line, but for the text in its slots.
-type meaning struct {
-	lineStats
-	// used is false for a line that names no object, and observed for one that adds nothing.
-	used, observed bool
-	action         model.Action
-	hasPass        bool
-	// clusterScoped tells that the namespace is stated to be empty.
-	clusterScoped                                 bool
-	controller, logger, group, kind, hint, phrase string
-	hasGroup                                      bool
-	message                                       string
-}
-
-// knownLine is a learnt pattern's meaning, with its latest signature.
-type knownLine struct {
-	meaning
-	message   []byte
+// cachedLine is the parser's result for every line of one pattern.
+type cachedLine struct {
+	stats  lineStats
+	layout logline.StampLayout
+	// used is true if the line names an object, and informative if it also gives an observation.
+	used, informative bool
+	// clusterScoped is true if the object is known to have no namespace.
+	clusterScoped bool
+	prose         prose
+	parts         signatureParts
+	// signature is the latest one built from parts.
 	signature *model.LineSignature
 }
 
-// known is the patterns that a parser has learnt.
-type known struct {
-	tree     pattern.Tree[knownLine]
+// patternCache holds the patterns that a parser has learnt.
+type patternCache struct {
+	tree     pattern.Tree[cachedLine]
 	captures pattern.Captures
-	// credit pays for learning, so that lines which never repeat cost little extra.
+	// credit limits learning, so that lines which never repeat cost little extra.
 	credit int
-	// Lines come in runs with one time, so the latest is kept as it was written and read.
+	// Many lines in a row have the same time, so the latest is kept with its reading.
 	stampText []byte
 	stamp     logline.Stamp
+	layout    logline.StampLayout
 }
 
-// stampWidth reads the time that text begins with into k.stamp.
-func (k *known) stampWidth(text []byte) int {
-	width := len(k.stampText)
-	if width > 0 && len(text) > width && bytes.Equal(text[:width], k.stampText) && !logline.MayContinueStamp(text[width]) {
+// readStamp reads the time that text begins with into c, and returns its width.
+func (c *patternCache) readStamp(text []byte) int {
+	width := len(c.stampText)
+	if width > 0 && len(text) > width && bytes.Equal(text[:width], c.stampText) && logline.EndsStamp(text[width]) {
 		return width
 	}
-	if k.stamp, width = logline.ReadStamp(text); k.stamp.Time == 0 {
-		width = 0
-	}
-	k.stampText = append(k.stampText[:0], text[:width]...)
+	c.stamp, c.layout, width = logline.ReadStamp(text)
+	c.stampText = append(c.stampText[:0], text[:width]...)
 	return width
 }
 
-// takeKnown takes a line that fits a learnt pattern, and reports whether it did.
-func (p *Parser) takeKnown(record *intake.Record) bool {
-	k := &p.known
-	if len(record.Text) > maxPatternBytes || record.Frame {
+// takeCached takes a line that matches a learnt pattern, and reports whether it did.
+func (p *Parser) takeCached(record *intake.Record) bool {
+	c := &p.patterns
+	if len(record.Text) > maxPatternBytes || record.Frame || record.Audit {
 		return false
 	}
-	line := k.tree.Match(record.Text, &k.captures)
-	if line == nil || line.used && !line.fits(&k.captures) || !line.format.Known() && logline.OpensWithStamp(record.Text) {
+	line := c.tree.Match(record.Text, &c.captures)
+	if line == nil || line.used && !line.accepts(&c.captures) || !line.stats.format.Known() && logline.OpensWithStamp(record.Text) {
 		return false
+	}
+	var own logline.Stamp
+	if text := c.captures[pattern.Stamp]; text != nil {
+		if !bytes.Equal(text, c.stampText) { // The tree has tried another time since.
+			c.readStamp(text)
+		}
+		if own = c.stamp; c.layout != line.layout {
+			return false
+		}
 	}
 	stream := p.streamOf(record.Source)
 	if len(stream.awaitingSite) > 0 && callsite.OpensTrace(record.Text) {
 		return false
 	}
-	k.credit = min(k.credit+hitCredit, maxCredit)
+	c.credit = min(c.credit+hitCredit, maxCredit)
 	stream.awaitingSite, stream.finder = stream.awaitingSite[:0], callsite.Finder{}
-	var own logline.Stamp
-	if text := k.captures[pattern.Stamp]; text != nil {
-		if own = k.stamp; !bytes.Equal(text, k.stampText) {
-			own, _ = logline.ReadStamp(text)
-		}
-	}
 	at, precision := p.timeOf(own, record, stream)
-	if line.observed {
-		p.observeKnown(line, record, at, precision)
+	if line.informative {
+		p.observeCached(line, record, at, precision)
 	}
-	stream.count(&line.lineStats, at, line.used)
+	stream.count(&line.stats, at, line.used)
 	p.countRecord(stream, line.used)
 	return true
 }
 
-// fits rules out the slot values that the parser would read in a way of their own.
-func (k *knownLine) fits(captures *pattern.Captures) bool {
-	name, namespace := captures[pattern.Name], captures[pattern.Namespace]
-	return isPlainName(name) && !isCounter(captures[pattern.ID]) && !bytes.Contains(k.message, name) &&
-		(namespace == nil || isPlainName(namespace) && isNamespace(namespace) && !isAPIVersion(namespace) && !bytes.Contains(k.message, namespace))
+// accepts reports whether the slots hold ordinary values. The line that teaches a pattern
+// must pass too, so that the parser's tests give the same answers for all of its lines.
+func (c *cachedLine) accepts(captures *pattern.Captures) bool {
+	name, namespace, id := captures[pattern.Name], captures[pattern.Namespace], captures[pattern.ID]
+	return c.acceptsName(name) &&
+		(namespace == nil || c.acceptsName(namespace) && isNamespacedName(&reference{namespace: namespace, name: name})) &&
+		len(id) <= model.MaxName && !isCounter(id) && logline.LiteralOf(id) == logline.NotLiteral
 }
 
-// isPlainName leaves out what may be read as a number or a literal.
-func isPlainName(name []byte) bool {
-	switch string(name) {
-	case "true", "false", "null", "nil":
-		return false
+// acceptsName refuses what may be read as a number, a literal or an API version, and a
+// name that the message or the error may mention.
+func (c *cachedLine) acceptsName(name []byte) bool {
+	return len(name) <= model.MaxName && name[0] >= 'a' && logline.LiteralOf(name) == logline.NotLiteral &&
+		!isAPIVersion(name) && !c.prose.mentions(name)
+}
+
+// prose is a line's message and error, in which the parser looks for the object's name.
+type prose struct {
+	text []byte
+	// has is the set of the bytes in text, which rules out most names without a search.
+	has [256 / 64]uint64
+}
+
+func (p *prose) add(text []byte) {
+	p.text = append(p.text, text...)
+	for _, c := range text {
+		p.has[c/64] |= 1 << (c % 64)
 	}
-	return len(name) <= model.MaxName && name[0] >= 'a'
 }
 
-func (p *Parser) observeKnown(line *knownLine, record *intake.Record, at model.Time, precision model.Precision) {
-	captures, source := &p.known.captures, record.Source
-	if signature := line.signature; signature == nil || signature.Precision != precision || signature.Operator != source.Operator {
-		line.signature = p.signatures.get(line.signatureParts(source.Operator, precision)).LineSignature
+// mentions reports whether the text holds name, or the part of it before the first dot.
+func (p *prose) mentions(name []byte) bool {
+	for i, c := range name {
+		if c == '.' {
+			return bytes.Contains(p.text, name[:i])
+		}
+		if p.has[c/64]&(1<<(c%64)) == 0 {
+			return false
+		}
+	}
+	return bytes.Contains(p.text, name)
+}
+
+func (p *Parser) observeCached(line *cachedLine, record *intake.Record, at model.Time, precision model.Precision) {
+	captures, source, parts := &p.patterns.captures, record.Source, &line.parts
+	if line.signature == nil || parts.precision != precision || parts.operator != source.Operator {
+		parts.precision, parts.operator = precision, source.Operator
+		line.signature = p.signatures.get(parts).LineSignature
 	}
 	seen := model.Observation{Time: at, Order: cmp.Or(int64(record.Time), record.Number), Signature: line.signature, Source: source}
-	if line.hasPass {
+	if parts.hasPass {
 		seen.Pass = hashOfPass(captures[pattern.ID])
 	}
 	namespace := captures[pattern.Namespace]
@@ -122,13 +152,5 @@ func (p *Parser) observeKnown(line *knownLine, record *intake.Record, at model.T
 	}
 	if entry := p.batch.entry(namespace, captures[pattern.Name]); p.fileOrdinary(entry, record, &seen) {
 		entry.Observations[len(entry.Observations)-1].Text = clean(record.Text, model.MaxText)
-	}
-}
-
-func (m *meaning) signatureParts(operator string, precision model.Precision) *signatureParts {
-	return &signatureParts{
-		action: m.action, precision: precision, hasPass: m.hasPass, operator: operator,
-		controller: []byte(m.controller), logger: []byte(m.logger), phrase: []byte(m.phrase),
-		group: partBytes(model.Part{Value: m.group, Known: m.hasGroup}), kind: []byte(m.kind), hint: []byte(m.hint),
 	}
 }

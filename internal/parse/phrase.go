@@ -9,6 +9,9 @@ import (
 // maxTag is the longest tag that may stand before a message's phrase.
 const maxTag = 100
 
+// maxLeadingWords is the longest subject that may stand before a phrase.
+const maxLeadingWords = 2
+
 // readOpening finds the phrase that the message opens with, and what it says of retrying.
 func (l *line) readOpening(words *vocabularyIndex) {
 	switch {
@@ -46,7 +49,6 @@ func (l *line) readOpening(words *vocabularyIndex) {
 
 // readLatePhrase reads a message that puts its subject first: "Widget reconciled".
 func (l *line) readLatePhrase(words *vocabularyIndex) {
-	const maxLeadingWords = 2
 	rest := l.head
 	for range maxLeadingWords {
 		_, rest, _ = bytes.Cut(rest, []byte(" "))
@@ -95,13 +97,19 @@ func (l *line) takePhraseFromKey(words *vocabularyIndex) {
 // "[shop/cart] " or "widget-controller: ".
 func tagLength(head []byte) int {
 	head = head[:min(len(head), maxTag)]
-	end := 0
-	for end < len(head) && (head[end] >= 0x80 || bytes.IndexByte([]byte("=-*#> "), head[end]) >= 0) {
-		end++
-	}
+	end := decorationLength(head)
 	space := bytes.IndexByte(head[end:], ' ')
 	if space > 1 && (head[end+space-1] == ':' || head[end] == '[' && head[end+space-1] == ']') {
 		end += space + 1
+	}
+	return end
+}
+
+// decorationLength returns the length of the signs and emoji that text begins with.
+func decorationLength(text []byte) int {
+	end := 0
+	for end < len(text) && (text[end] >= 0x80 || bytes.IndexByte([]byte("=-*#> "), text[end]) >= 0) {
+		end++
 	}
 	return end
 }

@@ -18,7 +18,7 @@ type lineStats struct {
 	sampled uint64
 }
 
-func (l *line) lineStats(used bool) lineStats {
+func (l *line) stats(used bool) lineStats {
 	t := lineStats{
 		format: l.Format, showsPass: l.showsCleanPass(),
 		fromController: l.has(RoleControllerKind) || l.opening.form == formStartUp || bytes.HasPrefix(l.Logger, []byte("controller-runtime")),

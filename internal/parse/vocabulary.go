@@ -177,3 +177,6 @@ func verbLast(verbs ...string) (phrases []string) {
 	}
 	return phrases
 }
+
+// reconcileStem anywhere in a message shows that a controller wrote it.
+const reconcileStem = "reconcil"

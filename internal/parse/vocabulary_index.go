@@ -38,6 +38,8 @@ type vocabularyIndex struct {
 	phrases         [256][]knownPhrase
 	outcomes        map[string]model.Action
 	retry, terminal [][]byte
+	// hasDigits is true if any phrase holds a digit, so that a number may complete it.
+	hasDigits bool
 }
 
 func newVocabularyIndex(v *Vocabulary) *vocabularyIndex {
@@ -54,7 +56,9 @@ func newVocabularyIndex(v *Vocabulary) *vocabularyIndex {
 	l.addPhrases(v.Short, formShort)
 	l.addPhrases(v.Naming, formNaming)
 	l.addPhrases(map[model.Action][]string{model.ActionStep: v.StartUp}, formStartUp)
+	l.hasDigits = slices.ContainsFunc(slices.Concat(l.retry, l.terminal), hasDigit)
 	for _, group := range l.phrases {
+		l.hasDigits = l.hasDigits || slices.ContainsFunc(group, func(p knownPhrase) bool { return hasDigit(p.text) })
 		slices.SortFunc(group, func(a, b knownPhrase) int {
 			return cmp.Or(cmp.Compare(len(b.text), len(a.text)), cmp.Compare(a.form, b.form), cmp.Compare(a.action, b.action))
 		})
@@ -109,6 +113,13 @@ func (l *vocabularyIndex) opening(message []byte) knownPhrase {
 	}
 	return knownPhrase{}
 }
+
+// mayOpen is like opening, but also takes a phrase that runs on into a longer word.
+func (l *vocabularyIndex) mayOpen(message []byte) bool {
+	return len(message) > 0 && slices.ContainsFunc(l.phrases[message[0]], func(p knownPhrase) bool { return bytes.HasPrefix(message, p.text) })
+}
+
+func hasDigit(text []byte) bool { return slices.ContainsFunc(text, isDigit) }
 
 func continuesWord(c byte) bool { return isAlphanumeric(c) || c == '-' || c == '_' || c == '/' }
 

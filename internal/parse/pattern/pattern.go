@@ -5,6 +5,8 @@ package pattern
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -15,7 +17,7 @@ type Slot uint8
 const (
 	// Fixed is no slot, but a piece's Text.
 	Fixed Slot = iota
-	// Number is a run of digits.
+	// Number is a run of up to MaxDigits digits.
 	Number
 	// Stamp is a time, as far as the tree's StampWidth reads it.
 	Stamp
@@ -26,10 +28,31 @@ const (
 	slotCount
 )
 
+// MaxDigits is the longest run that a Number matches.
+const MaxDigits = 19
+
 // Piece is one part of a pattern.
 type Piece struct {
 	Slot Slot
 	Text string
+}
+
+// Span is the place of one slot in a line.
+type Span struct {
+	Slot     Slot
+	From, To int
+}
+
+// Cut returns the pattern of a line with slots at the given spans, which must not
+// overlap. It sorts the spans.
+func Cut(line []byte, spans []Span) []Piece {
+	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.From, b.From) })
+	text, from := string(line), 0
+	pieces := make([]Piece, 0, 2*len(spans)+1)
+	for _, span := range spans {
+		pieces, from = append(pieces, Piece{Text: text[from:span.From]}, Piece{Slot: span.Slot}), span.To
+	}
+	return append(pieces, Piece{Text: text[from:]})
 }
 
 // Captures holds the text of each slot of the pattern that matched, and is nil for Number and the others.
@@ -173,7 +196,10 @@ func (n *node[V]) fixedChild(rest []byte) *node[V] {
 func (t *Tree[V]) capture(n *node[V], rest []byte, captures *Captures) (width int) {
 	switch {
 	case n.slot == Number:
-		return Number.Width(rest)
+		if width = Number.Width(rest); width > MaxDigits {
+			return 0
+		}
+		return width
 	case n.again && bytes.HasPrefix(rest, captures[n.slot]):
 		return len(captures[n.slot])
 	case n.again:

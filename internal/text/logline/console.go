@@ -28,6 +28,7 @@ func decodeConsole(e *Entry, text []byte) bool {
 		return false
 	}
 	e.Format, e.Stamp, e.Failed = zapConsole, stamp, failed
+	e.seen.stamp = written
 	columns, stack := e.cutFields(rest)
 	if len(stack) > 0 {
 		e.stack, e.stackFrom, e.stackTo = stack, len(text)-len(stack), len(text)

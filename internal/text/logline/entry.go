@@ -86,6 +86,9 @@ func (e *Entry) Stack() []byte { return e.Text(e.stack) }
 // HasStack reports whether the entry came with its stack trace.
 func (e *Entry) HasStack() bool { return len(bytes.TrimSpace(jsonscan.Bare(e.stack))) > 0 }
 
+// HasStackField reports whether the entry has a place for a stack trace, even an empty one.
+func (e *Entry) HasStackField() bool { return e.stackTo > e.stackFrom }
+
 // AppendWithoutStack appends the entry as it was written, less its stack trace.
 func (e *Entry) AppendWithoutStack(dst []byte) []byte {
 	return append(append(dst, e.text[:e.stackFrom]...), e.text[e.stackTo:]...)

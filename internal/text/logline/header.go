@@ -50,6 +50,11 @@ func headerOf(key []byte) header {
 type headers struct {
 	timeKey, level          []byte
 	message, logger, caller []byte
+	// stamp is the line from its time onwards, where the time has no key. A decoder sets it
+	// to let the time vary: see [Entry.StampSpan].
+	stamp []byte
+	// ownHeaders are those of the line's JSON dialect.
+	ownHeaders map[string]header
 }
 
 // take files one key and value, which span text[from:to]. Where a header's key is

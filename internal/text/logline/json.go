@@ -8,13 +8,14 @@ import (
 
 // decodeJSON reads one JSON object. If the object is cut off, it reads the whole members.
 func decodeJSON(e *Entry, text []byte) bool {
-	if !e.takeMembers(text, nil) {
+	if !e.takeMembers(text) {
 		return false
 	}
 	dialect := dialectOf(e)
 	if dialect.headers != nil {
 		e.reset(text)
-		e.takeMembers(text, dialect.headers)
+		e.seen.ownHeaders = dialect.headers
+		e.takeMembers(text)
 	}
 	e.Format = dialect.format
 	e.Failed = e.Failed || dialect.failed != nil && dialect.failed(e)
@@ -23,13 +24,13 @@ func decodeJSON(e *Entry, text []byte) bool {
 }
 
 // takeMembers reads a JSON object into e, and reports whether text begins with one.
-func (e *Entry) takeMembers(text []byte, ownHeaders map[string]header) bool {
+func (e *Entry) takeMembers(text []byte) bool {
 	members := jsonscan.Object(text)
 	start := members.Offset()
 	for from := start; members.Next(); from = members.Offset() {
 		kind := headerOf(members.Key)
-		if ownHeaders != nil {
-			kind = cmp.Or(ownHeaders[string(members.Key)], kind)
+		if e.seen.ownHeaders != nil {
+			kind = cmp.Or(e.seen.ownHeaders[string(members.Key)], kind)
 		}
 		e.take(kind, members.Key, members.Value, from, members.Offset())
 	}

@@ -27,8 +27,9 @@ func decodeKlog(e *Entry, text []byte) bool {
 		return false
 	}
 	e.Format, e.Stamp, e.Failed = klogText, stamp, rest[0] == 'E' || rest[0] == 'F'
-	rest = rest[1+width:]
+	written, rest := rest[1:1+width], rest[1+width:]
 	if end := bytes.IndexByte(rest[:min(len(rest), maxKlogHeader)], ']'); end >= 0 {
+		e.seen.stamp = written
 		e.Caller, rest = rest[bytes.LastIndexAny(rest[:end], " \t")+1:end], rest[end+1:]
 	}
 	if rest = skipBlanks(rest); !e.readKlogr(rest) && !e.readStructured(rest) {

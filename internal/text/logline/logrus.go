@@ -23,6 +23,7 @@ func decodeLogrusTerminal(e *Entry, text []byte) bool {
 		return false
 	}
 	e.Format, e.Failed, e.Stamp = logrusTerminal, failed, wholeStamp(clock)
+	e.seen.stamp = clock
 	if len(clock) > 0 && len(clock) < 9 && number(clock) >= 0 {
 		e.Stamp = Stamp{Time: model.Time(time.Second) * model.Time(1+number(clock)), WholeSeconds: true}
 	}

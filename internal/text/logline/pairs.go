@@ -129,7 +129,7 @@ func skipSpace(text []byte) []byte { return text[jsonscan.SkipSpace(text, 0):] }
 func (e *Entry) asJSON(value []byte) []byte {
 	start := len(e.unescaped)
 	switch {
-	case string(value) == "null" || string(value) == "<nil>" || string(value) == `"<nil>"`:
+	case LiteralOf(value) == Null || string(value) == `"<nil>"`:
 		e.unescaped = append(e.unescaped, "null"...)
 	case len(value) > 1 && value[0] == '"' && value[len(value)-1] == '"':
 		return value

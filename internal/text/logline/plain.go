@@ -26,16 +26,18 @@ func (e *Entry) cutStamp(text []byte) []byte {
 	if stamp.Time == 0 {
 		return text
 	}
-	e.Stamp = stamp
+	e.Stamp, e.seen.stamp = stamp, rest
 	return skipBlanks(bytes.TrimPrefix(rest[width:], []byte("]")))
 }
+
+// maxClockWords is the most words in a time without a date.
+const maxClockWords = 3
 
 // cutClock drops a time that tells no date, such as "3:04PM" or "Jun  1 15:04:05.000", where a
 // level follows. The consoles of zerolog and of several slog handlers write one.
 func cutClock(text []byte) []byte {
-	const maxWords = 3
 	rest := text
-	for range maxWords {
+	for range maxClockWords {
 		word, after := cutWord(rest)
 		rest = skipBlanks(after)
 		if len(word) < len("3:04") || !isDigit(word[0]) || word[1] != ':' && word[2] != ':' {

@@ -42,27 +42,6 @@ func wholeStamp(text []byte) Stamp {
 	return Stamp{}
 }
 
-// ReadStamp reads the time that text begins with, in any layout that has a time of day.
-func ReadStamp(text []byte) (stamp Stamp, width int) {
-	if stamp, width = readStamp(text); stamp.Time == 0 {
-		return readKlogStamp(text)
-	}
-	return stamp, width
-}
-
-// OpensWithStamp reports whether a time stands at the start of text, or after klog's level or a bracket.
-func OpensWithStamp(text []byte) bool {
-	if text = skipBlanks(text); len(text) > 0 && !isDigit(text[0]) {
-		text = text[1:]
-	}
-	_, width := readKlogStamp(text)
-	stamp, _ := readStamp(text)
-	return width > 0 || stamp.Time != 0
-}
-
-// MayContinueStamp reports whether a time followed by c may be longer than one followed by a quote.
-func MayContinueStamp(c byte) bool { return c != '"' && c != '\t' && c != ' ' }
-
 // readStamp reads the time that text begins with. The width is that of whatever has the
 // shape of a time, believable or not.
 func readStamp(text []byte) (stamp Stamp, width int) {
