@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/loopwatch/loopwatch/internal/detect/identity"
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -44,7 +45,9 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 		machine := NewMachine(cluster, key, identity.Resolve(evidence.signatures, evidence.namespaces), config, lookup)
 		machine.SetWindow(math.MinInt64, now)
 		machine.Feed(evidence.observations)
-		return machine.Conclude(now, 0)
+		result := machine.Conclude(now, 0)
+		result.Limits.Add(evidence.reached)
+		return result
 	}
 	// What the cluster showed of one object may explain another's trouble, so those keys go first.
 	lookup := newMemoryLookup(batches)
@@ -55,18 +58,20 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 	}
 	result := model.Findings{Objects: []model.ObjectSummary{}, Incidents: []model.Incident{}}
 	var findings []rules.Finding
+	var limits limit.Hits
 	runs := imageRuns{}
 	for _, ofKey := range onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluate(key, lookup) }) {
 		result.Objects = append(result.Objects, ofKey.Objects...)
 		findings = append(findings, ofKey.Findings...)
 		runs.add(ofKey.Images)
+		limits.Count(ofKey.Limits)
 	}
 	result.Objects = slices.DeleteFunc(result.Objects, func(o model.ObjectSummary) bool { return o.Counts == model.Counts{} })
 	for i := range findings {
 		findings[i].ID = findings[i].FirstID()
 	}
 	slices.SortFunc(findings, func(a, b rules.Finding) int { return model.ByHarm(a.Incident, b.Incident) })
-	result.Problems = groupProblems(findings)
+	result.Problems, result.LimitHits = groupProblems(findings), limits
 	for i := range result.Problems {
 		result.Problems[i].TellImages(runs[result.Problems[i].Runner()])
 	}
@@ -99,10 +104,11 @@ type keyEvidence struct {
 	signatures   identity.SignatureSet
 	namespaces   identity.ResolvedNamespaces
 	observations []model.Observation
+	reached      limit.Set
 }
 
 func (e *keyEvidence) add(observations []model.Observation) {
-	useful := e.signatures.Admit(observations)
+	useful := e.signatures.Admit(observations, &e.reached)
 	if e.observations == nil {
 		e.observations = useful
 	} else {
@@ -127,9 +133,9 @@ func groupByKey(batches []model.Batch) map[model.Key]*keyEvidence {
 func joinNamespaces(keys map[model.Key]*keyEvidence) {
 	candidates := map[string]identity.NamespaceCandidates{}
 	for key, evidence := range keys {
-		if key.Namespace.Known && keys[model.Key{Name: key.Name}] != nil {
+		if bare := keys[model.Key{Name: key.Name}]; bare != nil && key.Namespace.Known {
 			known := candidates[key.Name]
-			known.Learn(key.Namespace.Value, evidence.signatures)
+			known.Learn(key.Namespace.Value, evidence.signatures, &bare.reached)
 			candidates[key.Name] = known
 		}
 	}

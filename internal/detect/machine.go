@@ -13,6 +13,7 @@ import (
 	"math"
 
 	"github.com/loopwatch/loopwatch/internal/detect/identity"
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -32,6 +33,7 @@ type Machine struct {
 	window window
 	// retired are the findings that nothing can change any more.
 	retired []rules.Finding
+	reached limit.Set
 }
 
 type route struct {
@@ -89,7 +91,7 @@ func (m *Machine) newRoute(signature *model.LineSignature, target identity.Targe
 }
 
 func (m *Machine) add(object *rules.Object, index int) {
-	object.Bind(m.objectAt(index), m.config)
+	object.Bind(m.objectAt(index), m.config, &m.reached)
 	m.objects, m.byType[index] = append(m.objects, object), object
 }
 

@@ -3,6 +3,7 @@ package detect
 import (
 	"slices"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -17,6 +18,8 @@ type Result struct {
 	Images      []ImageCount
 	// Due is when the result may change with no new evidence, or zero.
 	Due model.Time
+	// Limits are those that the observations since the checkpoint have reached.
+	Limits limit.Set
 }
 
 // ControllerCounts are one controller's share of a key's counts.
@@ -28,7 +31,7 @@ type ControllerCounts struct {
 // Conclude gives the result as of now. The latest evidence reached the server at arrived,
 // which is zero for a file. The machine must not be used afterwards.
 func (m *Machine) Conclude(now, arrived model.Time) Result {
-	result := Result{Findings: m.retired}
+	result := Result{Findings: m.retired, Limits: m.reached}
 	for _, o := range m.objects {
 		findings, due := o.Conclude(now, arrived, m.lookup)
 		result.Findings, result.Due = append(result.Findings, findings...), model.Sooner(result.Due, due)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/detect/identity"
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -40,6 +41,8 @@ type Changes struct {
 	// Counts are the increases of the counters.
 	Counts map[Counter]model.Counts
 	Images map[ImageKey]*Image
+	// LimitHits counts the keys that got new evidence and reached a limit of the detector.
+	LimitHits limit.Hits
 }
 
 // Object is a new or changed object, and the history that it came from.
@@ -76,13 +79,14 @@ type evaluation struct {
 	arrivals                     []model.Observation
 	// unjoined are the signatures whose observations no longer belong here.
 	unjoined []model.ID
+	reached  limit.Set
 
 	replayedFrom model.Time
 	result       detect.Result
 }
 
 func (w *evaluation) admit(observations []model.Observation, now model.Time) {
-	useful := w.signatures.Admit(observations)
+	useful := w.signatures.Admit(observations, &w.reached)
 	if w.Arrived = now; w.arrivals == nil {
 		w.arrivals = useful
 	} else {
@@ -118,6 +122,9 @@ func (e *Evaluator) Evaluate(ctx context.Context, cluster string, entries []*mod
 			return fmt.Errorf("evaluate %s in %s: %w", w.Key.Path(), cluster, err)
 		}
 		w.Due = e.due(w)
+		if w.Arrived == e.Now {
+			e.Changes.LimitHits.Count(w.reached | w.result.Limits)
+		}
 		e.publishObjects(w)
 		e.publishImages(w)
 		e.Changes.Histories = append(e.Changes.Histories, w.History)

@@ -66,7 +66,7 @@ func (e *Evaluator) learnCandidates(ctx context.Context, g *nameGroup, bare *eva
 	}
 	for _, h := range histories {
 		if h.Key.Namespace.Known {
-			bare.candidates.Learn(h.Key.Namespace.Value, h.signatures)
+			bare.candidates.Learn(h.Key.Namespace.Value, h.signatures, &bare.reached)
 		}
 	}
 	return nil

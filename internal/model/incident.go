@@ -183,4 +183,6 @@ type Findings struct {
 	Objects   []ObjectSummary `json:"objects"`
 	Incidents []Incident      `json:"incidents"`
 	Problems  []Problem       `json:"problems"`
+	// LimitHits counts the objects that reached each of the detector's limits, by its name.
+	LimitHits map[string]int64 `json:"-"`
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -36,8 +37,8 @@ type echoCount struct {
 }
 
 // IsNewRejection reports whether a conflict line tells of a rejection not yet counted.
-func (e *Echoes) IsNewRejection(line *model.Observation) bool {
-	group := e.groupOf(line)
+func (e *Echoes) IsNewRejection(line *model.Observation, reached *limit.Set) bool {
+	group := e.groupOf(line, reached)
 	group.Last, group.WholeSeconds = line.Time, line.Signature.Precision != model.PrecisionFraction
 	if line.Pass != 0 {
 		group.Pass = line.Pass
@@ -48,6 +49,7 @@ func (e *Echoes) IsNewRejection(line *model.Observation) bool {
 	at := slices.IndexFunc(group.Wordings, func(known echoCount) bool { return known.Echo == line.Detail.Echo })
 	if at < 0 {
 		if len(group.Wordings) == maxEchoWordings {
+			reached.Add(limit.Echoes)
 			group.Wordings = group.Wordings[1:]
 		}
 		at, group.Wordings = len(group.Wordings), append(group.Wordings, echoCount{Echo: line.Detail.Echo})
@@ -59,13 +61,17 @@ func (e *Echoes) IsNewRejection(line *model.Observation) bool {
 	return true
 }
 
-func (e *Echoes) groupOf(line *model.Observation) *echoGroup {
+func (e *Echoes) groupOf(line *model.Observation, reached *limit.Set) *echoGroup {
 	for i := len(*e) - 1; i >= 0; i-- {
 		if (*e)[i].includes(line) {
 			return &(*e)[i]
 		}
 	}
 	if len(*e) == maxEchoGroups {
+		// The oldest group is usually long over, and only a recent one may still get an echo.
+		if line.Time.Sub((*e)[0].Last) <= echoWindow {
+			reached.Add(limit.Echoes)
+		}
 		*e = slices.Delete(*e, 0, 1)
 	}
 	*e = append(*e, echoGroup{Source: line.Source.ID()})

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/identity"
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -24,19 +25,19 @@ type Pairing struct {
 }
 
 // Audited takes a rejection from the audit log, and reports whether a log told of it first.
-func (p *Pairing) Audited(at model.Time, pod string, by identity.ControllerID) (logged bool) {
+func (p *Pairing) Audited(at model.Time, pod string, by identity.ControllerID, reached *limit.Set) (logged bool) {
 	if _, logged = p.Unaudited.take(at, pod, loggedAhead); !logged {
-		p.Unlogged.add(at, pod, by)
+		p.Unlogged.add(at, pod, by, reached)
 	}
 	return logged
 }
 
 // Logged takes a rejection from a log. It reports whether the audit log told of it first,
 // and if so, the controller that it was counted for then.
-func (p *Pairing) Logged(at model.Time, pod string, by identity.ControllerID) (countedFor identity.ControllerID, audited bool) {
+func (p *Pairing) Logged(at model.Time, pod string, by identity.ControllerID, reached *limit.Set) (countedFor identity.ControllerID, audited bool) {
 	if countedFor, audited = p.Unlogged.take(at, pod, loggedWithin); !audited {
 		p.Unaudited.prune(at, loggedAhead)
-		p.Unaudited.add(at, pod, by)
+		p.Unaudited.add(at, pod, by, reached)
 	}
 	return countedFor, audited
 }
@@ -53,7 +54,7 @@ type unpairedRun struct {
 	Count      int64                 `cbor:"Count"`
 }
 
-func (u *unpaired) add(at model.Time, pod string, by identity.ControllerID) {
+func (u *unpaired) add(at model.Time, pod string, by identity.ControllerID, reached *limit.Set) {
 	for i := len(*u) - 1; i >= 0 && at.Sub((*u)[i].Time) < time.Second; i-- {
 		if run := &(*u)[i]; run.Pod == pod && run.Controller == by {
 			run.Count++
@@ -61,7 +62,11 @@ func (u *unpaired) add(at model.Time, pod string, by identity.ControllerID) {
 		}
 	}
 	u.prune(at, loggedWithin)
-	*u = append(slices.Delete(*u, 0, max(0, len(*u)-maxUnpaired+1)), unpairedRun{at, pod, by, 1})
+	if len(*u) >= maxUnpaired {
+		reached.Add(limit.Unpaired)
+		*u = slices.Delete(*u, 0, 1)
+	}
+	*u = append(*u, unpairedRun{at, pod, by, 1})
 }
 
 func (u *unpaired) prune(now model.Time, within time.Duration) {

@@ -39,7 +39,7 @@ type Pass struct {
 // Observe takes the next log line about the object, other than a conflict's own. It reports
 // whether the line belongs to a pass and is more than a step.
 func (t *Tracker) Observe(line *model.Observation) bool {
-	s := t.stream(line.Source.ID())
+	s := t.stream(line)
 	var current *Pass
 	if line.Signature.HasPass {
 		current = t.passByID(s, line)
@@ -94,7 +94,7 @@ func (t *Tracker) passByID(s *stream, line *model.Observation) *Pass {
 		// What this source logged without ids was part of passes that have them.
 		s.HasIDs, s.Phrases = true, nil
 	}
-	if t.PassIDs.add(line.Pass, line.Time) {
+	if t.PassIDs.add(line.Pass, line.Time, t.options.Reached) {
 		t.Counted.Reconciles++
 		t.begin(s, line)
 	}
@@ -117,7 +117,7 @@ func (t *Tracker) passByPhrase(s *stream, line *model.Observation) *Pass {
 		}
 		return current
 	}
-	bit, proves := s.Phrases.add(line.Signature)
+	bit, proves := s.Phrases.add(line.Signature, t.options.Reached)
 	repeated := proves && current.Phrases&bit != 0
 	starts := proves && proofOf(action).starts()
 	switch {

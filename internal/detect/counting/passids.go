@@ -3,6 +3,7 @@ package counting
 import (
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -35,11 +36,14 @@ type passIDs struct {
 }
 
 // add reports whether the id is a new pass.
-func (p *passIDs) add(id uint64, at model.Time) bool {
+func (p *passIDs) add(id uint64, at model.Time, reached *limit.Set) bool {
 	if known := p.find(id); known != nil {
 		expired := at.Sub(known.Seen) > passIDLife
 		known.Seen, known.Failed = at, known.Failed && !expired
 		return expired
+	}
+	if len(p.Passes) >= maxPassIDs {
+		reached.Add(limit.PassIDs)
 	}
 	for len(p.Passes) >= maxPassIDs || len(p.Passes) >= keptPassIDs && at.Sub(p.Passes[0].Seen) > passIDGrace {
 		delete(p.positions, p.Passes[0].ID)

@@ -3,6 +3,7 @@ package counting
 import (
 	"slices"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -48,7 +49,7 @@ type phraseCounts []phraseCount
 
 // add counts a line. It returns the line's bit in [Pass.Phrases], and whether its phrase
 // proves a pass. A weak phrase does so only if the source logs no stronger one.
-func (t *phraseCounts) add(signature *model.LineSignature) (bit uint64, proves bool) {
+func (t *phraseCounts) add(signature *model.LineSignature, reached *limit.Set) (bit uint64, proves bool) {
 	kind := proofOf(signature.Action)
 	if kind == proofMaybeStart && kube.IsBuiltinKind(signature.KindHint) {
 		kind = proofChildStart
@@ -57,6 +58,7 @@ func (t *phraseCounts) add(signature *model.LineSignature) (bit uint64, proves b
 	if at < 0 {
 		// Half of the places are reserved for the phrases that surely start or end a pass.
 		if len(*t) == maxPhrases || len(*t) >= maxPhrases/2 && kind != proofStart && kind != proofClose {
+			reached.Add(limit.Phrases)
 			return 0, false
 		}
 		at, *t = len(*t), append(*t, phraseCount{Proof: kind, Phrase: signature.Phrase})

@@ -9,12 +9,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 const (
 	// maxStreams is how many of a controller's pods are told apart at once.
-	maxStreams = 4
+	maxStreams      = 4
+	activePodWithin = time.Minute
 	// maxImages is how many of the latest images are remembered.
 	maxImages = 8
 )
@@ -41,6 +43,7 @@ type Options struct {
 	// MaxGap is the longest time between two failures of one [Streak].
 	MaxGap   time.Duration
 	Listener Listener
+	Reached  *limit.Set
 }
 
 // Tracker follows one controller's passes on one object.
@@ -83,13 +86,18 @@ func (t *Tracker) Counts() model.Counts {
 	return counts
 }
 
-func (t *Tracker) stream(source model.ID) *stream {
+func (t *Tracker) stream(line *model.Observation) *stream {
+	source := line.Source.ID()
 	for i := len(t.Streams) - 1; i >= 0; i-- {
 		if t.Streams[i].Source == source {
 			return t.Streams[i]
 		}
 	}
 	if len(t.Streams) >= maxStreams {
+		// A pod that has long been quiet was replaced, so nothing is lost with it.
+		if line.Time.Sub(t.Streams[0].Current.Last) <= activePodWithin {
+			t.options.Reached.Add(limit.Pods)
+		}
 		t.Counted.Reconciles += t.Streams[0].Phrases.passes()
 		t.Streams = slices.Delete(t.Streams, 0, 1)
 	}

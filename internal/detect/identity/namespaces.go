@@ -3,6 +3,7 @@ package identity
 import (
 	"slices"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -18,12 +19,15 @@ type NamespaceCandidate struct {
 // noOperator is the Operator of a candidate that only the cluster told of. No workload can have this name.
 const noOperator = "/"
 
+// maxCandidates bounds the known objects of one name.
+const maxCandidates = 1024
+
 // NamespaceCandidates are the known objects of one name.
 type NamespaceCandidates []NamespaceCandidate
 
 // Learn adds the objects that a key in a namespace has signatures for. It keeps two
 // namespaces for each type and operator, which is enough to tell that a line is ambiguous.
-func (n *NamespaceCandidates) Learn(namespace string, signatures SignatureSet) {
+func (n *NamespaceCandidates) Learn(namespace string, signatures SignatureSet, reached *limit.Set) {
 	for _, signature := range signatures {
 		candidate := NamespaceCandidate{namespace, signature.Type, signature.Operator}
 		if signature.Action.FromCluster() {
@@ -38,7 +42,11 @@ func (n *NamespaceCandidates) Learn(namespace string, signatures SignatureSet) {
 				alike++
 			}
 		}
-		if alike < 2 {
+		switch {
+		case alike >= 2:
+		case len(*n) >= maxCandidates:
+			reached.Add(limit.Namespaces)
+		default:
 			*n = append(*n, candidate)
 		}
 	}
@@ -50,7 +58,8 @@ type ResolvedNamespaces map[model.ID]string
 // Resolve joins each signature of the key with no namespace to the one known object of
 // its type and name. Where there are several, or none, its lines stay apart.
 func (n NamespaceCandidates) Resolve(signatures SignatureSet) ResolvedNamespaces {
-	if len(n) == 0 {
+	// A full list may lack the very object that would make a line ambiguous.
+	if len(n) == 0 || len(n) >= maxCandidates {
 		return nil
 	}
 	resolution, resolved := Resolve(signatures, nil), ResolvedNamespaces{}

@@ -81,6 +81,9 @@ func (r *Resolution) likeliestObject(signature *model.LineSignature, typed int) 
 // typeEvidence ranks how strongly other, which is about an object of type t, suggests that
 // signature is about that object too. Zero is not at all.
 func typeEvidence(signature, other *model.LineSignature, t model.Type) int {
+	if t.Kind == Others {
+		return 0
+	}
 	reconciled := other.Action != model.ActionConflict && !other.Action.FromCluster() && other.Operator == signature.Operator
 	_, builtin := kube.BuiltinOf(t)
 	switch {

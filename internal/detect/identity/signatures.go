@@ -7,27 +7,35 @@ package identity
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// maxSignatures bounds a set. Only error messages vary enough to come near it.
-const maxSignatures = 256
+// A set grows in three steps. Up to maxDetailed it takes any signature. From there to
+// maxSignatures it takes new ones without their wording, which is what varies most. Beyond
+// that it takes them only as [Others], of which there are fewer than 200.
+const (
+	maxDetailed   = 256
+	maxSignatures = 1024
+)
+
+// Others is the kind, the operator and the controller of lines that are over a limit. They
+// are counted under this name, and no rule sees them: merged, they could pass for a hot loop.
+const Others = "(others)"
 
 // SignatureSet is the line signatures seen for one key, ordered by id.
 type SignatureSet []*model.LineSignature
 
 // Admit adds the observations' signatures to the set. It returns the observations that
 // tell more than their signature does, in the same slice.
-func (s *SignatureSet) Admit(observations []model.Observation) []model.Observation {
+func (s *SignatureSet) Admit(observations []model.Observation, reached *limit.Set) []model.Observation {
 	kept := 0
 	for i := range observations {
 		observation := &observations[i]
-		if !s.add(observation.Signature) {
-			observation.Signature = withoutWording(*observation.Signature)
-			s.insert(observation.Signature)
-		}
+		observation.Signature = s.add(observation.Signature, reached)
 		if observation.Signature.Action != model.ActionStep || observation.Signature.HasPass {
 			if kept != i {
 				observations[kept] = *observation
@@ -38,30 +46,33 @@ func (s *SignatureSet) Admit(observations []model.Observation) []model.Observati
 	return observations[:kept]
 }
 
-// withoutWording is the signature that new messages share once a set is full.
-func withoutWording(signature model.LineSignature) *model.LineSignature {
-	signature.Phrase, signature.KindHint, signature.Logger = "", "", ""
-	if signature.Action.FromCluster() {
-		signature.Operator = ""
+// add returns the signature that stands for the given one in the set.
+func (s *SignatureSet) add(signature *model.LineSignature, reached *limit.Set) *model.LineSignature {
+	if s.insert(signature, maxDetailed) {
+		return signature
 	}
-	return model.NewLineSignature(signature)
+	reached.Add(limit.Signatures)
+	plain := *signature
+	plain.Phrase, plain.KindHint, plain.Logger = "", "", ""
+	if plain.Action.FromCluster() {
+		plain.Operator = ""
+	}
+	if signature = model.NewLineSignature(plain); s.insert(signature, maxSignatures) {
+		return signature
+	}
+	plain.Operator, plain.Controller, plain.Type = Others, Others, model.Type{Kind: Others}
+	signature = model.NewLineSignature(plain)
+	s.insert(signature, math.MaxInt)
+	return signature
 }
 
-func (s *SignatureSet) add(signature *model.LineSignature) bool {
-	if _, found := s.Index(signature.ID()); found {
-		return true
+// insert adds a signature unless the set already has most, and reports whether the set has it now.
+func (s *SignatureSet) insert(signature *model.LineSignature, most int) bool {
+	at, found := s.Index(signature.ID())
+	if !found && len(*s) < most {
+		*s, found = slices.Insert(*s, at, signature), true
 	}
-	if len(*s) >= maxSignatures {
-		return false
-	}
-	s.insert(signature)
-	return true
-}
-
-func (s *SignatureSet) insert(signature *model.LineSignature) {
-	if at, found := s.Index(signature.ID()); !found {
-		*s = slices.Insert(*s, at, signature)
-	}
+	return found
 }
 
 // Index returns the position of the signature with an id, and whether the set has it.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -56,6 +57,9 @@ func (o *Object) retire(now model.Time, lookup ClusterLookup) (retired []Finding
 			return !expired(other) && (other.maySuppress(c) || c.maySuppress(other)) && other.overlaps(c)
 		})
 		if expired(c) && !needed || tooMany && c.Ended {
+			if tooMany && (!expired(c) || needed) {
+				o.reached.Add(limit.Incidents)
+			}
 			tooMany = false
 			if finding, reported := o.finding(c, lookup); reported {
 				finding.Retired = now

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/explain"
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
@@ -34,7 +35,11 @@ func (o *Object) noteManagers(snapshot *model.Snapshot) {
 		for _, manager := range snapshot.Managers {
 			// A write from before the trouble is by whoever made the object, or set the trouble off.
 			during := manager.Time > c.First && manager.Time.Sub(c.Last).Abs() <= activeWithin
-			if during && len(c.Managers) < maxWriters && !slices.Contains(c.Managers, manager.Name) && !isPerson(manager.Name) {
+			switch {
+			case !during || slices.Contains(c.Managers, manager.Name) || isPerson(manager.Name):
+			case len(c.Managers) >= maxWriters:
+				o.reached.Add(limit.Writers)
+			default:
 				c.Managers = append(c.Managers, manager.Name)
 			}
 		}

@@ -35,7 +35,7 @@ func (i Ignore) validate(number int) error {
 }
 
 func (c *Config) ignores(object model.Object, by identity.ControllerID) bool {
-	return slices.ContainsFunc(c.Ignore, func(i Ignore) bool {
+	return object.Kind == identity.Others || by.Controller == identity.Others || slices.ContainsFunc(c.Ignore, func(i Ignore) bool {
 		return matches(i.Cluster, object.Cluster) && matches(i.Namespace, object.Namespace.Value) &&
 			matches(i.Name, object.Name) && matchesType(i.Kind, object.Type) &&
 			matches(i.Operator, by.Operator) && matches(i.Controller, by.Controller)

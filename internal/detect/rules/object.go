@@ -6,9 +6,13 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect/counting"
 	"github.com/loopwatch/loopwatch/internal/detect/identity"
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
+
+// maxControllers is how many controllers of one object are told apart. Any more share one state.
+const maxControllers = 128
 
 // Object is all that the detector remembers about one object. Its exported fields are
 // stored in checkpoints.
@@ -36,11 +40,13 @@ type Object struct {
 
 	identity model.Object
 	config   *Config
+	reached  *limit.Set
 }
 
-// Bind must be called on a new or decoded Object before it is used.
-func (o *Object) Bind(id model.Object, config *Config) {
-	o.identity, o.Type, o.config = id, id.Type, config
+// Bind must be called on a new or decoded Object before it is used. The limits
+// that it reaches from then on are added to reached.
+func (o *Object) Bind(id model.Object, config *Config, reached *limit.Set) {
+	o.identity, o.Type, o.config, o.reached = id, id.Type, config, reached
 	for _, c := range o.Controllers {
 		c.bind(o)
 	}
@@ -56,7 +62,7 @@ func (o *Object) Absorb(other *Object) {
 	o.Candidates = append(o.Candidates, other.Candidates...)
 	o.OutOfWindow = cmp.Or(o.OutOfWindow, other.OutOfWindow)
 	o.Audit, o.Facts = cmp.Or(o.Audit, other.Audit), cmp.Or(o.Facts, other.Facts)
-	o.Bind(o.identity, o.config)
+	o.Bind(o.identity, o.config, o.reached)
 }
 
 // ID is the object's id in the API.
@@ -66,6 +72,10 @@ func (o *Object) ID() model.ID { return identity.ObjectID(o.identity) }
 func (o *Object) Controller(id identity.ControllerID) *Controller {
 	if c := o.findController(id); c != nil {
 		return c
+	}
+	if others := (identity.ControllerID{Operator: identity.Others, Controller: identity.Others}); len(o.Controllers) >= maxControllers && id != others {
+		o.reached.Add(limit.Controllers)
+		return o.Controller(others)
 	}
 	c := &Controller{ID: id}
 	c.bind(o)

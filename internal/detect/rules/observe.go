@@ -22,7 +22,7 @@ func (o *Object) Observe(c *Controller, observation *model.Observation) {
 		o.existedAt(0)
 		o.deleted(observation.Time)
 	default:
-		if c.Tracker.Observe(observation) {
+		if c != nil && c.Observe(observation) {
 			o.activeAt(observation.Time)
 		}
 	}
@@ -35,7 +35,7 @@ func (o *Object) CountOnly(c *Controller, observation *model.Observation) {
 		o.OutOfWindow = &Object{}
 	}
 	counter := o.OutOfWindow
-	counter.Bind(o.identity, o.config)
+	counter.Bind(o.identity, o.config, o.reached)
 	if c != nil {
 		c = counter.Controller(c.ID)
 		c.ignored = true
@@ -68,11 +68,11 @@ func (o *Object) existedAt(at model.Time) {
 
 func (o *Object) observeConflict(c *Controller, line *model.Observation) {
 	o.activeAt(line.Time)
-	echo, audited := !o.Echoes.IsNewRejection(line), false
+	echo, audited := !o.Echoes.IsNewRejection(line, o.reached), false
 	if !echo {
 		c.Counted.Conflicts++
 		c.LoggedConflicts++
-		countedFor, found := o.Logged(line.Time, line.Source.Pod, c.ID)
+		countedFor, found := o.Logged(line.Time, line.Source.Pod, c.ID, o.reached)
 		// The log knows the controller better than the audit log did, so the count moves here.
 		if other := o.findController(countedFor); found && other != nil {
 			other.Counted.Conflicts--
@@ -96,7 +96,7 @@ func (o *Object) observeWrite(write *model.Observation) {
 func (o *Object) observeRejection(c *Controller, write *model.Observation) {
 	o.activeAt(write.Time)
 	o.existedAt(write.Time)
-	logged := o.Audited(write.Time, write.Detail.Write.Pod, c.ID)
+	logged := o.Audited(write.Time, write.Detail.Write.Pod, c.ID, o.reached)
 	if !logged {
 		c.Counted.Conflicts++
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect/explain"
 	"github.com/loopwatch/loopwatch/internal/detect/identity"
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
@@ -83,6 +84,7 @@ func (s *conflictState) party(c *Controller, source *model.Source) *party {
 	at := slices.IndexFunc(s.Parties, func(p party) bool { return p.Controller == c.ID })
 	if at < 0 {
 		if len(s.Parties) == maxWriters {
+			c.object.reached.Add(limit.Writers)
 			return &party{}
 		}
 		at, s.Parties = len(s.Parties), append(s.Parties, party{Controller: c.ID})
@@ -177,17 +179,17 @@ func (conflictHooks) onRejection(c *Controller, write *model.Observation, logged
 		conflict.Conflict, conflict.Error, conflict.Workload, conflict.Guessed = &conflictState{}, write.Detail.Error, rejected.Workload(), true
 	}
 	state := conflict.Conflict
-	state.Audited.of(rejected.Writer).Lost++
+	state.Audited.of(rejected.Writer, c.object.reached).Lost++
 	if winner := c.object.winner(rejected, write.Time); winner != nil {
 		switch relationOf(rejected.Writer, winner.Writer) {
 		case sameWriter:
 			state.LostToSelf++
 		case otherReplica:
 			state.LostToReplica++
-			state.Audited.of(winner.Writer).Won++
+			state.Audited.of(winner.Writer, c.object.reached).Won++
 		default:
 			state.LostToOther++
-			state.Audited.of(winner.Writer).Won++
+			state.Audited.of(winner.Writer, c.object.reached).Won++
 		}
 	}
 	conflict.addEvidence(write)

@@ -202,7 +202,7 @@ func (hotLoopHooks) onRejectedPass(c *Controller, line *model.Observation) {
 
 func (hotLoopHooks) onWrite(o *Object, write *model.Observation) {
 	if loop := o.ongoing(TypeHotLoop); loop != nil && !loop.Recovered {
-		loop.HotLoop.Writes.add(write.Detail.Write)
+		loop.HotLoop.Writes.add(write.Detail.Write, o.reached)
 		loop.HotLoop.WritesLast = write.Time
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
@@ -28,19 +29,20 @@ func (w writerCount) activity() int64 { return w.Writes + w.Lost + w.Won }
 type writerCounts []writerCount
 
 // of returns a writer's count. When there are too many writers, it replaces the least active.
-func (ws *writerCounts) of(writer model.Writer) *writerCount {
+func (ws *writerCounts) of(writer model.Writer, reached *limit.Set) *writerCount {
 	at := slices.IndexFunc(*ws, func(w writerCount) bool { return w.Writer == writer })
 	if at < 0 && len(*ws) < maxWriters {
 		at, *ws = len(*ws), append(*ws, writerCount{Writer: writer})
 	} else if at < 0 {
+		reached.Add(limit.Writers)
 		at = slices.Index(*ws, slices.MinFunc(*ws, func(a, b writerCount) int { return cmp.Compare(a.activity(), b.activity()) }))
 		(*ws)[at] = writerCount{Writer: writer}
 	}
 	return &(*ws)[at]
 }
 
-func (ws *writerCounts) add(write *model.Write) *writerCount {
-	count := ws.of(write.Writer)
+func (ws *writerCounts) add(write *model.Write, reached *limit.Set) *writerCount {
+	count := ws.of(write.Writer, reached)
 	if count.Writes++; write.Status {
 		count.ToStatus++
 	}

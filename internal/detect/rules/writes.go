@@ -44,7 +44,7 @@ func (o *Object) recordWrite(write *model.Write, at model.Time) {
 	}
 	a.Total++
 	a.Latest = append(slices.Delete(a.Latest, 0, max(0, len(a.Latest)-keptWrites+1)), timedWrite{*write, at})
-	if count := a.Run.add(write); count.Writes >= minBurst && count.Writes*2 > a.Run.writes() {
+	if count := a.Run.add(write, o.reached); count.Writes >= minBurst && count.Writes*2 > a.Run.writes() {
 		o.Facts.Burst = &model.Burst{Writer: count.Writer, Writes: count.Writes, First: a.RunFirst, Last: at}
 	}
 	if write.Creates {

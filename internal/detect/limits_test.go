@@ -1,0 +1,108 @@
+package detect_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/detect/identity"
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
+)
+
+func TestManyControllersAreCountedAndNeverMergedIntoALoop(t *testing.T) {
+	const controllers = 1500
+	log := &logtest.Log{}
+	pod := log.Pod("pruner", 0)
+	for i := range controllers {
+		pod.Controller = fmt.Sprint("saw-", i)
+		pod.Begin(time.Duration(i)*200*ms, quince)
+	}
+	found := analyse(t, log)
+	expect(t, nil, verdicts(found))
+	expect(t, []string{"(others) north/quince 476/0/0", "Tree north/quince 1024/0/0"}, counts(found))
+	expect(t, map[string]int64{"signatures": 1, "controllers": 1}, found.LimitHits)
+}
+
+func TestASignatureSetStopsGrowing(t *testing.T) {
+	var signatures identity.SignatureSet
+	var reached limit.Set
+	for i := range 20_000 {
+		name := fmt.Sprint("saw-", i)
+		signatures.Admit([]model.Observation{{Signature: model.NewLineSignature(model.LineSignature{
+			Action: model.Action(i % 15), HasPass: i%2 == 0, Operator: name, Controller: name, Phrase: name, Type: model.Type{Kind: model.OrNull(name)},
+		})}}, &reached)
+	}
+	expect(t, 1024+15*2, len(signatures))
+	expect(t, limit.Signatures, reached)
+}
+
+func TestEachLimitIsCounted(t *testing.T) {
+	times := func(n int, write func(i int, at time.Duration)) {
+		for i := range n {
+			write(i, time.Duration(i)*ms)
+		}
+	}
+	logs := map[string]writer{
+		"signatures": func(_ *logtest.Log, pod *logtest.Pod) {
+			times(300, func(i int, at time.Duration) {
+				pod.Line(at, "info", "Reconciling", "controller", "tree", "logger", fmt.Sprint("saw-", i), "request", "north/quince")
+			})
+		},
+		"namespaces": func(_ *logtest.Log, pod *logtest.Pod) {
+			times(1100, func(i int, at time.Duration) {
+				pod.Begin(at, logtest.Object{Kind: fmt.Sprint("Tree", i), Namespace: fmt.Sprint("field-", i), Name: "quince"})
+			})
+			pod.BareConflict(0, quince)
+		},
+		"controllers": func(_ *logtest.Log, pod *logtest.Pod) {
+			times(130, func(i int, at time.Duration) { pod.Controller = fmt.Sprint("saw-", i); pod.Begin(at, quince) })
+		},
+		"pods": func(_ *logtest.Log, pod *logtest.Pod) {
+			times(5, func(i int, at time.Duration) { pod.Name = fmt.Sprint("pruner-", i); pod.Begin(at, quince) })
+		},
+		"phrases": func(_ *logtest.Log, pod *logtest.Pod) {
+			times(40, func(i int, at time.Duration) {
+				pod.Line(at, "error", fmt.Sprintf("No water in well %c%c", 'a'+i/10, 'k'+i%10), "request", "north/quince")
+			})
+		},
+		"pass_ids": func(_ *logtest.Log, pod *logtest.Pod) {
+			times(4200, func(_ int, at time.Duration) { pod.Begin(at/10, quince) })
+		},
+		"echoes": func(_ *logtest.Log, pod *logtest.Pod) {
+			times(10, func(_ int, at time.Duration) { pod.Conflict(at, quince) })
+		},
+		"unpaired": func(log *logtest.Log, _ *logtest.Pod) {
+			client := log.Client("mower")
+			times(130, func(i int, at time.Duration) { client.Pod = fmt.Sprint("mower-", i%4); client.Lose(at*300, quince) })
+			times(130, func(i int, at time.Duration) { client.Pod = fmt.Sprint("mower-", 4+i%4); client.Lose(at*300, quince) })
+		},
+		"writers": func(log *logtest.Log, _ *logtest.Pod) {
+			times(9, func(i int, at time.Duration) { log.Client(fmt.Sprint("mower-", i)).Update(at, quince) })
+		},
+		"incidents": func(_ *logtest.Log, pod *logtest.Pod) {
+			times(14, func(_ int, at time.Duration) {
+				pod.Line(at*2000, "error", "Observed a panic", append(pod.Begin(at*2000, quince), "panic", "nil map")...)
+				pod.Succeed(at*2000+second, quince)
+			})
+		},
+	}
+	for _, name := range limit.All.Names() {
+		t.Run(name, func(t *testing.T) {
+			log := &logtest.Log{}
+			logs[name](log, log.Pod("pruner", 0))
+			expect(t, int64(1), analyse(t, log).LimitHits[name])
+		})
+	}
+}
+
+func TestOrdinaryTroubleReachesNoLimit(t *testing.T) {
+	log := &logtest.Log{}
+	for release := range 10 {
+		pod, from := log.Pod("pruner", 0), time.Duration(release)*2*minute
+		pod.Name, pod.Image = fmt.Sprint("pruner-", release), fmt.Sprint("pruner:v", release)
+		races(pod, second, from, from+2*minute)
+	}
+	expect(t, nil, analyse(t, log).LimitHits)
+}
