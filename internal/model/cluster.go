@@ -55,7 +55,7 @@ type Snapshot struct {
 	// SecretRefs are the Secrets that the spec refers to.
 	SecretRefs []SecretRef `json:"secret_refs,omitempty" cbor:"secret_refs,omitempty"`
 	Flip       *Flip       `json:"flip,omitempty" cbor:"flip,omitempty"`
-	// Live marks a snapshot from a watch or an audit event, which may catch a pass half done.
+	// Live marks a snapshot from a watch or an audit event, which may have been taken in the middle of a pass.
 	Live bool `json:"live,omitempty" cbor:"live,omitempty"`
 }
 
@@ -144,7 +144,8 @@ func (s *Snapshot) lastWrite(status bool) (last Time) {
 	return last
 }
 
-// ClusterFacts is what audit events and snapshots showed of an object that matters to others.
+// ClusterFacts is what audit events and snapshots showed of an object, as far as it can
+// explain other objects' incidents.
 type ClusterFacts struct {
 	// Created is when it was made, where that was seen.
 	Created Time `json:"created" cbor:"created"`

@@ -25,8 +25,8 @@ func (r *ImageRun) Include(other ImageRun) {
 	r.FirstSeen, r.LastSeen = min(r.FirstSeen, other.FirstSeen), max(r.LastSeen, other.LastSeen)
 }
 
-// RolledBackBy reports whether an older image that ran at a time is more than a straggler
-// in this one's rollout, because this one had stopped running long before.
+// RolledBackBy reports whether an older image that ran at a time means a rollback. It does if
+// this one stopped running long before, and otherwise it is a pod left over in the rollout.
 func (r *ImageRun) RolledBackBy(at Time) bool { return at.Sub(r.LastSeen) > time.Hour }
 
 // Runner is a controller within a workload.
@@ -35,7 +35,7 @@ type Runner struct {
 	Controller string
 }
 
-// Runner returns the controller that the problem is laid at the door of.
+// Runner returns the controller that the problem belongs to.
 func (p Problem) Runner() Runner {
 	return Runner{Workload{string(p.OperatorNamespace), string(p.Operator)}, string(p.Controller)}
 }

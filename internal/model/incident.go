@@ -101,7 +101,7 @@ type Incident struct {
 	Images  []string `json:"images"`
 	// Field is the one that two managers keep flipping.
 	Field OrNull `json:"field"`
-	// Related is the other object in the story: the one being reconciled when a child's
+	// Related is the other object involved: the one being reconciled when a child's
 	// write is rejected, the child that a loop rewrites, or a missing dependency.
 	Related *Object `json:"related"`
 

@@ -13,7 +13,7 @@ type Timeline struct {
 	// Status is the latest snapshot, taken at StatusAt, or nil.
 	Status   *Snapshot `json:"status"`
 	StatusAt Time      `json:"status_at"`
-	// Outcomes has what last happened for each controller, to hold beside the status.
+	// Outcomes has what last happened for each controller, to compare with the status.
 	Outcomes []LastOutcome `json:"outcomes"`
 }
 

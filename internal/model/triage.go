@@ -15,7 +15,7 @@ const (
 	TriageRegressed TriageState = "regressed"
 )
 
-// Triage is the latest word on a problem.
+// Triage is what someone last said about a problem.
 type Triage struct {
 	State  TriageState `json:"state"`
 	Reason OrNull      `json:"reason"`

@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/counting"
@@ -125,8 +124,7 @@ func (stalledHooks) afterSnapshot(o *Object, snapshot *model.Observation) {
 		stall.Stalled = &stalledState{}
 	}
 	state := stall.Stalled
-	// The log may do no more than point at the condition.
-	if state.GaveUp == 0 || terminal.Message != "" && strings.HasSuffix(stall.Error, "in terminal condition") {
+	if state.GaveUp == 0 || terminal.Message != "" && condition.PointsAtTerminal(stall.Error) {
 		stall.Error = terminal.Message
 	}
 	if state.Condition == nil || *state.Condition != terminal {

@@ -96,6 +96,12 @@ func MentionsWaiting(c model.Condition) bool {
 	return containsAny(c.Reason+" "+c.Message, waitingWords)
 }
 
+// PointsAtTerminal reports whether an error ends by pointing at a terminal condition, as in
+// "the resource has a stalled condition". The condition's message then says more than the error.
+func PointsAtTerminal(text string) bool {
+	return slices.ContainsFunc(terminalTypes, func(name string) bool { return strings.HasSuffix(strings.ToLower(text), name+" condition") })
+}
+
 // Quotes reports whether a condition's message is one of the errors, or a part of one.
 func Quotes(c model.Condition, errors []string) bool {
 	message := wording.Of(c.Message)
