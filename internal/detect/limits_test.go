@@ -2,6 +2,8 @@ package detect_test
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,12 +13,17 @@ import (
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
+// lettered gives a name with no digits, which a message's wording would leave out.
+func lettered(i int) string {
+	return "saw-" + strings.Map(func(digit rune) rune { return digit - '0' + 'k' }, strconv.Itoa(i))
+}
+
 func TestManyControllersAreCountedAndNeverMergedIntoALoop(t *testing.T) {
 	const controllers = 1500
 	log := &logtest.Log{}
 	pod := log.Pod("pruner", 0)
 	for i := range controllers {
-		pod.Controller = fmt.Sprint("saw-", i)
+		pod.Controller = lettered(i)
 		pod.Begin(time.Duration(i)*200*ms, quince)
 	}
 	found := analyse(t, log)
@@ -29,7 +36,7 @@ func TestASignatureSetStopsGrowing(t *testing.T) {
 	var signatures identity.SignatureSet
 	var reached limit.Set
 	for i := range 20_000 {
-		name := fmt.Sprint("saw-", i)
+		name := lettered(i)
 		signatures.Admit([]model.Observation{{Signature: model.NewLineSignature(model.LineSignature{
 			Action: model.Action(i % 15), HasPass: i%2 == 0, Operator: name, Controller: name, Phrase: name, Type: model.Type{Kind: model.OrNull(name)},
 		})}}, &reached)
@@ -47,7 +54,7 @@ func TestEachLimitIsCounted(t *testing.T) {
 	logs := map[string]writer{
 		"signatures": func(_ *logtest.Log, pod *logtest.Pod) {
 			times(300, func(i int, at time.Duration) {
-				pod.Line(at, "info", "Reconciling", "controller", "tree", "logger", fmt.Sprint("saw-", i), "request", "north/quince")
+				pod.Line(at, "info", "Reconciling", "controller", "tree", "logger", lettered(i), "request", "north/quince")
 			})
 		},
 		"namespaces": func(_ *logtest.Log, pod *logtest.Pod) {
@@ -57,14 +64,14 @@ func TestEachLimitIsCounted(t *testing.T) {
 			pod.BareConflict(0, quince)
 		},
 		"controllers": func(_ *logtest.Log, pod *logtest.Pod) {
-			times(130, func(i int, at time.Duration) { pod.Controller = fmt.Sprint("saw-", i); pod.Begin(at, quince) })
+			times(130, func(i int, at time.Duration) { pod.Controller = lettered(i); pod.Begin(at, quince) })
 		},
 		"pods": func(_ *logtest.Log, pod *logtest.Pod) {
 			times(5, func(i int, at time.Duration) { pod.Name = fmt.Sprint("pruner-", i); pod.Begin(at, quince) })
 		},
 		"phrases": func(_ *logtest.Log, pod *logtest.Pod) {
 			times(40, func(i int, at time.Duration) {
-				pod.Line(at, "error", fmt.Sprintf("No water in well %c%c", 'a'+i/10, 'k'+i%10), "request", "north/quince")
+				pod.Line(at, "error", "No water for "+lettered(i), "controller", "tree", "request", "north/quince")
 			})
 		},
 		"pass_ids": func(_ *logtest.Log, pod *logtest.Pod) {

@@ -1,16 +1,13 @@
 package history_test
 
 import (
-	"context"
 	"flag"
-	"slices"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/history"
-	"github.com/loopwatch/loopwatch/internal/history/wire"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -33,7 +30,7 @@ func BenchmarkOneHotObject(b *testing.B) {
 			began, largest := cpuTime(b), 0
 			for range seconds {
 				loop.evaluateSecond(b)
-				largest = max(largest, len(loop.store.history))
+				largest = max(largest, loop.store.largestHistory())
 			}
 			costs = append(costs, (cpuTime(b)-began).Seconds()*1000/float64(seconds))
 			if name := map[int]string{0: "first", stretches - 1: "last"}[stretch]; name != "" {
@@ -58,7 +55,7 @@ func cpuTime(b *testing.B) time.Duration {
 }
 
 type hotLoop struct {
-	store           shortStore
+	store           memoryStore
 	config          *rules.Config
 	next            model.Observation
 	passes, counted int64
@@ -66,7 +63,7 @@ type hotLoop struct {
 }
 
 func newHotLoop() *hotLoop {
-	return &hotLoop{config: rules.Defaults(), incidents: map[model.ID]bool{}, next: model.Observation{
+	return &hotLoop{store: memoryStore{keptSegments: keptSegments}, config: rules.Defaults(), incidents: map[model.ID]bool{}, next: model.Observation{
 		Time:   model.At(time.Date(2026, 5, 4, 0, 0, 0, 0, time.UTC)),
 		Source: model.NewSource(model.Source{Pod: "tide-operator-0", Namespace: "tides", Operator: "tide-operator", Image: "tide:1"}),
 		Signature: model.NewLineSignature(model.LineSignature{
@@ -89,54 +86,11 @@ func (h *hotLoop) evaluateSecond(b *testing.B) {
 	if err := evaluator.Evaluate(b.Context(), "east", []*model.Entry{entry}); err != nil {
 		b.Fatal(err)
 	}
-	for _, changed := range evaluator.Changes.Histories {
-		h.store.id, h.store.history = changed.ID(), slices.Clone(changed.Encode(&h.store.writer))
-	}
+	h.store.save(evaluator.Changes)
 	for _, counts := range evaluator.Changes.Counts {
 		h.counted += counts.Reconciles
 	}
 	for _, incident := range evaluator.Changes.Incidents {
 		h.incidents[incident.ID] = true
 	}
-}
-
-// shortStore holds one history and its latest segments, encoded as the store would.
-type shortStore struct {
-	id       model.ID
-	history  []byte
-	segments []storedSegment
-	reader   wire.Reader
-	writer   wire.Writer
-}
-
-type storedSegment struct {
-	until model.Time
-	blob  []byte
-}
-
-func (s *shortStore) History(_ context.Context, id model.ID) (h *history.History, err error) {
-	if id == s.id {
-		h, err = history.Decode(&s.reader, s.history)
-	}
-	return h, err
-}
-
-func (s *shortStore) SameName(ctx context.Context, _ model.ID) ([]*history.History, error) {
-	h, err := s.History(ctx, s.id)
-	return []*history.History{h}, err
-}
-
-func (s *shortStore) SegmentAt(_ context.Context, _ model.ID, at model.Time) (segment *history.Segment, err error) {
-	if i := slices.IndexFunc(s.segments, func(old storedSegment) bool { return old.until > at }); i >= 0 {
-		segment, err = history.DecodeSegment(&s.reader, s.segments[i].blob)
-	}
-	return segment, err
-}
-
-func (s *shortStore) PutSegment(_ context.Context, _ model.ID, segment *history.Segment) error {
-	s.segments = slices.DeleteFunc(s.segments, func(old storedSegment) bool { return old.until == segment.Until })
-	at, _ := slices.BinarySearchFunc(s.segments, segment.Until, func(old storedSegment, until model.Time) int { return int(old.until - until) })
-	s.segments = slices.Insert(s.segments, at, storedSegment{segment.Until, slices.Clone(segment.Encode(&s.writer))})
-	s.segments = s.segments[max(0, len(s.segments)-keptSegments):]
-	return nil
 }
