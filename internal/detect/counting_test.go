@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
@@ -73,7 +74,7 @@ func TestCounting(t *testing.T) {
 		}, []string{"Tree north/quince 2/0/0"}},
 		{"identical lines in one second are each a pass", func(_ *logtest.Log, pod *logtest.Pod) {
 			pod.NoIDs, pod.WholeSeconds = true, true
-			passes(pod, 10*ms, 0, second)
+			logtest.Every(10*ms, 0, second, func(at time.Duration) { pod.Succeed(at, quince) })
 		}, []string{"Tree north/quince 100/0/0"}},
 		{"many passes in flight in one second", func(_ *logtest.Log, pod *logtest.Pod) {
 			logtest.Every(ms, 0, 500*ms, func(at time.Duration) {
@@ -85,7 +86,7 @@ func TestCounting(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			log := &logtest.Log{}
 			test.write(log, log.Pod("pruner", 0))
-			expect(t, test.want, counts(analyse(t, log)))
+			logtest.Expect(t, test.want, logtest.Counts(logtest.Analyse(t, log)))
 		})
 	}
 }
@@ -93,12 +94,12 @@ func TestCounting(t *testing.T) {
 func TestOrderBatchingAndRepetitionChangeNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		log := logtest.Random(t)
-		want := detect.Analyse("test", []model.Batch{logtest.Parse(t, log.Body())}, detect.DefaultRules())
+		want := detect.Analyse("test", []model.Batch{logtest.Parse(t, log.Body())}, rules.Defaults())
 		var batches []model.Batch
 		for _, body := range logtest.Deliveries(t, log.Records()) {
 			batches = append(batches, logtest.Parse(t, body))
 		}
-		if diff := logtest.Diff(want, detect.Analyse("test", batches, detect.DefaultRules())); diff != "" {
+		if diff := logtest.Diff(want, detect.Analyse("test", batches, rules.Defaults())); diff != "" {
 			t.Fatalf("(-in order +as delivered):\n%s", diff)
 		}
 	})

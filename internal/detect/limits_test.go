@@ -26,10 +26,10 @@ func TestManyControllersAreCountedAndNeverMergedIntoALoop(t *testing.T) {
 		pod.Controller = lettered(i)
 		pod.Begin(time.Duration(i)*200*ms, quince)
 	}
-	found := analyse(t, log)
-	expect(t, nil, verdicts(found))
-	expect(t, []string{"(others) north/quince 476/0/0", "Tree north/quince 1024/0/0"}, counts(found))
-	expect(t, map[string]int64{"signatures": 1, "controllers": 1}, found.LimitHits)
+	found := logtest.Analyse(t, log)
+	logtest.Expect(t, nil, logtest.Incidents(found))
+	logtest.Expect(t, []string{"(others) north/quince 476/0/0", "Tree north/quince 1024/0/0"}, logtest.Counts(found))
+	logtest.Expect(t, map[string]int64{"signatures": 1, "controllers": 1}, found.LimitHits)
 }
 
 func TestASignatureSetStopsGrowing(t *testing.T) {
@@ -41,8 +41,8 @@ func TestASignatureSetStopsGrowing(t *testing.T) {
 			Action: model.Action(i % 15), HasPass: i%2 == 0, Operator: name, Controller: name, Phrase: name, Type: model.Type{Kind: model.OrNull(name)},
 		})}}, &reached)
 	}
-	expect(t, 1024+15*2, len(signatures))
-	expect(t, limit.Signatures, reached)
+	logtest.Expect(t, 1024+15*2, len(signatures))
+	logtest.Expect(t, limit.Signatures, reached)
 }
 
 func TestEachLimitIsCounted(t *testing.T) {
@@ -51,7 +51,7 @@ func TestEachLimitIsCounted(t *testing.T) {
 			write(i, time.Duration(i)*ms)
 		}
 	}
-	logs := map[string]writer{
+	logs := map[string]func(*logtest.Log, *logtest.Pod){
 		"signatures": func(_ *logtest.Log, pod *logtest.Pod) {
 			times(300, func(i int, at time.Duration) {
 				pod.Line(at, "info", "Reconciling", "controller", "tree", "logger", lettered(i), "request", "north/quince")
@@ -99,7 +99,7 @@ func TestEachLimitIsCounted(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			log := &logtest.Log{}
 			logs[name](log, log.Pod("pruner", 0))
-			expect(t, int64(1), analyse(t, log).LimitHits[name])
+			logtest.Expect(t, int64(1), logtest.Analyse(t, log).LimitHits[name])
 		})
 	}
 }
@@ -109,7 +109,7 @@ func TestOrdinaryTroubleReachesNoLimit(t *testing.T) {
 	for release := range 10 {
 		pod, from := log.Pod("pruner", 0), time.Duration(release)*2*minute
 		pod.Name, pod.Image = fmt.Sprint("pruner-", release), fmt.Sprint("pruner:v", release)
-		races(pod, second, from, from+2*minute)
+		logtest.Every(second, from, from+2*minute, func(at time.Duration) { pod.Conflict(at, quince); pod.Succeed(at+20*ms, quince) })
 	}
-	expect(t, nil, analyse(t, log).LimitHits)
+	logtest.Expect(t, nil, logtest.Analyse(t, log).LimitHits)
 }

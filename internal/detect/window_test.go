@@ -2,6 +2,7 @@ package detect_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
@@ -9,11 +10,11 @@ import (
 func TestALineYearsAheadDoesNotMoveAFilesClock(t *testing.T) {
 	log := &logtest.Log{}
 	pod := log.Pod("pruner", 0)
-	passes(pod, 200*ms, 0, 2*minute)
-	pod.Fail(2*minute, logtest.Object{Kind: "Tree", Namespace: "north", Name: "medlar"}, gaveUp)
-	pod.Begin(1000*day, quince)
+	logtest.Every(200*ms, 0, 2*minute, func(at time.Duration) { pod.Succeed(at, quince) })
+	pod.Fail(2*minute, logtest.Object{Kind: "Tree", Namespace: "north", Name: "medlar"}, "terminal error: no sap")
+	pod.Begin(1000*24*time.Hour, quince)
 
-	found := analyse(t, log)
-	expect(t, []string{"hot-loop/unknown warning>warning"}, verdicts(found))
-	expect(t, []string{"Tree north/medlar 1/0/1", "Tree north/quince 601/0/0"}, counts(found))
+	found := logtest.Analyse(t, log)
+	logtest.Expect(t, []string{"hot-loop/unknown warning>warning"}, logtest.Incidents(found))
+	logtest.Expect(t, []string{"Tree north/medlar 1/0/1", "Tree north/quince 601/0/0"}, logtest.Counts(found))
 }

@@ -8,8 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/history"
@@ -71,14 +69,7 @@ func (s *server) send(now time.Duration, body []byte) history.Changes {
 
 func (s *server) expectObjects(want ...string) {
 	s.t.Helper()
-	expect(s.t, want, slices.Sorted(maps.Values(s.objects)))
-}
-
-func expect[T any](t *testing.T, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
+	logtest.Expect(s.t, want, slices.Sorted(maps.Values(s.objects)))
 }
 
 // lines returns what one pod logs. It has no pass ids, so that separate logs never share one.
@@ -103,10 +94,10 @@ func onlyKey() []*model.Entry {
 func TestARepeatChangesNothing(t *testing.T) {
 	s, body := newServer(t), loop(0, 10*time.Minute)
 	s.send(10*time.Minute, body)
-	expect(t, 1, len(s.store.segments))
+	logtest.Expect(t, 1, len(s.store.segments))
 
 	again := s.send(10*time.Minute, body)
-	expect(t, 0, len(again.Objects)+len(again.Incidents)+len(again.Counts))
+	logtest.Expect(t, 0, len(again.Objects)+len(again.Incidents)+len(again.Counts))
 	s.expectObjects("Tree north/quince 600/0")
 }
 
@@ -114,16 +105,16 @@ func TestLateLinesMergeTwoIncidentsAndRedirectOneID(t *testing.T) {
 	s := newServer(t)
 	s.send(time.Hour, slices.Concat(loop(0, 10*time.Minute), loop(30*time.Minute, 40*time.Minute)))
 	before := maps.Clone(s.incidents)
-	expect(t, 2, len(before))
+	logtest.Expect(t, 2, len(before))
 
 	late := s.send(time.Hour, loop(10*time.Minute, 30*time.Minute))
 	if len(late.Withdrawn) != 1 || len(s.incidents) != 1 {
 		t.Fatalf("%d withdrawn and %d left, want one of each", len(late.Withdrawn), len(s.incidents))
 	}
 	kept := late.Withdrawn[0].Target
-	expect(t, logtest.At(0), before[kept].FirstSeen)
-	expect(t, int64(2400), s.incidents[kept].Count)
-	expect(t, int64(2400), s.counters.Reconciles)
+	logtest.Expect(t, logtest.At(0), before[kept].FirstSeen)
+	logtest.Expect(t, int64(2400), s.incidents[kept].Count)
+	logtest.Expect(t, int64(2400), s.counters.Reconciles)
 }
 
 func TestAJoinIsUndoneAndTheCountersDoNotCountTwice(t *testing.T) {
@@ -135,14 +126,14 @@ func TestAJoinIsUndoneAndTheCountersDoNotCountTwice(t *testing.T) {
 		pod.Succeed(0, logtest.Object{Kind: "Tree", Namespace: "south", Name: "quince"})
 	}))
 	s.expectObjects("Tree north/quince 1/0", "Tree south/quince 1/0", "trees quince 0/1")
-	expect(t, model.Counts{Reconciles: 2, Conflicts: 1}, s.counters)
+	logtest.Expect(t, model.Counts{Reconciles: 2, Conflicts: 1}, s.counters)
 }
 
 func TestAKeyFallsDueWithNoEvidence(t *testing.T) {
 	s := newServer(t)
 	first := s.send(time.Second, lines(func(pod *logtest.Pod) { pod.Fail(0, quince, "terminal error: no sap") }))
-	expect(t, 0, len(s.incidents))
-	expect(t, logtest.At(time.Minute+logtest.PassTime), first.Histories[0].Due)
+	logtest.Expect(t, 0, len(s.incidents))
+	logtest.Expect(t, logtest.At(time.Minute+logtest.PassTime), first.Histories[0].Due)
 
 	due := s.evaluate(time.Minute+time.Second, onlyKey())
 	if len(due.Incidents) != 1 || due.Incidents[0].Type != rules.TypeStalled {
@@ -159,12 +150,12 @@ func TestACompactHistoryCarriesOn(t *testing.T) {
 	s.store.save(changes)
 
 	s.send(4*time.Minute, loop(3*time.Minute, 4*time.Minute))
-	expect(t, int64(240), s.incidents[changes.Incidents[0].ID].Count)
+	logtest.Expect(t, int64(240), s.incidents[changes.Incidents[0].ID].Count)
 
 	// A line from before the compaction is counted, but is no part of the incident.
 	s.send(4*time.Minute, loop(500*time.Millisecond, time.Second))
 	s.expectObjects("Tree north/quince 241/0")
-	expect(t, int64(240), s.incidents[changes.Incidents[0].ID].Count)
+	logtest.Expect(t, int64(240), s.incidents[changes.Incidents[0].ID].Count)
 }
 
 func TestADamagedCheckpointNamesItsHistory(t *testing.T) {
@@ -192,6 +183,6 @@ func TestALimitIsCountedOnlyWhenEvidenceComes(t *testing.T) {
 			pod.Succeed(0, quince)
 		}
 	}))
-	expect(t, limit.Hits{"pods": 1}, changes.LimitHits)
-	expect(t, nil, s.evaluate(time.Minute, onlyKey()).LimitHits)
+	logtest.Expect(t, limit.Hits{"pods": 1}, changes.LimitHits)
+	logtest.Expect(t, nil, s.evaluate(time.Minute, onlyKey()).LimitHits)
 }

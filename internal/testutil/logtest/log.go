@@ -28,6 +28,7 @@ const Group = "orchard.test"
 // T is the part of a test that both testing and rapid provide.
 type T interface {
 	Helper()
+	Errorf(format string, args ...any)
 	Fatalf(format string, args ...any)
 }
 

@@ -24,7 +24,7 @@ func Seed(checks int) {
 // RandomSpan is a time after which nothing in a random log is still open.
 const RandomSpan = 3 * time.Hour
 
-// Random draws a log of a few stories that overlap on a few objects, which share names
+// Random draws a log of a few behaviours that overlap on a few objects, which share names
 // across namespaces and kinds so that every join has a chance to go wrong.
 func Random(t *rapid.T) *Log {
 	log := &Log{}
@@ -39,13 +39,13 @@ func Random(t *rapid.T) *Log {
 		from := time.Duration(rapid.IntRange(0, 1800).Draw(t, "from")) * time.Second
 		step := rapid.SampledFrom([]time.Duration{170 * time.Millisecond, 900 * time.Millisecond, 11 * time.Second}).Draw(t, "step")
 		steps := rapid.SampledFrom([]int{1, 3, 40, 400}).Draw(t, "steps")
-		stories := pod.stories(object)
-		Every(step, from, from+time.Duration(steps)*step, stories[rapid.IntRange(0, len(stories)-1).Draw(t, "story")])
+		patterns := pod.patterns(object)
+		Every(step, from, from+time.Duration(steps)*step, patterns[rapid.IntRange(0, len(patterns)-1).Draw(t, "story")])
 	}
 	return log
 }
 
-func (p *Pod) stories(o Object) []func(time.Duration) {
+func (p *Pod) patterns(o Object) []func(time.Duration) {
 	child := Object{Kind: "ConfigMap", Namespace: o.Namespace, Name: o.Name}
 	return []func(time.Duration){
 		func(at time.Duration) { p.Succeed(at, o) },

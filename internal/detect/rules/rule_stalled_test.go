@@ -1,4 +1,4 @@
-package detect_test
+package rules_test
 
 import (
 	"strings"
@@ -29,7 +29,7 @@ func TestStalled(t *testing.T) {
 	}
 	terminal := logtest.Condition("ACME.Terminal=True", 0, dry)
 	open, recovered := []string{"stalled/unknown warning>warning"}, []string{"stalled/unknown warning>recovered"}
-	tell(t, []story{
+	runScenarios(t, []scenario{
 		{name: "not within the minute", write: alone, now: 59 * second},
 		{name: "the last word for a minute", write: alone, now: 61 * second, want: open},
 		{name: "it stands for days", write: alone, now: 6 * day, want: open},
@@ -111,17 +111,17 @@ func TestStallSaysThatTheSecretExistsByNow(t *testing.T) {
 			log := &logtest.Log{}
 			stall(log)
 			log.Client("mower").Create(2*minute, logtest.Object{Kind: "Secret", Namespace: "south", Name: "sap"})
-			before := analyse(t, log).Incidents[0]
-			expect(t, model.CauseMissingDependency, before.Cause)
-			expect(t, "Secret north/sap", before.Related.String())
-			expect(t, false, strings.Contains(before.Summary, "exists by now"))
+			before := logtest.Analyse(t, log).Incidents[0]
+			logtest.Expect(t, model.CauseMissingDependency, before.Cause)
+			logtest.Expect(t, "Secret north/sap", before.Related.String())
+			logtest.Expect(t, false, strings.Contains(before.Summary, "exists by now"))
 
 			log.Client("mower").Create(3*minute, sap)
-			expect(t, "Tree north/quince stalled on the missing Secret north/sap, which exists by now, and was never retried.",
-				analyse(t, log).Incidents[0].Summary)
+			logtest.Expect(t, "Tree north/quince stalled on the missing Secret north/sap, which exists by now, and was never retried.",
+				logtest.Analyse(t, log).Incidents[0].Summary)
 
 			log.Client("mower").Delete(4*minute, sap)
-			expect(t, before.Summary, analyse(t, log).Incidents[0].Summary)
+			logtest.Expect(t, before.Summary, logtest.Analyse(t, log).Incidents[0].Summary)
 		})
 	}
 }
@@ -130,5 +130,5 @@ func TestStallQuotesTheConditionThatTheLogPointsAt(t *testing.T) {
 	log := &logtest.Log{}
 	log.Pod("pruner", 0).Fail(0, quince, "tree is in terminal condition")
 	log.Status(quince, logtest.Condition("Terminal=True", 0, dry))
-	expect(t, model.OrNull(dry), analyse(t, log).Incidents[0].Error)
+	logtest.Expect(t, model.OrNull(dry), logtest.Analyse(t, log).Incidents[0].Error)
 }

@@ -1,10 +1,10 @@
-package detect_test
+package rules_test
 
 import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
@@ -13,7 +13,7 @@ func TestHotLoop(t *testing.T) {
 		return func(_ *logtest.Log, pod *logtest.Pod) { passes(pod, step, 0, until) }
 	}
 	const open = "hot-loop/unknown warning>warning"
-	tell(t, []story{
+	runScenarios(t, []scenario{
 		{name: "polling every five seconds is healthy", write: run(5*second, time.Hour), now: time.Hour},
 		{name: "the refill rate itself is healthy", write: run(2*second, time.Hour), now: time.Hour},
 		{name: "a burst shorter than a minute is healthy", write: run(100*ms, 55*second), now: minute},
@@ -85,19 +85,19 @@ func TestHotLoop(t *testing.T) {
 		},
 		{
 			name: "a controller's own thresholds", write: run(second, 10*minute), now: 10 * minute,
-			rules: func(r *detect.Rules) {
+			config: func(r *rules.Config) {
 				own := r.Thresholds
 				own.HotLoop.PerMinute = 90
-				r.Controllers = map[string]*detect.Thresholds{"tree": &own}
+				r.Controllers = map[string]*rules.Thresholds{"tree": &own}
 			},
 		},
 		{
 			name: "an ignored namespace", write: run(100*ms, 2*minute), now: 2 * minute,
-			rules: func(r *detect.Rules) { r.Ignore = []detect.Ignore{{Namespace: "nor*", Kind: "trees"}} },
+			config: func(r *rules.Config) { r.Ignore = []rules.Ignore{{Namespace: "nor*", Kind: "trees"}} },
 		},
 		{
 			name: "an ignore rule must match in every part", write: run(100*ms, 2*minute), now: 2 * minute, want: []string{open},
-			rules: func(r *detect.Rules) { r.Ignore = []detect.Ignore{{Namespace: "north", Kind: "Hedge"}} },
+			config: func(r *rules.Config) { r.Ignore = []rules.Ignore{{Namespace: "north", Kind: "Hedge"}} },
 		},
 	})
 }
@@ -108,10 +108,10 @@ func TestHotLoopCarriesItsFigures(t *testing.T) {
 	passes(pod, 10*second, 0, minute)
 	passes(pod, 100*ms, 2*minute, 4*minute)
 
-	loop := analyse(t, log).Incidents[0]
-	expect(t, int64(1200), loop.Count)
-	expect(t, 600.0, *loop.PerMinute)
-	expect(t, logtest.At(2*minute), loop.FirstSeen)
-	expect(t, []string{"pruner:v1"}, loop.Images)
-	expect(t, 4, len(loop.Evidence))
+	loop := logtest.Analyse(t, log).Incidents[0]
+	logtest.Expect(t, int64(1200), loop.Count)
+	logtest.Expect(t, 600.0, *loop.PerMinute)
+	logtest.Expect(t, logtest.At(2*minute), loop.FirstSeen)
+	logtest.Expect(t, []string{"pruner:v1"}, loop.Images)
+	logtest.Expect(t, 4, len(loop.Evidence))
 }

@@ -1,4 +1,4 @@
-package detect_test
+package rules_test
 
 import (
 	"testing"
@@ -42,7 +42,7 @@ func TestStaleStatus(t *testing.T) {
 	}
 	c := logtest.Condition
 	stale, looping := []string{"status-mismatch/stale warning>warning"}, []string{"error-loop/unknown warning>warning"}
-	stories := []story{
+	scenarios := []scenario{
 		{name: "it quotes an error that is no longer hit", write: withStatus(quietly, c("Synced=False", 0, dry)), want: stale},
 		{
 			name: "its error is logged in the same tick as the retry", want: stale,
@@ -73,10 +73,10 @@ func TestStaleStatus(t *testing.T) {
 		{name: "the spec has only just changed", write: generations(1, 4*minute)},
 		{name: "it is about this spec", write: generations(2, minute)},
 	}
-	for i := range stories {
-		stories[i].now = 5 * minute
+	for i := range scenarios {
+		scenarios[i].now = 5 * minute
 	}
-	tell(t, stories)
+	runScenarios(t, scenarios)
 }
 
 func TestContradictoryStatus(t *testing.T) {
@@ -111,7 +111,7 @@ func TestContradictoryStatus(t *testing.T) {
 	c, open := logtest.Condition, []string{"status-mismatch/contradictory warning>warning"}
 	const harmless = "conflict/stale-cache info>info"
 	lost := []string{"status-mismatch/lost-write warning>warning", harmless}
-	tell(t, []story{
+	runScenarios(t, []scenario{
 		{name: "false beside True", write: flagged(false, c("Ready=True", 0, "")), want: open},
 		{name: "true beside False", write: flagged(true, c("Ready=False", 0, "")), want: open},
 		{name: "a flag that latches while its condition waits", write: flagged(true, c("Ready=False", 0, "Scaling up"))},

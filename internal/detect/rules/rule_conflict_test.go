@@ -1,4 +1,4 @@
-package detect_test
+package rules_test
 
 import (
 	"fmt"
@@ -15,7 +15,7 @@ func TestConflict(t *testing.T) {
 		return func(_ *logtest.Log, pod *logtest.Pod) { races(pod, step, 0, until) }
 	}
 	const harmless = "conflict/stale-cache info>info"
-	tell(t, []story{
+	runScenarios(t, []scenario{
 		{name: "one that heals is harmless", write: run(second, second), now: minute, want: []string{harmless}},
 		{
 			name: "it ends after five quiet minutes", write: run(second, second), now: 5*minute + second,
@@ -110,17 +110,17 @@ func TestFightNamesBothWritersAndTheSite(t *testing.T) {
 	picker := log.Pod("picker", 0)
 	logtest.Every(20*second, second, 5*minute, func(at time.Duration) { picker.BareConflict(at, quince) })
 
-	fight := analyse(t, log).Incidents[0]
-	expect(t, []string{"pruner", "picker"}, fight.Writers)
-	expect(t, model.OrNull(logtest.Site), fight.Site)
-	expect(t, int64(30), fight.Count)
+	fight := logtest.Analyse(t, log).Incidents[0]
+	logtest.Expect(t, []string{"pruner", "picker"}, fight.Writers)
+	logtest.Expect(t, model.OrNull(logtest.Site), fight.Site)
+	logtest.Expect(t, int64(30), fight.Count)
 }
 
 func TestConflictsWithoutTimesClaimNoRate(t *testing.T) {
 	found := analyseText(t, slices.Repeat([]string{quince.Rejection()}, 500)...)
-	expect(t, []string{"trees quince 0/500/0"}, counts(found))
-	expect(t, []string{"conflict/unknown info>info"}, verdicts(found))
-	expect(t, nil, found.Incidents[0].PerMinute)
+	logtest.Expect(t, []string{"trees quince 0/500/0"}, logtest.Counts(found))
+	logtest.Expect(t, []string{"conflict/unknown info>info"}, logtest.Incidents(found))
+	logtest.Expect(t, nil, found.Incidents[0].PerMinute)
 }
 
 func TestOneBugOnManyObjectsIsOneProblem(t *testing.T) {
@@ -138,12 +138,12 @@ func TestOneBugOnManyObjectsIsOneProblem(t *testing.T) {
 		pod.Line(ms, "error", "Could not save", fields...)
 	}
 
-	found := analyse(t, log)
+	found := logtest.Analyse(t, log)
 	var sites []string
 	for _, problem := range found.Problems {
 		sites = append(sites, string(problem.Site))
 	}
 	slices.Sort(sites)
-	expect(t, []string{logtest.Site, "internal/graft/run.go:7"}, sites)
-	expect(t, int64(50), found.Problems[0].Objects+found.Problems[1].Objects)
+	logtest.Expect(t, []string{logtest.Site, "internal/graft/run.go:7"}, sites)
+	logtest.Expect(t, int64(50), found.Problems[0].Objects+found.Problems[1].Objects)
 }

@@ -1,4 +1,4 @@
-package detect_test
+package rules_test
 
 import (
 	"fmt"
@@ -27,7 +27,7 @@ func TestErrorLoop(t *testing.T) {
 	}
 	open, recovered := []string{"error-loop/unknown warning>warning"}, []string{"error-loop/unknown warning>recovered"}
 	startOnly := thenAlso(func(_ *logtest.Log, pod *logtest.Pod) { pod.Begin(3*minute, quince) })
-	tell(t, []story{
+	runScenarios(t, []scenario{
 		{name: "four failures are back-off", write: failing(minute, 4*minute), now: 5 * minute},
 		{name: "five are a loop", write: failing(minute, 5*minute), now: 5 * minute, want: open},
 		{name: "a dozen within a minute are back-off", write: failing(4*second, 48*second), now: 5 * minute},
@@ -106,9 +106,9 @@ func TestOneErrorOnManyObjectsIsOneProblem(t *testing.T) {
 	}
 	failures(pod, 20*second, 0, 2*minute, dry)
 
-	found := analyse(t, log)
-	expect(t, 2, len(found.Problems))
-	expect(t, int64(20), found.Problems[0].Objects)
-	expect(t, model.OrNull(logtest.Site), found.Incidents[0].Site)
-	expect(t, int64(6), found.Incidents[0].Count)
+	found := logtest.Analyse(t, log)
+	logtest.Expect(t, 2, len(found.Problems))
+	logtest.Expect(t, int64(20), found.Problems[0].Objects)
+	logtest.Expect(t, model.OrNull(logtest.Site), found.Incidents[0].Site)
+	logtest.Expect(t, int64(6), found.Incidents[0].Count)
 }

@@ -1,4 +1,4 @@
-package detect_test
+package rules_test
 
 import (
 	"testing"
@@ -50,15 +50,15 @@ func TestAuditNamesTheWinner(t *testing.T) {
 			pod := log.Pod("pruner", 0)
 			losesTo(pod, test.winner(log, pod), 5*minute)
 
-			found := analyse(t, log)
-			expect(t, []string{"Tree north/quince 15/15/15"}, counts(found))
-			expect(t, int64(15), found.Objects[0].Writes)
+			found := logtest.Analyse(t, log)
+			logtest.Expect(t, []string{"Tree north/quince 15/15/15"}, logtest.Counts(found))
+			logtest.Expect(t, int64(15), found.Objects[0].Writes)
 			incident := found.Incidents[0]
-			expect(t, test.cause, incident.Cause)
-			expect(t, test.writers, incident.Writers)
-			expect(t, model.OrNull("tree"), incident.Controller)
-			expect(t, model.OrNull(logtest.Site), incident.Site)
-			expect(t, nil, incident.Inferred)
+			logtest.Expect(t, test.cause, incident.Cause)
+			logtest.Expect(t, test.writers, incident.Writers)
+			logtest.Expect(t, model.OrNull("tree"), incident.Controller)
+			logtest.Expect(t, model.OrNull(logtest.Site), incident.Site)
+			logtest.Expect(t, nil, incident.Inferred)
 		})
 	}
 }
@@ -74,7 +74,7 @@ func TestARejectionIsCountedOnceWhoeverTellsOfIt(t *testing.T) {
 	pod.Conflict(6*minute, quince)      // never audited
 	log.Pod("picker", 0).Client().Lose(6*minute, quince)
 
-	expect(t, []string{"Tree north/quince 3/5/3"}, counts(analyse(t, log)))
+	logtest.Expect(t, []string{"Tree north/quince 3/5/3"}, logtest.Counts(logtest.Analyse(t, log)))
 }
 
 func TestLoopCauses(t *testing.T) {
@@ -94,7 +94,7 @@ func TestLoopCauses(t *testing.T) {
 			}})
 		}
 	}
-	stories := []story{
+	scenarios := []scenario{
 		{
 			name: "its own writes", want: loop("self-triggered"),
 			write: looping(func(_ *logtest.Log, pod *logtest.Pod, at time.Duration) { pod.Client().Update(at, quince) }),
@@ -132,10 +132,10 @@ func TestLoopCauses(t *testing.T) {
 			},
 		},
 	}
-	for i := range stories {
-		stories[i].now = 3 * minute
+	for i := range scenarios {
+		scenarios[i].now = 3 * minute
 	}
-	tell(t, stories)
+	runScenarios(t, scenarios)
 }
 
 func TestOtherWriterWithoutAnAuditLog(t *testing.T) {
@@ -174,10 +174,10 @@ func TestOtherWriterWithoutAnAuditLog(t *testing.T) {
 			races(pod, 20*second, 0, 5*minute)
 			test.other(log, pod)
 
-			incident := analyse(t, log).Incidents[0]
-			expect(t, test.writers, incident.Writers)
-			expect(t, test.field, incident.Field)
-			expect(t, len(test.writers) > 1, incident.Cause == model.CauseCompetingWriter)
+			incident := logtest.Analyse(t, log).Incidents[0]
+			logtest.Expect(t, test.writers, incident.Writers)
+			logtest.Expect(t, test.field, incident.Field)
+			logtest.Expect(t, len(test.writers) > 1, incident.Cause == model.CauseCompetingWriter)
 		})
 	}
 }
