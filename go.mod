@@ -24,7 +24,11 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require golang.org/x/crypto v0.60.0
+require (
+	github.com/cenkalti/backoff/v5 v5.0.3
+	github.com/dustin/go-humanize v1.1.0
+	golang.org/x/crypto v0.60.0
+)
 
 require (
 	github.com/beorn7/perks v1.0.1 // indirect

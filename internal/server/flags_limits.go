@@ -3,11 +3,11 @@ package server
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
+	"github.com/dustin/go-humanize"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/server/receive"
@@ -18,6 +18,8 @@ import (
 const (
 	// maxDepth keeps the decoders' recursion far from the end of the stack.
 	maxDepth = 10_000
+	// maxSize keeps arithmetic on a size from overflowing.
+	maxSize = 1 << 61
 )
 
 type limitFlags struct {
@@ -67,12 +69,10 @@ type byteSize int64
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (b *byteSize) UnmarshalText(text []byte) error {
-	digits := strings.TrimRight(string(text), "KMGiB")
-	unit := map[string]int64{"": 1, "B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "KB": 1e3, "MB": 1e6, "GB": 1e9}[string(text[len(digits):])]
-	number, err := strconv.ParseInt(digits, 10, 32)
-	if err != nil || number < 1 || unit == 0 {
+	size, err := humanize.ParseBytes(strings.TrimPrefix(string(text), "+"))
+	if err != nil || size < 1 || size > maxSize {
 		return fmt.Errorf("want a size such as 65536, 512KiB or 64MiB, not %q", text)
 	}
-	*b = byteSize(number * unit)
+	*b = byteSize(size)
 	return nil
 }

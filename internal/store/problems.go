@@ -110,7 +110,6 @@ func queueProblemTotals(batch *pgx.Batch, problems []int64) {
 		WHERE p.id = ANY ($1)`, problems, harmRanks(), int(severities))
 }
 
-
 const severities = model.SeverityCritical + 1
 
 // harmRanks lists [model.Problem.HarmRank] for each pair of current and highest severity, so that

@@ -7,22 +7,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/mask"
 )
 
-const (
-	firstWait   = 250 * time.Millisecond
-	longestWait = 10 * time.Second
-	maxAnswer   = 4096
-)
+const maxAnswer = 4096
 
 // temporary is a failure that sending the same body again may cure.
 type temporary struct {
@@ -32,11 +29,14 @@ type temporary struct {
 
 func (t temporary) Unwrap() error { return t.error }
 
-// deliver posts a body until it is acknowledged or refused, or the time is up.
-// A repeat is harmless, as the server knows each line by its identity.
+// deliver posts a body until it is acknowledged or refused, or the time is up. A repeat is
+// harmless, since the server counts each line once. It does not use [backoff.Retry], which takes
+// Retry-After as the whole wait and so would never slow down for a server that stays busy.
 func (s *Sender) deliver(body []byte) (model.Outcomes, error) {
 	deadline := time.Now().Add(s.options.RetryFor)
-	for backoff := firstWait; ; backoff = min(2*backoff, longestWait) {
+	// The first wait is about a fifth of a second, and the longest are from 5 to 10 s.
+	waits := backoff.ExponentialBackOff{InitialInterval: 190 * time.Millisecond, Multiplier: 2, MaxInterval: 7500 * time.Millisecond, RandomizationFactor: 1.0 / 3}
+	for {
 		outcomes, err := s.post(body)
 		var failure temporary
 		if !errors.As(err, &failure) || s.ctx.Err() != nil {
@@ -46,7 +46,7 @@ func (s *Sender) deliver(body []byte) (model.Outcomes, error) {
 		if left <= 0 {
 			return outcomes, fmt.Errorf("gave up after %s: %w", s.options.RetryFor, err)
 		}
-		wait := min(max(backoff/2+rand.N(backoff/2), failure.retryAfter), left)
+		wait := min(max(waits.NextBackOff(), failure.retryAfter), left)
 		if s.options.OnRetry != nil {
 			s.options.OnRetry(err, wait)
 		}

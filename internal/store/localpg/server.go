@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
 )
 
@@ -111,18 +112,21 @@ func (s *Server) supervise(ctx context.Context, p *postmaster) *postmaster {
 	return nil
 }
 
+// restart tries until Postgres runs again. It returns nil if ctx ends first.
 func (s *Server) restart(ctx context.Context) *postmaster {
-	for delay := firstRestartDelay; pause(ctx, delay) == nil; delay = min(2*delay, maxRestartDelay) {
-		p, err := s.cluster.launch(ctx)
-		if err == nil {
-			s.cluster.log.Info("private Postgres restarted")
-			return p
-		}
-		if ctx.Err() == nil {
-			s.cluster.log.Error("private Postgres did not restart", zap.Error(err))
-		}
+	if pause(ctx, firstRestartDelay) != nil {
+		return nil
 	}
-	return nil
+	p, err := backoff.Retry(ctx, func() (*postmaster, error) { return s.cluster.launch(ctx) },
+		backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: 2 * firstRestartDelay, Multiplier: 2, MaxInterval: maxRestartDelay}),
+		backoff.WithMaxElapsedTime(0),
+		backoff.WithNotify(func(err error, _ time.Duration) {
+			s.cluster.log.Error("private Postgres did not restart", zap.Error(err))
+		}))
+	if err == nil {
+		s.cluster.log.Info("private Postgres restarted")
+	}
+	return p
 }
 
 func pause(ctx context.Context, d time.Duration) error {

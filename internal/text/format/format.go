@@ -6,37 +6,22 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 // Count groups the digits of n: "1,797".
-func Count[N ~int | ~int64](n N) string {
-	digits, sign := strconv.FormatInt(int64(n), 10), ""
-	if n < 0 {
-		digits, sign = digits[1:], "-"
-	}
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return sign + digits
-}
+func Count[N ~int | ~int64](n N) string { return humanize.Comma(int64(n)) }
 
 // Plural counts a regular noun: "1 object", "1,200 passes".
-func Plural[N ~int | ~int64](n N, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "s"), strings.HasSuffix(noun, "ch"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return Count(n) + " " + noun
-}
+func Plural[N ~int | ~int64](n N, noun string) string { return english.Plural(int(n), noun, "") }
 
-// Bytes gives a size in decimal units: "512 B", "1.4 MB".
+// Bytes gives a size in decimal units: "512 B", "1.4 MB". Unlike [humanize.Bytes], it
+// rounds as [Rate] does, to "1 MB" and not "1.0 MB" or "1000 kB".
 func Bytes(n int64) string {
 	size, units := float64(n), []string{"B", "kB", "MB", "GB", "TB"}
 	for size >= 999.5 && len(units) > 1 {

@@ -19,6 +19,7 @@ func TestFormats(t *testing.T) {
 		{format.Count(-123456), "-123,456"},
 		{format.Plural(1, "pass"), "1 pass"},
 		{format.Plural(1200, "pass"), "1,200 passes"},
+		{format.Plural(2, "status mismatch"), "2 status mismatches"},
 		{format.Plural(0, "object"), "0 objects"},
 		{format.Bytes(512), "512 B"},
 		{format.Bytes(999_700), "1 MB"},
