@@ -36,8 +36,8 @@ func TestAlertRulesPassTheirCases(t *testing.T) {
 	promtool(t, nil, "test", "rules", rulesPath("rules_test.yaml"))
 }
 
-// hastenedRules writes the shipped rules with two seconds for each minute of a wait or a window.
-func hastenedRules(t *testing.T) string {
+// fastRules writes the shipped rules with two seconds for each minute of a wait or a window.
+func fastRules(t *testing.T) string {
 	shipped, err := os.ReadFile(rulesPath("rules.yaml"))
 	if err != nil {
 		t.Fatal(err)
@@ -59,9 +59,9 @@ func TestAHotLoopNotifiesOnceAndResolves(t *testing.T) {
 		"--config", harness.TempFile(t, "config.yaml", "thresholds: {hot_loop: {quiet: 5s}}"))
 	alertmanager := harness.StartAlertmanager(t)
 	prometheus := harness.StartPrometheus(t, harness.PrometheusOptions{
-		// Replicas hold no state, so one server scraped under two names is two of them.
+		// Replicas hold no state, so one server scraped under two names stands in for two replicas.
 		Targets:       []string{server.Address, strings.Replace(server.Address, "127.0.0.1", "localhost", 1)},
-		RuleFiles:     []string{hastenedRules(t)},
+		RuleFiles:     []string{fastRules(t)},
 		Alertmanagers: []string{alertmanager.Address},
 	})
 
@@ -81,7 +81,7 @@ func TestAHotLoopNotifiesOnceAndResolves(t *testing.T) {
 	}
 	promtool(t, scrape, "check", "metrics")
 
-	// Neither a restart nor a new worst object is news.
+	// Neither a restart nor a new worst object may send a notification.
 	server.Stop()
 	prometheus.AwaitQuery(`max(up) == 0`)
 	server.Start()
@@ -98,7 +98,7 @@ func TestAHotLoopNotifiesOnceAndResolves(t *testing.T) {
 	if got := alertmanager.Notifications(); len(got) != 2 || resolved.Alerts[0].Fingerprint != alert.Fingerprint {
 		t.Errorf("got %+v, want one alert and its resolution", got)
 	}
-	// The conflicts were open throughout, and never so much as pending.
+	// The harmless conflicts were open throughout, and their alert was never even pending.
 	prometheus.AwaitQuery(`loopwatch_incidents_open{type="conflict", severity="info"} == 2`)
 	prometheus.AwaitQuery(`absent_over_time(ALERTS{type="conflict"}[1h])`)
 }

@@ -69,7 +69,8 @@ func TestABrowserGoesFromTheOverviewToAnObjectAndMutesItsProblem(t *testing.T) {
 		t.Errorf("the browser reported: %s", complaint)
 	}
 
-	// Had markup got through, the policy would stop it, and this test would hear of that.
+	// If markup got through, the content security policy would block it, and this test would see
+	// the violation.
 	evaluate[bool](tab, `!!document.body.appendChild(Object.assign(document.createElement("script"), {text: "1"}))`)
 	harness.Eventually(t, "an inline script to be refused", func() error {
 		if heard := strings.Join(tab.takeComplaints(), "\n"); !strings.Contains(heard, "Content Security Policy") {
@@ -104,7 +105,7 @@ func startBrowser(t *testing.T) *browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(harness.Required(t, "chromium")),
 		chromedp.WindowSize(1280, 900),
-		// Chromium calls home unasked. This way it can reach only loopback.
+		// Chromium makes requests of its own. This setting lets it reach only loopback.
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)

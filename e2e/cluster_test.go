@@ -17,7 +17,7 @@ func TestVerdictsOnARealCluster(t *testing.T) {
 	o.watch(o.server.URL())
 	o.plant()
 
-	// Only now have the healthy objects had the time to raise a false alarm.
+	// By now, the healthy objects have run long enough to raise a false alarm.
 	o.await("every Tree to be polled", func() error {
 		objects, err := o.server.Objects()
 		polled := slices.DeleteFunc(objects, func(o harness.Object) bool { return o.Kind != "Tree" || o.Reconciles < 3 })
@@ -65,7 +65,7 @@ func (o *orchard) checkVerdicts() error {
 	)
 }
 
-// same takes want in sorted order.
+// same compares two lists. want must be sorted.
 func same(what string, got []string, want ...string) error {
 	if diff := cmp.Diff(want, slices.Sorted(slices.Values(got))); diff != "" {
 		return fmt.Errorf("%s (-want +got):\n%s", what, diff)

@@ -18,7 +18,7 @@ import (
 // The known log has this many Kilns that loop, as many in a fight, and as many that fail.
 const troubledKilns, passesPerKiln = 8, 600
 
-// knownLog is over long before now, so that no verdict depends on when it arrives.
+// knownLog ends long before now, so that no verdict depends on when it arrives.
 func knownLog() (records [][]byte) {
 	add := func(line logLine) {
 		text, _ := json.Marshal(line.text)
@@ -54,8 +54,8 @@ func auditedUpdate(at time.Time, name string) []byte {
 		name, at.UnixNano(), at.Format(time.RFC3339Nano))
 }
 
-// shuffledChunks holds every record, and a fifth of them again in other company. No chunk
-// holds a record twice: within one request, identical lines are different lines.
+// shuffledChunks holds every record, and a fifth of them again in other chunks. No chunk holds a
+// record twice, because identical lines within one request count separately.
 func shuffledChunks(records [][]byte, seed uint64) (chunks [][]byte) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	records = slices.Clone(records)

@@ -72,7 +72,8 @@ func statusOf(ctx context.Context, method, url string, body []byte) int {
 // wantOutage checks how a replica behaves while Postgres is away.
 func wantOutage(t *testing.T, replica *harness.Server, chunk []byte) {
 	t.Helper()
-	// Were each to wait for a time-out of its own, they would not all fit in.
+	// These requests finish in time only if they fail at once, instead of each waiting for a
+	// time-out.
 	ctx, cancel := context.WithTimeout(t.Context(), 15*time.Second)
 	defer cancel()
 	for range 20 {
@@ -92,7 +93,8 @@ func wantOutage(t *testing.T, replica *harness.Server, chunk []byte) {
 }
 
 func TestWhatWasAcknowledgedIsCountedOnceWhateverFails(t *testing.T) {
-	// With these defaults a crash loses the latest commits, unless loopwatch asks for better.
+	// With these defaults, a crash loses the latest commits unless loopwatch asks for synchronous
+	// ones.
 	postgres := harness.StartPostgres(t, "fsync=on", "synchronous_commit=off", "wal_writer_delay=10s",
 		"default_transaction_isolation=serializable")
 	records := knownLog()

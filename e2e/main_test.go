@@ -1,4 +1,5 @@
-// Package e2e tests loopwatch's built programs together with real neighbours.
+// Package e2e tests loopwatch's built programs with real Kubernetes, Prometheus, Fluent Bit and
+// Postgres.
 package e2e
 
 import (

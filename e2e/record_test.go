@@ -25,8 +25,8 @@ import (
 
 var record = flag.Bool("record", false, "rewrite the sample of internal/server/demo")
 
-// TestRecordTheDemo records what internal/server/demo replays: an opening of 20 seconds, in which
-// the bugs set in, and a lap of two minutes that can be repeated.
+// TestRecordTheDemo records what internal/server/demo replays: an intro of 20 seconds, in which
+// the bugs set in, and a cycle of two minutes that can be repeated.
 func TestRecordTheDemo(t *testing.T) {
 	if !*record {
 		t.Skip("`make demo-sample` runs this")
@@ -36,9 +36,9 @@ func TestRecordTheDemo(t *testing.T) {
 	}
 	o := startOrchard(t)
 	o.await("the cluster's own start to be shipped", func() error { return nil })
-	var tape tape
-	o.shipped = tape.add
-	o.watch(tape.tap(t, o.server))
+	var recorder recorder
+	o.shipped = recorder.add
+	o.watch(recorder.startProxy(t, o.server))
 	start := time.Now()
 	runUntil := func(elapsed time.Duration) {
 		o.await("the recording", func() error {
@@ -50,25 +50,25 @@ func TestRecordTheDemo(t *testing.T) {
 	}
 	o.plant()
 	runUntil(75 * time.Second)
-	// An edit puts a harmless conflict in the lap.
+	// An edit puts a harmless conflict in the cycle.
 	graft := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"variety":"pippin"}}`))
 	if err := o.client.Patch(t.Context(), object[api.Tree]("row-1", api.Spec{}), graft, client.FieldOwner("kubectl-patch")); err != nil {
 		t.Fatal(err)
 	}
 	runUntil(143 * time.Second)
-	if err := tape.save(filepath.Join(loopwatch.Root, "internal", "server", "demo", "sample.jsonl.zst")); err != nil {
+	if err := recorder.save(filepath.Join(loopwatch.Root, "internal", "server", "demo", "sample.jsonl.zst")); err != nil {
 		t.Fatal(err)
 	}
 }
 
-// tape keeps each shipped line with the time of its shipping.
-type tape struct {
+// recorder keeps each shipped line with the time of its shipping.
+type recorder struct {
 	mu    sync.Mutex
 	lines bytes.Buffer
 	err   error
 }
 
-func (t *tape) add(source string, lines []byte) {
+func (t *recorder) add(source string, lines []byte) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for line := range bytes.Lines(lines) {
@@ -80,8 +80,8 @@ func (t *tape) add(source string, lines []byte) {
 	}
 }
 
-// tap returns the URL of a stand-in for the server, which records what the watch sends and passes it on.
-func (t *tape) tap(test *testing.T, server *harness.Server) string {
+// startProxy returns the URL of a stand-in for the server, which records what the watch sends and passes it on.
+func (t *recorder) startProxy(test *testing.T, server *harness.Server) string {
 	pass := func(body io.Reader) error {
 		decoder, err := zstd.NewReader(body)
 		if err != nil {
@@ -96,18 +96,18 @@ func (t *tape) tap(test *testing.T, server *harness.Server) string {
 		t.add("watch", bytes.ReplaceAll(lines, []byte(`},"time":0,`), fmt.Appendf(nil, `},"time":%d,`, time.Now().UnixNano())))
 		return server.Post(cluster, lines)
 	}
-	tap := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	startProxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := pass(r.Body); err != nil {
 			test.Errorf("record the watch: %v", err)
 		}
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"used":0}`) // The watch retries if this is lost.
 	}))
-	test.Cleanup(tap.Close)
-	return tap.URL
+	test.Cleanup(startProxy.Close)
+	return startProxy.URL
 }
 
-func (t *tape) save(path string) error {
+func (t *recorder) save(path string) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression))

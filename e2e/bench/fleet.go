@@ -37,7 +37,7 @@ type record struct {
 	text string
 }
 
-// shape is all that decides a log's content.
+// shape holds the parameters that a log is generated from.
 type shape struct {
 	lines, objects int
 	seed           uint64
@@ -61,7 +61,8 @@ func generate(s shape, emit func(record)) answer {
 	f.now = s.end.UTC().Add(-time.Duration(s.lines) * time.Second / linesPerSecond)
 	f.populate(s.objects)
 	for f.lines < s.lines {
-		// A coin weighted by what is owed keeps the share whatever a pass's length.
+		// The chance of a pass is weighted by how many pass lines are still needed, so the share
+		// holds whatever a pass's length.
 		if owed := float64(f.lines)*unrelatedShare - float64(f.lines-f.related); f.random.Float64()*8 < owed {
 			f.unrelated()
 		} else {

@@ -12,7 +12,8 @@ import (
 
 const proofs = 9
 
-// latency sends the log over a given time, and proves incidents at even steps through it.
+// latency sends the log over a given time, and at regular intervals measures how soon an incident
+// shows.
 func (b *bench) latency(ctx context.Context, c *corpus, over time.Duration) (sample, error) {
 	s, err := newSender(c)
 	if err != nil {
@@ -26,7 +27,7 @@ func (b *bench) latency(ctx context.Context, c *corpus, over time.Duration) (sam
 		for i := range delays {
 			group.Go(func() (err error) {
 				if err = pause(loaded, over*time.Duration(i+1)/(proofs+1)); err == nil {
-					delays[i], err = d.prove(loaded, i)
+					delays[i], err = d.probe(loaded, i)
 				}
 				return err
 			})
@@ -42,8 +43,9 @@ func (b *bench) latency(ctx context.Context, c *corpus, over time.Duration) (sam
 	return sample{delays: delays}, err
 }
 
-// prove logs a panic and waits for its incident. A cluster of its own shares the queues but not the lists.
-func (d daemon) prove(ctx context.Context, n int) (time.Duration, error) {
+// probe logs a panic and waits for its incident. It uses its own cluster, so it waits in the same
+// queues but reads a short list.
+func (d daemon) probe(ctx context.Context, n int) (time.Duration, error) {
 	start, cluster := time.Now(), fmt.Sprintf("proof-%d", n)
 	o := object{&operator{kind: "Flare"}, "port-0", cluster}
 	line := fmt.Sprintf(`{"level":"error","ts":%q,"msg":"Observed a panic",%s,"panic":"assignment to entry in nil map","stacktrace":%q}`+"\n",

@@ -17,7 +17,7 @@ import (
 
 const (
 	logsPath = "/api/v1/logs?cluster=bench"
-	// quietTime without a change shows that a recording is judged.
+	// A recording counts as evaluated once its count has not changed for quietTime.
 	quietTime = 2 * time.Second
 )
 

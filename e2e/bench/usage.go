@@ -14,7 +14,7 @@ type sample struct {
 	senderCPU time.Duration
 	peak      uint64          // The program's own resident bytes.
 	children  uint64          // Its children's proportional share of memory, at the end.
-	delays    []time.Duration // From each proof to its incident.
+	delays    []time.Duration // From each probe to its incident.
 }
 
 // clockTick is the unit of CPU time in /proc.

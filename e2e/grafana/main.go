@@ -28,7 +28,7 @@ func write(dir string) error {
 		if err != nil {
 			return fmt.Errorf("build %s: %w", name, err)
 		}
-		tidy(&board)
+		finish(&board)
 		text, err := json.MarshalIndent(board, "", "  ")
 		if err != nil {
 			return fmt.Errorf("encode %s: %w", name, err)
@@ -40,8 +40,8 @@ func write(dir string) error {
 	return nil
 }
 
-// tidy numbers the panels, and undoes the SDK's default of folding links into a menu.
-func tidy(board *dashboard.Dashboard) {
+// finish numbers the panels, and undoes the SDK's default of folding links into a menu.
+func finish(board *dashboard.Dashboard) {
 	for i := range board.Links {
 		board.Links[i].Placement = nil
 	}

@@ -9,7 +9,7 @@ const (
 
 	problems = `max by (problem, cluster, operator, controller, type, cause, severity) (loopwatch_problem_objects` + chosen + `)`
 	muted    = `on (problem) (loopwatch_problem_muted == 1)`
-	// orZero makes nothing a zero only while the database is being read.
+	// orZero turns an empty result into zero, but only while the database can be read.
 	orZero = ` or 0 * max(loopwatch_database_up == 1)`
 
 	passRate     = `max by (cluster, controller) (rate(loopwatch_reconciles_total` + chosen + `[$__rate_interval]))`
@@ -26,13 +26,13 @@ func operators() *dashboard.DashboardBuilder {
 	return board("loopwatch-operators", "loopwatch / Operators", "Which operators are in trouble, and how hard they work.",
 		clusters(), choice("controller", "Controller", `loopwatch_reconciles_total{cluster=~"$cluster"}`)).
 		WithRow(dashboard.NewRowBuilder("Now")).
-		WithPanel(figure("Problems to act on", "Open, above info, and neither muted nor marked resolved.", "none",
+		WithPanel(statPanel("Problems to act on", "Open, above info, and neither muted nor marked resolved.", "none",
 			`count(`+problems+` unless `+muted+`)`+orZero).Thresholds(colours(from(0, "green"), from(1, "red")))).
-		WithPanel(figure("Objects affected", "Summed over those problems: an object with two of them counts twice.", "none",
+		WithPanel(statPanel("Objects affected", "Summed over those problems: an object with two of them counts twice.", "none",
 			`sum(`+problems+` unless `+muted+`)`+orZero)).
-		WithPanel(figure("Muted problems", "Still going on, but muted or marked resolved.", "none",
+		WithPanel(statPanel("Muted problems", "Still going on, but muted or marked resolved.", "none",
 			`count(`+problems+` and `+muted+`)`+orZero)).
-		WithPanel(figure("Longest silence", "The time since the quietest of the chosen clusters sent a line. Calm means little if this is long.", "s",
+		WithPanel(statPanel("Longest silence", "The time since the quietest of the chosen clusters sent a line. Calm means little if this is long.", "s",
 			`max(`+silence+`)`).Thresholds(colours(from(600, "orange")))).
 		WithPanel(list("Open problems", "Each cause above info, muted ones too, with its worst object. Click a row for the advice.", "objects",
 			problems+` * on (problem) group_left (object) topk by (problem) (1, loopwatch_problem_worst_object_info{rank="1"})`).

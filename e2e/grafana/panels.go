@@ -16,8 +16,9 @@ func query(expr string) *prometheus.DataqueryBuilder {
 	return prometheus.NewDataqueryBuilder().Datasource(source()).RefId("A").Expr(expr)
 }
 
-// figure is one number as of now, a quarter of a row wide. With no data it says so, in no colour of health.
-func figure(title, description, unit, expr string) *stat.PanelBuilder {
+// statPanel shows one current number, a quarter of a row wide. With no data it says "Unknown", in a
+// neutral colour.
+func statPanel(title, description, unit, expr string) *stat.PanelBuilder {
 	return stat.NewPanelBuilder().Title(title).Description(description).Datasource(source()).Span(6).Height(4).
 		Unit(unit).NoValue("Unknown").GraphMode(common.BigValueGraphModeNone).Orientation(common.VizOrientationAuto).
 		ReduceOptions(common.NewReduceDataOptionsBuilder().Calcs([]string{"lastNotNull"})).

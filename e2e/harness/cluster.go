@@ -32,12 +32,12 @@ func (p Programs) StartCluster(t testing.TB, kinds ...*apiextensions.CustomResou
 		Set("audit-policy-file", filepath.Join(p.Root, "deploy", "audit", "policy.yaml")).
 		Set("audit-log-path", c.AuditLog)
 	c.environment = &envtest.Environment{
-		// Said outright, so that no environment variable can lead to a real cluster.
+		// This is set explicitly, so that no environment variable can lead to a real cluster.
 		UseExistingCluster:       new(false),
 		ControlPlane:             envtest.ControlPlane{APIServer: apiServer, Etcd: &envtest.Etcd{Path: Required(t, "etcd")}},
-		CRDInstallOptions:        envtest.CRDInstallOptions{CRDs: kinds, MaxTime: patience},
-		ControlPlaneStartTimeout: patience,
-		ControlPlaneStopTimeout:  patience,
+		CRDInstallOptions:        envtest.CRDInstallOptions{CRDs: kinds, MaxTime: waitTimeout},
+		ControlPlaneStartTimeout: waitTimeout,
+		ControlPlaneStopTimeout:  waitTimeout,
 	}
 	t.Cleanup(func() {
 		if err := c.environment.Stop(); err != nil {

@@ -37,7 +37,7 @@ func Start(t testing.TB, env []string, program string, args ...string) *Process 
 	}
 	defer log.Close()
 	p.cmd.Stdout, p.cmd.Stderr = log, log
-	p.cmd.Env = append(slices.DeleteFunc(os.Environ(), leadsElsewhere), env...)
+	p.cmd.Env = append(slices.DeleteFunc(os.Environ(), isDeveloperSetting), env...)
 	if err := p.cmd.Start(); err != nil {
 		t.Fatalf("start %s: %v", p.name, err)
 	}
@@ -55,9 +55,9 @@ func Start(t testing.TB, env []string, program string, args ...string) *Process 
 	return p
 }
 
-// leadsElsewhere matches the developer's own settings, which could point a test
+// isDeveloperSetting matches the developer's own settings, which could point a test
 // at a real database or through a proxy.
-func leadsElsewhere(variable string) bool {
+func isDeveloperSetting(variable string) bool {
 	name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
 	return strings.HasPrefix(name, "LOOPWATCH_") || strings.HasSuffix(name, "_PROXY")
 }
@@ -107,8 +107,8 @@ func (p *Process) Stop() {
 		if p.err != nil {
 			p.t.Errorf("%s after SIGTERM: %v", p.name, p.err)
 		}
-	case <-time.After(patience):
-		p.t.Errorf("%s ignored SIGTERM for %s", p.name, patience)
+	case <-time.After(waitTimeout):
+		p.t.Errorf("%s ignored SIGTERM for %s", p.name, waitTimeout)
 		p.Kill()
 	}
 }

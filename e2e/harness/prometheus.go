@@ -33,7 +33,8 @@ type Sample struct {
 	Value  float64
 }
 
-// It adds the labels that a Prometheus in Kubernetes does, which ours have to survive.
+// The configuration adds the target labels that a Prometheus in Kubernetes does, so that clashes
+// with loopwatch's own labels are tested.
 const prometheusConfig = `
 global:
   scrape_interval: 1s

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// patience is generous because it only matters when a test is failing.
-	patience     = 90 * time.Second
+	// waitTimeout is generous because it only matters when a test is failing.
+	waitTimeout  = 90 * time.Second
 	pollInterval = 100 * time.Millisecond
 )
 
@@ -15,7 +15,7 @@ const (
 // test with the last error, which should say what was seen instead.
 func Eventually(t testing.TB, what string, check func() error) {
 	t.Helper()
-	deadline := time.After(patience)
+	deadline := time.After(waitTimeout)
 	for {
 		err := check()
 		if err == nil {
@@ -23,7 +23,7 @@ func Eventually(t testing.TB, what string, check func() error) {
 		}
 		select {
 		case <-deadline:
-			t.Fatalf("waited %s for %s: %v", patience, what, err)
+			t.Fatalf("waited %s for %s: %v", waitTimeout, what, err)
 		case <-time.After(pollInterval):
 		}
 	}

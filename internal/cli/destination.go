@@ -8,7 +8,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/cli/send"
 )
 
-// destination is where and as whom to send.
+// destination returns the server to send to, with the credentials for it.
 func (f *flags) destination() (to send.Options, err error) {
 	to = send.Options{Server: f.Server, Cluster: f.Cluster}
 	if to.Token, err = f.token(); err != nil {

@@ -15,8 +15,8 @@ import (
 
 const stdinPath = "-"
 
-// file is one input, under the name by which it was found: a link's own name may tell
-// the pod where its target's does not.
+// file is one input, under the path by which it was found. A symbolic link is not resolved, because
+// its name may give the pod where its target's does not.
 type file struct {
 	path string
 	size int64
@@ -31,15 +31,15 @@ func (f file) String() string {
 	return f.path
 }
 
-// finder gathers files, each once however many names it has.
+// finder collects files. A file with several names is collected once.
 type finder struct {
 	files []file
 	seen  map[string]bool
 	skip  func(error)
 }
 
-// findFiles lists the files that paths name, in order, and a folder's by name. It tells
-// skip of links in a folder that lead nowhere, as those of a deleted pod do.
+// findFiles lists the files that paths name, in order, with each folder's files sorted by name. It
+// calls skip for a broken link in a folder, such as a deleted pod leaves.
 func findFiles(paths []string, skip func(error)) ([]file, error) {
 	f := &finder{seen: map[string]bool{}, skip: skip}
 	for _, path := range paths {
@@ -100,7 +100,8 @@ func (f *finder) addFolder(folder string) error {
 	return nil
 }
 
-// isWanted tells logs and objects from what a dump of a cluster keeps beside them.
+// isWanted reports whether a file in a folder holds logs or objects. A dump of a cluster has many
+// that do not.
 func (f *finder) isWanted(path string) bool {
 	switch filepath.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".zst")) {
 	case ".yaml", ".yml":
@@ -109,21 +110,22 @@ func (f *finder) isWanted(path string) bool {
 			f.skip(fmt.Errorf("%s: %w", path, err))
 			return false
 		}
-		return found || err != nil // Reading it tells why.
+		return found || err != nil // Reading it will report the error.
 	case ".html":
 		return false
 	case ".log":
-		return true // If it is damaged, that must be told.
+		return true // A damaged log must be reported, not skipped.
 	}
 	opened, err := os.Open(path)
 	if err != nil {
-		return true // Reading it tells why.
+		return true // Reading it will report the error.
 	}
 	defer opened.Close()
 	return !intake.IsBinary(opened)
 }
 
-// holdsObjects reads up to the first object. Other YAML, such as a chart's values, is no log.
+// holdsObjects reports whether a YAML file holds a Kubernetes object, unlike a chart's values for
+// example. It stops reading at the first one.
 func holdsObjects(path string) (bool, error) {
 	opened, err := os.Open(path)
 	if err != nil {
@@ -157,7 +159,8 @@ func (f *finder) first(identity string) bool {
 	return !seen
 }
 
-// realPath resolves what it can: a shell's /dev/fd/63 leads to no path.
+// realPath resolves symbolic links where it can. A shell's /dev/fd/63, for example, cannot be
+// resolved.
 func realPath(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute

@@ -64,22 +64,22 @@ type flags struct {
 
 	// failOn is FailOn parsed, or none.
 	failOn model.Severity
-	// clusterGiven tells a chosen Cluster from the default.
+	// clusterGiven is set if the user chose Cluster, even as "default".
 	clusterGiven bool
 }
 
-// errAnswered means that --help or --version has been answered, and nothing is left to do.
-var errAnswered = errors.New("answered")
+// errHelpShown means that --help or --version has been printed, and nothing is left to do.
+var errHelpShown = errors.New("answered")
 
 func (c *command) parseFlags(args []string) error {
-	answered := false
+	helpShown := false
 	parser, err := kong.New(&c.flags,
 		kong.Name(program),
 		kong.Description(description),
 		kong.DefaultEnvars("LOOPWATCH"),
 		kong.Vars{"version": program + " " + buildinfo.Version()},
 		kong.Writers(c.stdout, c.stderr),
-		kong.Exit(func(int) { answered = true }),
+		kong.Exit(func(int) { helpShown = true }),
 		kong.ConfigureHelp(kong.HelpOptions{WrapUpperBound: 100}),
 		kong.Help(printHelp),
 	)
@@ -87,8 +87,8 @@ func (c *command) parseFlags(args []string) error {
 		return fmt.Errorf("define the flags: %w", err)
 	}
 	parsed, err := parser.Parse(args)
-	if answered {
-		return errAnswered
+	if helpShown {
+		return errHelpShown
 	} else if err != nil {
 		return err
 	}

@@ -14,9 +14,9 @@ import (
 
 // The exit codes.
 const (
-	exitOK      = 0
-	exitFound   = 1
-	exitTrouble = 2
+	exitOK    = 0
+	exitFound = 1
+	exitError = 2
 )
 
 const program = "loopwatch-ingest"
@@ -28,16 +28,16 @@ type command struct {
 	stdout, stderr io.Writer
 }
 
-// Main runs the command with the arguments after the program's name, and returns its
-// exit code. When ctx ends it stops reading, and tells of what it had read by then.
+// Main runs the command with the arguments after the program's name, and returns its exit code.
+// When ctx ends, it stops reading and reports on what it has read.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	c := &command{stdin: stdin, stdout: stdout, stderr: stderr}
-	if err := c.parseFlags(args); errors.Is(err, errAnswered) {
+	if err := c.parseFlags(args); errors.Is(err, errHelpShown) {
 		return exitOK
 	} else if err != nil {
 		c.say("%v", err)
 		fmt.Fprintf(stderr, "\n%s\n", shortUsage)
-		return exitTrouble
+		return exitError
 	}
 	if len(c.Watch) > 0 {
 		return c.watch(ctx)
@@ -56,13 +56,13 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	}
 }
 
-// say writes one line to standard error. File names and servers' answers are no more
-// to be trusted than logs.
+// say writes one line to standard error. It masks and escapes the line, since file names and
+// servers' answers are untrusted.
 func (c *command) say(layout string, args ...any) {
 	fmt.Fprintf(c.stderr, "%s: %s\n", program, format.Safe(mask.String(fmt.Sprintf(layout, args...))))
 }
 
 func (c *command) fail(err error) int {
 	c.say("%v", err)
-	return exitTrouble
+	return exitError
 }

@@ -11,9 +11,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-// progress shows how much of the input has been read, on a terminal alone. It is safe
-// for concurrent use. A bar that cannot be drawn must not fail a send, so its errors
-// are dropped.
+// progress shows how much of the input has been read, if the output is a terminal. It is safe for
+// concurrent use. Errors in drawing are ignored, since they must not fail a send.
 type progress struct {
 	mu   sync.Mutex
 	bar  *progressbar.ProgressBar
@@ -37,7 +36,7 @@ func newProgress(w io.Writer, files []file) *progress {
 
 // totalSize is -1 where it is not known.
 func totalSize(files []file) int64 {
-	// The byte to spare keeps the bar up until the last request has been answered.
+	// One extra byte keeps the bar on screen until the last request has been answered.
 	total := int64(1)
 	for _, f := range files {
 		if f.stream {
@@ -58,8 +57,8 @@ func (p *progress) add(bytes int) {
 	}
 }
 
-// above runs write with the bar out of its way.
-func (p *progress) above(write func()) {
+// withoutBar clears the bar and runs write. The next update draws the bar again.
+func (p *progress) withoutBar(write func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.bar != nil {
@@ -70,5 +69,5 @@ func (p *progress) above(write func()) {
 
 // end takes the bar off the screen for good.
 func (p *progress) end() {
-	p.above(func() { p.bar = nil })
+	p.withoutBar(func() { p.bar = nil })
 }

@@ -11,8 +11,8 @@ import (
 
 var errInterrupted = errors.New("interrupted")
 
-// read gives a file's records to sink. After each read it tells progress how many bytes
-// came, and stops if that returns an error.
+// read passes a file's records to sink. After each read it calls progress with the number of bytes,
+// and stops if that returns an error.
 func (c *command) read(ctx context.Context, f file, sink intake.Sink, progress func(int) error) error {
 	r := c.stdin
 	if f.path != stdinPath {
@@ -28,7 +28,7 @@ func (c *command) read(ctx context.Context, f file, sink intake.Sink, progress f
 		defer release()
 		r = detached
 	}
-	watched := readerFunc(func(p []byte) (int, error) {
+	counted := readerFunc(func(p []byte) (int, error) {
 		if ctx.Err() != nil {
 			return 0, errInterrupted
 		}
@@ -38,7 +38,7 @@ func (c *command) read(ctx context.Context, f file, sink intake.Sink, progress f
 		}
 		return n, err
 	})
-	if err := intake.ReadFile(watched, f.path, intake.DefaultLimits(), sink); err != nil {
+	if err := intake.ReadFile(counted, f.path, intake.DefaultLimits(), sink); err != nil {
 		return readError(f.String(), err)
 	}
 	return nil
@@ -48,8 +48,8 @@ type readerFunc func([]byte) (int, error)
 
 func (read readerFunc) Read(p []byte) (int, error) { return read(p) }
 
-// detach lets ctx end a read that is waiting on a quiet stream. The stream's own read
-// cannot be ended, and is left behind.
+// detach returns a reader that ctx can interrupt while the stream is silent. The read of the stream
+// itself cannot be interrupted, so its goroutine may outlive the call.
 func detach(ctx context.Context, stream io.Reader) (_ io.Reader, release func()) {
 	r, w := io.Pipe()
 	go func() {

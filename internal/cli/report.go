@@ -25,8 +25,8 @@ type parsed struct {
 	err     error
 }
 
-// report judges the files here. One that breaks off does not cost the report on the
-// rest, but the exit code tells of it.
+// report analyses the files without a server. If a file cannot be read to its end, the report
+// covers the rest and the exit code is an error.
 func (c *command) report(ctx context.Context, files []file) int {
 	settings, err := config.Load(c.Config)
 	if err != nil {
@@ -37,7 +37,7 @@ func (c *command) report(ctx context.Context, files []file) int {
 	c.sayErrors(ctx, results)
 	complete := len(r.Input.Incomplete) == 0
 	if !complete && r.Input.Records.Total() == 0 {
-		return exitTrouble
+		return exitError
 	}
 	if err := c.write(r); err != nil {
 		return c.fail(fmt.Errorf("write the report: %w", err))
@@ -47,7 +47,7 @@ func (c *command) report(ctx context.Context, files []file) int {
 	}
 	switch {
 	case !complete:
-		return exitTrouble
+		return exitError
 	case c.failOn != model.SeverityNone && r.Reached(c.failOn):
 		return exitFound
 	default:
@@ -56,10 +56,10 @@ func (c *command) report(ctx context.Context, files []file) int {
 }
 
 func (c *command) parseOptions(ctx context.Context, settings config.Config, files []file) parse.Options {
-	return parse.Options{Vocabulary: settings.Vocabulary, ReferenceTime: c.someDate(ctx, files)}
+	return parse.Options{Vocabulary: settings.Vocabulary, ReferenceTime: c.findReferenceTime(ctx, files)}
 }
 
-// parseAll reads files side by side, and returns their results in the files' order.
+// parseAll reads files in parallel, and returns their results in the files' order.
 func (c *command) parseAll(ctx context.Context, files []file, options parse.Options) []parsed {
 	results := make([]parsed, len(files))
 	var readers errgroup.Group
@@ -106,7 +106,7 @@ func analyse(cluster string, results []parsed, rules *detect.Rules) report.Repor
 	}
 	findings := detect.Analyse(cluster, batches, rules)
 	for _, object := range findings.Objects {
-		// Times that count from a process's start say nothing beside dates.
+		// A time that counts from a process's start cannot be compared with a date.
 		sameClock := object.FirstSeen != 0 && object.FirstSeen.Dated() == input.LastSeen.Dated()
 		if sameClock && (input.FirstSeen == 0 || object.FirstSeen < input.FirstSeen) {
 			input.FirstSeen = object.FirstSeen

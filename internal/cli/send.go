@@ -11,8 +11,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-// send ships the files one after another. One that breaks off does not hold back the
-// rest, but the exit code tells of it.
+// send sends the files one after another. If a file cannot be read to its end, the rest are still
+// sent and the exit code is an error.
 func (c *command) send(ctx context.Context, files []file) int {
 	to, err := c.destination()
 	if err != nil {
@@ -22,9 +22,9 @@ func (c *command) send(ctx context.Context, files []file) int {
 		c.say("--config is not used with --server: the server's own configuration applies")
 	}
 	bar := newProgress(c.stderr, files)
-	to.Near = c.someDate(ctx, files)
+	to.ReferenceTime = c.findReferenceTime(ctx, files)
 	to.OnRetry = func(err error, wait time.Duration) {
-		bar.above(func() { c.say("%v; retrying in %s", err, format.Duration(wait)) })
+		bar.withoutBar(func() { c.say("%v; retrying in %s", err, format.Duration(wait)) })
 	}
 	sender, err := send.New(ctx, to)
 	if err != nil {
@@ -41,7 +41,7 @@ func (c *command) send(ctx context.Context, files []file) int {
 			break
 		}
 		if err != nil {
-			bar.above(func() { code = c.fail(err) })
+			bar.withoutBar(func() { code = c.fail(err) })
 		}
 	}
 	err = sender.Close()
@@ -52,7 +52,7 @@ func (c *command) send(ctx context.Context, files []file) int {
 	if err != nil {
 		c.say("%v", err)
 		c.say("not everything was sent; it is safe to send it all again, as repeated lines count once")
-		code = exitTrouble
+		code = exitError
 	}
 	if err := c.writeAcknowledged(to.Cluster, sender.Outcomes()); err != nil {
 		return c.fail(fmt.Errorf("write the result: %w", err))

@@ -14,7 +14,7 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
-// screenOf gives a file or a pipe no colour and no width.
+// screenOf describes a terminal. For a file or a pipe, it returns no colour and no width.
 func screenOf(w io.Writer) report.Screen {
 	f, ok := w.(*os.File)
 	if !ok {

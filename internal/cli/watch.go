@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// watchPatience is how long a watch retries a server that is away: in effect for ever.
-	watchPatience = 100 * 365 * 24 * time.Hour
+	// watchRetryFor is how long a watch retries a server that is away: in effect for ever.
+	watchRetryFor = 100 * 365 * 24 * time.Hour
 	// watchGrace is how long the last changes may take to reach the server.
 	watchGrace = 5 * time.Second
 )
@@ -36,7 +36,7 @@ func (c *command) watch(ctx context.Context) int {
 	sending, stopSending := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopSending()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(watchGrace, stopSending) })()
-	to.RetryFor = watchPatience
+	to.RetryFor = watchRetryFor
 	to.OnRetry = func(err error, wait time.Duration) { say("%v; retrying in %s", err, format.Duration(wait)) }
 	sender, err := send.New(sending, to)
 	if err != nil {

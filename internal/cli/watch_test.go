@@ -81,7 +81,7 @@ func TestWatchRefusals(t *testing.T) {
 	} {
 		var stderr strings.Builder
 		code := Main(t.Context(), append(strings.Fields(args), "--kubeconfig", kubeconfig), nil, io.Discard, &stderr)
-		if code != exitTrouble || !strings.Contains(stderr.String(), want) {
+		if code != exitError || !strings.Contains(stderr.String(), want) {
 			t.Errorf("%s: exit %d: %s", args, code, &stderr)
 		}
 	}

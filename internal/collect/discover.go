@@ -19,11 +19,12 @@ const parallelDiscovery = 8
 type catalog struct {
 	// resources are in the server's order of preference.
 	resources []resource
-	// silent are the group versions that did not answer, as when an extension is down.
-	silent []string
+	// unavailable are the group versions that did not answer, as when an extension is down.
+	unavailable []string
 }
 
-// discover stands in for client-go's discovery package, which links in every built-in type.
+// discover lists the resources that the API server serves. It avoids client-go's discovery package,
+// which would link in every built-in type.
 func discover(ctx context.Context, client rest.Interface) (*catalog, error) {
 	var groups metav1.APIGroupList
 	if err := get(ctx, client, "/apis", &groups); err != nil {
@@ -57,7 +58,7 @@ func discover(ctx context.Context, client rest.Interface) (*catalog, error) {
 	served := &catalog{}
 	for i, gv := range versions {
 		if failures[i] != nil {
-			served.silent = append(served.silent, gv.String())
+			served.unavailable = append(served.unavailable, gv.String())
 		}
 		for _, r := range lists[i].APIResources {
 			if r.Group, r.Version = gv.Group, gv.Version; !strings.Contains(r.Name, "/") {

@@ -20,7 +20,7 @@ type objects struct {
 	tracker snapshot.Tracker
 	kind    model.Type
 	entries map[types.NamespacedName]*entry
-	// listed tells that the first list is in, and stale that the API server is out of reach.
+	// listed is set once the first list has arrived, and stale while the API server is unreachable.
 	listed, stale bool
 	sayFull       func()
 }
@@ -44,7 +44,8 @@ func (o *objects) Delete(object any) error {
 	return nil
 }
 
-// Replace takes a full list. What it lacks was deleted while nobody watched.
+// Replace takes a full list. An object that is missing from it was deleted while the watch was
+// down.
 func (o *objects) Replace(list []any, _ string) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -67,7 +68,7 @@ func (o *objects) Replace(list []any, _ string) error {
 
 func (o *objects) Resync() error { return nil }
 
-// setStale reports whether that is news.
+// setStale sets stale, and reports whether it changed.
 func (o *objects) setStale(stale bool) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()

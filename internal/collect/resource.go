@@ -16,8 +16,8 @@ var (
 	secretName = regexp.MustCompile(`(?i)^\s*(v1/)?secrets?(\.v1)?(\.|\.core)?(/.*)?\s*$`)
 )
 
-// refuseSecrets answers before any request is made. A name that only the server knows to
-// mean Secrets is refused when it is resolved.
+// refuseSecrets rejects the usual names for Secrets before any request is made. resolve rejects the
+// names that only the API server knows.
 func refuseSecrets(names []string) error {
 	if slices.ContainsFunc(names, secretName.MatchString) {
 		return errSecrets
@@ -58,8 +58,8 @@ func (c *catalog) resolve(names []string) (resolved []resource, err error) {
 }
 
 func (c *catalog) unknown(name string) error {
-	if len(c.silent) > 0 {
-		return fmt.Errorf("the API server has no resource %q, unless it is in %s, which did not answer", name, strings.Join(c.silent, " or "))
+	if len(c.unavailable) > 0 {
+		return fmt.Errorf("the API server has no resource %q, unless it is in %s, which did not answer", name, strings.Join(c.unavailable, " or "))
 	}
 	return fmt.Errorf(`the API server has no resource %q: "kubectl api-resources" lists them`, name)
 }

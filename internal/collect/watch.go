@@ -35,18 +35,18 @@ type Options struct {
 	Namespace string
 	// Clock paces the snapshots.
 	Clock clock.WithTicker
-	// Say is told, from any goroutine, what the person who runs the watch should know.
+	// Say prints a message for the user. It may be called from any goroutine.
 	Say func(layout string, args ...any)
 }
 
-// Watch is a set of resources that are known to exist and to be readable.
-type Watch struct {
-	clock clock.WithTicker
-	feeds []*feed
+// Watcher watches resources that are known to exist and to be readable.
+type Watcher struct {
+	clock   clock.WithTicker
+	watches []*resourceWatch
 }
 
 // New finds the resources and checks that each may be listed and watched.
-func New(ctx context.Context, options Options) (*Watch, error) {
+func New(ctx context.Context, options Options) (*Watcher, error) {
 	if err := refuseSecrets(options.Resources); err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func New(ctx context.Context, options Options) (*Watch, error) {
 	if err != nil {
 		return nil, fmt.Errorf("set up the Kubernetes client: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(quiet(ctx), startTimeout)
+	ctx, cancel := context.WithTimeout(withoutKlog(ctx), startTimeout)
 	defer cancel()
 	served, err := discover(ctx, client)
 	if err != nil {
@@ -68,13 +68,13 @@ func New(ctx context.Context, options Options) (*Watch, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Watch{clock: options.Clock}
+	w := &Watcher{clock: options.Clock}
 	for _, r := range resources {
-		f := newFeed(dynamic.New(client), r, options)
+		f := newResourceWatch(dynamic.New(client), r, options)
 		if err := f.check(ctx); err != nil {
 			return nil, err
 		}
-		w.feeds = append(w.feeds, f)
+		w.watches = append(w.watches, f)
 	}
 	return w, nil
 }
@@ -96,20 +96,20 @@ func loadConfig(options Options) (*rest.Config, error) {
 	return config, nil
 }
 
-// quiet keeps client-go's own log off standard error.
-func quiet(ctx context.Context) context.Context { return logr.NewContext(ctx, logr.Discard()) }
+// withoutKlog keeps client-go's own log off standard error.
+func withoutKlog(ctx context.Context) context.Context { return logr.NewContext(ctx, logr.Discard()) }
 
-// Run gives snapshot lines to send, a few at a time and often none, until ctx ends or send
-// fails. While send blocks, only the latest state of each object waits. Once ctx has ended,
+// Run calls send regularly with the snapshot lines that are due, which may be none, until ctx ends
+// or send fails. While send blocks, only the latest state of each object is kept. Once ctx ends,
 // the changes that were held back are sent too.
-func (w *Watch) Run(ctx context.Context, send func(lines [][]byte) error) error {
+func (w *Watcher) Run(ctx context.Context, send func(lines [][]byte) error) error {
 	ticker := w.clock.NewTicker(tick)
 	defer ticker.Stop()
 	var following sync.WaitGroup
 	defer following.Wait()
-	ctx, cancel := context.WithCancel(quiet(ctx))
+	ctx, cancel := context.WithCancel(withoutKlog(ctx))
 	defer cancel()
-	for _, f := range w.feeds {
+	for _, f := range w.watches {
 		following.Go(func() { f.follow(ctx) })
 	}
 	for {
@@ -125,8 +125,8 @@ func (w *Watch) Run(ctx context.Context, send func(lines [][]byte) error) error 
 	}
 }
 
-func (w *Watch) drain(send func(lines [][]byte) error, last bool) error {
-	for _, f := range w.feeds {
+func (w *Watcher) drain(send func(lines [][]byte) error, last bool) error {
+	for _, f := range w.watches {
 		now := w.clock.Now()
 		for more := true; more; {
 			lines := f.objects.takeDue(now, last)

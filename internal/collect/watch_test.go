@@ -123,7 +123,7 @@ func TestARestartLosesNoDeletion(t *testing.T) {
 	r.hear("again")
 	records = slices.DeleteFunc(records, func(r snapshot.Record) bool { return r.Key.Name != "small" })
 	if records[len(records)-1].Deleted {
-		t.Error("the deletion came after its namesake")
+		t.Error("the deletion came after the new object of the same name")
 	}
 }
 
@@ -158,7 +158,7 @@ func TestRunEndsWhenSendingFails(t *testing.T) {
 func TestNamesAreReadAsKubectlDoes(t *testing.T) {
 	s := newAPIServer(t)
 	w, err := New(t.Context(), optionsFor(s, "kilns", "Kiln", " kn", "studio", "kilns.pottery.test", "kiln.v1.pottery.test", "kn.pottery"))
-	if err != nil || len(w.feeds) != 1 {
+	if err != nil || len(w.watches) != 1 {
 		t.Fatalf("got %+v, %v", w, err)
 	}
 }

@@ -152,7 +152,7 @@ func TestOffLoopbackNeedsCredentials(t *testing.T) {
 	}
 }
 
-func TestMetricsServedApartNeedNoCredentials(t *testing.T) {
+func TestMetricsOnTheirOwnAddressNeedNoCredentials(t *testing.T) {
 	t.Parallel()
 	s := start(t, Options{DatabaseURL: pgtest.URL(t), Access: credentials(t), MetricsListen: "127.0.0.1:0"})
 	s.with(basic("ada:tern")).expect("GET /metrics", "", http.StatusNotFound)

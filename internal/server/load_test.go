@@ -53,7 +53,7 @@ func TestAStalledBodyTimesOut(t *testing.T) {
 	}
 }
 
-func TestABacklogTakesTwoLateLooksInARow(t *testing.T) {
+func TestABacklogTakesTwoLateChecksInARow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const late, away = maxBacklog + 1, time.Hour
 		lags, want := []time.Duration{late, 0, late, late, away, late, late, maxBacklog}, []bool{false, false, false, true, false, false, true, false}

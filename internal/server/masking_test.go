@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// planted opens every secret, so that half of one is found too. It has no digit, which
-	// a wording would drop by itself.
+	// planted is the start of every secret, so that a secret that was cut short is found too. It
+	// has no digit, because digits are dropped from wordings anyway.
 	planted  = "Zqx"
 	leaks    = `dial postgres://app:ZqxOne@db/shop with Bearer ZqxTwo: {"password":"ZqxThree"} token=ZqxFour`
 	controls = "\u009b31m\u202e"

@@ -74,7 +74,7 @@ func startLargeFleet(b *testing.B) fleet {
 			b.Fatal(err)
 		}
 	}
-	// The object that is shown in full needs a real ledger.
+	// The object that is shown in full needs a real history.
 	f := fleet{server.URL()}
 	f.request(b, http.MethodPost, "/api/v1/logs", passes("north", 30_000))
 	if err := server.Settle(b.Context()); err != nil {

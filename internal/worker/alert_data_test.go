@@ -40,7 +40,7 @@ func TestAlertDataTellsLagAndArrivals(t *testing.T) {
 	got := r.alertData(t, 1)
 	want.Problems, want.SetAside = got.Problems[:0], got.SetAside[:0]
 	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("once all is judged (-want +got):\n%s", diff)
+		t.Errorf("once all is evaluated (-want +got):\n%s", diff)
 	}
 }
 

@@ -20,7 +20,7 @@ const (
 
 func (w *Worker) gather(ctx context.Context, lastSweep time.Duration) {
 	began, usedBefore := time.Now(), cpuTime()
-	// A slow commit holds the senders up, and is no pause.
+	// A slow commit holds the senders up, and is not a pause.
 	for sleep(ctx, pause, w.store.Appended()) || w.store.Appending() && ctx.Err() == nil {
 		waited := time.Since(began)
 		atPeak := (cpuTime() - usedBefore).Seconds() >= peakShare*float64(runtime.GOMAXPROCS(0))*waited.Seconds()

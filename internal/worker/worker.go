@@ -63,9 +63,9 @@ func (w *Worker) Run(ctx context.Context) {
 			return
 		}
 		if err != nil && !failing {
-			w.logger.Error("judging fails; the evidence is kept and will be tried again", zap.Error(err))
+			w.logger.Error("evaluation fails; the evidence is kept and will be tried again", zap.Error(err))
 		} else if err == nil && failing {
-			w.logger.Info("judging works again")
+			w.logger.Info("evaluation works again")
 		}
 		switch failing = err != nil; {
 		case failing:

@@ -10,20 +10,20 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-func (p *page) harmless(d digest) {
+func (p *page) harmless(d sections) {
 	if len(d.harmless)+len(d.minor) == 0 {
 		return
 	}
 	p.heading("Harmless")
-	for _, g := range head(d.harmless, mostRows) {
-		p.hang(plain, "  ", plain, conflictsOf(g))
-		p.hang(plain, "    ", faint, otherWriters(g))
+	for _, g := range head(d.harmless, maxRows) {
+		p.writeLabelled(plain, "  ", plain, conflictsOf(g))
+		p.writeLabelled(plain, "    ", faint, otherWriters(g))
 	}
-	p.rest("  ", len(d.harmless)-mostRows, "more operator")
-	for _, g := range head(d.minor, mostRows) {
-		p.hang(plain, "  ", plain, minorProblem(g))
+	p.omitted("  ", len(d.harmless)-maxRows, "more operator")
+	for _, g := range head(d.minor, maxRows) {
+		p.writeLabelled(plain, "  ", plain, minorProblem(g))
 	}
-	p.rest("  ", len(d.minor)-mostRows, "more problem")
+	p.omitted("  ", len(d.minor)-maxRows, "more problem")
 }
 
 // conflictsOf sums up one operator's harmless conflicts.
@@ -36,17 +36,17 @@ func conflictsOf(g group) string {
 	return fmt.Sprintf("%s: %s on %s.", name, format.Plural(g.count(), "conflict"), subject)
 }
 
-// otherWriters says whom the conflicts were lost to, and how surely.
+// otherWriters says who won the conflicts, and whether that is inferred.
 func otherWriters(g group) string {
-	kinds := groupBy(g, winner)
+	kinds := groupBy(g, otherWriter)
 	var parts []string
 	for _, kind := range kinds {
-		part := winner(kind.worst())
+		part := otherWriter(kind.worst())
 		if writers := kind.writers(); strings.HasSuffix(part, oneOf) {
 			if len(writers) == 1 {
 				part = strings.TrimSuffix(part, oneOf)
 			}
-			part += format.List(writers, mostWriters)
+			part += format.List(writers, maxWriters)
 		}
 		if len(kinds) > 1 {
 			part += " (" + format.Plural(len(kind.byObject()), "object") + ")"
@@ -59,18 +59,18 @@ func otherWriters(g group) string {
 // oneOf ends a phrase that the writers' names are to follow.
 const oneOf = "one of "
 
-func winner(incident model.Incident) string {
-	hedge := ""
+func otherWriter(incident model.Incident) string {
+	qualifier := ""
 	if len(incident.Inferred) > 0 {
-		hedge = "most likely "
+		qualifier = "most likely "
 	}
 	switch {
 	case incident.Cause == model.CauseStaleCache:
-		return hedge + "itself"
+		return qualifier + "itself"
 	case incident.Cause == model.CauseUnknown || len(incident.Writers) == 0:
 		return "not known"
 	default:
-		return hedge + oneOf
+		return qualifier + oneOf
 	}
 }
 

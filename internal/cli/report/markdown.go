@@ -29,24 +29,24 @@ func Markdown(w io.Writer, r Report) error {
 }
 
 func noBug(r Report) string {
-	d := digestOf(r.Incidents)
+	d := groupIncidents(r.Incidents)
 	v := verdictOf(r, d)
 	var items []string
-	for _, g := range head(d.harmless, mostRows) {
+	for _, g := range head(d.harmless, maxRows) {
 		items = append(items, conflictsOf(g)+" "+otherWriters(g))
 	}
-	for _, g := range head(d.minor, mostRows) {
+	for _, g := range head(d.minor, maxRows) {
 		items = append(items, minorProblem(g))
 	}
 	text := "# No bug to report\n\n" + bugreport.Prose(strings.Join(slices.Concat([]string{v.headline}, v.notes), " ")) + "\n"
 	text += markdownList("Harmless", items)
 	var unseen []string
-	for _, source := range head(r.Sources, mostRows) {
+	for _, source := range head(r.Sources, maxRows) {
 		for _, gap := range source.Gaps {
 			unseen = append(unseen, source.Name+": "+gap.Effect)
 		}
 	}
-	text += markdownList("What could not be seen", append(unseen, head(d.missing(), mostMissing)...))
+	text += markdownList("What could not be seen", append(unseen, head(d.missing(), maxMissing)...))
 	return text + "\n" + bugreport.Prose(strings.Join(v.read, " ")) + "\n"
 }
 

@@ -35,7 +35,7 @@ const (
 	cyan   style = "1;36"
 )
 
-// page lays out text. Everything is written through [page.hang], which is what keeps a
+// page lays out text. Everything is written through [page.writeLabelled], which is what keeps a
 // log's control characters from the terminal.
 type page struct {
 	text   strings.Builder
@@ -51,8 +51,8 @@ func newPage(screen Screen) *page {
 	return p
 }
 
-// hang writes a label, and beside it text that wraps under its own first word.
-func (p *page) hang(labelStyle style, label string, textStyle style, text string) {
+// writeLabelled writes a label, and beside it text that wraps under its own first word.
+func (p *page) writeLabelled(labelStyle style, label string, textStyle style, text string) {
 	label = format.Safe(label)
 	indent := ansi.StringWidth(label)
 	lead := p.paint(labelStyle, label)
@@ -66,7 +66,7 @@ func (p *page) gap() { p.text.WriteByte('\n') }
 
 func (p *page) heading(text string) {
 	p.gap()
-	p.hang(plain, "", bold, text)
+	p.writeLabelled(plain, "", bold, text)
 }
 
 // table right-aligns all columns but the last, which holds names and wraps: a name that
@@ -85,7 +85,7 @@ func (p *page) table(indent string, rows [][]string) {
 		for i, cell := range row[:last] {
 			figures += strings.Repeat(" ", widths[i]-len(cell)) + cell + "  "
 		}
-		p.hang(rowStyle, figures, rowStyle, row[last])
+		p.writeLabelled(rowStyle, figures, rowStyle, row[last])
 		rowStyle = plain
 	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func (p *page) problems(heading string, problems []group, records []model.Problem) {
-	for i, problem := range head(problems, mostProblems) {
+	for i, problem := range head(problems, maxProblems) {
 		if i == 0 {
 			p.heading(heading)
 		} else {
@@ -18,9 +18,9 @@ func (p *page) problems(heading string, problems []group, records []model.Proble
 		}
 		p.problem(problem, imageHistory(problem, records))
 	}
-	if len(problems) > mostProblems {
+	if len(problems) > maxProblems {
 		p.gap()
-		p.rest(margin, len(problems)-mostProblems, "lesser problem")
+		p.omitted(margin, len(problems)-maxProblems, "lesser problem")
 	}
 }
 
@@ -32,7 +32,7 @@ func imageHistory(problem group, records []model.Problem) string {
 	return format.ImageHistory(records[i], format.Safe)
 }
 
-// problem tells the worst incident in full, and the other objects by name.
+// problem writes the worst incident in full, and lists the other objects by name.
 func (p *page) problem(problem group, images string) {
 	worst, objects := problem.worst(), problem.byObject()
 	subject := worst.Object.String()
@@ -46,20 +46,20 @@ func (p *page) problem(problem group, images string) {
 	p.badged(badgeOf(problem), headline)
 	p.note(plain, worst.Summary)
 	if !problem.recovered() {
-		p.hang(bold, label("Do first"), plain, worst.Advice)
+		p.writeLabelled(bold, label("Do first"), plain, worst.Advice)
 	}
 	p.field("Operator", strings.TrimPrefix(who(worst.Operator, worst.Controller)+prefixed(", at ", string(worst.Site)), ", "))
-	p.field("When", history(problem))
+	p.field("When", whenAndHowItEnded(problem))
 	p.field("Versions", images)
 	if len(objects) > 1 {
 		p.otherObjects(objects[1:])
 	}
 	if !namesWriters(worst) {
-		p.field("Writers", format.List(problem[:1].writers(), mostWriters))
+		p.field("Writers", format.List(problem[:1].writers(), maxWriters))
 	}
 	if !problem.recovered() {
-		p.fields("Observed", head(worst.Observed, mostObserved))
-		p.rest(margin+margin, len(worst.Observed)-mostObserved, "more fact")
+		p.fields("Observed", head(worst.Observed, maxObserved))
+		p.omitted(margin+margin, len(worst.Observed)-maxObserved, "more fact")
 	}
 	p.fields("Inferred", worst.Inferred)
 	p.field("Code fix", worst.Fix)
@@ -68,7 +68,7 @@ func (p *page) problem(problem group, images string) {
 func label(name string) string { return fmt.Sprintf("%s%-10s", margin, name) }
 
 // field writes nothing for an empty value.
-func (p *page) field(name, value string) { p.hang(faint, label(name), plain, value) }
+func (p *page) field(name, value string) { p.writeLabelled(faint, label(name), plain, value) }
 
 func (p *page) fields(name string, values []string) {
 	for _, value := range values {
@@ -86,7 +86,7 @@ func prefixed(prefix, text string) string {
 
 // namesWriters reports whether the incident's sentences name all its writers already.
 func namesWriters(incident model.Incident) bool {
-	said := incident.Summary + strings.Join(head(incident.Observed, mostObserved), " ")
+	said := incident.Summary + strings.Join(head(incident.Observed, maxObserved), " ")
 	return !slices.ContainsFunc(incident.Writers, func(name string) bool {
 		return !strings.Contains(said, name) && !strings.Contains(said, format.Writer(name))
 	})
@@ -94,7 +94,7 @@ func namesWriters(incident model.Incident) bool {
 
 func (p *page) otherObjects(objects []group) {
 	var lines []string
-	for _, object := range head(objects, mostOtherObjects) {
+	for _, object := range head(objects, maxOtherObjects) {
 		line := object.worst().Object.String() + prefixed(": ", amount(object))
 		if !object.open() {
 			line += " (ended)"
@@ -102,7 +102,7 @@ func (p *page) otherObjects(objects []group) {
 		lines = append(lines, line)
 	}
 	p.fields("Also on", lines)
-	p.rest(margin+margin, len(objects)-mostOtherObjects, "more object")
+	p.omitted(margin+margin, len(objects)-maxOtherObjects, "more object")
 }
 
 // amount gives "1,797 passes at 20/s" for the incidents of one object.
@@ -120,8 +120,8 @@ func amount(g group) string {
 	}
 }
 
-// history tells when a problem went on, how bad it got and how it ended.
-func history(problem group) string {
+// whenAndHowItEnded says when a problem happened, how severe it became and how it ended.
+func whenAndHowItEnded(problem group) string {
 	parts := []string{format.Period(problem.span())}
 	if len(problem) > 1 && len(problem.byObject()) == 1 {
 		parts = append(parts, format.Plural(len(problem), "incident"))

@@ -8,7 +8,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// Report is what was found, and in what.
+// Report holds the findings, and describes the input that they came from.
 type Report struct {
 	model.Findings
 	Sources []coverage.Source `json:"sources"`
@@ -28,9 +28,9 @@ type Input struct {
 	LastSeen  model.Time `json:"last_seen"`
 }
 
-// Recognised reports whether the input told of any pass or conflict, or held audit events or snapshots.
+// Recognised reports whether the input held a pass, a conflict, an audit event or a snapshot.
 func (r Report) Recognised() bool {
-	b := basisOf(r.Sources)
+	b := countEvidence(r.Sources)
 	return len(r.Objects) > 0 || len(r.Incidents) > 0 || b.auditEvents+b.snapshots > 0
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-// sources tells how each operator's log was read, and what it cannot show. Other
-// programs' logs are told of one by one only when there is no operator among them.
+// sources writes how each operator's log was read, and what it cannot show. The logs of other
+// programs are listed one by one only if there is no operator.
 func (p *page) sources(all []coverage.Source) {
 	shown := slices.DeleteFunc(slices.Clone(all), func(s coverage.Source) bool { return !s.Operator })
 	others := slices.DeleteFunc(slices.Clone(all), func(s coverage.Source) bool { return s.Operator })
@@ -22,25 +22,25 @@ func (p *page) sources(all []coverage.Source) {
 	}
 	slices.SortStableFunc(shown, func(a, b coverage.Source) int { return cmp.Compare(len(b.Gaps), len(a.Gaps)) })
 	p.heading("Sources")
-	for _, source := range head(shown, mostRows) {
-		p.hang(plain, "  ", plain, source.Name+": "+reading(source))
+	for _, source := range head(shown, maxRows) {
+		p.writeLabelled(plain, "  ", plain, source.Name+": "+reading(source))
 		for _, gap := range source.Gaps {
-			p.hang(yellow, "    ! ", plain, gap.Effect+" "+gap.Step)
+			p.writeLabelled(yellow, "    ! ", plain, gap.Effect+" "+gap.Step)
 		}
 	}
-	p.rest("  ", len(shown)-mostRows, "more source")
+	p.omitted("  ", len(shown)-maxRows, "more source")
 	if len(others) > 0 {
 		var names []string
 		for _, source := range others {
 			names = append(names, source.Name)
 		}
-		p.hang(plain, "  ", faint, "Nothing recognised in "+format.List(names, 3)+".")
+		p.writeLabelled(plain, "  ", faint, "Nothing recognised in "+format.List(names, 3)+".")
 	}
 }
 
 func reading(source coverage.Source) string {
 	if source.Kind != coverage.Log {
-		return basisOf([]coverage.Source{source}).String()
+		return countEvidence([]coverage.Source{source}).String()
 	}
 	text := fmt.Sprintf("%s, %s of %s understood",
 		cmp.Or(source.Format, "no known format"), source.Share(), format.Plural(source.Lines, "line"))

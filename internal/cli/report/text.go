@@ -11,18 +11,18 @@ import (
 
 // How much of each list a text report shows. JSON has it all.
 const (
-	mostProblems     = 20
-	mostOtherObjects = 3
-	mostObserved     = 5
-	mostWriters      = 4
-	mostMissing      = 5
-	mostRows         = 10
+	maxProblems     = 20
+	maxOtherObjects = 3
+	maxObserved     = 5
+	maxWriters      = 4
+	maxMissing      = 5
+	maxRows         = 10
 )
 
-// Text writes the report for a person: the verdict, the problems by harm, what is
-// harmless folded, the busiest objects, and what could not be seen.
+// Text writes the report for a person: the verdict, the problems by harm, a summary of what is
+// harmless, the busiest objects, and what could not be seen.
 func Text(w io.Writer, r Report, screen Screen) error {
-	p, d := newPage(screen), digestOf(r.Incidents)
+	p, d := newPage(screen), groupIncidents(r.Incidents)
 	p.verdict(verdictOf(r, d))
 	p.problems("Open, worst first", d.open, r.Problems)
 	p.problems("Ended", d.ended, r.Problems)
@@ -40,7 +40,7 @@ func (p *page) mostRepeated(objects []model.ObjectSummary) {
 	if len(objects) == 0 {
 		return
 	}
-	// Where no pass was logged, a zero would be a claim.
+	// If no pass was logged at all, the counts are unknown, not zero.
 	logged := passes(objects) > 0
 	figure := func(n int64) string {
 		if n == 0 && !logged {
@@ -49,15 +49,15 @@ func (p *page) mostRepeated(objects []model.ObjectSummary) {
 		return format.Count(n)
 	}
 	rows := [][]string{{"PASSES", "CONFLICTS", "FAILURES", "OBJECT"}}
-	for _, o := range head(objects, mostRows) {
+	for _, o := range head(objects, maxRows) {
 		rows = append(rows, []string{figure(o.Reconciles), format.Count(o.Conflicts), figure(o.Failures), o.String()})
 	}
 	p.heading("Most repeated objects")
 	p.table("  ", rows)
-	p.rest("  ", len(objects)-mostRows, "more object")
+	p.omitted("  ", len(objects)-maxRows, "more object")
 }
 
-// mostWritten gives the API server's load a name. Only an audit log shows writes.
+// mostWritten lists the objects that were written most often. Only an audit log shows writes.
 func (p *page) mostWritten(objects []model.ObjectSummary) {
 	const most = 5
 	objects = slices.DeleteFunc(slices.Clone(objects), func(o model.ObjectSummary) bool { return o.Writes == 0 })
@@ -71,7 +71,7 @@ func (p *page) mostWritten(objects []model.ObjectSummary) {
 	}
 	p.heading("Most written objects, by the audit log")
 	p.table("  ", rows)
-	p.rest("  ", len(objects)-most, "more object")
+	p.omitted("  ", len(objects)-most, "more object")
 }
 
 func (p *page) missing(sentences []string) {
@@ -79,16 +79,16 @@ func (p *page) missing(sentences []string) {
 		return
 	}
 	p.heading("What would settle the rest")
-	for _, sentence := range head(sentences, mostMissing) {
-		p.hang(plain, "  - ", plain, sentence)
+	for _, sentence := range head(sentences, maxMissing) {
+		p.writeLabelled(plain, "  - ", plain, sentence)
 	}
-	p.rest("  ", len(sentences)-mostMissing, "more question")
+	p.omitted("  ", len(sentences)-maxMissing, "more question")
 }
 
-// rest owns up to the n items that a list left out, if any.
-func (p *page) rest(indent string, n int, noun string) {
+// omitted says that a list left out n items, if n is positive.
+func (p *page) omitted(indent string, n int, noun string) {
 	if n > 0 {
-		p.hang(plain, indent, faint, "and "+format.Plural(n, noun)+" (see --output json)")
+		p.writeLabelled(plain, indent, faint, "and "+format.Plural(n, noun)+" (see --output json)")
 	}
 }
 

@@ -16,14 +16,14 @@ type badge struct {
 	style style
 }
 
-// margin is as wide as the longest badge, and a gap.
+// margin has room for the longest badge and a gap.
 const margin = "          "
 
 func (p *page) badged(b badge, text string) {
-	p.hang(b.style, b.word+margin[len(b.word):], bold, text)
+	p.writeLabelled(b.style, b.word+margin[len(b.word):], bold, text)
 }
 
-func (p *page) note(s style, text string) { p.hang(plain, margin, s, text) }
+func (p *page) note(s style, text string) { p.writeLabelled(plain, margin, s, text) }
 
 func badgeOf(problem group) badge {
 	switch problem.worst().CurrentSeverity {
@@ -38,11 +38,11 @@ func badgeOf(problem group) badge {
 	}
 }
 
-// verdict is whether to act, and what that rests on.
+// verdict says whether to act, and on what evidence.
 type verdict struct {
 	badge    badge
 	headline string
-	// notes qualify the headline, and read tells of the input.
+	// notes qualify the headline, and read describes the input.
 	notes, read []string
 }
 
@@ -56,8 +56,8 @@ func (p *page) verdict(v verdict) {
 	}
 }
 
-func verdictOf(r Report, d digest) verdict {
-	b, unseen := basisOf(r.Sources), blindSpots(r)
+func verdictOf(r Report, d sections) verdict {
+	b, unseen := countEvidence(r.Sources), blindSpots(r)
 	v := verdict{badge: badge{"UNKNOWN", yellow}, read: whatWasRead(r.Input, b)}
 	switch {
 	case !r.Recognised():
@@ -66,7 +66,7 @@ func verdictOf(r Report, d digest) verdict {
 			"some operators log their passes only at a higher verbosity."}, unseen...)
 		return v
 	case len(d.open)+len(d.ended) > 0:
-		v.harmDone(slices.Concat(d.open, d.ended))
+		v.describeHarm(slices.Concat(d.open, d.ended))
 	case len(unseen) > 0 || b.clusterOnly():
 		v.headline = "Nothing harmful was seen, but not everything could be judged."
 	default:
@@ -79,22 +79,23 @@ func verdictOf(r Report, d digest) verdict {
 			format.Plural(harmless.count(), "conflict"), format.Plural(len(harmless.byObject()), "object")))
 	}
 	v.notes = append(v.notes, unseen...)
-	if limit := b.limit(); limit != "" {
+	if limit := b.caveat(); limit != "" {
 		v.notes = append(v.notes, limit)
 	}
 	return v
 }
 
-// harmDone gives each severity a sentence, so that the headline holds only what earned its badge.
-func (v *verdict) harmDone(problems []group) {
-	for i, level := range byLevel(problems) {
+// describeHarm puts the problems of the highest severity in the headline, and each lower severity
+// in a note.
+func (v *verdict) describeHarm(problems []group) {
+	for i, level := range bySeverity(problems) {
 		now := level[0].worst().CurrentSeverity
 		if i > 0 {
 			word := badgeOf(level[0]).word
-			v.notes = append(v.notes, word[:1]+strings.ToLower(word[1:])+": "+tally(level)+".")
+			v.notes = append(v.notes, word[:1]+strings.ToLower(word[1:])+": "+countProblems(level)+".")
 			continue
 		}
-		v.badge, v.headline = badgeOf(level[0]), tally(level)
+		v.badge, v.headline = badgeOf(level[0]), countProblems(level)
 		switch now {
 		case model.SeverityNone:
 			v.headline += ", over before the input ends."
@@ -106,8 +107,8 @@ func (v *verdict) harmDone(problems []group) {
 	}
 }
 
-// byLevel splits problems, which are in order of harm, by their current severity.
-func byLevel(problems []group) (levels [][]group) {
+// bySeverity splits problems, which are in order of harm, by their current severity.
+func bySeverity(problems []group) (levels [][]group) {
 	for i, problem := range problems {
 		if i == 0 || problem.worst().CurrentSeverity != problems[i-1].worst().CurrentSeverity {
 			levels = append(levels, nil)
@@ -117,9 +118,9 @@ func byLevel(problems []group) (levels [][]group) {
 	return levels
 }
 
-// tally gives "1 hot loop and 2 lasting conflicts on 503 objects". Of an open problem
+// countProblems gives "1 hot loop and 2 lasting conflicts on 503 objects". Of an open problem
 // it counts only the objects that still have it.
-func tally(problems []group) string {
+func countProblems(problems []group) string {
 	var worst, affected group
 	for _, problem := range problems {
 		worst = append(worst, problem.worst())
@@ -136,7 +137,7 @@ func tally(problems []group) string {
 	return format.List(parts, len(parts)) + " on " + format.Plural(len(affected.byObject()), "object")
 }
 
-func whatWasRead(input Input, b basis) []string {
+func whatWasRead(input Input, b evidenceCounts) []string {
 	what := cmp.Or(b.String(), format.Plural(input.Records.Total(), "record"))
 	read := []string{fmt.Sprintf("Read %s from %s.", what, format.Plural(input.Files, "file"))}
 	if skipped := input.Records.Malformed + input.Records.TooLarge; skipped > 0 {

@@ -5,7 +5,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// batch is a body in the making.
+// batch is a request body that is being filled.
 type batch struct {
 	body  []byte
 	lines []line
@@ -23,9 +23,10 @@ func (b *batch) add(record *intake.Record) {
 	b.lines = append(b.lines, line{start, len(b.body), record.Source.ID(), record.Frame})
 }
 
-// cut returns the body to send, before a record from the source next is added. Sources
-// interleave, so any other's latest record may still have frames to come: if it lies
-// in the last recent bytes, it stays behind with the frames that it has.
+// cut removes and returns the part of the body that can be sent now. next is the source of the
+// record about to be added. A stack trace must be sent with the line before it, and sources
+// interleave. So the latest line of each other source stays in the batch with its frames, if it
+// lies within the last recent bytes.
 func (b *batch) cut(next model.ID, recent int) []byte {
 	keepFrom := make(map[model.ID]int)
 	for _, l := range b.lines {

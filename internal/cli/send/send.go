@@ -22,8 +22,8 @@ const (
 	defaultBodySize = 2 << 20
 	defaultRetryFor = 2 * time.Minute
 	requestTimeout  = time.Minute
-	// longestTrace is how far a stack trace may stretch a body before it is cut after all.
-	longestTrace = 8 << 20
+	// maxStackTrace is how far a body may grow past its size to keep a stack trace whole.
+	maxStackTrace = 8 << 20
 )
 
 // Options says where and how to send. Only Server is required.
@@ -32,13 +32,13 @@ type Options struct {
 	Server string
 	// Cluster is the cluster that the records belong to. Empty leaves it to the server.
 	Cluster string
-	// Near is a date from the input, which gives klog's lines their year. It may be zero.
-	Near model.Time
+	// ReferenceTime is a date from the input, which gives klog's lines their year. It may be zero.
+	ReferenceTime model.Time
 	// Token is sent as a bearer token.
 	Token string
 	// Client defaults to one that gives a request a minute. Redirects are never followed.
 	Client *http.Client
-	// OnRetry is told of each failure that will be retried, on another goroutine.
+	// OnRetry is called, on another goroutine, for each failure that will be retried.
 	OnRetry func(err error, wait time.Duration)
 	// RetryFor bounds the time spent on retrying one body. The default is two minutes.
 	RetryFor time.Duration
@@ -46,18 +46,18 @@ type Options struct {
 	BodySize int
 }
 
-// Sender is an [intake.Sink] that sends what it is given, one body in flight while the
-// next fills. A body that fills slowly is sent as it is.
-// Err and Outcomes may be called from any goroutine, the rest from one.
+// Sender is an [intake.Sink] that sends its records. One body is in flight while the next fills,
+// and a body that fills slowly is sent before it is full. Err and Outcomes are safe for concurrent
+// use, and the other methods are not.
 type Sender struct {
 	ctx      context.Context // A Sink's methods take none.
 	options  Options
 	endpoint string
 	encoder  *zstd.Encoder
 
-	// filling guards the batch, which the timer sends too.
-	filling    sync.Mutex
-	linger     linger
+	// batchMu guards the batch, which the timer sends too.
+	batchMu    sync.Mutex
+	flushTimer flushTimer
 	ranker     intake.Ranker
 	lastNumber int64
 	batch      batch
@@ -70,7 +70,7 @@ type Sender struct {
 
 // New returns a Sender, which sends until ctx ends and must be closed.
 func New(ctx context.Context, options Options) (*Sender, error) {
-	endpoint, err := logsURL(options.Server, options.Cluster, options.Near)
+	endpoint, err := logsURL(options.Server, options.Cluster, options.ReferenceTime)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func New(ctx context.Context, options Options) (*Sender, error) {
 	return &Sender{ctx: ctx, options: options, endpoint: endpoint, encoder: encoder}, nil
 }
 
-func logsURL(server, cluster string, near model.Time) (string, error) {
+func logsURL(server, cluster string, referenceTime model.Time) (string, error) {
 	const route = "/api/v1/logs"
 	u, err := url.Parse(server)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
@@ -102,8 +102,8 @@ func logsURL(server, cluster string, near model.Time) (string, error) {
 	if cluster != "" {
 		query.Set("cluster", cluster)
 	}
-	if near.Dated() {
-		query.Set("near", near.UTC().Format(time.RFC3339))
+	if referenceTime.Dated() {
+		query.Set("near", referenceTime.UTC().Format(time.RFC3339))
 	}
 	u.RawQuery = query.Encode()
 	return u.String(), nil
@@ -115,8 +115,8 @@ func (s *Sender) Record(record *intake.Record) {
 	if s.Err() != nil {
 		return
 	}
-	s.filling.Lock()
-	defer s.filling.Unlock()
+	s.batchMu.Lock()
+	defer s.batchMu.Unlock()
 	if record.Number <= s.lastNumber {
 		s.ranker.Reset()
 	}
@@ -125,27 +125,27 @@ func (s *Sender) Record(record *intake.Record) {
 	if ranked.Rank == 0 {
 		ranked.Rank = s.ranker.Rank(record)
 	}
-	if size := len(s.batch.body); size >= s.options.BodySize && !record.Frame || size >= s.options.BodySize+longestTrace {
+	if size := len(s.batch.body); size >= s.options.BodySize && !record.Frame || size >= s.options.BodySize+maxStackTrace {
 		s.send(s.batch.cut(record.Source.ID(), s.options.BodySize/4))
 	}
 	s.batch.add(&ranked)
-	s.startLinger()
+	s.startFlushTimer()
 }
 
 // Skip implements [intake.Sink].
 func (s *Sender) Skip(fault intake.Fault) {
 	if fault == intake.TooLarge {
-		s.settle(model.Outcomes{TooLarge: 1}, nil)
+		s.addResult(model.Outcomes{TooLarge: 1}, nil)
 	} else {
-		s.settle(model.Outcomes{Malformed: 1}, nil)
+		s.addResult(model.Outcomes{Malformed: 1}, nil)
 	}
 }
 
 // Close sends what is left. It returns nil once the server has acknowledged everything.
 func (s *Sender) Close() error {
-	s.filling.Lock()
-	defer s.filling.Unlock()
-	s.stopLinger()
+	s.batchMu.Lock()
+	defer s.batchMu.Unlock()
+	s.stopFlushTimer()
 	s.send(s.batch.body)
 	s.batch = batch{}
 	s.inFlight.Wait()
@@ -169,11 +169,11 @@ func (s *Sender) Outcomes() model.Outcomes {
 func (s *Sender) send(body []byte) {
 	s.inFlight.Wait()
 	if len(body) > 0 && s.Err() == nil {
-		s.inFlight.Go(func() { s.settle(s.deliver(s.encoder.EncodeAll(body, nil))) })
+		s.inFlight.Go(func() { s.addResult(s.deliver(s.encoder.EncodeAll(body, nil))) })
 	}
 }
 
-func (s *Sender) settle(outcomes model.Outcomes, err error) {
+func (s *Sender) addResult(outcomes model.Outcomes, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.outcomes = s.outcomes.Plus(outcomes)

@@ -19,29 +19,29 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// ledger notes each record by its identity, and a frame with the record that it follows.
-type ledger struct {
+// recorder notes each record by its identity, and a frame with the record that it follows.
+type recorder struct {
 	ranker intake.Ranker
 	latest map[model.ID]int64
 	seen   map[uint64]string
 }
 
-func (l *ledger) begin() {
-	l.ranker.Reset()
-	l.latest = map[model.ID]int64{}
+func (rec *recorder) begin() {
+	rec.ranker.Reset()
+	rec.latest = map[model.ID]int64{}
 }
 
-func (l *ledger) Record(r *intake.Record) {
+func (rec *recorder) Record(r *intake.Record) {
 	if !r.Frame {
-		l.latest[r.Source.ID()] = r.Number
+		rec.latest[r.Source.ID()] = r.Number
 	}
-	l.seen[l.ranker.Identify(r)] = fmt.Sprintf("%+v %d %q under %d", *r.Source, r.Number, r.Text, l.latest[r.Source.ID()])
+	rec.seen[rec.ranker.Identify(r)] = fmt.Sprintf("%+v %d %q under %d", *r.Source, r.Number, r.Text, rec.latest[r.Source.ID()])
 }
 
-func (*ledger) Skip(intake.Fault) {}
+func (*recorder) Skip(intake.Fault) {}
 
 func TestTheServerGetsWhatReadFileGives(t *testing.T) {
-	sent, want := ledger{seen: map[uint64]string{}}, ledger{seen: map[uint64]string{}}
+	sent, want := recorder{seen: map[uint64]string{}}, recorder{seen: map[uint64]string{}}
 	requests := 0
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.String() != "/api/v1/logs?cluster=east+1" || r.Header.Get("Authorization") != "Bearer key" {

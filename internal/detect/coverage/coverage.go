@@ -12,14 +12,15 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-// Source is how well one operator, or one stream that names no pod, can be seen.
+// Source describes the input from one operator, or from one stream that names no pod, and what that
+// input cannot show.
 type Source struct {
 	ID        model.ID     `json:"id"`
 	Cluster   string       `json:"cluster"`
 	Namespace model.OrNull `json:"namespace"`
 	Name      string       `json:"name"`
 	Kind      Kind         `json:"kind"`
-	// Operator tells that this is a controller's log, an audit log or snapshots, as some line showed.
+	// Operator is set if some line showed this to be a controller's log, an audit log or snapshots.
 	Operator bool `json:"operator"`
 
 	// Format is the commonest of Formats.
@@ -67,7 +68,8 @@ const (
 	NoTimes           GapKind = "no-times"
 )
 
-// wellUnderstood leaves room for the banners and stray prints that any program has.
+// wellUnderstood is the share of lines that must be understood. It allows for the banners and plain
+// prints that any program has.
 const wellUnderstood = 0.8
 
 // ID identifies a workload's Source.
@@ -75,7 +77,7 @@ func ID(cluster string, workload model.Workload) model.ID {
 	return model.NewID("source", cluster, workload.Namespace, workload.Name)
 }
 
-// Describe judges what was read from one workload.
+// Describe turns the line counts of one workload into a Source.
 func Describe(cluster string, workload model.Workload, read model.Reading) Source {
 	source := Source{
 		ID: ID(cluster, workload), Cluster: cluster, Namespace: model.OrNull(workload.Namespace), Name: workload.Name,
@@ -111,7 +113,8 @@ func kindOf(read model.Reading) Kind {
 			objects += counted.Lines
 		}
 	}
-	// A stray line, such as the prompt in a paste, is not understood and makes no log.
+	// A line that is not understood, such as the shell prompt in pasted text, does not make the
+	// source a log.
 	switch {
 	case read.Understood > events+objects || events+objects == 0:
 		return Log

@@ -22,8 +22,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/server/demo"
 )
 
-// replay runs the demo for a span of a bubble's fake time, and returns the bodies that
-// were taken. The first few deliveries are refused.
+// replay runs the demo for a span of synctest's fake time, and returns the bodies that were
+// accepted. The first few deliveries are refused.
 func replay(t *testing.T, start time.Time, span time.Duration, refusals int) (bodies [][]byte) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {

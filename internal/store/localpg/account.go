@@ -76,9 +76,9 @@ func (a account) canEnter(dir string) bool {
 	return probe.Run() == nil
 }
 
-// command prepares a Postgres program to work on dataDir, which it inherits
-// open. Where a parent folder is closed to the account, as /root is, the
-// program goes through that descriptor, so that no permission has to change.
+// command prepares a Postgres program to work on dataDir, which it inherits as an open file. If the
+// account cannot enter a parent folder, such as /root, the program uses that descriptor as the
+// path, so that no permission has to change.
 func (a account) command(ctx context.Context, program string, dataDir *os.File, args []string) (*exec.Cmd, error) {
 	path := dataDir.Name()
 	if !a.canEnter(path) {

@@ -68,11 +68,11 @@ func TestAStalePIDFileHarmsNoStranger(t *testing.T) {
 
 	// After a reboot, the old process id belongs to something else of the same user.
 	stranger := exec.CommandContext(t.Context(), "cat")
-	stranger.SysProcAttr = &syscall.SysProcAttr{Credential: first.cluster.account.credential}
+	stranger.SysProcAttr = &syscall.SysProcAttr{Credential: first.folder.account.credential}
 	input, err := stranger.StdinPipe()
 	check(t, err)
 	check(t, stranger.Start())
-	data := first.cluster.dataDir
+	data := first.folder.dataDir
 	stale := fmt.Sprintf("%d\n%s\n1700000000\n%s\n%s\n\n\nready\n", stranger.Process.Pid, data, port, data)
 	writeFile(t, filepath.Join(data, pidFileName), stale)
 	writeFile(t, socketPath(data, port)+".lock", stale)
@@ -88,12 +88,12 @@ func TestLeavesAPostgresStartedByHandRunning(t *testing.T) {
 	first := start(t, quickOptions(dir))
 	check(t, first.Stop(t.Context()))
 	pgCtl := func(args ...string) {
-		cmd := exec.Command(filepath.Join(first.cluster.programs.dir, "pg_ctl"), append(args, "--wait", "-D", first.cluster.dataDir)...)
+		cmd := exec.Command(filepath.Join(first.folder.programs.dir, "pg_ctl"), append(args, "--wait", "-D", first.folder.dataDir)...)
 		cmd.Dir, cmd.Env = "/", childEnv()
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: first.cluster.account.credential}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: first.folder.account.credential}
 		check(t, cmd.Run())
 	}
-	pgCtl("start", "-o", "-c fsync=off -c listen_addresses= -k "+first.cluster.dataDir)
+	pgCtl("start", "-o", "-c fsync=off -c listen_addresses= -k "+first.folder.dataDir)
 	defer pgCtl("stop")
 
 	if _, err := Start(t.Context(), quickOptions(dir)); err == nil || !strings.Contains(err.Error(), "did not start") {

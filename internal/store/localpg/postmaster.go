@@ -27,7 +27,7 @@ type postmaster struct {
 }
 
 // arguments tune Postgres for a small service that mostly appends.
-func (c *cluster) arguments() []string {
+func (d *dataFolder) arguments() []string {
 	settings := map[string]string{
 		"fsync":                   "on",
 		"synchronous_commit":      "on",
@@ -46,10 +46,10 @@ func (c *cluster) arguments() []string {
 		"log_checkpoints":         "off",
 		"log_min_error_statement": "panic",
 	}
-	maps.Copy(settings, c.settings)
+	maps.Copy(settings, d.settings)
 	settings["listen_addresses"] = ""
 	settings["port"] = port
-	settings["unix_socket_directories"] = `"` + c.socketDir + `"`
+	settings["unix_socket_directories"] = `"` + d.socketDir + `"`
 	settings["unix_socket_permissions"] = "0700"
 
 	var args []string
@@ -60,29 +60,29 @@ func (c *cluster) arguments() []string {
 }
 
 // launch starts Postgres and waits until it accepts connections.
-func (c *cluster) launch(ctx context.Context) (*postmaster, error) {
-	dir, err := c.takeOver(ctx)
+func (d *dataFolder) launch(ctx context.Context) (*postmaster, error) {
+	dir, err := d.takeOver(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer dir.Close()
-	cmd, err := c.account.command(context.WithoutCancel(ctx), filepath.Join(c.programs.dir, "postgres"), dir, c.arguments())
+	cmd, err := d.account.command(context.WithoutCancel(ctx), filepath.Join(d.programs.dir, "postgres"), dir, d.arguments())
 	if err != nil {
 		return nil, err
 	}
-	p := &postmaster{output: &outputLog{log: c.log}, exited: make(chan struct{})}
+	p := &postmaster{output: &outputLog{log: d.log}, exited: make(chan struct{})}
 	cmd.Stderr = p.output
 	if err := cmd.Start(); err != nil {
-		return nil, fmt.Errorf("start Postgres as %s: %w", c.account, err)
+		return nil, fmt.Errorf("start Postgres as %s: %w", d.account, err)
 	}
 	p.process = cmd.Process
 	go func() {
 		p.waitErr = cmd.Wait()
 		close(p.exited)
 	}()
-	if err := p.awaitReady(ctx, c.dataDir); err != nil {
+	if err := p.awaitReady(ctx, d.dataDir); err != nil {
 		p.quit()
-		return nil, fmt.Errorf("start Postgres in %s: %w", c.dataDir, err)
+		return nil, fmt.Errorf("start Postgres in %s: %w", d.dataDir, err)
 	}
 	return p, nil
 }

@@ -32,7 +32,7 @@ type Options struct {
 
 // Server is a running Postgres, which is restarted if it dies.
 type Server struct {
-	cluster        *cluster
+	folder         *dataFolder
 	stopRestarting context.CancelFunc
 	abort          context.CancelFunc
 	stopped        chan struct{}
@@ -61,31 +61,31 @@ func DefaultDir() (string, error) {
 // Start returns once Postgres accepts connections. The context bounds the
 // start alone: Postgres runs until Stop, so that the caller can drain first.
 func Start(ctx context.Context, opts Options) (*Server, error) {
-	c, err := openCluster(ctx, opts)
+	d, err := openDataFolder(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	p, err := c.launch(ctx)
+	p, err := d.launch(ctx)
 	if err != nil {
-		return nil, errors.Join(err, c.close())
+		return nil, errors.Join(err, d.close())
 	}
-	c.log.Info("private Postgres started", zap.String("dir", c.dataDir), zap.Int("version", c.programs.major))
+	d.log.Info("private Postgres started", zap.String("dir", d.dataDir), zap.Int("version", d.programs.major))
 
 	running, stopRestarting := context.WithCancel(context.Background())
-	patient, abort := context.WithCancel(context.Background())
-	s := &Server{cluster: c, stopRestarting: stopRestarting, abort: abort, stopped: make(chan struct{})}
+	stopping, abort := context.WithCancel(context.Background())
+	s := &Server{folder: d, stopRestarting: stopRestarting, abort: abort, stopped: make(chan struct{})}
 	go func() {
 		defer close(s.stopped)
 		if last := s.supervise(running, p); last != nil {
-			s.err = last.stop(patient)
+			s.err = last.stop(stopping)
 		}
-		s.err = errors.Join(s.err, c.close())
+		s.err = errors.Join(s.err, d.close())
 	}()
 	return s, nil
 }
 
 // URL is the connection string. It holds no secret and outlasts restarts.
-func (s *Server) URL() string { return s.cluster.url() }
+func (s *Server) URL() string { return s.folder.url() }
 
 // Stop shuts Postgres down and frees the folder. If the context ends first,
 // Postgres quits without a checkpoint and recovers at its next start.
@@ -105,7 +105,7 @@ func (s *Server) supervise(ctx context.Context, p *postmaster) *postmaster {
 		case <-ctx.Done():
 			return p
 		case <-p.exited:
-			s.cluster.log.Error("private Postgres exited; restarting it", zap.Error(p.failure()))
+			s.folder.log.Error("private Postgres exited; restarting it", zap.Error(p.failure()))
 			p = s.restart(ctx)
 		}
 	}
@@ -117,14 +117,14 @@ func (s *Server) restart(ctx context.Context) *postmaster {
 	if pause(ctx, firstRestartDelay) != nil {
 		return nil
 	}
-	p, err := backoff.Retry(ctx, func() (*postmaster, error) { return s.cluster.launch(ctx) },
+	p, err := backoff.Retry(ctx, func() (*postmaster, error) { return s.folder.launch(ctx) },
 		backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: 2 * firstRestartDelay, Multiplier: 2, MaxInterval: maxRestartDelay}),
 		backoff.WithMaxElapsedTime(0),
 		backoff.WithNotify(func(err error, _ time.Duration) {
-			s.cluster.log.Error("private Postgres did not restart", zap.Error(err))
+			s.folder.log.Error("private Postgres did not restart", zap.Error(err))
 		}))
 	if err == nil {
-		s.cluster.log.Info("private Postgres restarted")
+		s.folder.log.Info("private Postgres restarted")
 	}
 	return p
 }

@@ -48,7 +48,7 @@ func TestAwkwardPaths(t *testing.T) {
 			server := start(t, quickOptions(filepath.Join(reachableDir(t), folder)))
 			writeMark(t, server.URL())
 			check(t, server.Stop(t.Context()))
-			if left, _ := filepath.Glob(filepath.Join(server.cluster.socketDir, ".s.*")); len(left) > 0 {
+			if left, _ := filepath.Glob(filepath.Join(server.folder.socketDir, ".s.*")); len(left) > 0 {
 				t.Errorf("left behind: %v", left)
 			}
 		})

@@ -23,13 +23,13 @@ func socketPath(dir, port string) string { return filepath.Join(dir, ".s.PGSQL."
 
 // chooseSocketDir prefers the data directory, which gives the same URL on every
 // run. Postgres and its clients read a comma or a quote as list syntax.
-func (c *cluster) chooseSocketDir() (err error) {
-	fits := len(socketPath(c.dataDir, port)) <= maxSocketPath && !strings.ContainsAny(c.dataDir, ",\"\n")
-	if fits && c.account.canEnter(c.dataDir) {
-		c.socketDir = c.dataDir
+func (d *dataFolder) chooseSocketDir() (err error) {
+	fits := len(socketPath(d.dataDir, port)) <= maxSocketPath && !strings.ContainsAny(d.dataDir, ",\"\n")
+	if fits && d.account.canEnter(d.dataDir) {
+		d.socketDir = d.dataDir
 		return nil
 	}
-	if c.socketDir, err = c.account.mkdirTemp(socketParent, socketPrefix); err != nil {
+	if d.socketDir, err = d.account.mkdirTemp(socketParent, socketPrefix); err != nil {
 		return fmt.Errorf("create a folder for the Postgres socket: %w", err)
 	}
 	return nil
@@ -42,8 +42,8 @@ func removeTemporarySocketDir(dir string) {
 	}
 }
 
-func (c *cluster) url() string {
-	query := url.Values{"host": {c.socketDir}, "port": {port}, "user": {superuser}, "sslmode": {"disable"}}
+func (d *dataFolder) url() string {
+	query := url.Values{"host": {d.socketDir}, "port": {port}, "user": {superuser}, "sslmode": {"disable"}}
 	// libpq does not read a plus as a space.
 	return "postgres:///postgres?" + strings.ReplaceAll(query.Encode(), "+", "%20")
 }

@@ -46,36 +46,36 @@ func readPIDFile(dataDir string) (pidFile, error) {
 // Every Postgres process inherits that lock, so it is held exactly as long as
 // one of them lives. A process id alone proves nothing: after a reboot it may
 // belong to a stranger.
-func (c *cluster) takeOver(ctx context.Context) (*os.File, error) {
-	dir, err := os.Open(c.dataDir)
+func (d *dataFolder) takeOver(ctx context.Context) (*os.File, error) {
+	dir, err := os.Open(d.dataDir)
 	if err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
-	if err = c.stopOrphan(ctx, dir); err == nil {
-		err = c.clearStaleFiles()
+	if err = d.stopOrphan(ctx, dir); err == nil {
+		err = d.clearStaleFiles()
 	}
 	if err != nil {
 		dir.Close()
-		return nil, fmt.Errorf("%s: %w", c.dataDir, err)
+		return nil, fmt.Errorf("%s: %w", d.dataDir, err)
 	}
 	return dir, nil
 }
 
 // stopOrphan shuts down a Postgres that outlived its server, and locks dir.
-func (c *cluster) stopOrphan(ctx context.Context, dir *os.File) error {
+func (d *dataFolder) stopOrphan(ctx context.Context, dir *os.File) error {
 	ctx, cancel := context.WithTimeout(ctx, takeOverTimeout)
 	defer cancel()
 	var orphan pidFile
 	for {
 		locked, err := tryLock(dir)
 		if locked || err != nil {
-			c.removeOldSocketDir(orphan)
+			d.removeOldSocketDir(orphan)
 			return err
 		}
 		if orphan.pid <= 1 {
-			orphan, _ = readPIDFile(c.dataDir) // Absent while it starts or ends.
+			orphan, _ = readPIDFile(d.dataDir) // Absent while it starts or ends.
 			if orphan.pid > 1 && syscall.Kill(orphan.pid, syscall.SIGINT) == nil {
-				c.log.Warn("stopping the Postgres that an earlier server left running", zap.Int("pid", orphan.pid))
+				d.log.Warn("stopping the Postgres that an earlier server left running", zap.Int("pid", orphan.pid))
 			}
 		}
 		if err := pause(ctx, pollInterval); err != nil {
@@ -86,8 +86,8 @@ func (c *cluster) stopOrphan(ctx context.Context, dir *os.File) error {
 
 // clearStaleFiles removes a dead Postgres's lock files, which the next one
 // would respect if their process id had been reused.
-func (c *cluster) clearStaleFiles() error {
-	file, err := readPIDFile(c.dataDir)
+func (d *dataFolder) clearStaleFiles() error {
+	file, err := readPIDFile(d.dataDir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -102,13 +102,13 @@ func (c *cluster) clearStaleFiles() error {
 		return fmt.Errorf("a Postgres that loopwatch did not start (process %d) is using this folder; stop it, or pass --database-url", file.pid)
 	}
 	// Postgres reports whichever of these is still in its way.
-	_ = os.Remove(socketPath(c.socketDir, port) + ".lock")
-	_ = os.Remove(filepath.Join(c.dataDir, pidFileName))
+	_ = os.Remove(socketPath(d.socketDir, port) + ".lock")
+	_ = os.Remove(filepath.Join(d.dataDir, pidFileName))
 	return nil
 }
 
-func (c *cluster) removeOldSocketDir(old pidFile) {
-	if old.socketDir != c.socketDir {
+func (d *dataFolder) removeOldSocketDir(old pidFile) {
+	if old.socketDir != d.socketDir {
 		removeTemporarySocketDir(old.socketDir)
 	}
 }

@@ -34,7 +34,7 @@ FROM objects JOIN (VALUES
 	(1, 'conflict', 'stale-cache', 1, 1, 1),
 	(2, 'hot-loop', 'unknown', 3, 2, 11),
 	(3, 'conflict', 'competing-writer', 2, 0, 2)
-) AS story (id, type, cause, highest, current, harm) USING (id);
+) AS more (id, type, cause, highest, current, harm) USING (id);
 INSERT INTO problems (id, family, cluster, operator, controller, type, cause, severity, current_severity, harm,
 	objects, incidents, count, last_seen, worst, summary)
 SELECT id, id, cluster, operator, controller, type, cause, severity, current_severity, harm,

@@ -10,8 +10,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-// mostListed bounds the lists of objects, images and writers.
-const mostListed = 10
+// maxListed bounds the lists of objects, images and writers.
+const maxListed = 10
 
 // Markdown reports a problem. The incidents are all of its own or the worst few, in any
 // order; the facts and the evidence are those of the worst.
@@ -62,10 +62,10 @@ func facts(problem model.Problem, worst model.Incident, incidents []model.Incide
 	return bullets(
 		fact("Operator", code(string(problem.Operator))),
 		fact("Controller", code(string(problem.Controller))),
-		fact("Images", format.List(each(slices.Compact(images), code), mostListed)),
+		fact("Images", format.List(each(slices.Compact(images), code), maxListed)),
 		fact("Versions", format.ImageHistory(problem, code)),
 		fact("Call site", code(string(problem.Site))),
-		fact("Writers", format.List(each(worst.Writers, code), mostListed)),
+		fact("Writers", format.List(each(worst.Writers, code), maxListed)),
 		fact("Field", code(string(worst.Field))),
 		fact("Related object", code(related)),
 		fact("When", format.Period(problem.FirstSeen, problem.LastSeen)),
@@ -96,7 +96,7 @@ func objects(problem model.Problem, incidents []model.Incident) string {
 	var items []string
 	listed := map[model.Object]bool{}
 	for _, incident := range incidents {
-		if listed[incident.Object] || len(listed) == mostListed {
+		if listed[incident.Object] || len(listed) == maxListed {
 			continue
 		}
 		listed[incident.Object] = true
@@ -120,7 +120,7 @@ func evidence(incident model.Incident) []string {
 	}
 	for _, line := range incident.Evidence {
 		caption, source := "From", line.Source
-		// The folders on the reporter's machine are nobody else's business.
+		// The folders on the reporter's machine are private.
 		if path.IsAbs(source) {
 			source = path.Base(source)
 		}

@@ -37,8 +37,8 @@ func Hidden(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
 }
 
-// EscapeHidden is [Safe] for JSON, which lets C1 codes and direction overrides stand but
-// is read at terminals too. It keeps line breaks and tabs.
+// EscapeHidden is [Safe] for JSON. JSON allows C1 codes and direction overrides unescaped, but
+// people read it in terminals too. Line breaks and tabs are kept.
 func EscapeHidden(text []byte) []byte {
 	escaped := make([]byte, 0, len(text)+1)
 	for {

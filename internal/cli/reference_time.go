@@ -17,16 +17,16 @@ const (
 
 var errSampled = errors.New("sampled")
 
-// someDate returns a full date from the input, from which klog's lines take their year,
-// or zero. A stream cannot be read twice, and is passed over.
-func (c *command) someDate(ctx context.Context, files []file) model.Time {
+// findReferenceTime returns a full date from the input, from which klog's lines take their year, or
+// zero. It skips streams, which cannot be read twice.
+func (c *command) findReferenceTime(ctx context.Context, files []file) model.Time {
 	var found dateFinder
 	for _, f := range files[:min(len(files), dateFiles)] {
 		if f.stream || found.date != 0 {
 			continue
 		}
 		left := dateSample
-		// The file's faults are told when it is read in full.
+		// Errors are reported later, when the file is read in full.
 		_ = c.read(ctx, f, &found, func(n int) error {
 			if left -= n; left < 0 || found.date != 0 {
 				return errSampled

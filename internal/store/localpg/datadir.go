@@ -22,8 +22,9 @@ const (
 // ErrInUse reports that another server holds the data folder.
 var ErrInUse = errors.New("another loopwatch server is using this data folder")
 
-// cluster is one Postgres data directory, locked for this process.
-type cluster struct {
+// dataFolder is a Postgres data directory that this process has locked, with what is needed to run
+// Postgres on it.
+type dataFolder struct {
 	dataDir   string
 	socketDir string
 	programs  programs
@@ -33,7 +34,7 @@ type cluster struct {
 	log       *zap.Logger
 }
 
-func openCluster(ctx context.Context, opts Options) (*cluster, error) {
+func openDataFolder(ctx context.Context, opts Options) (*dataFolder, error) {
 	if opts.Dir == "" {
 		return nil, errors.New("no data folder was given for the private Postgres")
 	}
@@ -45,14 +46,14 @@ func openCluster(ctx context.Context, opts Options) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{dataDir: filepath.Join(dir, "postgres"), settings: opts.Settings, lock: lock, log: opts.Logger}
-	if c.log == nil {
-		c.log = zap.NewNop()
+	d := &dataFolder{dataDir: filepath.Join(dir, "postgres"), settings: opts.Settings, lock: lock, log: opts.Logger}
+	if d.log == nil {
+		d.log = zap.NewNop()
 	}
-	if err := c.prepare(ctx); err != nil {
-		return nil, errors.Join(err, c.close())
+	if err := d.prepare(ctx); err != nil {
+		return nil, errors.Join(err, d.close())
 	}
-	return c, nil
+	return d, nil
 }
 
 func lockFolder(dir string) (*os.File, error) {
@@ -85,49 +86,49 @@ func tryLock(f *os.File) (bool, error) {
 	return true, nil
 }
 
-func (c *cluster) close() error {
-	removeTemporarySocketDir(c.socketDir)
+func (d *dataFolder) close() error {
+	removeTemporarySocketDir(d.socketDir)
 	// A child between fork and exec shares the descriptor, so closing it is not enough.
-	return errors.Join(syscall.Flock(int(c.lock.Fd()), syscall.LOCK_UN), c.lock.Close())
+	return errors.Join(syscall.Flock(int(d.lock.Fd()), syscall.LOCK_UN), d.lock.Close())
 }
 
-func (c *cluster) prepare(ctx context.Context) error {
-	version, err := os.ReadFile(filepath.Join(c.dataDir, "PG_VERSION"))
+func (d *dataFolder) prepare(ctx context.Context) error {
+	version, err := os.ReadFile(filepath.Join(d.dataDir, "PG_VERSION"))
 	isNew := errors.Is(err, fs.ErrNotExist)
 	if err != nil && !isNew {
 		return fmt.Errorf("read the existing database: %w", err)
 	}
-	if c.programs, err = choosePrograms(searchPath(), string(bytes.TrimSpace(version))); err != nil {
-		return fmt.Errorf("%s: %w", c.dataDir, err)
+	if d.programs, err = choosePrograms(searchPath(), string(bytes.TrimSpace(version))); err != nil {
+		return fmt.Errorf("%s: %w", d.dataDir, err)
 	}
-	if c.account, err = chooseAccount(c.dataDir); err != nil {
+	if d.account, err = chooseAccount(d.dataDir); err != nil {
 		return err
 	}
 	if isNew {
-		if err := c.create(ctx); err != nil {
-			return fmt.Errorf("create a database in %s: %w", c.dataDir, err)
+		if err := d.create(ctx); err != nil {
+			return fmt.Errorf("create a database in %s: %w", d.dataDir, err)
 		}
 	}
-	return c.chooseSocketDir()
+	return d.chooseSocketDir()
 }
 
 // create runs initdb in a staging folder and renames it, so that the data
 // directory is either whole or absent however this process ends.
-func (c *cluster) create(ctx context.Context) error {
-	if err := os.Remove(c.dataDir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+func (d *dataFolder) create(ctx context.Context) error {
+	if err := os.Remove(d.dataDir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("it holds something other than a database; move that away: %w", err)
 	}
-	parent := filepath.Dir(c.dataDir)
+	parent := filepath.Dir(d.dataDir)
 	removeStagingDirs(parent)
-	staging, err := c.account.mkdirTemp(parent, stagingPrefix)
+	staging, err := d.account.mkdirTemp(parent, stagingPrefix)
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(staging)
-	if err := c.initdb(ctx, staging); err != nil {
+	if err := d.initdb(ctx, staging); err != nil {
 		return err
 	}
-	if err := os.Rename(staging, c.dataDir); err != nil {
+	if err := os.Rename(staging, d.dataDir); err != nil {
 		return err
 	}
 	dir, err := os.Open(parent)
@@ -138,7 +139,7 @@ func (c *cluster) create(ctx context.Context) error {
 	return dir.Sync()
 }
 
-func (c *cluster) initdb(ctx context.Context, staging string) error {
+func (d *dataFolder) initdb(ctx context.Context, staging string) error {
 	dir, err := os.Open(staging)
 	if err != nil {
 		return err
@@ -146,10 +147,10 @@ func (c *cluster) initdb(ctx context.Context, staging string) error {
 	defer dir.Close()
 	// Trust is safe: only this account and root can open the socket.
 	args := []string{"--username=" + superuser, "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C"}
-	if c.settings["fsync"] == "off" {
+	if d.settings["fsync"] == "off" {
 		args = append(args, "--no-sync")
 	}
-	cmd, err := c.account.command(ctx, filepath.Join(c.programs.dir, "initdb"), dir, args)
+	cmd, err := d.account.command(ctx, filepath.Join(d.programs.dir, "initdb"), dir, args)
 	if err != nil {
 		return err
 	}
@@ -160,7 +161,7 @@ func (c *cluster) initdb(ctx context.Context, staging string) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		return fmt.Errorf("run initdb as %s: %w: %s", c.account, err, bytes.TrimSpace(stderr.Bytes()))
+		return fmt.Errorf("run initdb as %s: %w: %s", d.account, err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return nil
 }

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// feed follows one resource.
-type feed struct {
+// resourceWatch follows one resource.
+type resourceWatch struct {
 	// name is the resource and where it is watched.
 	name    string
 	client  dynamic.ResourceInterface
@@ -25,9 +25,9 @@ type feed struct {
 	say     func(layout string, args ...any)
 }
 
-func newFeed(client dynamic.Interface, r resource, options Options) *feed {
+func newResourceWatch(client dynamic.Interface, r resource, options Options) *resourceWatch {
 	all := client.Resource(schema.GroupVersionResource{Group: r.Group, Version: r.Version, Resource: r.Name})
-	f := &feed{name: r.String(), client: all, say: options.Say}
+	f := &resourceWatch{name: r.String(), client: all, say: options.Say}
 	if r.Namespaced && options.Namespace != "" {
 		f.name, f.client = f.name+" in namespace "+options.Namespace, all.Namespace(options.Namespace)
 	} else if r.Namespaced {
@@ -39,21 +39,22 @@ func newFeed(client dynamic.Interface, r resource, options Options) *feed {
 	return f
 }
 
-// check tries both verbs, since once the feed is running every failure is retried.
-func (f *feed) check(ctx context.Context) error {
+// check tries both list and watch, so that a missing permission is an error at the start. Later
+// failures are retried for ever.
+func (f *resourceWatch) check(ctx context.Context) error {
 	list, err := f.client.List(ctx, metav1.ListOptions{Limit: 1})
 	if err != nil {
-		return f.refused("list", err)
+		return f.describeError("list", err)
 	}
 	changes, err := f.client.Watch(ctx, metav1.ListOptions{ResourceVersion: list.GetResourceVersion()})
 	if err != nil {
-		return f.refused("watch", err)
+		return f.describeError("watch", err)
 	}
 	changes.Stop()
 	return nil
 }
 
-func (f *feed) refused(verb string, err error) error {
+func (f *resourceWatch) describeError(verb string, err error) error {
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("not allowed to %s %s; grant list and watch on it with RBAC: %w", verb, f.name, err)
 	}
@@ -62,20 +63,20 @@ func (f *feed) refused(verb string, err error) error {
 
 // follow returns when ctx ends. The reflector resumes a broken watch, and lists again
 // when it has expired.
-func (f *feed) follow(ctx context.Context) {
+func (f *resourceWatch) follow(ctx context.Context) {
 	f.say("watching %s", f.name)
 	source := plainLists{&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			list, err := f.client.List(ctx, options)
 			if err != nil {
-				f.lost(ctx, "list", err)
+				f.reportOutage(ctx, "list", err)
 			}
 			return list, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (kubewatch.Interface, error) {
 			changes, err := f.client.Watch(ctx, options)
 			if err != nil {
-				f.lost(ctx, "watch", err)
+				f.reportOutage(ctx, "watch", err)
 			} else if f.objects.setStale(false) {
 				f.say("watching %s again", f.name)
 			}
@@ -88,14 +89,16 @@ func (f *feed) follow(ctx context.Context) {
 	}).RunWithContext(ctx)
 }
 
-// lost tells of an outage once. An expired version is routine.
-func (f *feed) lost(ctx context.Context, verb string, err error) {
+// reportOutage reports the first error of an outage. An expired resourceVersion is routine, and is
+// not reported.
+func (f *resourceWatch) reportOutage(ctx context.Context, verb string, err error) {
 	if ctx.Err() == nil && !apierrors.IsResourceExpired(err) && f.objects.setStale(true) {
-		f.say("%v; retrying", f.refused(verb, err))
+		f.say("%v; retrying", f.describeError(verb, err))
 	}
 }
 
-// plainLists has the reflector list and then watch, which every API server supports.
+// plainLists turns off streaming lists, so that the reflector lists and then watches. Every API
+// server supports that.
 type plainLists struct{ *cache.ListWatch }
 
 func (plainLists) IsWatchListSemanticsUnSupported() bool { return true }

@@ -6,13 +6,14 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-// basis is how much of each kind of evidence was read. It bounds what a report may claim.
-type basis struct {
+// evidenceCounts tells how much of each kind of evidence was read, which limits what a report may
+// claim.
+type evidenceCounts struct {
 	// logLines counts operators' lines alone.
 	logLines, auditEvents, snapshots int64
 }
 
-func basisOf(sources []coverage.Source) (b basis) {
+func countEvidence(sources []coverage.Source) (b evidenceCounts) {
 	for _, source := range sources {
 		logLines := source.Lines
 		for _, f := range source.Formats {
@@ -31,7 +32,7 @@ func basisOf(sources []coverage.Source) (b basis) {
 }
 
 // String gives "9,121 log lines and 40 audit events".
-func (b basis) String() string {
+func (b evidenceCounts) String() string {
 	var parts []string
 	if b.logLines > 0 {
 		parts = append(parts, format.Plural(b.logLines, "log line"))
@@ -46,10 +47,10 @@ func (b basis) String() string {
 }
 
 // clusterOnly reports whether there is evidence, and none of it is an operator's log.
-func (b basis) clusterOnly() bool { return b.logLines == 0 && b.auditEvents+b.snapshots > 0 }
+func (b evidenceCounts) clusterOnly() bool { return b.logLines == 0 && b.auditEvents+b.snapshots > 0 }
 
-// limit says what the kinds of evidence that are absent would have shown, if anything.
-func (b basis) limit() string {
+// caveat says what could have gone unseen because a kind of evidence is absent, or returns "".
+func (b evidenceCounts) caveat() string {
 	switch {
 	case b.clusterOnly() && b.auditEvents == 0:
 		return "No operator's log or audit log was read, so conflicts, loops and stale status can go unseen."

@@ -40,7 +40,7 @@ func TestAFollowedLogIsSentAsItIsWritten(t *testing.T) {
 		go func() { read <- intake.ReadFile(r, "-", intake.Limits{}, sender) }()
 		sentAfter := func(text string, wait time.Duration) int64 {
 			_, _ = io.WriteString(w, text)
-			time.Sleep(wait) // The bubble's clock is fake.
+			time.Sleep(wait) // synctest's clock is fake.
 			synctest.Wait()
 			return sender.Outcomes().Used
 		}

@@ -7,11 +7,11 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// group is incidents that are told together, worst first. It is never empty.
+// group holds incidents that are reported together, worst first. It is never empty.
 type group []model.Incident
 
-// digest is the incidents arranged for a reader.
-type digest struct {
+// sections holds the incidents as the report arranges them.
+type sections struct {
 	// open and ended hold what did harm, a group for each problem, worst first.
 	open, ended []group
 	// harmless holds the other conflicts, a group for each operator, largest first.
@@ -20,7 +20,7 @@ type digest struct {
 	minor []group
 }
 
-func digestOf(incidents []model.Incident) digest {
+func groupIncidents(incidents []model.Incident) sections {
 	var harmful, harmless, minor group
 	for _, incident := range slices.SortedFunc(slices.Values(incidents), model.ByHarm) {
 		switch {
@@ -33,7 +33,7 @@ func digestOf(incidents []model.Incident) digest {
 		}
 	}
 	problem := func(i model.Incident) model.ID { return i.Problem }
-	d := digest{
+	d := sections{
 		harmless: groupBy(harmless, func(i model.Incident) string { return owner(i.Operator, i.Controller) }),
 		minor:    groupBy(minor, problem),
 	}
@@ -48,8 +48,8 @@ func digestOf(incidents []model.Incident) digest {
 	return d
 }
 
-// missing gives each source that would settle something once, the most pressing first.
-func (d digest) missing() []string {
+// missing returns each sentence about missing evidence once, those of the worst incidents first.
+func (d sections) missing() []string {
 	var sentences []string
 	said := map[string]bool{}
 	for _, incident := range slices.Concat(slices.Concat(d.open, d.ended, d.minor, d.harmless)...) {
