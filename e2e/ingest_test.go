@@ -15,7 +15,7 @@ func TestAFileSentAgainAfterARestartCountsOnce(t *testing.T) {
 	send := func() {
 		t.Helper()
 		ingest := exec.CommandContext(t.Context(), loopwatch.Ingest, "--server", server.URL(), "--cluster", cluster, operator.path)
-		if out, err := cli.CombinedOutput(); err != nil {
+		if out, err := ingest.CombinedOutput(); err != nil {
 			t.Fatalf("ingest: %v\n%s", err, out)
 		}
 	}
