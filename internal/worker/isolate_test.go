@@ -12,9 +12,9 @@ import (
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
-func (r *fixture) exec(t *testing.T, sql string, args ...any) {
+func (r *fixture) exec(t *testing.T, sql string) {
 	t.Helper()
-	_, err := r.pool.Exec(r.ctx, sql, args...)
+	_, err := r.pool.Exec(r.ctx, sql)
 	must(t, err)
 }
 
