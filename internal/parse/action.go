@@ -2,6 +2,7 @@ package parse
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -23,7 +24,7 @@ func (l *line) classify() {
 	case l.givesUp || isTerminalError(l.value(RoleError)):
 		action = model.ActionTerminal
 	case action == model.ActionFailure:
-	case action == model.ActionSuccess && !l.Failed && len(l.targets) == 0 && isFrameworkSuccess(l.Message):
+	case action == model.ActionSuccess && !l.Failed && len(l.targets) == 0 && slices.Contains(frameworkSuccesses, string(l.Message)):
 		action = model.ActionEnd
 	case l.retries && l.reportsTrouble() && !l.hasPass():
 		action, byPhrase = model.ActionFailure, false
@@ -49,13 +50,8 @@ func (l *line) classify() {
 }
 
 func isTerminalError(text []byte) bool {
-	return bytes.HasPrefix(text, []byte("terminal error")) || bytes.HasSuffix(text, []byte("in terminal condition"))
-}
-
-// isFrameworkSuccess knows controller-runtime's own closing lines. They follow any pass
-// that returns no error, even one that has put a failure in status, so they claim nothing.
-func isFrameworkSuccess(message []byte) bool {
-	return string(message) == "Reconcile successful" || string(message) == "Successfully Reconciled"
+	return slices.ContainsFunc(terminalErrorPrefixes, func(prefix []byte) bool { return bytes.HasPrefix(text, prefix) }) ||
+		slices.ContainsFunc(terminalErrorSuffixes, func(suffix []byte) bool { return bytes.HasSuffix(text, suffix) })
 }
 
 // actionOfPhrase weighs the message's opening phrase against what follows it, and notes
@@ -103,7 +99,7 @@ func (l *line) actionOfPhrase() (model.Action, phraseSubject) {
 // as Kubernetes' own controllers write it. Elsewhere a built-in type is a child's.
 func (l *line) takeSyncedKind() {
 	object := &l.object
-	if object.kind != nil || !l.Format.IsKlog() || l.opening.action == model.ActionMaybeStart || !bytes.HasSuffix(l.opening.text, []byte("syncing")) {
+	if object.kind != nil || !l.Format.IsKlog() || l.opening.action == model.ActionMaybeStart || !bytes.HasSuffix(l.opening.text, []byte(syncVerb)) {
 		return
 	}
 	noun := leadingWord(bytes.TrimLeft(l.subject, " "))

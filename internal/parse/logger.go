@@ -38,15 +38,10 @@ func inLoggerPath(logger []byte) (reference, bool) {
 // ownLogger returns the part of a logger's name that can stand for a controller: none of
 // a library's, and nothing that varies with the object.
 func ownLogger(logger []byte) []byte {
-	const manager = "controller-runtime.manager."
-	if bytes.HasPrefix(logger, []byte(manager+"controller.")) {
-		return logger[len(manager):]
+	if bytes.HasPrefix(logger, []byte(managerLogger+"controller.")) {
+		return logger[len(managerLogger):]
 	}
-	switch string(logger) {
-	case "controller", "kubebuilder.controller", "manager", "klog", "events", "UnhandledError":
-		return nil
-	}
-	if bytes.HasPrefix(logger, []byte("controller-runtime")) || bytes.HasSuffix(logger, []byte("manager.events")) {
+	if isLibraryLogger(logger) {
 		return nil
 	}
 	if assignment := bytes.IndexByte(logger, '='); assignment >= 0 {

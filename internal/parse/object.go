@@ -2,7 +2,6 @@ package parse
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -195,8 +194,6 @@ func (l *line) describesPass() bool {
 	return l.opening.action != model.ActionStep && l.opening.action != model.ActionAchieved && l.opening.form == formOpen
 }
 
-var controllerWords = [][]byte{[]byte("ontroller"), []byte("econcil"), []byte("perator")}
-
 func isControllerLogger(logger []byte) bool {
-	return slices.ContainsFunc(controllerWords, func(word []byte) bool { return bytes.Contains(logger, word) })
+	return containsAny(logger, controllerLoggerWords)
 }

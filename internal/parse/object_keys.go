@@ -120,16 +120,6 @@ func cutKeySuffix(key []byte, suffix string) (prefix []byte, found bool) {
 	return bytes.TrimRight(key[:at], "._- "), true
 }
 
-// isUnrelatedPrefix knows the prefixes of keys that tell of the logging process or of another
-// place, and never of the reconciled object.
-func isUnrelatedPrefix(prefix []byte) bool {
-	switch string(prefix) {
-	case "pod", "host", "operator", "controller", "logger", "log", "user", "container", "dest", "related_resource", "k8s.pod":
-		return true
-	}
-	return false
-}
-
 // underBareKey finds a name under a key that is named for its kind: "rollout=cart".
 // It takes a listed key, else one that the message or the controller echoes, else the
 // only one that could be a name.
@@ -170,10 +160,9 @@ func (l *line) bareReference(field logline.Field) (reference, bool) {
 	if prefix, found := cutKeySuffix(field.Key, "name"); found {
 		ref.key, ref.bareKey = prefix, false
 	}
-	switch string(ref.key) {
-	case "instance", "cr", "CR", "object", "obj", "resource", "key":
+	if isGenericKey(ref.key) {
 		ref.bareKey = false
-	default:
+	} else {
 		ref.hint = asKind(ref.key)
 	}
 	ref.setPath(l.shortText(field.Value))

@@ -47,7 +47,7 @@ func (l *line) inMessage() (reference, bool) {
 	case ref.kind != nil:
 	case isBuiltin && l.controllerNamedFor(before):
 		ref.kind = []byte(builtin.Kind)
-	case isBuiltin && !ending && (l.opening.action == model.ActionMaybeStart || !bytes.Contains(l.opening.text, []byte("syncing"))):
+	case isBuiltin && !ending && (l.opening.action == model.ActionMaybeStart || !bytes.Contains(l.opening.text, []byte(syncVerb))):
 		return ref, false // a child's step: Kubernetes' own controllers say "started syncing"
 	default:
 		ref.kind = asKind(before)
@@ -143,11 +143,7 @@ func referenceInWord(token []byte) reference {
 
 // isNamespacedName tells a reference from the other things that have one slash.
 func isNamespacedName(ref *reference) bool {
-	switch string(ref.namespace) {
-	case "application", "text", "i", "and", "n", "read", "create", "get", "add", "http", "tcp", "linux":
-		return false
-	}
-	return isNamespace(ref.namespace) && !isAPIVersion(ref.name) && (!isCounter(ref.namespace) || !isCounter(ref.name))
+	return !isCommonBeforeSlash(ref.namespace) && isNamespace(ref.namespace) && !isAPIVersion(ref.name) && (!isCounter(ref.namespace) || !isCounter(ref.name))
 }
 
 // isObjectName reports whether text is spelled as most names must be.

@@ -118,7 +118,7 @@ func (l *line) detail() model.Detail {
 	}
 	if l.HasStack() {
 		detail.Site = clean(callsite.InStack(l.Stack()), model.MaxName)
-	} else if !bytes.HasPrefix(l.head, []byte("reconciler error")) && l.opening.action != model.ActionPanic {
+	} else if !bytes.HasPrefix(l.head, []byte(reconcilerError)) && l.opening.action != model.ActionPanic {
 		detail.Site = clean(callsite.OfCaller(l.Caller), model.MaxName)
 	}
 	return detail

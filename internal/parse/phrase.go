@@ -15,8 +15,8 @@ const maxLeadingWords = 2
 // readOpening finds the phrase that the message opens with, and what it says of retrying.
 func (l *line) readOpening(words *vocabularyIndex) {
 	switch {
-	case string(l.Message) == "Unhandled Error" && l.has(RoleError):
-		l.Message = l.value(RoleError) // client-go's wrapper around the operator's own words
+	case string(l.Message) == unhandledError && l.has(RoleError):
+		l.Message = l.value(RoleError)
 	case len(l.Message) == 0:
 		l.takePhraseFromKey(words)
 	}
@@ -43,7 +43,7 @@ func (l *line) readOpening(words *vocabularyIndex) {
 		// What follows a colon is an error's own text, such as an HTTP client's "giving up".
 		own, _, _ := bytes.Cut(l.head[start:], []byte(": "))
 		l.givesUp = containsAny(own, words.terminal)
-		l.retries = containsAny(own, words.retry) || bytes.HasSuffix(l.Message, []byte(", requeuing"))
+		l.retries = containsAny(own, words.retry) || bytes.HasSuffix(l.Message, []byte(requeueSuffix))
 	}
 }
 
@@ -72,10 +72,9 @@ func closesClause(text []byte) bool {
 
 // readNumber reads "Reconciliation #12(timer) Widget(shop/cart): ...".
 func (l *line) readNumber() {
-	const phrase = "reconciliation #"
 	l.number, l.numbered = nil, nil
-	if at := bytes.Index(l.head, []byte(phrase)); at >= 0 {
-		token, rest, _ := bytes.Cut(l.Message[at+len(phrase):], []byte(" "))
+	if at := bytes.Index(l.head, []byte(passNumberPrefix)); at >= 0 {
+		token, rest, _ := bytes.Cut(l.Message[at+len(passNumberPrefix):], []byte(" "))
 		if number := leadingWord(token); isCounter(number) {
 			l.number = number
 			l.numbered, _, _ = bytes.Cut(rest, []byte(" "))

@@ -21,7 +21,7 @@ type lineStats struct {
 func (l *line) stats(used bool) lineStats {
 	t := lineStats{
 		format: l.Format, showsPass: l.showsCleanPass(),
-		fromController: l.has(RoleControllerKind) || l.opening.form == formStartUp || bytes.HasPrefix(l.Logger, []byte("controller-runtime")),
+		fromController: l.has(RoleControllerKind) || l.opening.form == formStartUp || bytes.HasPrefix(l.Logger, []byte(runtimeLogger)),
 	}
 	if used && l.Format.IsZap() {
 		t.sampled = xxhash.Sum64(l.Message)

@@ -128,11 +128,7 @@ func namesChild(words [][]byte) bool {
 	for i, word := range words {
 		var buffer [2 * maxSubject]byte
 		lower := appendSquashed(buffer[:0], word)
-		switch string(lower) {
-		case "status", "finalizer", "finalizers", "conditions", "labels", "annotations", "rbac", "pvc", "children", "resources":
-			return true
-		}
-		if isBuiltin(lower) || i+1 < len(words) && isBuiltin(appendSquashed(lower, words[i+1])) {
+		if isPartOfObject(lower) || isBuiltin(lower) || i+1 < len(words) && isBuiltin(appendSquashed(lower, words[i+1])) {
 			return true
 		}
 	}
@@ -142,30 +138,6 @@ func namesChild(words [][]byte) bool {
 func isBuiltin(word []byte) bool {
 	_, found := kube.BuiltinNamed(string(word))
 	return found
-}
-
-type wordClass uint8
-
-const (
-	wordNoun wordClass = iota
-	wordFiller
-	// wordLink may lead to the topic, as in "Reconciling for Widget". Later it ends it.
-	wordLink
-	wordBreak
-)
-
-func classOfWord(word []byte) wordClass {
-	var buffer [maxSubject]byte
-	switch string(appendLower(buffer[:0], word)) {
-	case "the", "a", "object", "resource", "custom", "cr", "instance", "request", "key",
-		"controller", "loop", "run", "iteration", "successfully", "item", "cycle", "process", "crd":
-		return wordFiller
-	case "for", "of":
-		return wordLink
-	case "in", "at", "with", "after", "from", "to", "on", "and", "took", "named", "namespace", "due", "because":
-		return wordBreak
-	}
-	return wordNoun
 }
 
 // leadingWord returns the "Widget" in "Widget.shop.example" or "Widget(shop/cart)".

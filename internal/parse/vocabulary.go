@@ -177,6 +177,3 @@ func verbLast(verbs ...string) (phrases []string) {
 	}
 	return phrases
 }
-
-// reconcileStem anywhere in a message shows that a controller wrote it.
-const reconcileStem = "reconcil"
