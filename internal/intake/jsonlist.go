@@ -11,7 +11,7 @@ import (
 // readManifest reads the API server's JSON at the start of the window, and reports whether it is that.
 func (t *textReader) readManifest(end int, result jsonscan.Result) bool {
 	data := t.in.Data()
-	if t.lost || !manifest.OpensJSON(data) {
+	if t.afterDamage || !manifest.OpensJSON(data) {
 		return false
 	}
 	var list manifest.List

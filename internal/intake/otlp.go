@@ -17,12 +17,12 @@ func IsOTLPJSON(header http.Header) bool {
 // ReadOTLP is [ReadRequest] for the body of an OTLP/HTTP logs export.
 func ReadOTLP(body io.Reader, header http.Header, limits Limits, sink Sink) error {
 	limits = limits.WithDefaults()
-	unpacked, err := stream.Decompress(body, strings.Join(header.Values("Content-Encoding"), ","), limits.Body)
+	plain, err := stream.Decompress(body, strings.Join(header.Values("Content-Encoding"), ","), limits.Body)
 	if err != nil {
 		return err
 	}
-	defer unpacked.Release()
-	request, err := io.ReadAll(unpacked)
+	defer plain.Release()
+	request, err := io.ReadAll(plain)
 	if err != nil {
 		return err
 	}

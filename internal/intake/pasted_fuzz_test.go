@@ -14,7 +14,7 @@ import (
 
 // FuzzText checks that what is read of any text is bounded by its size and the limits.
 func FuzzText(f *testing.F) {
-	for _, save := range savings {
+	for _, save := range savedForms {
 		f.Add(save(cleanLogs["zap console"][:2]))
 	}
 	f.Add("==== START logs for container m of pod y/k ====\n> {\n> \"a\": [\n> 1\n> ]\n> }\n+ k-0 › m\nk-0 m a==== END logs for k ====\n")
@@ -55,8 +55,8 @@ func FuzzUTF16(f *testing.F) {
 	})
 }
 
-// FuzzUnpack checks that no compressed body gets past the limit.
-func FuzzUnpack(f *testing.F) {
+// FuzzDecompress checks that no compressed body gets past the limit.
+func FuzzDecompress(f *testing.F) {
 	for _, encoding := range []string{"gzip", "zstd", "snappy"} {
 		f.Add(compress(encoding, strings.Repeat("hot\n", 2000)), encoding)
 	}

@@ -134,8 +134,8 @@ func eachLine(wrap func(string) string) func([]string) string {
 	return func(lines []string) string { return each(lines, wrap, "") }
 }
 
-// savings holds ways to save a whole log.
-var savings = map[string]func([]string) string{
+// savedForms holds ways to save a whole log.
+var savedForms = map[string]func([]string) string{
 	"CRLF":             eachLine(func(line string) string { return line + "\r\n" }),
 	"CR":               eachLine(func(line string) string { return line + "\r" }),
 	"marks":            eachLine(func(line string) string { return byteOrderMark + line + "\n" }),
@@ -158,7 +158,7 @@ var savings = map[string]func([]string) string{
 }
 
 func TestEveryWayOfSavingGivesTheCleanLines(t *testing.T) {
-	for name, save := range savings {
+	for name, save := range savedForms {
 		for layout, lines := range cleanLogs {
 			t.Run(name+"/"+layout, func(t *testing.T) {
 				if diff := cmp.Diff(lines, readEveryWay(t, save(lines)).texts()); diff != "" {

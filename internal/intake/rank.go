@@ -14,7 +14,7 @@ const generationSize = 1 << 15
 // forgets a record that at least generationSize others have followed. The zero value
 // is ready to use.
 type Ranker struct {
-	young, old map[uint64]int
+	current, previous map[uint64]int
 }
 
 // Rank counts the record and returns its place, from 1, among those with the same
@@ -36,23 +36,23 @@ func (r *Ranker) Identify(record *Record) uint64 {
 
 // Reset forgets every record and keeps the memory.
 func (r *Ranker) Reset() {
-	clear(r.young)
-	clear(r.old)
+	clear(r.current)
+	clear(r.previous)
 }
 
 func (r *Ranker) count(sum uint64) int {
-	rank, seen := r.young[sum]
+	rank, seen := r.current[sum]
 	if !seen {
-		rank = r.old[sum]
-		if len(r.young) >= generationSize {
-			r.young, r.old = r.old, r.young
-			clear(r.young)
+		rank = r.previous[sum]
+		if len(r.current) >= generationSize {
+			r.current, r.previous = r.previous, r.current
+			clear(r.current)
 		}
-		if r.young == nil {
-			r.young = make(map[uint64]int)
+		if r.current == nil {
+			r.current = make(map[uint64]int)
 		}
 	}
-	r.young[sum] = rank + 1
+	r.current[sum] = rank + 1
 	return rank + 1
 }
 

@@ -35,7 +35,7 @@ func TestRankerKeepsWhatRepeatsInBoundedMemory(t *testing.T) {
 			ranker.Rank(&Record{Source: source, Time: model.Time(round*generationSize + i)})
 		}
 	}
-	if size := len(ranker.young) + len(ranker.old); size > 2*generationSize {
+	if size := len(ranker.current) + len(ranker.previous); size > 2*generationSize {
 		t.Errorf("%d records are remembered", size)
 	}
 }

@@ -55,8 +55,8 @@ type decoder struct {
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
-// keptBuffer is the largest buffer that is worth pooling.
-const keptBuffer = 1 << 20
+// maxPooledBuffer is the largest buffer that is worth pooling.
+const maxPooledBuffer = 1 << 20
 
 func newDecoder(limits Limits, sink Sink, origin *model.Source, whole bool) *decoder {
 	d := decoders.Get().(*decoder)
@@ -75,7 +75,7 @@ func (d *decoder) reset(limits Limits, sink Sink, origin *model.Source, whole bo
 }
 
 func (d *decoder) release() {
-	if max(d.in.BufferSize(), d.out.BufferSize(), d.envelopes.BufferSize(), d.otlp.BufferSize()) > keptBuffer {
+	if max(d.in.BufferSize(), d.out.BufferSize(), d.envelopes.BufferSize(), d.otlp.BufferSize()) > maxPooledBuffer {
 		return
 	}
 	d.reset(Limits{}, nil, nil, false) // The pool must not keep the sink or the input alive.
@@ -83,12 +83,12 @@ func (d *decoder) release() {
 }
 
 func (d *decoder) read(r io.Reader, encoding string, limit int64) error {
-	unpacked, err := stream.Decompress(r, encoding, limit)
+	plain, err := stream.Decompress(r, encoding, limit)
 	if err != nil {
 		return err
 	}
-	defer unpacked.Release()
-	d.in.Reset(unpacked)
+	defer plain.Release()
+	d.in.Reset(plain)
 
 	cause := d.readFormat()
 	if err := d.in.Err(); err != nil {

@@ -1,26 +1,26 @@
 package intake
 
 const (
-	parcelBytes, parcelRecords = 256 << 10, 2048
-	parcels                    = 4
+	batchBytes, batchRecords = 256 << 10, 2048
+	batchCount               = 4
 )
 
 // Relay is a [Sink] that hands its records, in order, to another on a goroutine of its
 // own, so that one input keeps two cores busy. It holds records back until it has many:
 // it is for input that is read to its end.
 type Relay struct {
-	filling    *parcel
-	full, free chan *parcel
+	filling    *batch
+	full, free chan *batch
 	done       chan struct{}
 }
 
-type parcel struct {
+type batch struct {
 	text  []byte
-	items []relayed
+	items []relayItem
 }
 
-// relayed is a record, or else a fault.
-type relayed struct {
+// relayItem is a record, or else a fault.
+type relayItem struct {
 	Record
 	skipped bool
 	fault   Fault
@@ -28,9 +28,9 @@ type relayed struct {
 
 // NewRelay starts a relay, which must be closed.
 func NewRelay(sink Sink) *Relay {
-	r := &Relay{filling: &parcel{}, full: make(chan *parcel, parcels), free: make(chan *parcel, parcels), done: make(chan struct{})}
-	for range parcels - 1 {
-		r.free <- &parcel{}
+	r := &Relay{filling: &batch{}, full: make(chan *batch, batchCount), free: make(chan *batch, batchCount), done: make(chan struct{})}
+	for range batchCount - 1 {
+		r.free <- &batch{}
 	}
 	go func() {
 		defer close(r.done)
@@ -46,23 +46,23 @@ func NewRelay(sink Sink) *Relay {
 func (r *Relay) Record(record *Record) {
 	if p := r.filling; len(p.text)+len(record.Text) > cap(p.text) {
 		r.send()
-		if p = r.filling; cap(p.text) < max(parcelBytes, len(record.Text)) {
-			p.text = make([]byte, 0, max(parcelBytes, len(record.Text)))
+		if p = r.filling; cap(p.text) < max(batchBytes, len(record.Text)) {
+			p.text = make([]byte, 0, max(batchBytes, len(record.Text)))
 		}
 	}
 	p := r.filling
 	start := len(p.text)
 	p.text = append(p.text, record.Text...)
-	item := relayed{Record: *record}
+	item := relayItem{Record: *record}
 	item.Text = p.text[start:len(p.text):len(p.text)]
 	r.add(item)
 }
 
 // Skip implements [Sink].
-func (r *Relay) Skip(fault Fault) { r.add(relayed{skipped: true, fault: fault}) }
+func (r *Relay) Skip(fault Fault) { r.add(relayItem{skipped: true, fault: fault}) }
 
-func (r *Relay) add(item relayed) {
-	if r.filling.items = append(r.filling.items, item); len(r.filling.items) == parcelRecords {
+func (r *Relay) add(item relayItem) {
+	if r.filling.items = append(r.filling.items, item); len(r.filling.items) == batchRecords {
 		r.send()
 	}
 }
@@ -81,7 +81,7 @@ func (r *Relay) Close() {
 	<-r.done
 }
 
-func (p *parcel) deliver(sink Sink) {
+func (p *batch) deliver(sink Sink) {
 	for i := range p.items {
 		if item := &p.items[i]; item.skipped {
 			sink.Skip(item.fault)

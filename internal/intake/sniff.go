@@ -55,11 +55,11 @@ func mostlyUnprintable(sample []byte) bool {
 // IsBinary reports whether r, once decompressed, is neither text nor a shipper's format.
 // It is false for input that cannot be read, so that [ReadFile] gets to report the cause.
 func IsBinary(r io.Reader) bool {
-	unpacked, err := stream.Decompress(r, "", math.MaxInt64)
+	plain, err := stream.Decompress(r, "", math.MaxInt64)
 	if err != nil {
 		return false
 	}
-	defer unpacked.Release()
-	head, _ := io.ReadAll(io.LimitReader(unpacked, sampleSize))
+	defer plain.Release()
+	head, _ := io.ReadAll(io.LimitReader(plain, sampleSize))
 	return sniff(head) == otherBinary
 }

@@ -18,10 +18,10 @@ const lookahead = 128
 type textReader struct {
 	*decoder
 	inArray bool
-	// lost is set after damage in mid-line, where an object may be part of the bad record.
-	lost bool
-	// opening is how the shipper starts its records, such as {"date":.
-	opening []byte
+	// afterDamage is set after damage in mid-line, where an object may be part of the bad record.
+	afterDamage bool
+	// recordStart is how the shipper starts its records, such as {"date":.
+	recordStart []byte
 }
 
 func (d *decoder) readText() {
@@ -135,21 +135,21 @@ func (t *textReader) readObject() {
 	if t.in.Err() != nil {
 		return
 	}
-	shipped := t.envelopes.IsEnvelope()
-	if shipped && t.opening == nil {
+	isEnvelope := t.envelopes.IsEnvelope()
+	if isEnvelope && t.recordStart == nil {
 		t.strict = t.strict || t.out.Count() == 0
 		data := t.in.Data()
-		t.opening = bytes.Clone(data[:min(bytes.IndexByte(data, ':')+1, lookahead)])
+		t.recordStart = bytes.Clone(data[:min(bytes.IndexByte(data, ':')+1, lookahead)])
 	}
 	switch {
-	case !shipped && t.readManifest(end, result):
+	case !isEnvelope && t.readManifest(end, result):
 	case result != jsonscan.Complete:
-		t.recoverFrom(end, result, shipped)
-	case shipped:
-		t.lost = false
+		t.recoverFrom(end, result, isEnvelope)
+	case isEnvelope:
+		t.afterDamage = false
 		t.envelopes.Open()
 		t.in.Advance(end)
-	case t.lost:
+	case t.afterDamage:
 		t.resync(end)
 	default:
 		t.readBareObject(end)
@@ -183,13 +183,13 @@ func (t *textReader) readBareObject(end int) {
 }
 
 // recoverFrom moves on from an object whose scan stopped at end.
-func (t *textReader) recoverFrom(end int, result jsonscan.Result, shipped bool) {
+func (t *textReader) recoverFrom(end int, result jsonscan.Result, isEnvelope bool) {
 	rescan := t.in.MayRescan(end, t.out.Limits.Record)
 	switch {
-	case t.lost:
+	case t.afterDamage:
 	case result == jsonscan.OverLimit:
 		t.out.Skip(TooLarge)
-	case t.strict || t.inArray || shipped || !rescan:
+	case t.strict || t.inArray || isEnvelope || !rescan:
 		t.out.Skip(Malformed)
 	default:
 		t.readLine(0) // The parser may still make sense of a line that is cut off.
@@ -206,14 +206,14 @@ func (t *textReader) recoverFrom(end int, result jsonscan.Result, shipped bool) 
 // or one that opens as the records do.
 func (t *textReader) resync(n int) {
 	t.in.Advance(n)
-	t.lost = true
+	t.afterDamage = true
 	for previous := byte(0); ; t.in.Advance(1) {
 		data := t.in.Peek(lookahead)
 		switch {
-		case len(data) == 0, opensObject(data) && (previous != ':' || t.opening != nil && bytes.HasPrefix(data, t.opening)):
+		case len(data) == 0, opensObject(data) && (previous != ':' || t.recordStart != nil && bytes.HasPrefix(data, t.recordStart)):
 			return
 		case data[0] == '\n' && len(data) > 1 && bytes.IndexByte([]byte(" \t\r\n\"}"), data[1]) < 0:
-			t.lost = false
+			t.afterDamage = false
 			return
 		case data[0] > ' ':
 			previous = data[0]

@@ -12,10 +12,10 @@ import (
 // takeCluster takes a record that comes from the API server, and reports whether it is one.
 func (p *Parser) takeCluster(record *intake.Record) bool {
 	var (
-		format string
-		filed  []*model.Object
-		last   model.Time
-		err    error
+		format  string
+		objects []*model.Object
+		last    model.Time
+		err     error
 	)
 	switch {
 	case snapshot.IsLine(record.Text):
@@ -25,14 +25,14 @@ func (p *Parser) takeCluster(record *intake.Record) bool {
 			if object.Snapshot.Live {
 				at = record.Time // Zero unless the sender says when the watch saw it.
 			}
-			filed = append(filed, p.fileSnapshot(record, object, at))
+			objects = append(objects, p.addSnapshot(record, object, at))
 		}
 		format = model.FormatSnapshot
 	case record.Audit:
 		var reading audit.Reading
 		reading, err = audit.Read(record.Text)
 		for _, change := range reading.Changes {
-			filed = append(filed, p.fileChange(record, change))
+			objects = append(objects, p.addChange(record, change))
 		}
 		format, last = model.FormatAudit, reading.Last
 	default:
@@ -42,17 +42,17 @@ func (p *Parser) takeCluster(record *intake.Record) bool {
 		p.Skip(intake.Malformed)
 		return true
 	}
-	p.countCluster(record, format, filed, last)
+	p.countCluster(record, format, objects, last)
 	return true
 }
 
-func (p *Parser) countCluster(record *intake.Record, format string, filed []*model.Object, last model.Time) {
+func (p *Parser) countCluster(record *intake.Record, format string, objects []*model.Object, last model.Time) {
 	s := p.streamOf(record.Source)
 	s.Lines++
 	s.Understood++
 	s.CountFormat(format, 1)
 	s.LastLine = max(s.LastLine, last)
-	used := len(filed) > 0 && filed[0] != nil
+	used := len(objects) > 0 && objects[0] != nil
 	if used {
 		s.Used++
 		p.outcomes.Used++
@@ -64,14 +64,14 @@ func (p *Parser) countCluster(record *intake.Record, format string, filed []*mod
 	}
 	e := Explanation{Number: record.Number, Source: record.Source, Format: format, Time: last, Ignored: "changes no object that is followed"}
 	if used {
-		observations := p.entryOf(filed[0].Key).Observations
+		observations := p.entryOf(objects[0].Key).Observations
 		latest := observations[len(observations)-1]
-		e.Object, e.Action, e.Text, e.Ignored = filed[0], latest.Signature.Action, latest.Text, ""
+		e.Object, e.Action, e.Text, e.Ignored = objects[0], latest.Signature.Action, latest.Text, ""
 	}
 	p.options.Explain(e)
 }
 
-func (p *Parser) fileChange(record *intake.Record, change audit.Change) *model.Object {
+func (p *Parser) addChange(record *intake.Record, change audit.Change) *model.Object {
 	write := change.Write
 	for _, text := range []*string{&write.User, &write.Agent, &write.Pod, &write.Operator, &write.Version} {
 		*text = clean([]byte(*text), model.MaxName)
@@ -90,16 +90,16 @@ func (p *Parser) fileChange(record *intake.Record, change audit.Change) *model.O
 	if change.Action != model.ActionWrite || p.options.Explain != nil {
 		observation.Text = clean([]byte(change.Describe()), model.MaxText)
 	}
-	filed := p.file(change.Action, operator, change.Type, change.Key, observation)
-	if filed != nil && change.Action == model.ActionWrite && change.Body != nil {
+	object := p.addObservation(change.Action, operator, change.Type, change.Key, observation)
+	if object != nil && change.Action == model.ActionWrite && change.Body != nil {
 		change.Body.Key = change.Key
-		p.fileSnapshot(record, *change.Body, change.Answered)
+		p.addSnapshot(record, *change.Body, change.Answered)
 	}
-	return filed
+	return object
 }
 
-// fileSnapshot takes a time of zero for a snapshot that dates from its arrival.
-func (p *Parser) fileSnapshot(record *intake.Record, object snapshot.Record, at model.Time) *model.Object {
+// addSnapshot takes a time of zero for a snapshot that dates from its arrival.
+func (p *Parser) addSnapshot(record *intake.Record, object snapshot.Record, at model.Time) *model.Object {
 	action, order := model.ActionSnapshot, int64(at)
 	if object.Deleted {
 		action = model.ActionDeleted
@@ -110,14 +110,14 @@ func (p *Parser) fileSnapshot(record *intake.Record, object snapshot.Record, at 
 		order = record.Number
 		line += uint64(order) //nolint:gosec // Any number will do in a hash.
 	}
-	return p.file(action, "", object.Type, object.Key, model.Observation{
+	return p.addObservation(action, "", object.Type, object.Key, model.Observation{
 		Time: at, Order: order, Line: line, Source: record.Source,
 		Text: bounded([]byte(object.Describe()), model.MaxText), Detail: &model.Detail{Snapshot: &object.Snapshot},
 	})
 }
 
-// file returns nil for an object whose name or namespace cannot be one.
-func (p *Parser) file(action model.Action, operator string, t model.Type, key model.Key, observation model.Observation) *model.Object {
+// addObservation returns nil for an object whose name or namespace cannot be one.
+func (p *Parser) addObservation(action model.Action, operator string, t model.Type, key model.Key, observation model.Observation) *model.Object {
 	if !isName([]byte(key.Name)) || key.Namespace.Value != "" && !isNamespace([]byte(key.Namespace.Value)) {
 		return nil
 	}

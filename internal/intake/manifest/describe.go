@@ -14,8 +14,8 @@ import (
 
 var describedKey = regexp.MustCompile(`^([A-Za-z][\w ./-]{0,62}):(?: +(.*))?$`)
 
-// continueDescribed takes a line without its margin, and reports whether it belongs to the description.
-func (r *Reader) continueDescribed(line []byte) bool {
+// continueDescription takes a line without its margin, and reports whether it belongs to the description.
+func (r *Reader) continueDescription(line []byte) bool {
 	doc := &r.document
 	switch {
 	case len(doc.text.lines) == 0:

@@ -16,7 +16,7 @@ type document struct {
 	// margin is the indentation of a paste.
 	margin   int
 	firstKey string
-	text     chunk
+	text     boundedText
 	// certain is set once a line has shown that this is no log's text.
 	certain bool
 	// inEvents is set in the last section of a description.
@@ -25,7 +25,7 @@ type document struct {
 	list       List
 	inItems    bool
 	isList     bool
-	item       chunk
+	item       boundedText
 	itemIndent int
 }
 
@@ -39,13 +39,13 @@ const (
 
 func (doc *document) open() bool { return doc.form != noDocument }
 
-// chunk is lines up to a limit.
-type chunk struct {
+// boundedText is lines up to a limit.
+type boundedText struct {
 	lines    []byte
 	tooLarge bool
 }
 
-func (c *chunk) add(line []byte, limit int) {
+func (c *boundedText) add(line []byte, limit int) {
 	if c.tooLarge = c.tooLarge || len(c.lines)+len(line) >= limit; !c.tooLarge {
 		c.lines = append(append(c.lines, line...), '\n')
 	}
@@ -111,7 +111,7 @@ func (r *Reader) GatherLine(line []byte) bool {
 
 func (r *Reader) continueDocument(line []byte) bool {
 	if r.document.form == describedForm {
-		return r.continueDescribed(line)
+		return r.continueDescription(line)
 	}
 	return r.continueYAML(line)
 }

@@ -73,7 +73,7 @@ func (doc *document) startItems() {
 func (r *Reader) flushItem() {
 	doc := &r.document
 	item := doc.item
-	doc.item = chunk{lines: item.lines[:0]}
+	doc.item = boundedText{lines: item.lines[:0]}
 	switch {
 	case item.tooLarge:
 		r.out.Skip(record.TooLarge)

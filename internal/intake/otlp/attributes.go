@@ -12,38 +12,38 @@ import (
 
 // sourceOf finds the stream that attributes tell of. It goes through the JSON that other
 // shippers send, to share their cache.
-func (r *Reader) sourceOf(a *otlpAttributes) *model.Source {
-	if len(a.pod) == 0 && a.block != nil {
+func (r *Reader) sourceOf(a *attributeSet) *model.Source {
+	if len(a.pod) == 0 && a.kubernetes != nil {
 		var err error
-		if r.event, err = appendAnyValue(r.event[:0], a.block, r.out.Limits.Depth); err == nil {
-			if found := r.envelopes.Sources().Lookup(source.KubernetesBlock, r.event); found != nil {
+		if r.buffer, err = appendAnyValue(r.buffer[:0], a.kubernetes, r.out.Limits.Depth); err == nil {
+			if found := r.envelopes.Sources().Lookup(source.KubernetesBlock, r.buffer); found != nil {
 				return found
 			}
 		}
 	}
 	if len(a.pod) == 0 && len(a.path) > 0 {
-		r.event = jsonscan.AppendQuoted(r.event[:0], a.path)
-		if file := r.envelopes.Sources().Lookup(source.PathValue, r.event); file.Pod != "" || len(a.service) == 0 {
+		r.buffer = jsonscan.AppendQuoted(r.buffer[:0], a.path)
+		if file := r.envelopes.Sources().Lookup(source.PathValue, r.buffer); file.Pod != "" || len(a.service) == 0 {
 			return file
 		}
 	}
 	if len(a.pod) == 0 && len(a.service) == 0 {
 		return r.sender
 	}
-	r.event = a.appendSource(r.event[:0])
-	if found := r.envelopes.Sources().Lookup(source.ForwardedBlock, r.event); found != nil {
+	r.buffer = a.appendSource(r.buffer[:0])
+	if found := r.envelopes.Sources().Lookup(source.ForwardedBlock, r.buffer); found != nil {
 		return found
 	}
 	return r.sender
 }
 
-// otlpAttributes is what matters among a resource's attributes and then a record's.
-type otlpAttributes struct {
+// attributeSet is what matters among a resource's attributes and then a record's.
+type attributeSet struct {
 	pod, namespace, container []byte
 	image, imageTag           []byte
 	service, path             []byte
-	block                     []byte // Fluent Bit's kubernetes map, as an AnyValue
-	tellsSource               bool
+	kubernetes                []byte // Fluent Bit's kubernetes map, as an AnyValue
+	namesSource               bool
 
 	time        []byte
 	fromRuntime bool
@@ -51,7 +51,7 @@ type otlpAttributes struct {
 }
 
 // add reads one KeyValue.
-func (a *otlpAttributes) add(pair []byte) error {
+func (a *attributeSet) add(pair []byte) error {
 	key, raw, err := readKeyValue(pair)
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func (a *otlpAttributes) add(pair []byte) error {
 			field = &a.path
 		}
 	case "kubernetes":
-		a.block, a.tellsSource = raw, true
+		a.kubernetes, a.namesSource = raw, true
 	case "time":
 		a.time = boundedString(raw)
 	case "stream", "log.iostream":
@@ -86,7 +86,7 @@ func (a *otlpAttributes) add(pair []byte) error {
 		a.hasFields = a.hasFields || isLineField(key)
 	}
 	if field != nil {
-		*field, a.tellsSource = boundedString(raw), true
+		*field, a.namesSource = boundedString(raw), true
 	}
 	return nil
 }
@@ -97,9 +97,9 @@ func boundedString(value []byte) []byte {
 	return text[:min(len(text), source.MaxField)]
 }
 
-// when prefers the runtime's own text, as the other envelopes do. In whole seconds it
+// lineTime prefers the runtime's own text, as the other envelopes do. In whole seconds it
 // is a merged line's time, and the worse one.
-func (a *otlpAttributes) when(stated, observed uint64) model.Time {
+func (a *attributeSet) lineTime(stated, observed uint64) model.Time {
 	if a.fromRuntime && bytes.IndexByte(a.time, '.') >= 0 {
 		if at := timestamp.Parse(a.time); at != 0 {
 			return at
@@ -114,7 +114,7 @@ func (a *otlpAttributes) when(stated, observed uint64) model.Time {
 }
 
 // appendSource writes the attributes as the source of a forwarded record.
-func (a *otlpAttributes) appendSource(dst []byte) []byte {
+func (a *attributeSet) appendSource(dst []byte) []byte {
 	dst = jsonscan.AppendQuoted(append(dst, `{"name":`...), a.service)
 	dst = jsonscan.AppendQuoted(append(dst, `,"pod":`...), a.pod)
 	dst = jsonscan.AppendQuoted(append(dst, `,"namespace":`...), a.namespace)

@@ -15,11 +15,11 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// otlpType is one of OTLP's messages, or a scalar.
-type otlpType uint8
+// fieldType is one of OTLP's messages, or a scalar.
+type fieldType uint8
 
 const (
-	typeUnknown otlpType = iota
+	typeUnknown fieldType = iota
 	typeRequest
 	typeResourceLogs
 	typeResource
@@ -38,19 +38,19 @@ const (
 	typeTime
 )
 
-type otlpMember struct {
-	in  otlpType
+type memberKey struct {
+	in  fieldType
 	key string
 }
 
-type otlpField struct {
+type fieldSchema struct {
 	tag      wireTag
-	of       otlpType
+	of       fieldType
 	repeated bool
 }
 
-// otlpSchema has the members that are read. All others, such as trace ids, are passed over.
-var otlpSchema = map[otlpMember]otlpField{
+// schema has the members that are read. All others, such as trace ids, are passed over.
+var schema = map[memberKey]fieldSchema{
 	{typeRequest, "resourceLogs"}:        {requestResourceLogs, typeResourceLogs, true},
 	{typeResourceLogs, "resource"}:       {resourceLogsResource, typeResource, false},
 	{typeResourceLogs, "scopeLogs"}:      {resourceLogsScopeLogs, typeScopeLogs, true},
@@ -80,20 +80,20 @@ var (
 	errNoResourceLogs = errors.New("it has no resourceLogs: other formats go to /api/v1/logs")
 )
 
-// otlpFromJSON transcodes an export to protobuf in one pass, so that one reader serves both
+// jsonToProtobuf transcodes an export to protobuf in one pass, so that one reader serves both
 // encodings. It leaves out the records that it cannot read, and calls skip for each. protojson
 // does not serve: it refuses the whole batch for one bad record, or for one string that is not
 // UTF-8.
-func otlpFromJSON(data []byte, depth int, skip func(record.Fault)) ([]byte, error) {
+func jsonToProtobuf(data []byte, depth int, skip func(record.Fault)) ([]byte, error) {
 	// One level of a value takes three messages, and the export six around them.
 	depth = 3*depth + 6
-	t := otlpTranscoder{data: data, wire: make([]byte, 0, len(data)/2), pos: jsonscan.SkipSpace(data, 0), skip: skip}
+	t := transcoder{data: data, wire: make([]byte, 0, len(data)/2), pos: jsonscan.SkipSpace(data, 0), skip: skip}
 	if t.pos == len(data) {
 		return nil, nil
 	}
 	err := t.members(typeRequest, depth)
 	switch {
-	case err == nil && t.passedOver && !t.recognised:
+	case err == nil && t.sawUnknown && !t.sawKnown:
 		return nil, errNoResourceLogs // Answering 200 would hide that all is lost.
 	case err == nil && jsonscan.SkipSpace(data, t.pos) < len(data):
 		err = errors.New("more follows the export")
@@ -104,15 +104,15 @@ func otlpFromJSON(data []byte, depth int, skip func(record.Fault)) ([]byte, erro
 	return t.wire, nil
 }
 
-type otlpTranscoder struct {
-	data, wire             []byte
-	pos                    int
-	skip                   func(record.Fault)
-	recognised, passedOver bool
+type transcoder struct {
+	data, wire           []byte
+	pos                  int
+	skip                 func(record.Fault)
+	sawKnown, sawUnknown bool
 }
 
 // elements calls read for each element of the object or array at pos.
-func (t *otlpTranscoder) elements(brackets string, read func() error) error {
+func (t *transcoder) elements(brackets string, read func() error) error {
 	if t.pos >= len(t.data) || t.data[t.pos] != brackets[0] {
 		return errJSONValue
 	}
@@ -130,7 +130,7 @@ func (t *otlpTranscoder) elements(brackets string, read func() error) error {
 	return nil
 }
 
-func (t *otlpTranscoder) members(of otlpType, depth int) error {
+func (t *transcoder) members(of fieldType, depth int) error {
 	if depth <= 0 {
 		return record.ErrTooDeep
 	}
@@ -139,15 +139,15 @@ func (t *otlpTranscoder) members(of otlpType, depth int) error {
 		if t.pos = pos; result != jsonscan.Complete {
 			return errJSONValue
 		}
-		field := otlpSchema[otlpMember{of, string(key)}]
-		t.recognised = t.recognised || field.of != typeUnknown
+		field := schema[memberKey{of, string(key)}]
+		t.sawKnown = t.sawKnown || field.of != typeUnknown
 		switch {
 		case field.of == typeUnknown, bytes.HasPrefix(t.data[pos:], []byte("null")):
-			t.passedOver = true
+			t.sawUnknown = true
 			_, err := t.rawValue(depth)
 			return err
 		case field.of == typeRecord:
-			return t.elements("[]", func() error { return t.record(field, depth) })
+			return t.elements("[]", func() error { return t.logRecord(field, depth) })
 		case field.repeated:
 			return t.elements("[]", func() error { return t.field(field, depth) })
 		}
@@ -156,7 +156,7 @@ func (t *otlpTranscoder) members(of otlpType, depth int) error {
 }
 
 // record skips a record that cannot be read, if its end can be found.
-func (t *otlpTranscoder) record(field otlpField, depth int) error {
+func (t *transcoder) logRecord(field fieldSchema, depth int) error {
 	start, written := t.pos, len(t.wire)
 	err := t.field(field, depth)
 	if err == nil {
@@ -171,7 +171,7 @@ func (t *otlpTranscoder) record(field otlpField, depth int) error {
 	return nil
 }
 
-func (t *otlpTranscoder) rawValue(depth int) ([]byte, error) {
+func (t *transcoder) rawValue(depth int) ([]byte, error) {
 	start := t.pos
 	end, result := jsonscan.ScanValue(t.data, start, depth)
 	switch t.pos = end; result {
@@ -184,29 +184,29 @@ func (t *otlpTranscoder) rawValue(depth int) ([]byte, error) {
 	}
 }
 
-func (t *otlpTranscoder) field(field otlpField, depth int) (err error) {
+func (t *transcoder) field(field fieldSchema, depth int) (err error) {
 	t.wire = protowire.AppendVarint(t.wire, uint64(field.tag))
 	if field.tag&7 != bytesField {
 		return t.scalar(field.of)
 	}
 	// The length is not known yet. A varint may be padded, so it gets a fixed room.
-	const room = 5
-	t.wire = append(t.wire, make([]byte, room)...)
+	const lengthBytes = 5
+	t.wire = append(t.wire, make([]byte, lengthBytes)...)
 	start := len(t.wire)
 	if field.of == typeString || field.of == typeBytes {
 		err = t.scalar(field.of)
 	} else {
 		err = t.members(field.of, depth-1)
 	}
-	for i, size := 0, len(t.wire)-start; i < room; i, size = i+1, size>>7 {
-		t.wire[start-room+i] = byte(size&0x7f) | 0x80
+	for i, size := 0, len(t.wire)-start; i < lengthBytes; i, size = i+1, size>>7 {
+		t.wire[start-lengthBytes+i] = byte(size&0x7f) | 0x80
 	}
 	t.wire[start-1] &^= 0x80
 	return err
 }
 
 // scalar transcodes a string, a boolean or a number, which may stand in quotes.
-func (t *otlpTranscoder) scalar(of otlpType) error {
+func (t *transcoder) scalar(of fieldType) error {
 	value, err := t.rawValue(0)
 	if err != nil || (of == typeString || of == typeBytes) && value[0] != '"' {
 		return errJSONValue

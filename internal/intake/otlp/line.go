@@ -27,8 +27,8 @@ func isShipperAttribute(key []byte) bool {
 }
 
 // rebuildLine makes a JSON line of a record whose body is only the message.
-func (r *Reader) rebuildLine(rec *otlpRecord, message []byte) ([]byte, error) {
-	line := r.event[:0]
+func (r *Reader) rebuildLine(rec *logRecord, message []byte) ([]byte, error) {
+	line := r.buffer[:0]
 	line = append(line, '{')
 	hasLevel, hasMessage := false, false
 	err := eachField(rec.raw, recordAttributes, func(pair []byte) error {
@@ -55,12 +55,12 @@ func (r *Reader) rebuildLine(rec *otlpRecord, message []byte) ([]byte, error) {
 		line = append(jsonscan.AppendQuoted(append(line, `"msg":`...), message), ',')
 	}
 	line[len(line)-1] = '}'
-	r.event = line
+	r.buffer = line
 	return line, err
 }
 
 // level names the record's severity. Each name covers four of OTLP's numbers, from 1.
-func (r *otlpRecord) level() string {
+func (r *logRecord) level() string {
 	names := [...]string{"trace", "debug", "info", "warn", "error", "fatal"}
 	if index := (r.severity - 1) / 4; index < uint64(len(names)) {
 		return names[index]

@@ -15,25 +15,25 @@ import (
 type Reader struct {
 	out       *record.Writer
 	envelopes *shipper.Reader
-	event     []byte // a buffer for values that are rewritten as JSON
+	buffer    []byte // a buffer for values that are rewritten as JSON
 
 	sender         *model.Source // the source of records that tell none
-	resource       otlpAttributes
+	resource       attributeSet
 	resourceSource *model.Source
 }
 
 // Reset readies the reader for another export, and keeps its buffer.
 func (r *Reader) Reset(out *record.Writer, envelopes *shipper.Reader) {
-	*r = Reader{out: out, envelopes: envelopes, event: r.event}
+	*r = Reader{out: out, envelopes: envelopes, buffer: r.buffer}
 }
 
 // BufferSize is the size of the buffer that Reset keeps.
-func (r *Reader) BufferSize() int { return cap(r.event) }
+func (r *Reader) BufferSize() int { return cap(r.buffer) }
 
 // Read writes the records of an export in JSON or protobuf. Any error is a [*record.DecodeError].
 func (r *Reader) Read(request []byte, isJSON bool) (err error) {
 	if isJSON {
-		if request, err = otlpFromJSON(request, r.out.Limits.Depth, r.out.Skip); err != nil {
+		if request, err = jsonToProtobuf(request, r.out.Limits.Depth, r.out.Skip); err != nil {
 			return &record.DecodeError{Cause: "not an OTLP logs export in JSON", Err: err}
 		}
 	}
@@ -46,7 +46,7 @@ func (r *Reader) Read(request []byte, isJSON bool) (err error) {
 
 func (r *Reader) readResourceLogs(message []byte) error {
 	// Fields come in any order, so the resource is sought first.
-	r.resource = otlpAttributes{}
+	r.resource = attributeSet{}
 	err := eachField(message, resourceLogsResource, func(resource []byte) error {
 		return eachField(resource, resourceAttributes, r.resource.add)
 	})
@@ -55,7 +55,7 @@ func (r *Reader) readResourceLogs(message []byte) error {
 	}
 	r.resourceSource = r.sourceOf(&r.resource)
 	// The resource's block and path are not read again for each record.
-	r.resource.block, r.resource.path, r.resource.tellsSource = nil, nil, false
+	r.resource.kubernetes, r.resource.path, r.resource.namesSource = nil, nil, false
 	r.resource.hasFields = false
 	return eachField(message, resourceLogsScopeLogs, func(scopeLogs []byte) error {
 		return eachField(scopeLogs, scopeLogsRecords, func(rec []byte) error {
@@ -69,15 +69,15 @@ func (r *Reader) readResourceLogs(message []byte) error {
 	})
 }
 
-// otlpRecord is a LogRecord. Its slices point into the request.
-type otlpRecord struct {
+// logRecord is a LogRecord. Its slices point into the request.
+type logRecord struct {
 	raw, body    []byte
 	severity     uint64
 	severityText []byte
 }
 
 func (r *Reader) readRecord(message []byte) error {
-	rec := otlpRecord{raw: message}
+	rec := logRecord{raw: message}
 	var stated, observed uint64
 	attributes := r.resource
 	fields := wireFields{rest: message}
@@ -103,15 +103,15 @@ func (r *Reader) readRecord(message []byte) error {
 		return fields.err
 	}
 	r.out.Origin = r.resourceSource
-	if attributes.tellsSource {
+	if attributes.namesSource {
 		if source := r.sourceOf(&attributes); source.Pod != "" || r.out.Origin.Pod == "" {
 			r.out.Origin = source
 		}
 	}
-	return r.readBody(&rec, &attributes, attributes.when(stated, observed))
+	return r.readBody(&rec, &attributes, attributes.lineTime(stated, observed))
 }
 
-func (r *Reader) readBody(rec *otlpRecord, attributes *otlpAttributes, at model.Time) error {
+func (r *Reader) readBody(rec *logRecord, attributes *attributeSet, at model.Time) error {
 	value, err := readAnyValue(rec.body)
 	switch {
 	case err != nil:
@@ -136,16 +136,16 @@ func (r *Reader) readBody(rec *otlpRecord, attributes *otlpAttributes, at model.
 
 // readMapBody reads a line that was parsed on its way, or a shipper's whole record.
 func (r *Reader) readMapBody(body []byte, at model.Time) (err error) {
-	if r.event, err = appendAnyValue(r.event[:0], body, r.out.Limits.Depth); err != nil {
+	if r.buffer, err = appendAnyValue(r.buffer[:0], body, r.out.Limits.Depth); err != nil {
 		return err
 	}
-	if _, result := r.envelopes.Scan(r.event); result != jsonscan.Complete {
+	if _, result := r.envelopes.Scan(r.buffer); result != jsonscan.Complete {
 		return errNoLine
 	}
 	if r.envelopes.IsEnvelope() {
 		r.envelopes.OpenAt(at)
 	} else {
-		r.out.Write(r.event, r.out.Origin, at)
+		r.out.Write(r.buffer, r.out.Origin, at)
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func (r *Reader) openJournal(text []byte, origin *model.Source) bool {
 	if container == nil {
 		container = program
 	}
-	from := dockerPlace(container[:min(len(container), source.MaxField)])
+	from := dockerLocation(container[:min(len(container), source.MaxField)])
 	entry.Text = journalText(message)
 	r.out.WritePiece(entry, r.prefixes.source(&from, origin))
 	return true
@@ -65,10 +65,10 @@ func journalText(value []byte) (text []byte) {
 	return text
 }
 
-// dockerPlace reads a container's name, which under a kubelet is k8s_<container>_<pod>_<namespace>_….
-func dockerPlace(name []byte) place {
+// dockerLocation reads a container's name, which under a kubelet is k8s_<container>_<pod>_<namespace>_….
+func dockerLocation(name []byte) location {
 	if parts := bytes.SplitN(name, []byte("_"), 5); len(parts) == 5 && string(parts[0]) == "k8s" {
-		return place{container: parts[1], pod: parts[2], namespace: parts[3]}
+		return location{container: parts[1], pod: parts[2], namespace: parts[3]}
 	}
-	return place{container: name}
+	return location{container: name}
 }

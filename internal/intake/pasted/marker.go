@@ -20,7 +20,7 @@ func (r *Reader) readMarker(text []byte) bool {
 	if bytes.HasSuffix(text, []byte(" ====")) {
 		if last, _, ends := bytes.Cut(text, []byte("==== END logs for ")); ends {
 			r.ReadLine(last)
-			r.enter(&place{})
+			r.enterSection(&location{})
 			return true
 		}
 	}
@@ -30,11 +30,11 @@ func (r *Reader) readMarker(text []byte) bool {
 	switch text[0] {
 	case '=':
 		if parts := dumpStart.FindSubmatch(text); parts != nil {
-			r.enter(&place{container: parts[1], namespace: parts[2], pod: parts[3]})
+			r.enterSection(&location{container: parts[1], namespace: parts[2], pod: parts[3]})
 			return true
 		}
 		if parts := tailFile.FindSubmatch(text); parts != nil {
-			r.enter(&place{file: parts[1]})
+			r.enterSection(&location{file: parts[1]})
 			return true
 		}
 	case '+', '-':
@@ -49,10 +49,10 @@ func (r *Reader) readMarker(text []byte) bool {
 	return false
 }
 
-// enter makes a place the origin of the lines that follow. The empty one is the input itself.
-func (r *Reader) enter(section *place) {
-	if r.outside == nil {
-		r.outside = r.out.Origin
+// enterSection makes a place the origin of the lines that follow. The empty one is the input itself.
+func (r *Reader) enterSection(section *location) {
+	if r.inputOrigin == nil {
+		r.inputOrigin = r.out.Origin
 	}
-	r.out.Origin = r.prefixes.source(section, r.outside)
+	r.out.Origin = r.prefixes.source(section, r.inputOrigin)
 }

@@ -24,8 +24,8 @@ type Reader struct {
 
 	prefixes prefixes
 	pretty   prettyObject
-	// outside is the origin to return to where a marked section ends.
-	outside *model.Source
+	// inputOrigin is the origin to return to where a marked section ends.
+	inputOrigin *model.Source
 }
 
 // Reset readies the reader for another input.
@@ -51,7 +51,7 @@ func (r *Reader) ReadLine(text []byte) {
 		return
 	}
 	line, _ := r.prefixes.strip(text)
-	source := r.prefixes.source(&line.place, r.out.Origin)
+	source := r.prefixes.source(&line.location, r.out.Origin)
 	switch {
 	case line.fromRuntime:
 		r.out.WritePiece(line.Piece, source)

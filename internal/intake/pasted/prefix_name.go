@@ -40,43 +40,43 @@ func looksLikePod(name []byte) bool {
 		len(suffix) == 5 && len(hash) >= 8 && bytes.ContainsAny(hash, "0123456789")
 }
 
-// cutNames reads stern's "[namespace] pod container ", or a pod or container alone.
-func cutNames(count int) cutter {
-	return func(text []byte) (c cut, ok bool) {
+// matchNames reads stern's "[namespace] pod container ", or a pod or container alone.
+func matchNames(count int) matcher {
+	return func(text []byte) (m match, ok bool) {
 		var names [3][]byte
-		c.rest = text
+		m.rest = text
 		for i := range count {
-			if names[i], c.rest = cutName(c.rest); names[i] == nil || len(c.rest) > 0 && c.rest[0] != ' ' && c.rest[0] != '\t' {
-				return c, false
+			if names[i], m.rest = cutName(m.rest); names[i] == nil || len(m.rest) > 0 && m.rest[0] != ' ' && m.rest[0] != '\t' {
+				return m, false
 			}
-			c.key = text[:len(text)-len(c.rest)]
-			c.rest = c.rest[min(1, len(c.rest)):]
+			m.key = text[:len(text)-len(m.rest)]
+			m.rest = m.rest[min(1, len(m.rest)):]
 		}
-		c.place, ok = placeOf(names[:count])
-		return c, ok
+		m.location, ok = locationOf(names[:count])
+		return m, ok
 	}
 }
 
-// placeOf tells which name is which. Several plain words are prose.
-func placeOf(names [][]byte) (_ place, ok bool) {
+// locationOf tells which name is which. Several plain words are prose.
+func locationOf(names [][]byte) (_ location, ok bool) {
 	switch last := names[len(names)-1]; {
 	case len(names) == 3:
-		return place{namespace: names[0], pod: names[1], container: last}, bytes.IndexByte(names[1], '-') > 0
+		return location{namespace: names[0], pod: names[1], container: last}, bytes.IndexByte(names[1], '-') > 0
 	case len(names) == 2 && looksLikePod(last) && !looksLikePod(names[0]):
-		return place{namespace: names[0], pod: last}, true
+		return location{namespace: names[0], pod: last}, true
 	case len(names) == 2:
-		return place{pod: names[0], container: last}, bytes.IndexByte(names[0], '-') > 0
+		return location{pod: names[0], container: last}, bytes.IndexByte(names[0], '-') > 0
 	case looksLikePod(last):
-		return place{pod: last}, true
+		return location{pod: last}, true
 	default:
-		return place{container: last}, true
+		return location{container: last}, true
 	}
 }
 
-// cutBracket reads kubectl's "[pod/name/container] ", and "[pod] " or "[pod container] ".
-func cutBracket(text []byte) (c cut, ok bool) {
+// matchBracket reads kubectl's "[pod/name/container] ", and "[pod] " or "[pod container] ".
+func matchBracket(text []byte) (m match, ok bool) {
 	if text[0] != '[' {
-		return c, false
+		return m, false
 	}
 	rest, kubectl := bytes.CutPrefix(text[1:], []byte("pod/"))
 	var names [3][]byte
@@ -85,42 +85,42 @@ func cutBracket(text []byte) (c cut, ok bool) {
 			break
 		}
 		if rest[0] == ']' {
-			c.key, c.rest = text[:len(text)-len(rest)], bytes.TrimPrefix(rest[1:], []byte(" "))
+			m.key, m.rest = text[:len(text)-len(rest)], bytes.TrimPrefix(rest[1:], []byte(" "))
 			if kubectl && i == 1 {
-				c.pod, c.container, c.sure = names[0], names[1], true
-				return c, true
+				m.pod, m.container, m.certain = names[0], names[1], true
+				return m, true
 			}
-			c.place, ok = placeOf(names[:i+1])
-			return c, ok
+			m.location, ok = locationOf(names[:i+1])
+			return m, ok
 		}
 		if rest[0] != '/' && rest[0] != ' ' {
 			break
 		}
 		rest = rest[1:]
 	}
-	return c, false
+	return m, false
 }
 
-// cutCompose reads docker compose's "service-1  | ".
-func cutCompose(text []byte) (c cut, ok bool) {
+// matchCompose reads docker compose's "service-1  | ".
+func matchCompose(text []byte) (m match, ok bool) {
 	name, rest := cutName(text)
 	if name == nil || !bytes.HasPrefix(rest, []byte(" ")) {
-		return c, false
+		return m, false
 	}
 	if rest, ok = bytes.CutPrefix(bytes.TrimLeft(rest, " "), []byte("|")); !ok {
-		return c, false
+		return m, false
 	}
-	c.container, c.key, c.rest = name, text[:len(text)-len(rest)], bytes.TrimPrefix(rest, []byte(" "))
-	c.sure = ascii.AllDigits(name[bytes.LastIndexAny(name, "-_")+1:])
-	return c, true
+	m.container, m.key, m.rest = name, text[:len(text)-len(rest)], bytes.TrimPrefix(rest, []byte(" "))
+	m.certain = ascii.AllDigits(name[bytes.LastIndexAny(name, "-_")+1:])
+	return m, true
 }
 
-// cutGrep reads "file:", "file:12:" and "12:", and "file.log-12-" on a line of context.
-func cutGrep(text []byte) (c cut, ok bool) {
+// matchGrep reads "file:", "file:12:" and "12:", and "file.log-12-" on a line of context.
+func matchGrep(text []byte) (m match, ok bool) {
 	if rest, numbered := cutLineNumber(text, ':'); numbered {
 		// The hour of a time of day is no line number.
 		isClock := len(rest) > 2 && ascii.AllDigits(rest[:2]) && rest[2] == ':'
-		return cut{rest: rest, key: text[len(text)-len(rest)-1:][:1]}, !isClock
+		return match{rest: rest, key: text[len(text)-len(rest)-1:][:1]}, !isClock
 	}
 	end := 0
 	for end < min(len(text), source.MaxField) && (isPathByte(text[end]) || end == 1 && bytes.HasPrefix(text[1:], []byte(`:\`))) {
@@ -133,15 +133,15 @@ func cutGrep(text []byte) (c cut, ok bool) {
 			if logline.OpensDate(text[at+1:]) {
 				rest = text[at+1:]
 			}
-			return cut{place: place{file: text[:at]}, key: text[:at], rest: rest}, true
+			return match{location: location{file: text[:at]}, key: text[:at], rest: rest}, true
 		}
 	}
 	file := text[:end]
 	if end == len(text) || text[end] != ':' || !bytes.ContainsAny(file, "./") || bytes.HasSuffix(file, []byte(".go")) {
-		return c, false
+		return m, false
 	}
 	rest, _ := cutLineNumber(text[end+1:], ':')
-	return cut{place: place{file: file}, key: file, rest: rest}, true
+	return match{location: location{file: file}, key: file, rest: rest}, true
 }
 
 func cutLineNumber(text []byte, separator byte) (rest []byte, ok bool) {
@@ -155,27 +155,27 @@ func isPathByte(c byte) bool {
 	return ascii.IsLetter(c) || ascii.IsDigit(c) || c >= 0x80 || c == '.' || c == '/' || c == '\\' || c == '-' || c == '_' || c == '~'
 }
 
-// cutMargin reads indentation, Markdown's quote, bullet and code marks, and a box's border.
-func cutMargin(text []byte) (c cut, ok bool) {
+// matchMargin reads indentation, Markdown's quote, bullet and code marks, and a box's border.
+func matchMargin(text []byte) (m match, ok bool) {
 	switch {
 	case text[0] == ' ' || text[0] == '\t':
 		// A frame keeps its indentation.
-		c.rest = bytes.TrimLeft(text, " \t")
-		return c, !record.IsFrame(c.rest)
+		m.rest = bytes.TrimLeft(text, " \t")
+		return m, !record.IsFrame(m.rest)
 	case text[0] == '>':
-		c.rest = text
-		for bytes.HasPrefix(c.rest, []byte(">")) {
-			c.rest = bytes.TrimPrefix(c.rest[1:], []byte(" "))
+		m.rest = text
+		for bytes.HasPrefix(m.rest, []byte(">")) {
+			m.rest = bytes.TrimPrefix(m.rest[1:], []byte(" "))
 		}
-		c.key, c.wordless = text[:1], len(c.rest) > 0 && c.rest[0] == '{'
+		m.key, m.hasNoWords = text[:1], len(m.rest) > 0 && m.rest[0] == '{'
 	case text[0] == '`':
-		c.rest = bytes.Trim(text, "`")
+		m.rest = bytes.Trim(text, "`")
 	case bytes.HasPrefix(text, []byte("- ")), bytes.HasPrefix(text, []byte("* ")):
-		c.rest = text[2:]
+		m.rest = text[2:]
 	case bytes.HasPrefix(text, []byte("│ ")):
-		c.key, c.rest = text[:len("│")], bytes.TrimRight(text[len("│ "):], " │")
+		m.key, m.rest = text[:len("│")], bytes.TrimRight(text[len("│ "):], " │")
 	default:
-		return c, false
+		return m, false
 	}
-	return c, true
+	return m, true
 }

@@ -18,10 +18,10 @@ func FuzzPrefixes(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var p prefixes
-		line, proven := p.strip(text)
-		if !proven && !bytes.Equal(line.Text, text) || !bytes.Contains(text, line.Text) && !bytes.Contains(text, []byte("#011")) {
+		line, isLogLine := p.strip(text)
+		if !isLogLine && !bytes.Equal(line.Text, text) || !bytes.Contains(text, line.Text) && !bytes.Contains(text, []byte("#011")) {
 			t.Errorf("%q became %q", text, line.Text)
 		}
-		p.source(&line.place, source.FromPath(string(text)))
+		p.source(&line.location, source.FromPath(string(text)))
 	})
 }

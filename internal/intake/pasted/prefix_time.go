@@ -12,41 +12,41 @@ import (
 
 const sternShort = "01-02 15:04:05"
 
-// cutTime reads the time that kubectl, stern, a CI runner or a log viewer put first.
-func cutTime(text []byte) (c cut, ok bool) {
+// matchTime reads the time that kubectl, stern, a CI runner or a log viewer put first.
+func matchTime(text []byte) (m match, ok bool) {
 	end := logline.TimeEnd(text)
 	if end == 0 {
 		// Grafana's download opens with milliseconds since 1970.
 		const digits = 13
 		if ascii.DigitsEnd(text, 0) != digits || len(text) == digits || text[digits] != '\t' {
-			return c, false
+			return m, false
 		}
-		return cut{rest: text[digits+1:]}, true
+		return match{rest: text[digits+1:]}, true
 	}
 	stamp, rest := bytes.Trim(text[:end], "[]"), text[end:]
 	spaced := len(rest) == 0 || rest[0] == ' '
-	if c.rest = rest[min(1, len(rest)):]; !spaced && rest[0] != '\t' {
-		c.rest = rest
+	if m.rest = rest[min(1, len(rest)):]; !spaced && rest[0] != '\t' {
+		m.rest = rest
 	}
 	fraction := fractionDigits(stamp)
-	if logline.OpensLevel(c.rest) || fraction <= 6 && logline.OpensBracketedLevel(c.rest) || stamp[4] == '/' && logline.OpensDate(stamp) && !logline.StatesDate(c.rest) {
-		return c, false // The time is the line's own.
+	if logline.OpensLevel(m.rest) || fraction <= 6 && logline.OpensBracketedLevel(m.rest) || stamp[4] == '/' && logline.OpensDate(stamp) && !logline.StatesDate(m.rest) {
+		return m, false // The time is the line's own.
 	}
-	c.at, c.wordless = outerTime(stamp, c.rest), true
+	m.at, m.hasNoWords = prefixTime(stamp, m.rest), true
 	// A time is never the same twice, so a separator stands for its form as the key.
 	switch {
 	case spaced && fraction > 6:
 		// The kubelet writes all nine digits. Older ones dropped the zeros at the end.
-		c.sure, c.key = fraction == 9, stamp[len(time.DateOnly):][:1]
+		m.certain, m.key = fraction == 9, stamp[len(time.DateOnly):][:1]
 	case spaced && len(stamp) == len(sternShort) && stamp[2] == '-':
-		c.key = stamp[2:3]
+		m.key = stamp[2:3]
 	}
-	return c, true
+	return m, true
 }
 
-// outerTime reads a prefix's time. One that is coarse or in an unknown zone would only
+// prefixTime reads a prefix's time. One that is coarse or in an unknown zone would only
 // blur the order of lines that have a date of their own.
-func outerTime(stamp, line []byte) model.Time {
+func prefixTime(stamp, line []byte) model.Time {
 	if fractionDigits(stamp) == 0 && logline.StatesDate(line) {
 		return 0
 	}
@@ -66,11 +66,11 @@ func fractionDigits(stamp []byte) int {
 	return ascii.DigitsEnd(stamp, point+1) - point - 1
 }
 
-// cutSyslog reads "<time> host program[pid]: ", as journalctl and syslog daemons write it.
-func cutSyslog(text []byte) (c cut, ok bool) {
+// matchSyslog reads "<time> host program[pid]: ", as journalctl and syslog daemons write it.
+func matchSyslog(text []byte) (m match, ok bool) {
 	end := logline.TimeEnd(text)
 	if end == 0 || end == len(text) || text[end] != ' ' {
-		return c, false
+		return m, false
 	}
 	header := text[end+1 : min(len(text), end+2*maxName)]
 	host, tag, _ := bytes.Cut(header, []byte(" "))
@@ -79,16 +79,16 @@ func cutSyslog(text []byte) (c cut, ok bool) {
 	program = bytes.TrimSuffix(program, []byte(":"))
 	if !bytes.HasSuffix(tag, []byte(":")) || hasPID && !ascii.AllDigits(bytes.TrimSuffix(pid, []byte("]:"))) ||
 		!isWord(host) || !isWord(program) || logline.IsLevel(host) {
-		return c, false
+		return m, false
 	}
-	c.rest = text[min(len(text), end+len(host)+len(tag)+3):]
-	if bytes.Contains(c.rest, []byte("#011")) {
-		c.rest = bytes.ReplaceAll(c.rest, []byte("#011"), []byte("\t")) // rsyslog's tab
+	m.rest = text[min(len(text), end+len(host)+len(tag)+3):]
+	if bytes.Contains(m.rest, []byte("#011")) {
+		m.rest = bytes.ReplaceAll(m.rest, []byte("#011"), []byte("\t")) // rsyslog's tab
 	}
-	c.container, c.key = program, header[:len(host)+1+len(program)]
-	c.at = outerTime(text[:end], c.rest)
-	c.sure = hasPID && (!ascii.IsDigit(text[0]) || bytes.IndexByte(text[:end], 'T') > 0)
-	return c, true
+	m.container, m.key = program, header[:len(host)+1+len(program)]
+	m.at = prefixTime(text[:end], m.rest)
+	m.certain = hasPID && (!ascii.IsDigit(text[0]) || bytes.IndexByte(text[:end], 'T') > 0)
+	return m, true
 }
 
 func isWord(text []byte) bool {

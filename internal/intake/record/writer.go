@@ -62,11 +62,11 @@ func (w *Writer) WriteTidied(text []byte, source *model.Source, at model.Time) {
 		held.Flush()
 	}
 	if !w.gatherKlog(text, source, at) {
-		w.handOn(text, source, at)
+		w.writeEntry(text, source, at)
 	}
 }
 
-func (w *Writer) handOn(text []byte, source *model.Source, at model.Time) {
+func (w *Writer) writeEntry(text []byte, source *model.Source, at model.Time) {
 	w.record = Record{Text: text, Source: source, Time: at, Number: w.number + 1, Frame: IsFrame(text)}
 	w.send()
 }

@@ -6,23 +6,23 @@ import (
 	"github.com/loopwatch/loopwatch/internal/intake/record"
 )
 
-// dockerPiece is the size at which Docker splits a line.
-const dockerPiece = 16 << 10
+// dockerPieceSize is the size at which Docker splits a line.
+const dockerPieceSize = 16 << 10
 
 // openShipped opens the scanned envelope. In Docker's own files, a piece of a split line
 // is known by the newline that it lacks.
 func (r *Reader) Open() {
 	e := &r.envelope
 	if !bytes.HasPrefix(e.raw, []byte(`{"log":`)) || !e.hasLog || !e.fromRuntime() ||
-		e.pod != nil || e.tag != nil || e.date != nil || e.hasLineKeys() {
+		e.pod != nil || e.criTag != nil || e.date != nil || e.hasLineKeys() {
 		r.OpenAt(0)
 		return
 	}
 	ended := bytes.HasSuffix(e.log, []byte("\n"))
 	r.dockerEndsLines = r.dockerEndsLines || ended
-	at, _ := e.when(0)
+	at, _ := e.lineTime(0)
 	r.out.WritePiece(record.Piece{
 		Text: e.log, Time: at, Stderr: string(e.stream) == `"stderr"`,
-		Partial: !ended && (r.dockerEndsLines || len(e.log) >= dockerPiece),
+		Partial: !ended && (r.dockerEndsLines || len(e.log) >= dockerPieceSize),
 	}, r.envelopeSource())
 }

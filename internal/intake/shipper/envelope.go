@@ -21,7 +21,7 @@ type envelope struct {
 
 	firstKey, first    []byte
 	date, time, stream []byte
-	tag                []byte // the runtime's P or F, where a parser left the pieces apart
+	criTag             []byte // the runtime's P or F, where a parser left the pieces apart
 	path               []byte
 	msg, message       []byte
 	hasLevel           bool
@@ -31,22 +31,22 @@ type envelope struct {
 
 	number, rank, frame []byte
 
-	memory *envelopeMemory
+	caches *caches
 }
 
-// envelopeMemory is what envelopes repeat, kept from one to the next.
-type envelopeMemory struct {
-	sources source.Cache
-	leads   leads
-	second  timestamp.Cache
+// caches is what envelopes repeat, kept from one to the next.
+type caches struct {
+	sources  source.Cache
+	prefixes prefixCache
+	times    timestamp.Cache
 }
 
 // scan reads the object that data begins with, and returns where it stopped.
-func (e *envelope) scan(data []byte, depth int, memory *envelopeMemory) (int, jsonscan.Result) {
-	*e = envelope{log: e.log[:0], memory: memory}
-	pos, result := e.scanKnownLead(data)
-	var leading [maxLeadMembers]memberSpan
-	for plain := 0; result == jsonscan.Complete; {
+func (e *envelope) scan(data []byte, depth int, caches *caches) (int, jsonscan.Result) {
+	*e = envelope{log: e.log[:0], caches: caches}
+	pos, result := e.scanKnownPrefix(data)
+	var members [maxPrefixMembers]memberSpan
+	for count := 0; result == jsonscan.Complete; {
 		if pos < len(data) && data[pos] == '}' {
 			e.raw = data[:pos+1]
 			return pos + 1, jsonscan.Complete
@@ -56,31 +56,31 @@ func (e *envelope) scan(data []byte, depth int, memory *envelopeMemory) (int, js
 			return value, result
 		}
 		member := memberSpan{pos + 1, pos + 1 + len(key), value, 0}
-		if member.valueTo, result = e.scanMember(key, data, value, depth-1, &memory.sources); result != jsonscan.Complete {
+		if member.valueTo, result = e.scanMember(key, data, value, depth-1, &caches.sources); result != jsonscan.Complete {
 			return member.valueTo, result
 		}
 		switch {
-		case hadLog || plain == len(leading):
+		case hadLog || count == len(members):
 		case e.hasLog:
-			memory.leads.learn(data[:value+1], leading[:plain])
+			caches.prefixes.learn(data[:value+1], members[:count])
 		case data[value] == '{' || data[value] == '[':
-			plain = len(leading) // A lead has only scalars.
+			count = len(members) // A lead has only scalars.
 		default:
-			leading[plain], plain = member, plain+1
+			members[count], count = member, count+1
 		}
 		pos, result = jsonscan.ScanComma(data, member.valueTo, '}')
 	}
 	return pos, result
 }
 
-// scanKnownLead reads up to the member after the log, if the object begins as others have.
-func (e *envelope) scanKnownLead(data []byte) (pos int, result jsonscan.Result) {
-	known := e.memory.leads.find(data)
+// scanKnownPrefix reads up to the member after the log, if the object begins as others have.
+func (e *envelope) scanKnownPrefix(data []byte) (pos int, result jsonscan.Result) {
+	known := e.caches.prefixes.find(data)
 	if known == nil {
 		return jsonscan.SkipSpace(data, 1), jsonscan.Complete
 	}
 	for _, member := range known.members {
-		e.note(data[member.keyFrom:member.keyTo], data[member.valueFrom:member.valueTo])
+		e.keepMember(data[member.keyFrom:member.keyTo], data[member.valueFrom:member.valueTo])
 	}
 	e.hasLog = true
 	if e.log, pos, result = jsonscan.ScanUnquoted(e.log, data, known.size-1); result != jsonscan.Complete {
@@ -105,14 +105,14 @@ func (e *envelope) scanMember(key, data []byte, pos, depth int, sources *source.
 		e.forwarded, end, result = sources.Scan(source.ForwardedBlock, data, pos, depth)
 	default:
 		if end, result = jsonscan.ScanValue(data, pos, depth); result == jsonscan.Complete {
-			e.note(key, data[pos:end])
+			e.keepMember(key, data[pos:end])
 		}
 	}
 	return end, result
 }
 
-// note keeps a member that may matter. Where a key repeats, the shipper's comes first.
-func (e *envelope) note(key, value []byte) {
+// keepMember keeps a member that may matter. Where a key repeats, the shipper's comes first.
+func (e *envelope) keepMember(key, value []byte) {
 	if e.first == nil && !e.hasLog {
 		e.firstKey, e.first = key, value
 	}
@@ -124,7 +124,7 @@ func (e *envelope) note(key, value []byte) {
 	case "stream":
 		keepFirst(&e.stream, value)
 	case "logtag":
-		e.tag = value
+		e.criTag = value
 	case "msg":
 		e.msg = value
 	case "message":
@@ -156,8 +156,8 @@ func keepFirst(field *[]byte, value []byte) {
 	}
 }
 
-// shipped tells a shipper's record from a program's own JSON line.
-func (e *envelope) shipped() bool {
+// fromShipper tells a shipper's record from a program's own JSON line.
+func (e *envelope) fromShipper() bool {
 	switch {
 	case e.pod != nil, e.forwarded != nil, e.fromRuntime(), e.fromVector():
 		return true
@@ -188,10 +188,10 @@ func (e *envelope) dateKey() []byte {
 	return nil
 }
 
-// when returns the record's time, and whether the time member gave it. Merging puts a
+// lineTime returns the record's time, and whether the time member gave it. Merging puts a
 // line's own time in place of the runtime's; in whole seconds it is the worse of the two.
-func (e *envelope) when(eventTime model.Time) (_ model.Time, fromTime bool) {
-	stated := e.memory.second.Parse(jsonscan.Bare(e.time))
+func (e *envelope) lineTime(eventTime model.Time) (_ model.Time, fromTime bool) {
+	stated := e.caches.times.Parse(jsonscan.Bare(e.time))
 	if stated != 0 && (!e.hasLineKeys() || bytes.IndexByte(e.time, '.') >= 0) {
 		return stated, true
 	}

@@ -55,8 +55,8 @@ func isEnvelopeMember(key, value []byte) bool {
 // isBareMessage tells, beside a line's parsed fields, its message from the whole line,
 // which is JSON, a frame, or has a level or a time of day near its start.
 func IsBareMessage(text []byte) bool {
-	const near = 48
-	head := text[:min(len(text), near)]
+	const headSize = 48
+	head := text[:min(len(text), headSize)]
 	for i := 0; i+5 < len(head); i++ {
 		if head[i+1] == ':' && head[i+4] == ':' && ascii.IsDigit(head[i]) && ascii.AllDigits(head[i+2:i+4]) && ascii.IsDigit(head[i+5]) {
 			return false

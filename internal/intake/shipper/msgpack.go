@@ -58,7 +58,7 @@ func (r msgpackReader) readEvents() {
 		}
 		size := len(data) - len(event.rest)
 		switch {
-		case err == nil && !r.swallowedNext(size):
+		case err == nil && !r.ranIntoNext(size):
 			r.openEvent(at, isLog)
 			r.in.Advance(size)
 			continue
@@ -78,9 +78,9 @@ func (r msgpackReader) growEvent(limit int) bool {
 	return had <= limit && len(r.in.Peek(min(2*had, limit)+1)) > had
 }
 
-// swallowedNext reports whether an event that was cut short took its missing bytes from
+// ranIntoNext reports whether an event that was cut short took its missing bytes from
 // the next: it then ends in the next one's first byte, or holds a marker and no event follows.
-func (r msgpackReader) swallowedNext(size int) bool {
+func (r msgpackReader) ranIntoNext(size int) bool {
 	data := r.in.Peek(size + len(eventMarker))
 	if data[1] == pairHeader && data[size-1] == pairHeader && bytes.HasPrefix(data[size:], []byte(eventMarker)) {
 		return true

@@ -8,40 +8,40 @@ import (
 
 const (
 	// A shipper has a few leads: one for each stream, and for each length of a time.
-	keptLeads      = 6
-	maxLeadBytes   = 256
-	maxLeadMembers = 8
+	cachedPrefixes   = 6
+	maxPrefixBytes   = 256
+	maxPrefixMembers = 8
 )
 
-// lead is how an envelope begins, up to the value of its log member. A shipper's next
+// envelopePrefix is how an envelope begins, up to the value of its log member. A shipper's next
 // record begins the same but for the digits, and so has its members in the same places.
-type lead struct {
+type envelopePrefix struct {
 	size    int
-	words   []leadWord
+	words   []maskedWord
 	members []memberSpan
 }
 
-// leadWord is eight bytes, with a mask that lets the digits among them vary.
-type leadWord struct{ masked, mask uint64 }
+// maskedWord is eight bytes, with a mask that lets the digits among them vary.
+type maskedWord struct{ masked, mask uint64 }
 
 type memberSpan struct{ keyFrom, keyTo, valueFrom, valueTo int }
 
-// leads are those seen lately.
-type leads struct {
-	kept [keptLeads]lead
+// prefixCache are those seen lately.
+type prefixCache struct {
+	kept [cachedPrefixes]envelopePrefix
 	next int
 }
 
-func (l *leads) find(data []byte) *lead {
+func (l *prefixCache) find(data []byte) *envelopePrefix {
 	for i := range l.kept {
-		if l.kept[i].begins(data) {
+		if l.kept[i].matches(data) {
 			return &l.kept[i]
 		}
 	}
 	return nil
 }
 
-func (l *lead) begins(data []byte) bool {
+func (l *envelopePrefix) matches(data []byte) bool {
 	if l.size == 0 || len(data) < 8*len(l.words) {
 		return false
 	}
@@ -54,16 +54,16 @@ func (l *lead) begins(data []byte) bool {
 }
 
 // learn keeps text, which ends with the quote that opens the log's value.
-func (l *leads) learn(text []byte, members []memberSpan) {
-	if len(text) > maxLeadBytes {
+func (l *prefixCache) learn(text []byte, members []memberSpan) {
+	if len(text) > maxPrefixBytes {
 		return
 	}
 	kept := &l.kept[l.next]
-	l.next = (l.next + 1) % keptLeads
-	*kept = lead{size: len(text), words: kept.words[:0], members: append(kept.members[:0], members...)}
+	l.next = (l.next + 1) % cachedPrefixes
+	*kept = envelopePrefix{size: len(text), words: kept.words[:0], members: append(kept.members[:0], members...)}
 	for i, c := range text {
 		if i%8 == 0 {
-			kept.words = append(kept.words, leadWord{})
+			kept.words = append(kept.words, maskedWord{})
 		}
 		mask := byte(0xff)
 		if ascii.IsDigit(c) {

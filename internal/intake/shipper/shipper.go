@@ -15,7 +15,7 @@ import (
 type Reader struct {
 	out      *record.Writer
 	envelope envelope
-	envelopeMemory
+	caches
 	// merged and event are buffers for a rebuilt line and for a msgpack event as JSON.
 	merged, event []byte
 	// dockerEndsLines is set once a Docker record has shown its newline.
@@ -34,12 +34,12 @@ func (r *Reader) Sources() *source.Cache { return &r.sources }
 // Scan reads the JSON object that data begins with, and returns where it stopped. The
 // data must stay unchanged until the object has been opened.
 func (r *Reader) Scan(data []byte) (int, jsonscan.Result) {
-	return r.envelope.scan(data, r.out.Limits.Depth, &r.envelopeMemory)
+	return r.envelope.scan(data, r.out.Limits.Depth, &r.caches)
 }
 
 // IsEnvelope reports whether the scanned object is a shipper's record, and not a JSON
 // line that a program logged.
-func (r *Reader) IsEnvelope() bool { return r.envelope.shipped() }
+func (r *Reader) IsEnvelope() bool { return r.envelope.fromShipper() }
 
 // open hands on the line in the scanned envelope. A msgpack event brings its own time.
 func (r *Reader) OpenAt(eventTime model.Time) {
@@ -52,17 +52,17 @@ func (r *Reader) OpenAt(eventTime model.Time) {
 		r.openVector()
 		return
 	}
-	if e.tag != nil && !e.hasLog && bytes.HasPrefix(e.message, []byte(`"`)) {
+	if e.criTag != nil && !e.hasLog && bytes.HasPrefix(e.message, []byte(`"`)) {
 		// The CRI parser in Fluent Bit's stock parsers.conf calls the line "message".
 		e.log, e.hasLog = jsonscan.AppendUnescaped(e.log, jsonscan.Bare(e.message)), true
 	}
-	at, fromTime := e.when(eventTime)
+	at, fromTime := e.lineTime(eventTime)
 	source := r.envelopeSource()
 	switch {
 	case !e.holdsLine():
 		r.openMerged(source, at, fromTime)
-	case e.tag != nil:
-		r.out.WritePiece(record.Piece{Text: e.log, Time: at, Stderr: string(e.stream) == `"stderr"`, Partial: string(e.tag) == `"P"`}, source)
+	case e.criTag != nil:
+		r.out.WritePiece(record.Piece{Text: e.log, Time: at, Stderr: string(e.stream) == `"stderr"`, Partial: string(e.criTag) == `"P"`}, source)
 	case e.fromRuntime():
 		r.out.Write(e.log, source, at)
 	default:

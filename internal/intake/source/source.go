@@ -32,8 +32,8 @@ var (
 	// "kubectl cluster-info dump" writes <namespace>/<pod>/logs.txt.
 	dumpedLog = regexp.MustCompile(`(?:^|/)` + labelPattern + `/` + podPattern + `/logs\.txt$`)
 
-	// madeUpSuffix tells a pod's folder from any other that holds a logs.txt.
-	madeUpSuffix = regexp.MustCompile(`-` + kube.Generated + `{6,10}-` + kube.Generated + `{5}$`)
+	// generatedSuffix tells a pod's folder from any other that holds a logs.txt.
+	generatedSuffix = regexp.MustCompile(`-` + kube.Generated + `{6,10}-` + kube.Generated + `{5}$`)
 )
 
 // newSource returns a source whose strings are safe to store, with its workload.
@@ -75,7 +75,7 @@ func namedSource(name, fullPath, base string) *model.Source {
 		source.Namespace, source.Pod, source.Container = parts[1], parts[2], parts[3]
 	} else if parts := gatheredLog.FindStringSubmatch(fullPath); parts != nil {
 		source.Namespace, source.Pod, source.Container = parts[1], parts[2], parts[3]
-	} else if parts := dumpedLog.FindStringSubmatch(fullPath); parts != nil && madeUpSuffix.MatchString(parts[2]) {
+	} else if parts := dumpedLog.FindStringSubmatch(fullPath); parts != nil && generatedSuffix.MatchString(parts[2]) {
 		source.Namespace, source.Pod = parts[1], parts[2]
 	}
 	return New(source)

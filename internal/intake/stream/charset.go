@@ -51,22 +51,22 @@ func unmarkedEncoding(sample []byte) encoding.Encoding {
 type lineEnds uint8
 
 const (
-	keptEnds lineEnds = iota // newlines, or the stream is not text
-	unknownEnds
-	returnEnds
+	endsKept lineEnds = iota // newlines, or the stream is not text
+	endsUnknown
+	endsCR
 )
 
-// mend turns the carriage returns in chunk into newlines, if they are the line ends.
-func (e *lineEnds) mend(chunk []byte) {
-	if *e == unknownEnds {
+// convert turns the carriage returns in chunk into newlines, if they are the line ends.
+func (e *lineEnds) convert(chunk []byte) {
+	if *e == endsUnknown {
 		line, _, ended := bytes.Cut(chunk, []byte("\n"))
 		if at := bytes.IndexByte(line, '\r'); at >= 0 && (!ended || at < len(line)-1) {
-			*e = returnEnds
+			*e = endsCR
 		} else if ended {
-			*e = keptEnds
+			*e = endsKept
 		}
 	}
-	if *e == returnEnds {
+	if *e == endsCR {
 		for i, c := range chunk {
 			if c == '\r' {
 				chunk[i] = '\n'

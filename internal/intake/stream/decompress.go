@@ -30,34 +30,34 @@ const (
 // unpacker reads a body with its compression undone, and tells the three ways of
 // failing apart: the stream broke, it is too large, or it is corrupt.
 type Decompressor struct {
-	packed, plain meter
-	encoding      string
+	compressed, plain limitedReader
+	encoding          string
 
 	buffered *bufio.Reader
 	gzip     gzip.Reader
 	zstd     *zstd.Decoder
 }
 
-var unpackers = sync.Pool{New: func() any { return &Decompressor{buffered: bufio.NewReaderSize(nil, 32<<10)} }}
+var decompressors = sync.Pool{New: func() any { return &Decompressor{buffered: bufio.NewReaderSize(nil, 32<<10)} }}
 
 func Decompress(r io.Reader, encoding string, limit int64) (*Decompressor, error) {
 	encoding = strings.ToLower(strings.TrimSpace(encoding))
 	// Vector calls zlib "deflate", and the Collector uses either name. What it holds
 	// may be a compressed file, which is recognised by its first bytes as usual.
 	if first, _, _ := strings.Cut(encoding, ","); first == "deflate" || first == "zlib" {
-		r, encoding = &zlibReader{packed: meter{r: r, left: limit}}, ""
+		r, encoding = &zlibReader{compressed: limitedReader{r: r, left: limit}}, ""
 	}
-	u := unpackers.Get().(*Decompressor)
-	u.packed = meter{r: r, left: limit}
-	u.buffered.Reset(&u.packed)
+	u := decompressors.Get().(*Decompressor)
+	u.compressed = limitedReader{r: r, left: limit}
+	u.buffered.Reset(&u.compressed)
 	u.encoding = encoding
 	plain, err := u.open(limit)
 	if err != nil {
-		err = u.explain(err)
+		err = u.classify(err)
 		u.Release()
 		return nil, err
 	}
-	u.plain = meter{r: plain, left: limit}
+	u.plain = limitedReader{r: plain, left: limit}
 	return u, nil
 }
 
@@ -127,19 +127,19 @@ func readSnappyBlock(r io.Reader, limit int64) (io.Reader, error) {
 
 func (u *Decompressor) Read(p []byte) (int, error) {
 	n, err := u.plain.Read(p)
-	if err != nil && (!errors.Is(err, io.EOF) || u.packed.failed()) {
-		err = u.explain(err)
+	if err != nil && (!errors.Is(err, io.EOF) || u.compressed.failed()) {
+		err = u.classify(err)
 	}
 	return n, err
 }
 
-func (u *Decompressor) explain(err error) error {
+func (u *Decompressor) classify(err error) error {
 	var undecodable *record.DecodeError
 	switch {
-	case errors.Is(err, record.ErrBodyTooLarge), errors.Is(u.packed.err, record.ErrBodyTooLarge):
+	case errors.Is(err, record.ErrBodyTooLarge), errors.Is(u.compressed.err, record.ErrBodyTooLarge):
 		return record.ErrBodyTooLarge
-	case u.packed.failed():
-		return fmt.Errorf("reading the input: %w", u.packed.err)
+	case u.compressed.failed():
+		return fmt.Errorf("reading the input: %w", u.compressed.err)
 	case errors.As(err, &undecodable):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
@@ -149,37 +149,37 @@ func (u *Decompressor) explain(err error) error {
 }
 
 func (u *Decompressor) Release() {
-	u.packed, u.plain = meter{}, meter{}
-	unpackers.Put(u)
+	u.compressed, u.plain = limitedReader{}, limitedReader{}
+	decompressors.Put(u)
 }
 
 // zlibReader inflates a stream, and reports corrupt data as a [*DecodeError].
 type zlibReader struct {
-	packed meter
-	plain  io.Reader
+	compressed limitedReader
+	plain      io.Reader
 }
 
 func (z *zlibReader) Read(p []byte) (n int, err error) {
 	if z.plain == nil {
-		z.plain, err = zlib.NewReader(&z.packed)
+		z.plain, err = zlib.NewReader(&z.compressed)
 	}
 	if err == nil {
 		n, err = z.plain.Read(p)
 	}
-	if err != nil && !errors.Is(err, io.EOF) && !z.packed.failed() {
+	if err != nil && !errors.Is(err, io.EOF) && !z.compressed.failed() {
 		err = &record.DecodeError{Cause: "corrupt zlib data", Err: err}
 	}
 	return n, err
 }
 
-// meter bounds a reader and remembers how it ended.
-type meter struct {
+// limitedReader bounds a reader and remembers how it ended.
+type limitedReader struct {
 	r    io.Reader
 	left int64
 	err  error
 }
 
-func (m *meter) Read(p []byte) (n int, _ error) {
+func (m *limitedReader) Read(p []byte) (n int, _ error) {
 	if m.err == nil {
 		n, m.err = m.r.Read(p)
 		if m.left -= int64(n); m.left < 0 {
@@ -189,4 +189,4 @@ func (m *meter) Read(p []byte) (n int, _ error) {
 	return n, m.err
 }
 
-func (m *meter) failed() bool { return m.err != nil && !errors.Is(m.err, io.EOF) }
+func (m *limitedReader) failed() bool { return m.err != nil && !errors.Is(m.err, io.EOF) }

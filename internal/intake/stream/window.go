@@ -19,7 +19,7 @@ type Window struct {
 	err      error
 	ends     lineEnds
 	// consumed and wasted are the bytes passed and the bytes scanned in vain.
-	consumed, wasted int64
+	consumed, rescanned int64
 }
 
 func (w *Window) Reset(r io.Reader) { *w = Window{r: r, buf: w.buf} }
@@ -53,8 +53,8 @@ func (w *Window) PeekLine(n int) []byte {
 
 // expectText has the window mend line ends from here on.
 func (w *Window) ExpectText() {
-	w.ends = unknownEnds
-	w.ends.mend(w.Data())
+	w.ends = endsUnknown
+	w.ends.convert(w.Data())
 }
 
 // grow doubles the unread bytes, up to just over limit, and reports whether it added
@@ -83,7 +83,7 @@ func (w *Window) fill(n int) {
 	for w.end-w.pos < n && w.err == nil {
 		var read int
 		read, w.err = w.r.Read(w.buf[w.end:])
-		w.ends.mend(w.buf[w.end : w.end+read])
+		w.ends.convert(w.buf[w.end : w.end+read])
 		w.end += read
 	}
 }
@@ -100,6 +100,6 @@ func (w *Window) Err() error {
 // may look through them again for the next record. The allowance grows with the input,
 // which keeps the cost linear however the damage is laid out.
 func (w *Window) MayRescan(n, recordLimit int) bool {
-	w.wasted += int64(n)
-	return w.wasted <= 2*int64(recordLimit)+8*w.consumed
+	w.rescanned += int64(n)
+	return w.rescanned <= 2*int64(recordLimit)+8*w.consumed
 }

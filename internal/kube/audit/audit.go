@@ -81,7 +81,7 @@ func (c *statusCode) UnmarshalJSON(value []byte) error {
 	return nil
 }
 
-func (s status) saysStale() bool {
+func (s status) reportsStaleVersion() bool {
 	return s.Code == http.StatusConflict && strings.Contains(s.Message, "the object has been modified")
 }
 
@@ -144,11 +144,11 @@ func (e *event) change() (Change, bool) {
 	writes, succeeded := e.Verb == "create" || e.Verb == "update" || e.Verb == "patch", c.code >= 200 && c.code < 300
 	switch c.Time = c.Answered; {
 	case writes && succeeded:
-		c.Action, c.Time, c.Body = model.ActionWrite, cmp.Or(timeOf(e.Received), c.Answered), body(c.Type, e.ResponseObject)
+		c.Action, c.Time, c.Body = model.ActionWrite, cmp.Or(timeOf(e.Received), c.Answered), bodySnapshot(c.Type, e.ResponseObject)
 	case e.Verb == "delete" && succeeded:
 		c.Action = model.ActionDeleted
 	case writes && e.isStale():
-		c.Action, c.Error, c.Body = model.ActionRejection, e.ResponseStatus.Message, body(c.Type, e.RequestObject)
+		c.Action, c.Error, c.Body = model.ActionRejection, e.ResponseStatus.Message, bodySnapshot(c.Type, e.RequestObject)
 	default:
 		return Change{}, false
 	}
@@ -159,7 +159,7 @@ func (e *event) change() (Change, bool) {
 // leave the message out, and then only an update is sure to be one.
 func (e *event) isStale() bool {
 	s := e.ResponseStatus
-	return s.saysStale() || s.Code == http.StatusConflict && s.Message == "" && e.Verb == "update"
+	return s.reportsStaleVersion() || s.Code == http.StatusConflict && s.Message == "" && e.Verb == "update"
 }
 
 func (e *event) writer() model.Writer {
@@ -173,7 +173,7 @@ func (e *event) writer() model.Writer {
 	return w
 }
 
-func body(t model.Type, object json.RawMessage) *snapshot.Record {
+func bodySnapshot(t model.Type, object json.RawMessage) *snapshot.Record {
 	if len(object) == 0 || snapshot.IsSecret(t) {
 		return nil
 	}

@@ -56,7 +56,7 @@ func stripStatus(text []byte) []byte {
 	if json.Unmarshal(text, &s) != nil {
 		return nil
 	}
-	if s.Message != "" && !s.saysStale() {
+	if s.Message != "" && !s.reportsStaleVersion() {
 		s.Message = "(left out)"
 	}
 	stripped, _ := json.Marshal(s) // A number and a string always encode.

@@ -10,7 +10,7 @@ const (
 	// trackerBudget is what a Tracker may remember, in leaves of 16 bytes.
 	trackerBudget = 2 << 20
 	// objectWeight and runWeight are what an object and a run take of it.
-	objectWeight, runWeight = 48, 16
+	objectWeight, fieldWeight = 48, 16
 )
 
 // Tracker follows the versions of objects to find the fields that two managers keep
@@ -33,7 +33,7 @@ func (t *Tracker) Observe(object []byte) (Record, error) {
 		return r, nil
 	}
 	r.Snapshot.Flip = h.advance(readVersion(object))
-	r.bound()
+	r.sanitise()
 	t.keep(h)
 	return r, nil
 }
@@ -42,15 +42,15 @@ func (t *Tracker) Observe(object []byte) (Record, error) {
 func (t *Tracker) Forget(r Record) { t.take(r) }
 
 // take removes an object's history, or begins one.
-func (t *Tracker) take(r Record) *history {
+func (t *Tracker) take(r Record) *objectHistory {
 	object := model.Object{Type: r.Type, Key: r.Key}
 	if element := t.objects[object]; element != nil {
 		return t.remove(element)
 	}
-	return &history{object: object}
+	return &objectHistory{object: object}
 }
 
-func (t *Tracker) keep(h *history) {
+func (t *Tracker) keep(h *objectHistory) {
 	if t.objects == nil {
 		t.objects = make(map[model.Object]*list.Element)
 	}
@@ -60,8 +60,8 @@ func (t *Tracker) keep(h *history) {
 	}
 }
 
-func (t *Tracker) remove(element *list.Element) *history {
-	h := t.recent.Remove(element).(*history)
+func (t *Tracker) remove(element *list.Element) *objectHistory {
+	h := t.recent.Remove(element).(*objectHistory)
 	delete(t.objects, h.object)
 	t.weight -= h.weight()
 	return h

@@ -32,7 +32,7 @@ func readVersion(object []byte) *version {
 		name, _ := members["manager"].(string)
 		at, _ := members["time"].(string)
 		fields, _ := members["fieldsV1"].(map[string]any)
-		if trim(model.MaxName, &name); name != "" {
+		if sanitiseText(model.MaxName, &name); name != "" {
 			v.owners = append(v.owners, owner{name, timeOf(at), fields})
 		}
 	}

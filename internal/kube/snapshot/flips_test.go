@@ -89,12 +89,12 @@ func TestTrackerFindsFlips(t *testing.T) {
 	}
 }
 
-func TestTrackerForgetsTheStillestOverItsBudget(t *testing.T) {
+func TestTrackerOverItsBudgetForgetsTheLeastRecentlyChanged(t *testing.T) {
 	var tracker Tracker
 	leaves := make([]leaf, maxLeaves)
 	object := func(i int) model.Object { return model.Object{Key: model.Key{Name: fmt.Sprint(i)}} }
 	for i := range 1000 {
-		tracker.keep(&history{object: object(i), leaves: leaves})
+		tracker.keep(&objectHistory{object: object(i), leaves: leaves})
 	}
 	if tracker.weight > trackerBudget || tracker.objects[object(0)] != nil || tracker.objects[object(999)] == nil {
 		t.Errorf("kept %d objects with a weight of %d", len(tracker.objects), tracker.weight)

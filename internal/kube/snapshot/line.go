@@ -43,12 +43,12 @@ func ReadLine(text []byte) (Record, error) {
 	if r := line.Record; !r.Type.Named() || r.Key.Name == "" {
 		return Record{}, ErrNotAnObject
 	}
-	line.Record.bound()
+	line.Record.sanitise()
 	return line.Record, nil
 }
 
-// bound makes a record safe to store, whoever wrote it.
-func (r *Record) bound() {
+// sanitise makes a record safe to store, whoever wrote it.
+func (r *Record) sanitise() {
 	s := &r.Snapshot
 	if IsSecret(r.Type) {
 		*s = model.Snapshot{Live: s.Live}
@@ -58,26 +58,26 @@ func (r *Record) bound() {
 	s.Managers, s.SecretRefs = first(s.Managers, maxManagers), first(s.SecretRefs, maxRefs)
 	for i := range s.Conditions {
 		c := &s.Conditions[i]
-		trim(model.MaxName, &c.Type, &c.Status, &c.Reason)
-		trim(model.MaxError, &c.Message)
+		sanitiseText(model.MaxName, &c.Type, &c.Status, &c.Reason)
+		sanitiseText(model.MaxError, &c.Message)
 	}
 	for i := range s.Flags {
-		trim(model.MaxName, &s.Flags[i].Name)
+		sanitiseText(model.MaxName, &s.Flags[i].Name)
 	}
 	for i := range s.Managers {
-		trim(model.MaxName, &s.Managers[i].Name)
+		sanitiseText(model.MaxName, &s.Managers[i].Name)
 	}
 	for i := range s.SecretRefs {
-		trim(model.MaxName, &s.SecretRefs[i].Namespace, &s.SecretRefs[i].Name)
+		sanitiseText(model.MaxName, &s.SecretRefs[i].Namespace, &s.SecretRefs[i].Name)
 	}
 	if s.Flip != nil {
-		trim(model.MaxName, &s.Flip.Field, &s.Flip.Managers[0], &s.Flip.Managers[1])
+		sanitiseText(model.MaxName, &s.Flip.Field, &s.Flip.Managers[0], &s.Flip.Managers[1])
 	}
 }
 
 func first[T any](items []T, most int) []T { return items[:min(len(items), most)] }
 
-func trim(most int, texts ...*string) {
+func sanitiseText(most int, texts ...*string) {
 	for _, text := range texts {
 		masked := mask.String(strings.ReplaceAll(*text, "\x00", ""))
 		*text = strings.ToValidUTF8(masked[:min(len(masked), most)], "")

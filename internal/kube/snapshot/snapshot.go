@@ -62,7 +62,7 @@ func Reduce(object []byte) (Record, error) {
 			r.Snapshot.SecretRefs = secretRefs(m.Spec)
 		}
 	}
-	r.bound()
+	r.sanitise()
 	return r, nil
 }
 

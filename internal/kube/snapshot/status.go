@@ -31,7 +31,7 @@ func readStatus(status json.RawMessage, into *model.Snapshot) {
 	_ = decodeLeniently(fields["observedGeneration"], &into.ObservedGeneration)
 	for _, c := range conditions {
 		into.Conditions = withCondition(into.Conditions, model.Condition{
-			Type: c.Type, Status: truth(c.Status), Reason: c.Reason, Message: c.Message,
+			Type: c.Type, Status: conditionStatus(c.Status), Reason: c.Reason, Message: c.Message,
 			ObservedGeneration: c.ObservedGeneration, Changed: max(timeOf(c.LastTransitionTime), timeOf(c.LastUpdateTime)),
 		})
 	}
@@ -54,8 +54,8 @@ func withCondition(conditions []model.Condition, c model.Condition) []model.Cond
 	return conditions
 }
 
-// truth also reads a boolean, which is what YAML makes of an unquoted True.
-func truth(status json.RawMessage) string {
+// conditionStatus also reads a boolean, which is what YAML makes of an unquoted True.
+func conditionStatus(status json.RawMessage) string {
 	switch strings.ToLower(strings.Trim(string(status), `"`)) {
 	case "true":
 		return "True"

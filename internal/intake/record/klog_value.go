@@ -18,7 +18,7 @@ const (
 // gatherKlog reports whether it took the line as part of such an entry.
 func (w *Writer) gatherKlog(text []byte, source *model.Source, at model.Time) bool {
 	entry := &w.klogEntry
-	goesOn := bytes.HasSuffix(text, []byte(klogValueMark))
+	opensValue := bytes.HasSuffix(text, []byte(klogValueMark))
 	if entry.source != nil {
 		keys, closes := cutValueEnd(text)
 		belongs := source.ID() == entry.source.ID() && len(entry.text)+len(klogValueEnd)+1+len(text) <= w.Limits.Record
@@ -28,7 +28,7 @@ func (w *Writer) gatherKlog(text []byte, source *model.Source, at model.Time) bo
 			if len(keys) > 0 {
 				entry.text = append(append(entry.text, ' '), keys...)
 			}
-			if !goesOn {
+			if !opensValue {
 				w.flushKlog()
 			}
 			return true
@@ -38,7 +38,7 @@ func (w *Writer) gatherKlog(text []byte, source *model.Source, at model.Time) bo
 		}
 		w.flushKlog()
 	}
-	if !goesOn || !logline.OpensKlog(text) {
+	if !opensValue || !logline.OpensKlog(text) {
 		return false
 	}
 	*entry = partialLine{text: append(entry.text[:0], text...), source: source, at: at}
@@ -57,7 +57,7 @@ func cutValueEnd(text []byte) (keys []byte, found bool) {
 // flushKlog hands on the entry in the making, finished or not.
 func (w *Writer) flushKlog() {
 	if entry := &w.klogEntry; entry.source != nil {
-		w.handOn(entry.text, entry.source, entry.at)
+		w.writeEntry(entry.text, entry.source, entry.at)
 		entry.source = nil
 	}
 }

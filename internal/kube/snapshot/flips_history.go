@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	// runGap is the quiet that ends a run.
-	runGap = 2 * time.Minute
-	// maxRuns bounds the fields followed in one object. One that only one manager has
+	// maxQuiet is the quiet that ends a run.
+	maxQuiet = 2 * time.Minute
+	// maxFields bounds the fields followed in one object. One that only one manager has
 	// changed gives up its place after runGrace.
-	maxRuns  = 64
-	runGrace = 10 * time.Second
+	maxFields          = 64
+	singleManagerGrace = 10 * time.Second
 
 	// unnamed stands for whoever only removed a field, which leaves no trace in managedFields.
 	unnamed = "an unnamed writer"
@@ -23,41 +23,41 @@ const (
 	minFlips, minUnnamedFlips = 2, 10
 )
 
-// history is what is remembered of one object.
-type history struct {
+// objectHistory is what is remembered of one object.
+type objectHistory struct {
 	object model.Object
 	uid    string
 	leaves []leaf // By path.
 	// written is the latest time in managedFields.
 	written model.Time
-	runs    []run
+	fields  []fieldChanges
 }
 
-// run is the recent changes to one field.
-type run struct {
+// fieldChanges is the recent changes to one field.
+type fieldChanges struct {
 	path   uint64
 	writer string
 	status bool
 	model.Flip
 }
 
-func (h *history) weight() int { return objectWeight + cap(h.leaves) + runWeight*cap(h.runs) }
+func (h *objectHistory) weight() int { return objectWeight + cap(h.leaves) + fieldWeight*cap(h.fields) }
 
 // advance takes the next version, and returns the longest run that is a flip.
-func (h *history) advance(v *version) *model.Flip {
+func (h *objectHistory) advance(v *version) *model.Flip {
 	now := v.latest().time
-	h.runs = slices.DeleteFunc(h.runs, func(r run) bool { return now.Sub(r.Last) > runGap })
+	h.fields = slices.DeleteFunc(h.fields, func(r fieldChanges) bool { return now.Sub(r.Last) > maxQuiet })
 	leaves := v.leaves()
 	if h.leaves != nil && h.uid == v.uid {
 		h.compare(v, leaves)
 	} else {
-		h.runs = nil
+		h.fields = nil
 	}
 	h.uid, h.leaves, h.written = v.uid, leaves, max(h.written, now)
-	return h.longest()
+	return h.longestFlip()
 }
 
-func (h *history) compare(v *version, leaves []leaf) {
+func (h *objectHistory) compare(v *version, leaves []leaf) {
 	// author is who made this version, as far as it shows.
 	var author *owner
 	v.walk(func(path fieldPath, l leaf) {
@@ -71,7 +71,7 @@ func (h *history) compare(v *version, leaves []leaf) {
 		if author == nil || writer.time > author.time {
 			author = writer
 		}
-		if r := h.runOf(l.path, writer.time); r != nil {
+		if r := h.changesOf(l.path, writer.time); r != nil {
 			r.Field, r.status = path.String(), path[0].name == "status"
 			r.changed(writer.name, writer.time)
 		}
@@ -80,8 +80,8 @@ func (h *history) compare(v *version, leaves []leaf) {
 	if author == nil && latest.time > h.written {
 		author = &latest
 	}
-	for i := range h.runs {
-		r := &h.runs[i]
+	for i := range h.fields {
+		r := &h.fields[i]
 		_, was := findLeaf(h.leaves, r.path)
 		_, is := findLeaf(leaves, r.path)
 		switch {
@@ -89,40 +89,40 @@ func (h *history) compare(v *version, leaves []leaf) {
 		case author != nil:
 			r.changed(author.name, author.time)
 		case !r.status: // Controllers clear their own status all the time.
-			r.changed(cmp.Or(r.rival(), unnamed), max(latest.time, r.Last))
+			r.changed(cmp.Or(r.otherManager(), unnamed), max(latest.time, r.Last))
 		}
 	}
 }
 
-// runOf returns nil when there is no room for another field.
-func (h *history) runOf(path uint64, now model.Time) *run {
-	if at := slices.IndexFunc(h.runs, func(r run) bool { return r.path == path }); at >= 0 {
-		return &h.runs[at]
+// changesOf returns nil when there is no room for another field.
+func (h *objectHistory) changesOf(path uint64, now model.Time) *fieldChanges {
+	if at := slices.IndexFunc(h.fields, func(r fieldChanges) bool { return r.path == path }); at >= 0 {
+		return &h.fields[at]
 	}
-	if len(h.runs) == maxRuns {
-		h.runs = slices.DeleteFunc(h.runs, func(r run) bool { return r.Count == 0 && now.Sub(r.Last) > runGrace })
+	if len(h.fields) == maxFields {
+		h.fields = slices.DeleteFunc(h.fields, func(r fieldChanges) bool { return r.Count == 0 && now.Sub(r.Last) > singleManagerGrace })
 	}
-	if len(h.runs) == maxRuns {
+	if len(h.fields) == maxFields {
 		return nil
 	}
-	h.runs = append(h.runs, run{path: path})
-	return &h.runs[len(h.runs)-1]
+	h.fields = append(h.fields, fieldChanges{path: path})
+	return &h.fields[len(h.fields)-1]
 }
 
-// rival is the manager whose turn it is, if the field has changed hands.
-func (r *run) rival() string {
+// otherManager is the manager whose turn it is, if the field has changed hands.
+func (r *fieldChanges) otherManager() string {
 	if r.Managers[0] == r.writer {
 		return r.Managers[1]
 	}
 	return r.Managers[0]
 }
 
-func (r *run) changed(writer string, at model.Time) {
+func (r *fieldChanges) changed(writer string, at model.Time) {
 	switch {
 	case r.writer == "" || writer == r.writer && r.Count == 0:
 		r.Last = at
 	case writer == r.writer:
-	case writer == r.rival():
+	case writer == r.otherManager():
 		r.Count, r.Last = r.Count+1, max(r.Last, at)
 	default:
 		r.Managers = [2]string{min(r.writer, writer), max(r.writer, writer)}
@@ -131,8 +131,8 @@ func (r *run) changed(writer string, at model.Time) {
 	r.writer = writer
 }
 
-func (h *history) longest() (flip *model.Flip) {
-	for _, r := range h.runs {
+func (h *objectHistory) longestFlip() (flip *model.Flip) {
+	for _, r := range h.fields {
 		enough := r.Count >= minUnnamedFlips || r.Count >= minFlips && !slices.Contains(r.Managers[:], unnamed)
 		if enough && (flip == nil || r.Count > flip.Count) {
 			flip = &r.Flip
