@@ -12,7 +12,7 @@ import (
 
 // The types that callers need are those of package record.
 type (
-	// Record is one log entry as the program wrote it, with what its wrapping told.
+	// Record is one log entry as the program wrote it, with its source and time.
 	Record = record.Record
 	// Sink takes the records of one file or request, in order.
 	Sink = record.Sink

@@ -8,7 +8,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// readManifest reads the API server's JSON at the start of the window, and reports whether it is that.
+// readManifest reads a Kubernetes object or list at the start of the window, and reports whether
+// there was one. It is given the result of scanning it as a single object.
 func (t *textReader) readManifest(end int, result jsonscan.Result) bool {
 	data := t.in.Data()
 	if t.afterDamage || !manifest.OpensJSON(data) {
@@ -31,7 +32,8 @@ func (t *textReader) readManifest(end int, result jsonscan.Result) bool {
 		}
 		t.in.Advance(end)
 	case result != jsonscan.OverLimit && ascii.ContainsAnyOf(data[:end], `"apiVersion"`) && !ascii.ContainsAnyOf(data[:end], `"msg"`, `"level"`):
-		// As text, its spec would be sent on and an error in its status counted.
+		// The object is damaged. If it were read as log text, its spec would be sent to the
+		// server, and an error in its status would count as a new one.
 		t.objects.SkipObject()
 		t.resync(max(end-1, 1))
 	default:
@@ -60,6 +62,7 @@ func (t *textReader) readItems(list *manifest.List) {
 	}
 }
 
+// readListItem reads one item, and reports whether the list can be read any further.
 func (t *textReader) readListItem(list *manifest.List) bool {
 	switch end, result := t.scanObject(); result {
 	case jsonscan.Complete:
@@ -101,7 +104,7 @@ func (t *textReader) abandonList(damageAt int) {
 	t.resync(max(damageAt-1, 0))
 }
 
-// skipSeparators returns the next other byte, or zero at the end.
+// skipSeparators skips white space and commas. It returns the next byte, or zero at the end.
 func (t *textReader) skipSeparators() byte {
 	for data := t.in.Peek(1); len(data) > 0; data = t.in.Peek(1) {
 		if data[0] > ' ' && data[0] != ',' {

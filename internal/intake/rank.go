@@ -6,13 +6,13 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// generationSize is how many distinct records a Ranker is sure to remember. Identical
-// records share a time, so they stand close together.
+// generationSize is how many distinct records a Ranker is sure to remember. That is enough because
+// identical records have the same time, and so are close together.
 const generationSize = 1 << 15
 
-// Ranker tells identical records apart by counting them. Its memory is bounded: it
-// forgets a record that at least generationSize others have followed. The zero value
-// is ready to use.
+// Ranker numbers identical records, so that a line which was logged twice counts twice and a line
+// which was sent twice counts once. To bound its memory, it may forget a record after
+// generationSize others. The zero value is ready to use.
 type Ranker struct {
 	current, previous map[uint64]int
 }
@@ -21,8 +21,8 @@ type Ranker struct {
 // source, time and text.
 func (r *Ranker) Rank(record *Record) int { return r.count(fingerprint(record)) }
 
-// Identify returns the hash by which a line is known, which is never zero. It counts
-// the record unless the record states its rank. The hash is stored: it must not change.
+// Identify returns the hash that identifies a line, which is never zero. It counts the record
+// unless the record states its rank. The hash is stored, so it must not change.
 func (r *Ranker) Identify(record *Record) uint64 {
 	sum, rank := fingerprint(record), record.Rank
 	if rank == 0 {

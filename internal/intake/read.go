@@ -17,11 +17,11 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// ReadRequest gives the records of an HTTP body to sink. The format is recognised by
-// content; a record that cannot be read is skipped and counted.
+// ReadRequest gives the records of an HTTP body to sink. The format is recognised from the
+// content. A record that cannot be read is skipped and counted.
 //
-// The error is [ErrBodyTooLarge], a [*DecodeError], or wraps the body's own. The sink
-// may have been given records before any of them.
+// The error is [ErrBodyTooLarge] or a [*DecodeError], or it wraps the body's own. The sink may
+// have been given records before any of them.
 func ReadRequest(body io.Reader, header http.Header, limits Limits, sink Sink) error {
 	limits = limits.WithDefaults()
 	d := newDecoder(limits, sink, source.FromTag(header.Get("X-Fluent-Tag")), false)
@@ -101,12 +101,13 @@ func (d *decoder) read(r io.Reader, encoding string, limit int64) error {
 	return nil
 }
 
-// readFormat reads the input in the format that its start shows. It returns what to
-// say should no record be readable.
+// readFormat reads the input in the format that its start shows. It returns the cause to report if
+// no record turns out to be readable.
 func (d *decoder) readFormat() (cause string) {
+	// A file may be a pipe that sends no more for a long time, so one line of text is enough.
 	head := d.in.PeekLine(sampleSize)
 	if !d.whole || mostlyUnprintable(head[:min(len(head), sampleSize)]) {
-		head = d.in.Peek(sampleSize) // No live log is kept waiting by this.
+		head = d.in.Peek(sampleSize)
 	}
 	const binaryData = "binary data that is not text, JSON or msgpack"
 	switch sniff(head) {

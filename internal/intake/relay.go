@@ -5,9 +5,9 @@ const (
 	batchCount               = 4
 )
 
-// Relay is a [Sink] that hands its records, in order, to another on a goroutine of its
-// own, so that one input keeps two cores busy. It holds records back until it has many:
-// it is for input that is read to its end.
+// Relay is a [Sink] that passes its records, in order, to another sink on a goroutine of its own,
+// so that one input keeps two cores busy. It passes them in batches, so it does not suit a live
+// stream.
 type Relay struct {
 	filling    *batch
 	full, free chan *batch
@@ -19,7 +19,7 @@ type batch struct {
 	items []relayItem
 }
 
-// relayItem is a record, or else a fault.
+// relayItem is a record, or the fault for which one was skipped.
 type relayItem struct {
 	Record
 	skipped bool

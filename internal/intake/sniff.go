@@ -20,7 +20,7 @@ const (
 	plainText      format = iota
 	encodedText           // UTF-16, or UTF-8 with a byte-order mark
 	msgpack               // Fluent Bit's events
-	damagedMsgpack        // the same, after bytes that are no event
+	damagedMsgpack        // the same, after some bytes of damage
 	otherBinary
 )
 

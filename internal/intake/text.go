@@ -10,7 +10,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// lookahead is enough of an item's start to tell what it is.
+// lookahead is how many bytes are enough to tell what comes next in the input.
 const lookahead = 128
 
 // textReader reads plain lines and JSON objects in any mix. The objects may stand one
@@ -18,9 +18,10 @@ const lookahead = 128
 type textReader struct {
 	*decoder
 	inArray bool
-	// afterDamage is set after damage in mid-line, where an object may be part of the bad record.
+	// afterDamage is set after damage in the middle of a line. An object that is found then may
+	// only be part of the bad record.
 	afterDamage bool
-	// recordStart is how the shipper starts its records, such as {"date":.
+	// recordStart is how this input's envelopes begin, such as {"date":.
 	recordStart []byte
 }
 
@@ -38,6 +39,7 @@ func (d *decoder) readText() {
 	}
 }
 
+// readItem reads the line, object or array punctuation that data begins with.
 func (t *textReader) readItem(data []byte) {
 	start := 0
 	for start < min(len(data)-1, lookahead/2) && data[start] <= ' ' && data[start] != '\n' {
@@ -66,6 +68,7 @@ func (t *textReader) readItem(data []byte) {
 	}
 }
 
+// opensArray tells an array of records from a log line that begins with a bracket.
 func (t *textReader) opensArray(start int) bool {
 	data := t.in.Data()
 	if next := jsonscan.SkipSpace(data, start+1); next == len(data) || data[next] == '{' {
@@ -84,8 +87,8 @@ func opensObject(data []byte) bool {
 	return key < len(data) && data[key] == '"'
 }
 
-// isLogLine tells a log line from damage where records were expected: it is a frame,
-// or has a time of day ahead of any quote.
+// isLogLine tells a log line from damage, in an input where records were expected. A log line is a
+// stack frame, or has a time of day before any quote.
 func (t *textReader) isLogLine(data []byte) bool {
 	head, _, _ := bytes.Cut(data[:min(len(data), lookahead)], []byte("\n"))
 	for i := 0; i+5 < len(head) && head[i] != '"'; i++ {
@@ -171,7 +174,7 @@ func (t *textReader) scanObject() (end int, result jsonscan.Result) {
 	}
 }
 
-// readBareObject reads an object that is no envelope, and so is a log line itself.
+// readBareObject reads an object that is not an envelope, and so is a log line itself.
 func (t *textReader) readBareObject(end int) {
 	data := t.in.Peek(end + 1)
 	if t.inArray || end == len(data) || data[end] == '{' || t.strict && data[end] > ' ' {
@@ -182,7 +185,7 @@ func (t *textReader) readBareObject(end int) {
 	t.readLine(end)
 }
 
-// recoverFrom moves on from an object whose scan stopped at end.
+// recoverFrom deals with an object whose scan failed at end, and moves past it.
 func (t *textReader) recoverFrom(end int, result jsonscan.Result, isEnvelope bool) {
 	rescan := t.in.MayRescan(end, t.out.Limits.Record)
 	switch {
@@ -201,9 +204,9 @@ func (t *textReader) recoverFrom(end int, result jsonscan.Result, isEnvelope boo
 	t.resync(end)
 }
 
-// resync drops n bytes, and then all up to the next place where a record may start:
-// a line that continues no pretty-printed object, an object that is no member's value,
-// or one that opens as the records do.
+// resync drops n bytes, and then skips to the next place where a record may start. That is a line
+// which is not the inside of a pretty-printed object, an object which is not a member's value, or
+// an object which begins as this input's envelopes do.
 func (t *textReader) resync(n int) {
 	t.in.Advance(n)
 	t.afterDamage = true

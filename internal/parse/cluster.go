@@ -9,7 +9,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// takeCluster takes a record that comes from the API server, and reports whether it is one.
+// takeCluster takes a snapshot or audit events, and reports whether the record is either.
 func (p *Parser) takeCluster(record *intake.Record) bool {
 	var (
 		format  string
@@ -71,6 +71,7 @@ func (p *Parser) countCluster(record *intake.Record, format string, objects []*m
 	p.options.Explain(e)
 }
 
+// addChange adds an audited change, and the state that it left if the event shows that.
 func (p *Parser) addChange(record *intake.Record, change audit.Change) *model.Object {
 	write := change.Write
 	for _, text := range []*string{&write.User, &write.Agent, &write.Pod, &write.Operator, &write.Version} {
@@ -98,7 +99,7 @@ func (p *Parser) addChange(record *intake.Record, change audit.Change) *model.Ob
 	return object
 }
 
-// addSnapshot takes a time of zero for a snapshot that dates from its arrival.
+// addSnapshot adds an object's state. If at is zero, the snapshot is dated when it arrives.
 func (p *Parser) addSnapshot(record *intake.Record, object snapshot.Record, at model.Time) *model.Object {
 	action, order := model.ActionSnapshot, int64(at)
 	if object.Deleted {
@@ -106,7 +107,8 @@ func (p *Parser) addSnapshot(record *intake.Record, object snapshot.Record, at m
 	}
 	line := xxhash.Sum64(object.Line())
 	if at == 0 {
-		// A stream of changes may come back to a state, and its last word is the one that counts.
+		// An object may return to an earlier state. The record's number keeps that from looking
+		// like a repeat, and makes the last state count.
 		order = record.Number
 		line += uint64(order) //nolint:gosec // Any number will do in a hash.
 	}
@@ -116,7 +118,8 @@ func (p *Parser) addSnapshot(record *intake.Record, object snapshot.Record, at m
 	})
 }
 
-// addObservation returns nil for an object whose name or namespace cannot be one.
+// addObservation adds an observation to an object's entry. It returns nil, and adds nothing, if
+// the name or the namespace is not valid.
 func (p *Parser) addObservation(action model.Action, operator string, t model.Type, key model.Key, observation model.Observation) *model.Object {
 	if !isName([]byte(key.Name)) || key.Namespace.Value != "" && !isNamespace([]byte(key.Namespace.Value)) {
 		return nil

@@ -14,7 +14,8 @@ import (
 
 var describedKey = regexp.MustCompile(`^([A-Za-z][\w ./-]{0,62}):(?: +(.*))?$`)
 
-// continueDescription takes a line without its margin, and reports whether it belongs to the description.
+// continueDescription takes a line without its margin, and reports whether it belongs to the
+// output of kubectl describe.
 func (r *Reader) continueDescription(line []byte) bool {
 	doc := &r.document
 	switch {
@@ -76,7 +77,7 @@ func camelCase(label string) string {
 	return strings.ToLower(first) + strings.ReplaceAll(rest, " ", "")
 }
 
-// get returns an empty field for a key that is absent, and adds it.
+// get returns the child with the key. It adds an empty one if there is none.
 func (f *field) get(key string) *field {
 	if !f.has(key) {
 		f.fields = append(f.fields, &field{key: key})
@@ -90,7 +91,8 @@ func (f *field) index(key string) int {
 	return slices.IndexFunc(f.fields, func(child *field) bool { return child.key == key })
 }
 
-// describedToJSON rebuilds an object. It has no kind if the description is of an unknown built-in type.
+// describedToJSON rebuilds an object from the output of kubectl describe. The result has no kind
+// if it is of a built-in type that is not recognised.
 func describedToJSON(text []byte) []byte {
 	root := parseDescribed(text)
 	if !root.has("kind") {
@@ -148,8 +150,8 @@ func appendField(dst []byte, f *field) []byte {
 	return appendString(dst, value)
 }
 
-// appendEntries writes a list, whose entries kubectl does not separate. It sorts the keys
-// of each, so an entry begins where they start over.
+// appendEntries writes a list. kubectl puts nothing between the entries, but it sorts the keys of
+// each, so a new entry begins where the order starts again.
 func appendEntries(dst []byte, fields []*field) []byte {
 	dst = append(dst, '[')
 	start := 0

@@ -13,13 +13,13 @@ import (
 // the object with no "---", and a list may be too large to hold.
 type document struct {
 	form form
-	// margin is the indentation of a paste.
+	// margin is how far the whole document is indented, as it may be in a paste.
 	margin   int
 	firstKey string
 	text     boundedText
-	// certain is set once a line has shown that this is no log's text.
+	// certain is set once a line has shown that this is an object and not log text.
 	certain bool
-	// inEvents is set in the last section of a description.
+	// inEvents is set in the Events section, which is the last in describe's output.
 	inEvents bool
 
 	list       List
@@ -39,7 +39,7 @@ const (
 
 func (doc *document) open() bool { return doc.form != noDocument }
 
-// boundedText is lines up to a limit.
+// boundedText gathers lines up to a limit in bytes.
 type boundedText struct {
 	lines    []byte
 	tooLarge bool
@@ -57,7 +57,8 @@ var (
 	describedStart = regexp.MustCompile(`^Name: +[^\s"]+\s*$`)
 )
 
-// formOpenedBy reads the first line of data, less its indentation.
+// formOpenedBy returns the form of document that the first line of data may begin. The line must
+// have no indentation.
 func formOpenedBy(data []byte) form {
 	if len(data) == 0 || !ascii.IsLetter(data[0]) && data[0] != '-' ||
 		!ascii.HasAnyPrefix(data, "apiVersion:", "- apiVersion:", "kind:", "items:", "metadata:", "object:", "type:", "Name:") {
@@ -86,7 +87,7 @@ func (r *Reader) InDocument() bool { return r.document.open() }
 // begin an object in YAML or from kubectl describe.
 func OpensDocument(data []byte) bool { return formOpenedBy(data) != noDocument }
 
-// gatherDocument reports whether it took the line as part of an object.
+// GatherLine reports whether it took the line as part of an object.
 func (r *Reader) GatherLine(line []byte) bool {
 	doc, indent := &r.document, indentOf(line)
 	if doc.open() {
@@ -116,7 +117,8 @@ func (r *Reader) continueDocument(line []byte) bool {
 	return r.continueYAML(line)
 }
 
-// flushDocument hands on the object in the making.
+// Flush ends the document that is being gathered. If it did not prove to be an object, its lines
+// are written as log text.
 func (r *Reader) Flush() {
 	if !r.document.open() {
 		return

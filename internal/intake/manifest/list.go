@@ -10,14 +10,16 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// objectList is what the items of a list need of it. Those of a typed list have no kind
-// of their own, and must wait where the list states its kind last.
+// List is the state of a list whose items are being read. The items of a typed list, such as a
+// PodList, have no kind of their own. If the list states its kind last, they are held back until
+// then.
 type List struct {
 	apiVersion, kind string
 	waiting          [][]byte
 	size             int
 }
 
+// Note takes a top-level member of the list, in JSON or YAML.
 func (l *List) Note(key, value []byte) {
 	switch string(key) {
 	case "apiVersion":
@@ -27,7 +29,7 @@ func (l *List) Note(key, value []byte) {
 	}
 }
 
-// findItems returns where the items of a list begin, or zero if data opens no list.
+// FindItems returns where the items of a JSON list begin, or zero if data is not a list.
 func (l *List) FindItems(data []byte) int {
 	for pos := jsonscan.SkipSpace(data, 1); ; {
 		key, start, result := jsonscan.ScanKey(data, pos)
@@ -54,6 +56,7 @@ func (l *List) FindItems(data []byte) int {
 	}
 }
 
+// ReadItem reads one item of a list, in JSON.
 func (r *Reader) ReadItem(list *List, item []byte) {
 	switch head := headOf(item); {
 	case head.isAudit:
@@ -79,6 +82,7 @@ func (r *Reader) ReadItem(list *List, item []byte) {
 	}
 }
 
+// EndList reads the items that were held back, and empties the list.
 func (r *Reader) EndList(list *List) {
 	for _, item := range list.waiting {
 		if list.kind == "" {

@@ -29,7 +29,8 @@ func (r *Reader) Reset(out *record.Writer) { *r = Reader{out: out} }
 // SawBrokenObject reports whether an object has been skipped as malformed.
 func (r *Reader) SawBrokenObject() bool { return r.brokenObject }
 
-// objectHead is what tells an object from a watch event, a list and an audit event.
+// objectHead holds the top-level members that tell an object from a watch event, a list, an audit
+// event and a log line.
 type objectHead struct {
 	apiVersion, kind, eventType string
 	object                      []byte
@@ -65,16 +66,19 @@ func isWatchEvent(eventType string) bool {
 	return slices.Contains([]string{"ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"}, eventType)
 }
 
-// opensManifest tells by its first key whether JSON may be the API server's, so that a log line costs little.
+// OpensJSON reports whether data begins with a key that the API server's JSON may begin with. It
+// looks no further, so that it costs a log line little.
 func OpensJSON(data []byte) bool {
 	return len(data) > 0 && data[0] == '{' && ascii.HasAnyPrefix(data[jsonscan.SkipSpace(data, 1):],
 		`"apiVersion"`, `"kind"`, `"items"`, `"metadata"`, `"type"`, `"object"`, `"annotations"`, `"auditID"`)
 }
 
-// takesObjects is false in a pod's log, where an object is only what the program thought of it.
+// AcceptsObjects is false in a pod's log. An object there is something that the program printed,
+// and may not be what the cluster holds.
 func (r *Reader) AcceptsObjects() bool { return r.out.Origin.Pod == "" }
 
-// takeObject hands on what is kept of an object or a watch event, and reports whether the JSON is one.
+// ReadObject writes a snapshot of an object or a watch event, and reports whether the JSON was
+// one.
 func (r *Reader) ReadObject(object []byte) bool {
 	head := headOf(object)
 	deleted := false
@@ -87,7 +91,7 @@ func (r *Reader) ReadObject(object []byte) bool {
 			return true
 		}
 		object, deleted = head.object, head.eventType == "DELETED"
-	case head.isList && strings.HasSuffix(head.kind, "List"): // An empty one, as others are read item by item.
+	case head.isList && strings.HasSuffix(head.kind, "List"): // It is empty: other lists are read item by item.
 		r.out.Ignore()
 		return true
 	case head.kind == "" || !head.hasMetadata:
@@ -101,7 +105,7 @@ func (r *Reader) ReadObject(object []byte) bool {
 	if deleted {
 		r.tracker.Forget(state)
 	}
-	// Nothing follows a saved object, so no rule can wait to see whether its state lasts.
+	// A saved object gets no later updates, so rules must not wait to see whether its state lasts.
 	state.Deleted, state.Snapshot.Live = deleted, false
 	r.out.Ignore()
 	if worthKeeping(&state) {
@@ -110,12 +114,13 @@ func (r *Reader) ReadObject(object []byte) bool {
 	return true
 }
 
+// SkipObject counts an object that could not be read.
 func (r *Reader) SkipObject() {
 	r.brokenObject = true
 	r.out.Skip(record.Malformed)
 }
 
-// worthKeeping is false for what no rule can use.
+// worthKeeping reports whether any rule can use the snapshot.
 func worthKeeping(state *snapshot.Record) bool {
 	builtin, _ := kube.BuiltinOf(state.Type)
 	switch s := &state.Snapshot; builtin.Kind {

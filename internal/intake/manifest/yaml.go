@@ -78,7 +78,7 @@ func (r *Reader) flushItem() {
 	case item.tooLarge:
 		r.out.Skip(record.TooLarge)
 	case len(item.lines) > 0:
-		item.lines[doc.itemIndent] = ' ' // Without its dash it is a document.
+		item.lines[doc.itemIndent] = ' ' // Without its dash, an item is a YAML document.
 		if object, err := yamlToJSON(item.lines); err == nil {
 			r.ReadItem(&doc.list, object)
 		} else {
@@ -103,7 +103,8 @@ func yamlToJSON(text []byte) ([]byte, error) {
 	return appendNode(make([]byte, 0, len(text)), root.Content[0]), nil
 }
 
-// appendNode writes JSON. An alias becomes null: kubectl writes none, and expanding them has no bound.
+// appendNode writes a node as JSON. An alias becomes null, because kubectl writes none and
+// expanding them could take any amount of memory.
 func appendNode(dst []byte, node *yaml.Node) []byte {
 	switch node.Kind {
 	case yaml.MappingNode:
@@ -142,6 +143,8 @@ func appendScalar(dst []byte, node *yaml.Node) []byte {
 	return appendString(dst, node.Value)
 }
 
+// appendString escapes as encoding/json does. Some values reach a snapshot still escaped, so
+// jsonscan.AppendQuoted would change its stored identity.
 func appendString(dst []byte, text string) []byte {
 	encoded, _ := json.Marshal(text) // A string always encodes.
 	return append(dst, encoded...)

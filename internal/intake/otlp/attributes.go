@@ -10,8 +10,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// sourceOf finds the stream that attributes tell of. It goes through the JSON that other
-// shippers send, to share their cache.
+// sourceOf returns the source that the attributes name. It writes them as the JSON that other
+// shippers send, so that one cache serves all.
 func (r *Reader) sourceOf(a *attributeSet) *model.Source {
 	if len(a.pod) == 0 && a.kubernetes != nil {
 		var err error
@@ -37,7 +37,7 @@ func (r *Reader) sourceOf(a *attributeSet) *model.Source {
 	return r.sender
 }
 
-// attributeSet is what matters among a resource's attributes and then a record's.
+// attributeSet holds the attributes that matter. A record's are added on top of its resource's.
 type attributeSet struct {
 	pod, namespace, container []byte
 	image, imageTag           []byte
@@ -47,7 +47,7 @@ type attributeSet struct {
 
 	time        []byte
 	fromRuntime bool
-	hasFields   bool // some are the line's own
+	hasFields   bool // some attributes are fields of the parsed line
 }
 
 // add reads one KeyValue.
@@ -91,14 +91,15 @@ func (a *attributeSet) add(pair []byte) error {
 	return nil
 }
 
-// boundedString keeps the cost linear: a resource's values are read again for each record.
+// boundedString cuts a value short. A resource's values are copied for each of its records, so a
+// huge one would make the cost quadratic.
 func boundedString(value []byte) []byte {
 	text := firstString(value)
 	return text[:min(len(text), source.MaxField)]
 }
 
-// lineTime prefers the runtime's own text, as the other envelopes do. In whole seconds it
-// is a merged line's time, and the worse one.
+// lineTime prefers the runtime's "time" attribute, as package shipper does. One with only whole
+// seconds is a parsed line's own, and less exact than the record's times.
 func (a *attributeSet) lineTime(stated, observed uint64) model.Time {
 	if a.fromRuntime && bytes.IndexByte(a.time, '.') >= 0 {
 		if at := timestamp.Parse(a.time); at != 0 {

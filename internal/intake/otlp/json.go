@@ -15,7 +15,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// fieldType is one of OTLP's messages, or a scalar.
+// fieldType is one of OTLP's messages, or a scalar type.
 type fieldType uint8
 
 const (
@@ -49,7 +49,7 @@ type fieldSchema struct {
 	repeated bool
 }
 
-// schema has the members that are read. All others, such as trace ids, are passed over.
+// schema lists the members that are read. All others, such as trace ids, are skipped.
 var schema = map[memberKey]fieldSchema{
 	{typeRequest, "resourceLogs"}:        {requestResourceLogs, typeResourceLogs, true},
 	{typeResourceLogs, "resource"}:       {resourceLogsResource, typeResource, false},
@@ -85,7 +85,7 @@ var (
 // does not serve: it refuses the whole batch for one bad record, or for one string that is not
 // UTF-8.
 func jsonToProtobuf(data []byte, depth int, skip func(record.Fault)) ([]byte, error) {
-	// One level of a value takes three messages, and the export six around them.
+	// Each level of a value nests three messages, and the export puts six around them.
 	depth = 3*depth + 6
 	t := transcoder{data: data, wire: make([]byte, 0, len(data)/2), pos: jsonscan.SkipSpace(data, 0), skip: skip}
 	if t.pos == len(data) {
@@ -94,7 +94,7 @@ func jsonToProtobuf(data []byte, depth int, skip func(record.Fault)) ([]byte, er
 	err := t.members(typeRequest, depth)
 	switch {
 	case err == nil && t.sawUnknown && !t.sawKnown:
-		return nil, errNoResourceLogs // Answering 200 would hide that all is lost.
+		return nil, errNoResourceLogs // Answering 200 would hide that nothing was read.
 	case err == nil && jsonscan.SkipSpace(data, t.pos) < len(data):
 		err = errors.New("more follows the export")
 	}
@@ -155,7 +155,8 @@ func (t *transcoder) members(of fieldType, depth int) error {
 	})
 }
 
-// record skips a record that cannot be read, if its end can be found.
+// logRecord transcodes one record. If that fails but the record's end can be found, it skips the
+// record and returns no error.
 func (t *transcoder) logRecord(field fieldSchema, depth int) error {
 	start, written := t.pos, len(t.wire)
 	err := t.field(field, depth)
@@ -189,7 +190,7 @@ func (t *transcoder) field(field fieldSchema, depth int) (err error) {
 	if field.tag&7 != bytesField {
 		return t.scalar(field.of)
 	}
-	// The length is not known yet. A varint may be padded, so it gets a fixed room.
+	// The length is not known yet. A varint may be padded, so it gets a fixed five bytes.
 	const lengthBytes = 5
 	t.wire = append(t.wire, make([]byte, lengthBytes)...)
 	start := len(t.wire)
@@ -205,7 +206,7 @@ func (t *transcoder) field(field fieldSchema, depth int) (err error) {
 	return err
 }
 
-// scalar transcodes a string, a boolean or a number, which may stand in quotes.
+// scalar transcodes a string, a boolean or a number. A number may be in quotes.
 func (t *transcoder) scalar(of fieldType) error {
 	value, err := t.rawValue(0)
 	if err != nil || (of == typeString || of == typeBytes) && value[0] != '"' {
@@ -223,7 +224,7 @@ func (t *transcoder) scalar(of fieldType) error {
 		number, err = strconv.ParseInt(string(text), 10, 64)
 		t.wire = protowire.AppendVarint(t.wire, uint64(number))
 	case typeEnum:
-		number, _ := strconv.ParseUint(string(text), 10, 8) // A name, which OTLP forbids, is no reason to lose the line.
+		number, _ := strconv.ParseUint(string(text), 10, 8) // OTLP forbids a name here, but the line is still wanted.
 		t.wire = protowire.AppendVarint(t.wire, number)
 	case typeDouble:
 		var number float64

@@ -7,8 +7,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// isLineField reports whether an attribute shows that the line's fields were moved out
-// of the body. Keys that a pipeline may add by itself, such as namespace, do not.
+// isLineField reports whether an attribute shows that the line's fields were moved out of the
+// body. It leaves out keys that a pipeline may add by itself, such as namespace.
 func isLineField(key []byte) bool {
 	switch string(key) {
 	case "level", "ts", "msg", "message", "logger", "caller", "controller", "reconcileID", "error", "err", "exception.message":
@@ -17,7 +17,7 @@ func isLineField(key []byte) bool {
 	return false
 }
 
-// isShipperAttribute reports whether an attribute tells where a line came from.
+// isShipperAttribute reports whether an attribute was added by the shipper.
 func isShipperAttribute(key []byte) bool {
 	switch string(key) {
 	case "kubernetes", "stream", "_p", "logtag", "log.iostream", "log.record.original":

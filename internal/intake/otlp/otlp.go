@@ -17,7 +17,7 @@ type Reader struct {
 	envelopes *shipper.Reader
 	buffer    []byte // a buffer for values that are rewritten as JSON
 
-	sender         *model.Source // the source of records that tell none
+	sender         *model.Source // the source of records that name none
 	resource       attributeSet
 	resourceSource *model.Source
 }
@@ -45,7 +45,7 @@ func (r *Reader) Read(request []byte, isJSON bool) (err error) {
 }
 
 func (r *Reader) readResourceLogs(message []byte) error {
-	// Fields come in any order, so the resource is sought first.
+	// Fields may come in any order, so the resource is read in a pass of its own.
 	r.resource = attributeSet{}
 	err := eachField(message, resourceLogsResource, func(resource []byte) error {
 		return eachField(resource, resourceAttributes, r.resource.add)
@@ -54,7 +54,7 @@ func (r *Reader) readResourceLogs(message []byte) error {
 		return err
 	}
 	r.resourceSource = r.sourceOf(&r.resource)
-	// The resource's block and path are not read again for each record.
+	// Each record starts from a copy of these, and need not look the source up again.
 	r.resource.kubernetes, r.resource.path, r.resource.namesSource = nil, nil, false
 	r.resource.hasFields = false
 	return eachField(message, resourceLogsScopeLogs, func(scopeLogs []byte) error {
@@ -69,7 +69,7 @@ func (r *Reader) readResourceLogs(message []byte) error {
 	})
 }
 
-// logRecord is a LogRecord. Its slices point into the request.
+// logRecord is an OTLP LogRecord. Its slices point into the request.
 type logRecord struct {
 	raw, body    []byte
 	severity     uint64
@@ -134,7 +134,7 @@ func (r *Reader) readBody(rec *logRecord, attributes *attributeSet, at model.Tim
 	return nil
 }
 
-// readMapBody reads a line that was parsed on its way, or a shipper's whole record.
+// readMapBody reads a body that is a map: a parsed line, or a shipper's whole envelope.
 func (r *Reader) readMapBody(body []byte, at model.Time) (err error) {
 	if r.buffer, err = appendAnyValue(r.buffer[:0], body, r.out.Limits.Depth); err != nil {
 		return err

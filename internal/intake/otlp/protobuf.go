@@ -11,8 +11,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// wireTag is a protobuf field's number and wire type. A known number with another type
-// is an unknown field, as it is to protobuf.
+// wireTag is a protobuf field's number and wire type together. As in protobuf, a known number with
+// another type is an unknown field.
 type wireTag uint64
 
 const (
@@ -137,9 +137,9 @@ func readAnyValue(message []byte) (value wireField, err error) {
 	return value, fields.err
 }
 
-// firstString returns the string that an AnyValue is, or that its array begins with.
+// firstString returns an AnyValue's string, or the first string of its array, or nil.
 func firstString(message []byte) []byte {
-	value, _ := readAnyValue(message) // A damaged attribute tells nothing, or what it can.
+	value, _ := readAnyValue(message) // What can be read of a damaged attribute is used.
 	if elements := (wireFields{rest: value.bytes}); value.tag == valueArray && elements.next() {
 		value, _ = readAnyValue(elements.bytes)
 	}

@@ -52,7 +52,7 @@ func (r *Reader) openJournal(text []byte, origin *model.Source) bool {
 	return true
 }
 
-// journalText reads a string, or the array of bytes that stands for one with colours.
+// journalText reads MESSAGE. journalctl writes it as an array of bytes if it has colour codes.
 func journalText(value []byte) (text []byte) {
 	if value[0] != '[' {
 		return jsonscan.AppendUnescaped(nil, jsonscan.Bare(value))
@@ -65,7 +65,8 @@ func journalText(value []byte) (text []byte) {
 	return text
 }
 
-// dockerLocation reads a container's name, which under a kubelet is k8s_<container>_<pod>_<namespace>_….
+// dockerLocation reads a container's name. The kubelet names them
+// k8s_<container>_<pod>_<namespace>_….
 func dockerLocation(name []byte) location {
 	if parts := bytes.SplitN(name, []byte("_"), 5); len(parts) == 5 && string(parts[0]) == "k8s" {
 		return location{container: parts[1], pod: parts[2], namespace: parts[3]}

@@ -14,7 +14,8 @@ var (
 	codeFence = regexp.MustCompile("^(?:```+|~~~+)[a-z]*$")
 )
 
-// readMarker reads a line that a tool wrote between log lines, and reports whether it is one.
+// readMarker reads a line that a tool put between log lines, such as tail's "==> file <==", and
+// reports whether text is one.
 func (r *Reader) readMarker(text []byte) bool {
 	// The last line of a container may lack its newline.
 	if bytes.HasSuffix(text, []byte(" ====")) {
@@ -49,7 +50,8 @@ func (r *Reader) readMarker(text []byte) bool {
 	return false
 }
 
-// enterSection makes a place the origin of the lines that follow. The empty one is the input itself.
+// enterSection makes a location the origin of the lines that follow. An empty location returns to
+// the input's own origin.
 func (r *Reader) enterSection(section *location) {
 	if r.inputOrigin == nil {
 		r.inputOrigin = r.out.Origin

@@ -24,7 +24,7 @@ type Reader struct {
 
 	prefixes prefixes
 	pretty   prettyObject
-	// inputOrigin is the origin to return to where a marked section ends.
+	// inputOrigin is the origin to return to at the end of a marked section.
 	inputOrigin *model.Source
 }
 
@@ -39,7 +39,7 @@ func (r *Reader) InPrettyJSON() bool { return r.pretty.open() }
 // Flush writes the pretty-printed object that is being gathered, finished or not.
 func (r *Reader) Flush() { r.pretty.Flush() }
 
-// readSaved reads one line of a file or a paste, behind whatever was put before it.
+// ReadLine reads one line of a file or a paste, and takes off any prefixes.
 func (r *Reader) ReadLine(text []byte) {
 	text = r.out.Tidy(bytes.TrimRight(text, "\r"))
 	if len(text) > 1 && text[0] == '{' && text[len(text)-1] != '=' && !r.pretty.open() {
@@ -62,14 +62,15 @@ func (r *Reader) ReadLine(text []byte) {
 	}
 }
 
-// readBare hands on a line that has no prefix left.
+// ReadBare reads a line that has been tidied and has no prefix.
 func (r *Reader) ReadBare(text []byte, source *model.Source, at model.Time) {
 	if !r.openJournal(text, source) {
 		r.out.WriteTidied(text, source, at)
 	}
 }
 
-// openPrefixed opens an envelope that stood behind a prefix, as in grep's output.
+// openPrefixed opens an envelope that had a prefix, as in grep's output, and reports whether text
+// was one.
 func (r *Reader) openPrefixed(text []byte, source *model.Source) bool {
 	if !record.OpensEnvelope(text) {
 		return false

@@ -10,24 +10,27 @@ import (
 )
 
 const (
-	// maxPrefixes is how many may be stacked on one line.
+	// maxPrefixes is how many prefixes one line may have.
 	maxPrefixes = 5
 	// maxRemembered bounds the prefixes and the sources that are remembered for one input.
 	maxRemembered = 4096
 )
 
-// location is what prefixes tell of where a line came from.
+// location is where a line came from, as far as its prefixes say.
 type location struct{ file, namespace, pod, container []byte }
 
-// match is one reading of a line's start as a prefix. Many lines only look so, and a cut
-// stands only if it is sure, a log record follows it, or its key has stood before.
+// match is a possible prefix at the start of a line. Ordinary text often looks like one, so a
+// match is accepted only if it is certain, if a log line follows it, or if its key has been
+// accepted before.
 type match struct {
 	location
-	rest    []byte
-	at      model.Time
+	rest []byte
+	at   model.Time
+	// key is the part of the prefix that repeats from line to line.
 	key     []byte
 	certain bool
-	// hasNoWords lets it stand before any JSON, date or frame, as it takes no word away.
+	// hasNoWords is set if taking the prefix off can lose no words, as with a time. Then any JSON,
+	// date or stack frame after it counts as a log line.
 	hasNoWords bool
 }
 
@@ -38,7 +41,8 @@ type strippedLine struct {
 	fromRuntime bool
 }
 
-// prefixes takes off what tools put before each line, and learns an input's as it goes.
+// prefixes takes off what tools put before each line, and remembers the prefixes that it has
+// accepted in this input.
 type prefixes struct {
 	known   map[string]struct{}
 	sources map[locationKey]*model.Source
@@ -50,12 +54,12 @@ type locationKey struct {
 	location string
 }
 
-// strip takes off a line's prefixes, and reports whether it proved to be a log line.
+// strip takes off a line's prefixes, and reports whether the rest is known to be a log line.
 func (p *prefixes) strip(text []byte) (strippedLine, bool) {
 	return p.stripUpTo(text, matchers[:], maxPrefixes)
 }
 
-// stripUpTo takes off up to depth prefixes, and reports whether text proved to be a log line.
+// stripUpTo is strip for at most depth prefixes of the given kinds.
 func (p *prefixes) stripUpTo(text []byte, candidates []matcher, depth int) (line strippedLine, isLogLine bool) {
 	if logline.Unprefixed(text) {
 		line.Text = text
@@ -72,7 +76,7 @@ func (p *prefixes) stripUpTo(text []byte, candidates []matcher, depth int) (line
 			}
 			inner := candidates
 			if i >= firstNameMatcher {
-				inner = candidates[:firstNameMatcher] // Or any sentence would be a stack of names.
+				inner = candidates[:firstNameMatcher] // Otherwise any sentence would be read as names.
 			}
 			if line, ok = p.try(&m, inner, depth); ok {
 				return line, true
@@ -82,16 +86,18 @@ func (p *prefixes) stripUpTo(text []byte, candidates []matcher, depth int) (line
 	return strippedLine{Piece: record.Piece{Text: text}}, depth < maxPrefixes && record.OpensRecord(text)
 }
 
-// matcher reads the start of a line that is not empty as one kind of prefix.
+// matcher looks for one kind of prefix at the start of a line that is not empty.
 type matcher func([]byte) (match, bool)
 
-// matchers holds each kind of prefix. Where two fit a line, the first that stands wins.
+// matchers has a row for each kind of prefix, and the first match that is accepted wins. The three
+// that match bare names must stay last.
 var matchers = [...]matcher{
 	matchMargin, matchSyslog, matchTime, matchBracket, matchCompose, matchGrep, matchNames(3), matchNames(2), matchNames(1),
 }
 
 const firstNameMatcher = len(matchers) - 3
 
+// try accepts or refuses a match, after stripping what follows it with the inner matchers.
 func (p *prefixes) try(m *match, inner []matcher, depth int) (strippedLine, bool) {
 	line, isLogLine := p.stripUpTo(m.rest, inner, depth-1)
 	isLogLine = isLogLine || m.hasNoWords && (bytes.HasPrefix(m.rest, []byte("{")) || logline.OpensDate(m.rest) || record.IsFrame(m.rest))
@@ -101,7 +107,7 @@ func (p *prefixes) try(m *match, inner []matcher, depth int) (strippedLine, bool
 		}
 		p.learn(m.key)
 	}
-	// The inner prefix was written nearer to the program, so it knows best.
+	// An inner prefix was written closer to the program, so what it says is preferred.
 	if line.Time == 0 {
 		line.Time = m.at
 	}

@@ -12,7 +12,7 @@ import (
 // maxName is the longest name that Kubernetes allows.
 const maxName = 253
 
-// cutName splits off the name of a pod, namespace or container. It is empty if there is none.
+// cutName splits off the name of a pod, namespace or container. The name is nil if there is none.
 func cutName(text []byte) (name, rest []byte) {
 	end, letters := 0, false
 	for ; end < min(len(text), maxName); end++ {
@@ -28,8 +28,8 @@ func cutName(text []byte) (name, rest []byte) {
 	return text[:end], text[end:]
 }
 
-// looksLikePod reports whether name ends as a workload's pods do: in an ordinal, or in
-// five made-up characters, which hold no vowel unless a hash stands before them.
+// looksLikePod reports whether name ends as a workload's pods do, in an ordinal or a random
+// suffix. Kubernetes' suffixes have no vowels, but one after a hash is accepted anyway.
 func looksLikePod(name []byte) bool {
 	dash := bytes.LastIndexByte(name, '-')
 	if dash <= 0 {
@@ -57,7 +57,8 @@ func matchNames(count int) matcher {
 	}
 }
 
-// locationOf tells which name is which. Several plain words are prose.
+// locationOf works out which name is the namespace, the pod and the container. It refuses several
+// words with no dash where the pod would be, which are likely to be prose.
 func locationOf(names [][]byte) (_ location, ok bool) {
 	switch last := names[len(names)-1]; {
 	case len(names) == 3:

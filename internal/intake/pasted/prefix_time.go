@@ -30,10 +30,10 @@ func matchTime(text []byte) (m match, ok bool) {
 	}
 	fraction := fractionDigits(stamp)
 	if logline.OpensLevel(m.rest) || fraction <= 6 && logline.OpensBracketedLevel(m.rest) || stamp[4] == '/' && logline.OpensDate(stamp) && !logline.StatesDate(m.rest) {
-		return m, false // The time is the line's own.
+		return m, false // The time is part of the log line.
 	}
 	m.at, m.hasNoWords = prefixTime(stamp, m.rest), true
-	// A time is never the same twice, so a separator stands for its form as the key.
+	// Times do not repeat, so the key is a separator that is typical of the format.
 	switch {
 	case spaced && fraction > 6:
 		// The kubelet writes all nine digits. Older ones dropped the zeros at the end.
@@ -44,8 +44,8 @@ func matchTime(text []byte) (m match, ok bool) {
 	return m, true
 }
 
-// prefixTime reads a prefix's time. One that is coarse or in an unknown zone would only
-// blur the order of lines that have a date of their own.
+// prefixTime reads a prefix's time. It ignores one with no RFC 3339 fraction if the line has its
+// own date, since a coarse time or an unknown zone would only disturb the order.
 func prefixTime(stamp, line []byte) model.Time {
 	if fractionDigits(stamp) == 0 && logline.StatesDate(line) {
 		return 0

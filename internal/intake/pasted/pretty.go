@@ -9,8 +9,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/ascii"
 )
 
-// prettyObject is pretty-printed JSON that is put together line by line, because
-// prefixes, colours or damage kept it from being scanned whole.
+// prettyObject is pretty-printed JSON that is gathered line by line, because prefixes, colours or
+// damage kept it from being scanned whole.
 type prettyObject struct {
 	out     *record.Writer
 	objects *manifest.Reader
@@ -24,7 +24,7 @@ type prettyObject struct {
 
 func (p *prettyObject) open() bool { return p.depth > 0 }
 
-// gatherPretty reports whether it took the line as part of an object.
+// gather reports whether it took the line as part of an object.
 func (p *prettyObject) gather(text []byte, source *model.Source, at model.Time) bool {
 	line := bytes.TrimSpace(text)
 	if len(line) == 0 {
@@ -66,7 +66,7 @@ func continuesObject(line []byte, depth int) bool {
 		len(bytes.Trim(line, "0123456789.-,")) == 0)
 }
 
-// flushPretty hands on the object in the making, finished or not.
+// Flush writes the object that is being gathered, finished or not.
 func (p *prettyObject) Flush() {
 	if p.open() {
 		p.depth = 0

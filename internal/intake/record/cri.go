@@ -11,21 +11,23 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/ascii"
 )
 
-// The unfinished lines of one input are bounded in number, and in bytes as a multiple
-// of the record limit.
 const (
-	maxPartials    = 1024
+	// maxPartials is how many unfinished lines one input may have.
+	maxPartials = 1024
+	// MaxHeldRecords bounds the bytes that a reader holds back, as a multiple of [Limits.Record].
 	MaxHeldRecords = 4
 )
 
-// piece is one line of a container log file: a whole line of the program's, or a part.
+// Piece is one line of a container log file. The runtime splits a long line into pieces, and all
+// but the last are partial.
 type Piece struct {
 	Text            []byte
 	Time            model.Time
 	Stderr, Partial bool
 }
 
-// unwrap hands on a shipped line, which still has the runtime's prefix if no parser took it off.
+// WriteRaw writes a line that may still have the container runtime's prefix, as it does when the
+// shipper has no CRI parser.
 func (w *Writer) WriteRaw(line []byte, source *model.Source, at model.Time) {
 	if p, ok := CutCRI(line); ok {
 		w.WritePiece(p, source)
@@ -34,7 +36,7 @@ func (w *Writer) WriteRaw(line []byte, source *model.Source, at model.Time) {
 	w.Write(line, source, at)
 }
 
-// cutCRI reads "<time> <stream> <P|F> <text>".
+// CutCRI reads "<time> <stream> <P|F> <text>", and reports whether line has that form.
 func CutCRI(line []byte) (Piece, bool) {
 	const longestTime = len("2006-01-02T15:04:05.999999999+07:00")
 	if len(line) == 0 || !ascii.IsDigit(line[0]) {
@@ -71,10 +73,11 @@ type streamKey struct {
 type partialLine struct {
 	text     []byte
 	source   *model.Source
-	at       model.Time // of the first piece, as Fluent Bit has it when it does the joining
+	at       model.Time // the first piece's, as when Fluent Bit joins them
 	tooLarge bool
 }
 
+// WritePiece adds a piece to its stream's unfinished line, and writes the line at its last piece.
 func (w *Writer) WritePiece(p Piece, source *model.Source) {
 	key := streamKey{source.ID(), p.Stderr}
 	line := w.pieces.lines[key]
@@ -119,8 +122,9 @@ func (w *Writer) finish(line *partialLine) {
 	w.Write(line.text, line.source, line.at)
 }
 
-// flushPartials settles the lines that never ended. In a request they are skipped: the
-// rest is in another request, and reading both halves could count one line twice.
+// flushPartials deals with the lines whose last piece never came. A file's are written. A
+// request's are skipped, because the rest is in another request, and reading both halves could
+// count one line twice.
 func (w *Writer) flushPartials() {
 	if len(w.pieces.lines) == 0 {
 		return

@@ -9,8 +9,8 @@ import (
 // maxFrame is longer than any line of a stack trace.
 const maxFrame = 2048
 
-// isFrame reports whether text is one line of a Go stack trace, as zap or the runtime
-// prints it, with or without its indentation.
+// IsFrame reports whether text is one line of a Go stack trace, as zap or the runtime prints it,
+// with or without its indentation.
 func IsFrame(text []byte) bool {
 	if len(text) == 0 || len(text) > maxFrame || text[0] == '{' || ascii.IsDigit(text[0]) {
 		return false

@@ -2,12 +2,12 @@ package record
 
 import "github.com/loopwatch/loopwatch/internal/text/jsonscan"
 
-// IsManifest reports whether the record is a Kubernetes object or list in JSON, as a dump
-// of a cluster holds beside its logs. An error that it quotes is not a new one.
+// IsManifest reports whether the record is a Kubernetes object or list in JSON, such as a cluster
+// dump holds beside its logs.
 func (r *Record) IsManifest() bool {
 	var version, kind bool
-	// The type comes first, except for "items" where keys are sorted, so a log line is
-	// known by its first key.
+	// An object begins with its type, or with "items" if its keys are sorted. So most log lines
+	// are ruled out by their first key.
 	for members := jsonscan.Object(r.Text); members.Next(); {
 		switch string(members.Key) {
 		case "apiVersion":

@@ -8,14 +8,15 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
-// klogValueMark ends a line of klog's whose last value holds line breaks. The value follows
-// indented, and then " >" with the remaining keys, which are those that name the object.
+// klog writes a value that holds line breaks as key=<, then the value's lines indented, and then "
+// >" with the remaining keys. Those keys often name the object, so the lines must become one
+// record.
 const (
 	klogValueMark = "=<"
 	klogValueEnd  = "\n >"
 )
 
-// gatherKlog reports whether it took the line as part of such an entry.
+// gatherKlog reports whether it took the line as part of an entry with a multi-line value.
 func (w *Writer) gatherKlog(text []byte, source *model.Source, at model.Time) bool {
 	entry := &w.klogEntry
 	opensValue := bytes.HasSuffix(text, []byte(klogValueMark))
@@ -45,7 +46,8 @@ func (w *Writer) gatherKlog(text []byte, source *model.Source, at model.Time) bo
 	return true
 }
 
-// cutValueEnd reads the line that ends a value. In a quoted paste, its bracket has gone with the margin.
+// cutValueEnd reads the line that ends a value, and returns the keys on it. The ">" may be
+// missing: in a Markdown quote it is taken off with the quote marks.
 func cutValueEnd(text []byte) (keys []byte, found bool) {
 	if keys, found = bytes.CutPrefix(bytes.TrimLeft(text, " "), []byte(">")); found {
 		return bytes.TrimLeft(keys, " "), true
@@ -54,7 +56,7 @@ func cutValueEnd(text []byte) (keys []byte, found bool) {
 	return text, ascii.IsLetter(text[0]) && bytes.IndexByte(word, '=') > 0 && !OpensRecord(text)
 }
 
-// flushKlog hands on the entry in the making, finished or not.
+// flushKlog writes the entry that is being gathered, finished or not.
 func (w *Writer) flushKlog() {
 	if entry := &w.klogEntry; entry.source != nil {
 		w.writeEntry(entry.text, entry.source, entry.at)

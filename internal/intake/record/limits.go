@@ -4,7 +4,7 @@ import "errors"
 
 // Limits bounds what one file or request may cost. A zero field takes its default.
 type Limits struct {
-	// Body is the most bytes that a request may unpack to.
+	// Body is the most bytes that a request may hold once it is decompressed.
 	Body int64
 	// Record is the most bytes in one record, with its envelope.
 	Record int
@@ -15,6 +15,7 @@ type Limits struct {
 // DefaultLimits returns limits above what shippers are known to send.
 func DefaultLimits() Limits { return Limits{Body: 64 << 20, Record: 4 << 20, Depth: 100} }
 
+// WithDefaults returns the limits with each zero field set to its default.
 func (l Limits) WithDefaults() Limits {
 	defaults := DefaultLimits()
 	if l.Body <= 0 {
@@ -29,7 +30,7 @@ func (l Limits) WithDefaults() Limits {
 	return l
 }
 
-// ErrBodyTooLarge reports a request that unpacks to more than [Limits.Body].
+// ErrBodyTooLarge reports a request that decompresses to more than [Limits.Body].
 var ErrBodyTooLarge = errors.New("the unpacked body is too large")
 
 // DecodeError reports input that cannot be decoded at all, so that sending it again
@@ -54,6 +55,7 @@ func (e *DecodeError) Unwrap() error { return e.Err }
 // ErrTooDeep reports a record that is nested deeper than [Limits.Depth].
 var ErrTooDeep = errors.New("nested too deeply")
 
+// FaultOf returns the fault under which a record that failed with err is counted.
 func FaultOf(err error) Fault {
 	if errors.Is(err, ErrTooDeep) {
 		return TooLarge

@@ -6,13 +6,14 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
-// opensRecord reports whether text begins as only a log line, a shipper's envelope or a
-// stack frame does, which proves that what stands before it is a prefix.
+// OpensRecord reports whether text begins as only a log line, a shipper's envelope or a stack
+// frame does, which proves that what stands before it is a prefix.
 func OpensRecord(text []byte) bool {
 	return OpensEnvelope(text) || logline.OpensEntry(text) ||
 		IsFrame(text) && (text[0] <= ' ' && bytes.Contains(text, []byte(".go:")) || bytes.Contains(text, []byte(".(*")))
 }
 
+// OpensEnvelope reports whether text begins as Docker's or Fluent Bit's JSON does.
 func OpensEnvelope(text []byte) bool {
 	return bytes.HasPrefix(text, []byte(`{"log":`)) || bytes.HasPrefix(text, []byte(`{"date":`))
 }

@@ -4,19 +4,19 @@ package record
 
 import "github.com/loopwatch/loopwatch/internal/model"
 
-// Record is one log entry as the program wrote it, with what its wrapping told.
+// Record is one log entry as the program wrote it, with its source and time.
 type Record struct {
-	// Text has no trailing newline. It holds several lines for pretty-printed JSON, for
-	// klog's long values, or where a shipper joined a stack trace to its entry. For a record that
-	// a shipper merged and whose line it dropped, Text is the merged fields as a JSON object.
+	// Text has no trailing newline. It holds several lines for pretty-printed JSON, for klog's
+	// multi-line values, or where a shipper joined a stack trace to its entry. If a shipper parsed
+	// the line and kept only its fields, Text is those as a JSON object.
 	Text   []byte
 	Source *model.Source
-	// Time is the container runtime's, else the shipper's, else zero.
+	// Time is the container runtime's time, or else the shipper's, or else zero.
 	Time model.Time
 	// Number is the record's position in its file or request, from 1.
 	Number int64
-	// Rank is the record's place among identical ones, from 1, where the sender stated
-	// it. At zero the reader of the records must count for itself, with a [Ranker].
+	// Rank is the record's place among identical ones, from 1, if the sender stated it. At zero
+	// the sink must count for itself, with an intake.Ranker.
 	Rank int
 	// Frame marks one line of a stack trace, which belongs to the latest record from
 	// the same source that is not a frame.

@@ -11,7 +11,7 @@ const (
 	noBreakSpace = "\u00a0"
 )
 
-// tidy drops a terminal's control sequences, and turns a web page's non-breaking spaces into plain
+// Tidy drops a terminal's control sequences, and turns a web page's non-breaking spaces into plain
 // ones. The result is valid until the next call.
 //
 // A line's stored identity is a hash of the result, so it must not change. ansi.Strip does not
@@ -20,7 +20,7 @@ func (w *Writer) Tidy(text []byte) []byte {
 	if bytes.IndexByte(text, escape) < 0 && bytes.IndexByte(text, noBreakSpace[0]) < 0 {
 		return text
 	}
-	// Text may lie in this buffer already, which is safe as it never gets longer.
+	// The text may be in this buffer already. That is safe, because it never gets longer.
 	tidied := w.tidied[:0]
 	for i := 0; i < len(text); {
 		switch rest := text[i:]; {
@@ -38,8 +38,8 @@ func (w *Writer) Tidy(text []byte) []byte {
 	return tidied
 }
 
-// sequenceLength measures the ECMA-48 sequence that text opens with. Of one that is
-// unknown or broken it takes only the escape, so that no text is lost.
+// sequenceLength measures the ECMA-48 sequence that text begins with. For an unknown or broken one
+// it counts only the escape byte, so that no text is lost.
 func sequenceLength(text []byte) int {
 	switch {
 	case bytes.HasPrefix(text, []byte("\x1b(B")): // tput's reset

@@ -30,8 +30,8 @@ type Writer struct {
 // Flusher holds lines back until it is told to write them.
 type Flusher interface{ Flush() }
 
-// Reset readies the writer for another input, and keeps its buffer. A whole input is one
-// that nothing continues, as a file is and a request is not.
+// Reset readies the writer for another input, and keeps its buffer. A file is whole. A request is
+// not, because its last line may go on in the next request.
 func (w *Writer) Reset(sink Sink, limits Limits, origin *model.Source, whole bool) {
 	*w = Writer{Limits: limits, Origin: origin, sink: sink, whole: whole, tidied: w.tidied}
 }
@@ -39,16 +39,17 @@ func (w *Writer) Reset(sink Sink, limits Limits, origin *model.Source, whole boo
 // BufferSize is the size of the buffer that Reset keeps.
 func (w *Writer) BufferSize() int { return cap(w.tidied) }
 
-// FlushBeforeNextLine has held flushed ahead of the next line, so that records stay in order.
+// FlushBeforeNextLine asks for one call of held.Flush before the next line is written, so that
+// lines which were held back keep their place in the order.
 func (w *Writer) FlushBeforeNextLine(held Flusher) { w.held = held }
 
-// emit hands on a complete line, without its colours.
+// Write writes a complete line, after passing it through [Writer.Tidy].
 func (w *Writer) Write(text []byte, source *model.Source, at model.Time) {
 	w.WriteTidied(w.Tidy(text), source, at)
 }
 
-// deliver hands on a line as it is. Blank ones are dropped, as they would part a panic
-// from its frames.
+// WriteTidied writes a complete line as it is. It drops a blank one, which would separate a panic
+// from its stack frames.
 func (w *Writer) WriteTidied(text []byte, source *model.Source, at model.Time) {
 	w.readable++
 	for len(text) > 0 && (text[len(text)-1] == '\n' || text[len(text)-1] == '\r') {
@@ -71,7 +72,7 @@ func (w *Writer) writeEntry(text []byte, source *model.Source, at model.Time) {
 	w.send()
 }
 
-// send gives d.record to the sink. It is the one place that looks for audit events.
+// send gives w.record to the sink. It is the one place that looks for audit events.
 func (w *Writer) send() {
 	events, err := audit.Find(w.record.Text)
 	if err != nil {
@@ -85,12 +86,13 @@ func (w *Writer) send() {
 	w.sink.Record(&w.record)
 }
 
+// Skip counts a record that could not be read.
 func (w *Writer) Skip(fault Fault) {
 	w.number++
 	if fault == Malformed {
 		w.malformed++
 	} else {
-		w.readable++ // The format was understood, so the sender must not be told otherwise.
+		w.readable++ // A record that is too large is still in a known format.
 	}
 	w.sink.Skip(fault)
 }
@@ -102,7 +104,7 @@ func (w *Writer) WriteRecord(record Record) {
 	w.send()
 }
 
-// Ignore notes input that was understood, whether or not it makes a record.
+// Ignore notes that some input was understood, although it may make no record.
 func (w *Writer) Ignore() { w.readable++ }
 
 // Flush ends the input, and writes or skips the lines that are still unfinished.

@@ -9,8 +9,8 @@ import (
 // dockerPieceSize is the size at which Docker splits a line.
 const dockerPieceSize = 16 << 10
 
-// openShipped opens the scanned envelope. In Docker's own files, a piece of a split line
-// is known by the newline that it lacks.
+// Open writes the line in the scanned envelope. Docker's own files have no mark for a split line:
+// a piece that is not the last only lacks its newline.
 func (r *Reader) Open() {
 	e := &r.envelope
 	if !bytes.HasPrefix(e.raw, []byte(`{"log":`)) || !e.hasLog || !e.fromRuntime() ||

@@ -9,8 +9,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// envelope is what one scan of a JSON object found. Its slices point into the object,
-// and hold values as they were written.
+// envelope holds the members that one scan of a JSON object found. Its slices point into the
+// object, and hold the values as they were written, quotes included.
 type envelope struct {
 	log    []byte // unescaped, in a buffer of its own
 	hasLog bool
@@ -21,7 +21,7 @@ type envelope struct {
 
 	firstKey, first    []byte
 	date, time, stream []byte
-	criTag             []byte // the runtime's P or F, where a parser left the pieces apart
+	criTag             []byte // the runtime's P or F, if the shipper did not join the pieces
 	path               []byte
 	msg, message       []byte
 	hasLevel           bool
@@ -29,12 +29,13 @@ type envelope struct {
 	timestamp, sourceType []byte // Vector's
 	partial               bool
 
+	// These are in the records that loopwatch's command line forwards.
 	number, rank, frame []byte
 
 	caches *caches
 }
 
-// caches is what envelopes repeat, kept from one to the next.
+// caches holds what envelopes repeat, so that it is parsed only once.
 type caches struct {
 	sources  source.Cache
 	prefixes prefixCache
@@ -64,7 +65,7 @@ func (e *envelope) scan(data []byte, depth int, caches *caches) (int, jsonscan.R
 		case e.hasLog:
 			caches.prefixes.learn(data[:value+1], members[:count])
 		case data[value] == '{' || data[value] == '[':
-			count = len(members) // A lead has only scalars.
+			count = len(members) // A prefix with a nested value is not cached.
 		default:
 			members[count], count = member, count+1
 		}
@@ -73,7 +74,8 @@ func (e *envelope) scan(data []byte, depth int, caches *caches) (int, jsonscan.R
 	return pos, result
 }
 
-// scanKnownPrefix reads up to the member after the log, if the object begins as others have.
+// scanKnownPrefix reads up to the member after "log", if the object begins with a cached prefix.
+// Otherwise it returns the position of the first member.
 func (e *envelope) scanKnownPrefix(data []byte) (pos int, result jsonscan.Result) {
 	known := e.caches.prefixes.find(data)
 	if known == nil {
@@ -111,7 +113,8 @@ func (e *envelope) scanMember(key, data []byte, pos, depth int, sources *source.
 	return end, result
 }
 
-// keepMember keeps a member that may matter. Where a key repeats, the shipper's comes first.
+// keepMember keeps a member that may matter. If a key repeats, the first is the shipper's and the
+// second is a field of the line.
 func (e *envelope) keepMember(key, value []byte) {
 	if e.first == nil && !e.hasLog {
 		e.firstKey, e.first = key, value
@@ -167,20 +170,26 @@ func (e *envelope) fromShipper() bool {
 	return string(e.firstKey) == "date" && timestamp.FromJSON(e.first) != 0
 }
 
+// fromRuntime reports whether the container runtime's prefix has been parsed into members.
 func (e *envelope) fromRuntime() bool {
 	return e.time != nil && IsStream(jsonscan.Bare(e.stream))
 }
 
+// IsStream reports whether name is that of a container's output stream.
 func IsStream(name []byte) bool { return string(name) == "stderr" || string(name) == "stdout" }
 
+// hasLineKeys reports whether the object has keys that a logger writes, as it does when the
+// shipper parsed the line and merged its fields in.
 func (e *envelope) hasLineKeys() bool { return e.msg != nil || e.message != nil || e.hasLevel }
 
-// holdsLine reports whether log is the line, and not a field that merging brought up.
+// holdsLine reports whether the "log" member is the line, and not a field of a merged line that
+// happens to be called "log".
 func (e *envelope) holdsLine() bool {
 	return e.hasLog && (e.msg == nil || bytes.HasPrefix(e.log, []byte("{")) || bytes.Contains(e.log, jsonscan.Bare(e.msg)))
 }
 
-// dateKey is the key of the shipper's date, which it puts first under any name.
+// dateKey returns the key of Fluent Bit's date, or nil. Its name can be configured, but it is
+// always the first member.
 func (e *envelope) dateKey() []byte {
 	if key := e.firstKey; string(key) != "ts" && string(key) != "time" && timestamp.FromJSON(e.first) != 0 {
 		return key
@@ -188,8 +197,9 @@ func (e *envelope) dateKey() []byte {
 	return nil
 }
 
-// lineTime returns the record's time, and whether the time member gave it. Merging puts a
-// line's own time in place of the runtime's; in whole seconds it is the worse of the two.
+// lineTime returns the record's time, and whether it came from the "time" member. A merged line's
+// own "time" replaces the runtime's. If that has only whole seconds, the shipper's date is more
+// exact and is used instead.
 func (e *envelope) lineTime(eventTime model.Time) (_ model.Time, fromTime bool) {
 	stated := e.caches.times.Parse(jsonscan.Bare(e.time))
 	if stated != 0 && (!e.hasLineKeys() || bytes.IndexByte(e.time, '.') >= 0) {

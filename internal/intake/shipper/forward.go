@@ -16,7 +16,7 @@ const (
 	forwardedPrefix = `{"` + forwardedKey + `":{`
 )
 
-// AppendForwarded appends a record to dst as one line of JSON, from which [ReadRequest]
+// AppendForwarded appends a record to dst as one line of JSON, from which a [Reader]
 // restores it exactly, except that audit events are stripped of their bodies:
 //
 //	{"loopwatch":{"name":"a.log"},"time":1700000000000000000,"number":7,"rank":1,"log":"…"}

@@ -9,7 +9,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// openMerged rebuilds the line of a record whose shipper kept only the line's fields.
+// openMerged rebuilds a JSON line where the shipper merged the line's fields into the envelope and
+// dropped the line. If dropTime is set, the first "time" is the runtime's.
 func (r *Reader) openMerged(source *model.Source, at model.Time, dropTime bool) {
 	e := &r.envelope
 	if !e.hasLineKeys() {
@@ -52,8 +53,9 @@ func isEnvelopeMember(key, value []byte) bool {
 	return false
 }
 
-// isBareMessage tells, beside a line's parsed fields, its message from the whole line,
-// which is JSON, a frame, or has a level or a time of day near its start.
+// IsBareMessage reports whether text, which came with a line's parsed fields, is only the message
+// and not the whole line. A whole line is JSON or a stack frame, or has a level or a time of day
+// near its start.
 func IsBareMessage(text []byte) bool {
 	const headSize = 48
 	head := text[:min(len(text), headSize)]
@@ -62,12 +64,12 @@ func IsBareMessage(text []byte) bool {
 			return false
 		}
 	}
-	// zap's console encoder parts its columns with tabs, and its time may be a number.
+	// zap's console encoder separates its columns with tabs, and its time may be a number.
 	return !bytes.HasPrefix(text, []byte("{")) && !bytes.Contains(head, []byte("level=")) &&
 		bytes.IndexByte(head, '\t') < 0 && (len(text) == 0 || !record.IsFrame(text))
 }
 
-// nestedLine finds a line that was merged under a key of the user's choice.
+// nestedLine finds a line whose fields were put under one key, as Merge_Log_Key does.
 func nestedLine(object []byte) []byte {
 	for members := jsonscan.Object(object); members.Next(); {
 		if isEnvelopeMember(members.Key, members.Value) {

@@ -17,16 +17,18 @@ import (
 
 const (
 	pairHeader = 0x92
-	// eventMarker is a pair that opens with Fluent Bit's time: an extension of type 0.
-	// It starts an old event, and follows the first byte of a new one.
+	// eventMarker is the start of a two-element array whose first element is Fluent Bit's time, an
+	// extension of type 0. An event in the old layout, [time, record], begins with it. One in the
+	// new layout, [[time, metadata], record], has it at offset 1.
 	eventMarker = "\x92\xd7\x00"
-	// groupEnd, and the number after it, stand for the seconds in events that are no logs.
+	// Fluent Bit marks the end of a group with this value for the seconds, and the start with the
+	// next. Such events are not logs.
 	groupEnd = 0xFFFFFFFE
 )
 
 var errNotEvent = errors.New("not a Fluent Bit event")
 
-// isMsgpack reports whether head opens a pair, which no UTF-8 text does.
+// IsMsgpack reports whether head begins a two-element array, which no UTF-8 text does.
 func IsMsgpack(head []byte) bool { return len(head) > 0 && head[0] == pairHeader }
 
 // ContainsMsgpack reports whether an event of Fluent Bit's begins anywhere in data.
@@ -37,8 +39,8 @@ type msgpackReader struct {
 	in *stream.Window
 }
 
-// readMsgpack reads a run of events. Each record is transcoded to JSON, so that one
-// reader of envelopes serves both formats.
+// ReadMsgpack reads Fluent Bit's events to the end of the input. Each record is transcoded to
+// JSON, so that one envelope scanner serves both formats.
 func (r *Reader) ReadMsgpack(in *stream.Window) { msgpackReader{r, in}.readEvents() }
 
 func (r msgpackReader) readEvents() {
@@ -71,15 +73,16 @@ func (r msgpackReader) readEvents() {
 	}
 }
 
-// growEvent is [window.grow] without the search for a line end. That would go through
-// the whole window for each event that overstates its length.
+// growEvent is [stream.Window.Grow] without the search for a line end, which would go through the
+// whole window for each event that overstates its length.
 func (r msgpackReader) growEvent(limit int) bool {
 	had := len(r.in.Data())
 	return had <= limit && len(r.in.Peek(min(2*had, limit)+1)) > had
 }
 
-// ranIntoNext reports whether an event that was cut short took its missing bytes from
-// the next: it then ends in the next one's first byte, or holds a marker and no event follows.
+// ranIntoNext reports whether an event of size bytes only seems whole because it was cut short and
+// the decoder read on into the next. Then either its last byte is the next event's first, or it
+// contains an event marker and no event follows it.
 func (r msgpackReader) ranIntoNext(size int) bool {
 	data := r.in.Peek(size + len(eventMarker))
 	if data[1] == pairHeader && data[size-1] == pairHeader && bytes.HasPrefix(data[size:], []byte(eventMarker)) {
@@ -101,14 +104,16 @@ func (r msgpackReader) openEvent(at model.Time, isLog bool) {
 	r.OpenAt(at)
 }
 
-// nextEvent moves past a bad event, of which scanned bytes were read, to the next marker.
+// nextEvent moves from a bad event to the next event marker. The failed attempt to read it went
+// through scanned bytes.
 func (r msgpackReader) nextEvent(scanned int) {
 	if r.in.MayRescan(scanned, r.out.Limits.Record) {
 		scanned = 0
 	}
 	r.in.Advance(max(scanned, 1))
 	for {
-		// The search leaves one byte before the marker, which may be the outer pair's.
+		// The search starts at offset 1, because an event in the new layout begins one byte before
+		// its marker.
 		data := r.in.Peek(len(eventMarker) + 1)
 		if len(data) <= len(eventMarker) {
 			r.in.Advance(len(data))

@@ -7,26 +7,27 @@ import (
 )
 
 const (
-	// A shipper has a few leads: one for each stream, and for each length of a time.
+	// One shipper writes a few prefixes: one for each stream and each length of a time.
 	cachedPrefixes   = 6
 	maxPrefixBytes   = 256
 	maxPrefixMembers = 8
 )
 
-// envelopePrefix is how an envelope begins, up to the value of its log member. A shipper's next
-// record begins the same but for the digits, and so has its members in the same places.
+// envelopePrefix is the start of an envelope, up to the value of its "log" member. A shipper's
+// next record starts the same apart from the digits, so its members are at the same offsets and
+// need no scan.
 type envelopePrefix struct {
 	size    int
 	words   []maskedWord
 	members []memberSpan
 }
 
-// maskedWord is eight bytes, with a mask that lets the digits among them vary.
+// maskedWord is eight bytes of a prefix, with a mask that lets its digits vary.
 type maskedWord struct{ masked, mask uint64 }
 
 type memberSpan struct{ keyFrom, keyTo, valueFrom, valueTo int }
 
-// prefixCache are those seen lately.
+// prefixCache holds the latest prefixes.
 type prefixCache struct {
 	kept [cachedPrefixes]envelopePrefix
 	next int
@@ -53,7 +54,7 @@ func (l *envelopePrefix) matches(data []byte) bool {
 	return true
 }
 
-// learn keeps text, which ends with the quote that opens the log's value.
+// learn caches text, which ends with the opening quote of the "log" member's value.
 func (l *prefixCache) learn(text []byte, members []memberSpan) {
 	if len(text) > maxPrefixBytes {
 		return
@@ -67,7 +68,7 @@ func (l *prefixCache) learn(text []byte, members []memberSpan) {
 		}
 		mask := byte(0xff)
 		if ascii.IsDigit(c) {
-			mask = 0xf0 // Besides the digits this allows only ":;<=>?", which end no value.
+			mask = 0xf0 // This also matches ":;<=>?", none of which can end a value.
 		}
 		word := &kept.words[i/8]
 		word.masked |= uint64(c&mask) << (i % 8 * 8)

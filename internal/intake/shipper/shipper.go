@@ -41,7 +41,8 @@ func (r *Reader) Scan(data []byte) (int, jsonscan.Result) {
 // line that a program logged.
 func (r *Reader) IsEnvelope() bool { return r.envelope.fromShipper() }
 
-// open hands on the line in the scanned envelope. A msgpack event brings its own time.
+// OpenAt writes the line in the scanned envelope. The eventTime is the time that msgpack or OTLP
+// gave beside the envelope, or zero.
 func (r *Reader) OpenAt(eventTime model.Time) {
 	e := &r.envelope
 	if e.forwarded != nil {
@@ -76,7 +77,8 @@ func (r *Reader) envelopeSource() *model.Source {
 		return e.pod
 	}
 	if e.path != nil && r.out.Origin.Pod == "" {
-		// Beside merged fields, a path that names no pod may be the line's own.
+		// The path may be a field that the program logged. Unless it names a pod, it counts only
+		// where the line's fields were not merged into the envelope.
 		if file := r.sources.Lookup(source.PathValue, e.path); file.Pod != "" || e.hasLog && (e.sourceType != nil || !e.hasLineKeys()) {
 			return file
 		}

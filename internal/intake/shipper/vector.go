@@ -8,8 +8,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// fromVector reports whether the envelope is an event of Vector's. A program's own line
-// may have a message and a timestamp too, so it takes a third sign.
+// fromVector reports whether the envelope is a Vector event. A program's own line may also have
+// "message" and "timestamp", so those two are not enough.
 func (e *envelope) fromVector() bool {
 	switch {
 	case e.timestamp == nil, e.hasLog:
@@ -22,7 +22,7 @@ func (e *envelope) fromVector() bool {
 	return e.sourceType != nil || e.date == nil && (e.pod != nil || IsStream(jsonscan.Bare(e.stream)))
 }
 
-// openVector hands on the line of an event, whose fields a transform may have merged in.
+// openVector writes the line of an event. A transform may have merged the line's fields in.
 func (r *Reader) openVector() {
 	e := &r.envelope
 	if e.hasLog = bytes.HasPrefix(e.message, []byte(`"`)); e.hasLog {

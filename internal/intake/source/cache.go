@@ -12,25 +12,26 @@ import (
 const (
 	maxCachedBytes = 2 << 20
 	entryOverhead  = 256
-	// hintBytes of a block hold its pod's name, as shippers write it.
+	// hintBytes is enough of a block to include the pod's name, which shippers write first.
 	hintBytes = 96
 )
 
-// sourceForm is one of the ways in which a record tells its source.
+// Form is a kind of JSON value in which a record names its source.
 type Form uint8
 
+// The forms.
 const (
-	KubernetesBlock Form = iota
-	ForwardedBlock
-	PathValue
+	KubernetesBlock Form = iota // the "kubernetes" object of Fluent Bit and Vector
+	ForwardedBlock              // the object that loopwatch's command line sends
+	PathValue                   // a string with a file's path or a Fluent Bit tag
 	sourceForms
 )
 
-// sourceCache finds a source by the raw JSON that tells it, which every record of a
-// pod repeats. When it is full it starts again.
+// Cache finds a source by the raw JSON that names it, which every record of a pod repeats. It
+// empties itself when it is full. The zero value is ready to use.
 type Cache struct {
 	byRaw [sourceForms]map[string]*cachedSource
-	// hints finds a block by its first bytes, which saves scanning for its end.
+	// hints finds a block by a hash of its first bytes, which saves scanning for its end.
 	hints [1024]*cachedSource
 	size  int
 }
@@ -38,11 +39,12 @@ type Cache struct {
 type cachedSource struct {
 	raw    string
 	form   Form
-	depth  int           // a nesting limit that raw is known to keep
-	source *model.Source // nil if raw tells none
+	depth  int           // raw is known to nest no deeper than this
+	source *model.Source // nil if raw names none
 }
 
-// scan reads the block at pos, and returns its source and where it ends.
+// Scan reads the JSON value at pos, and returns its source and where it ends. The source is nil if
+// the value names none.
 func (c *Cache) Scan(form Form, data []byte, pos, depth int) (*model.Source, int, jsonscan.Result) {
 	rest := data[pos:]
 	hint := &c.hints[xxhash.Sum64(rest[:min(len(rest), hintBytes)])%uint64(len(c.hints))]
@@ -59,6 +61,8 @@ func (c *Cache) Scan(form Form, data []byte, pos, depth int) (*model.Source, int
 	return entry.source, end, jsonscan.Complete
 }
 
+// Lookup returns the source that a whole JSON value names, or nil. It is never nil for a
+// [PathValue].
 func (c *Cache) Lookup(form Form, raw []byte) *model.Source {
 	return c.entry(form, raw).source
 }
@@ -86,7 +90,7 @@ func readSource(form Form, raw []byte) *model.Source {
 	var s model.Source
 	fields := map[string]*string{
 		"pod_name": &s.Pod, "namespace_name": &s.Namespace, "container_name": &s.Container, "container_image": &s.Image,
-		"pod_namespace": &s.Namespace, // Vector's word
+		"pod_namespace": &s.Namespace, // Vector's name for it
 	}
 	if form == ForwardedBlock {
 		fields = map[string]*string{

@@ -12,7 +12,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// maxSourceField bounds each string of a source, in bytes.
+// MaxField bounds each string of a source, in bytes.
 const MaxField = 512
 
 const (
@@ -32,11 +32,12 @@ var (
 	// "kubectl cluster-info dump" writes <namespace>/<pod>/logs.txt.
 	dumpedLog = regexp.MustCompile(`(?:^|/)` + labelPattern + `/` + podPattern + `/logs\.txt$`)
 
-	// generatedSuffix tells a pod's folder from any other that holds a logs.txt.
+	// generatedSuffix matches the end of a Deployment's pod name. It tells a pod's folder from any
+	// other that holds a logs.txt.
 	generatedSuffix = regexp.MustCompile(`-` + kube.Generated + `{6,10}-` + kube.Generated + `{5}$`)
 )
 
-// newSource returns a source whose strings are safe to store, with its workload.
+// New returns a source whose strings are safe to store, with its workload filled in.
 func New(s model.Source) *model.Source {
 	for _, field := range []*string{&s.Name, &s.Pod, &s.Namespace, &s.Container, &s.Image} {
 		text := (*field)[:min(len(*field), MaxField)]
@@ -46,6 +47,8 @@ func New(s model.Source) *model.Source {
 	return model.NewSource(s)
 }
 
+// FromPath returns the source of a log file, with its pod if the path names one. The path "-" is
+// the standard input.
 func FromPath(name string) *model.Source {
 	if name == "-" {
 		return New(model.Source{Name: "stdin"})
@@ -54,7 +57,7 @@ func FromPath(name string) *model.Source {
 	return namedSource(name, slashed, path.Base(slashed))
 }
 
-// tagSource reads a Fluent Bit tag, which holds the file's path with dots for slashes.
+// FromTag reads a Fluent Bit tag, which holds the file's path with dots for slashes.
 func FromTag(tag string) *model.Source {
 	if tag == "" {
 		return New(model.Source{Name: "request"})

@@ -11,12 +11,12 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/ascii"
 )
 
-// needsDecoding reports whether text that begins with sample is other than bare UTF-8.
+// NeedsDecoding reports whether text that begins with sample is other than bare UTF-8.
 func NeedsDecoding(sample []byte) bool {
 	return ascii.HasAnyPrefix(sample, "\ufeff", "\xff\xfe", "\xfe\xff") || unmarkedEncoding(sample) != encoding.Nop
 }
 
-// decodeText makes the window show its stream, which begins with sample, as bare UTF-8.
+// DecodeText makes the window show its stream, which begins with sample, as bare UTF-8.
 func (w *Window) DecodeText(sample []byte) {
 	rest := io.MultiReader(bytes.NewReader(bytes.Clone(w.Data())), w.r)
 	w.Reset(transform.NewReader(rest, unicode.BOMOverride(unmarkedEncoding(sample).NewDecoder())))
@@ -46,8 +46,8 @@ func unmarkedEncoding(sample []byte) encoding.Encoding {
 	return encoding.Nop
 }
 
-// lineEnds is what a stream ends its lines with. Its first line decides, so that a stray
-// carriage return in a message splits nothing.
+// lineEnds is how a stream ends its lines. The first line decides, so that a stray carriage return
+// in a later message does not split it.
 type lineEnds uint8
 
 const (

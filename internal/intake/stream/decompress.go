@@ -23,12 +23,12 @@ const (
 	snappyMagic = "\xff\x06\x00\x00sNaPpY" // the framed format; a block has no magic
 
 	maxZstdWindow = 64 << 20
-	// maxSnappyRatio is above the format's best, 64 bytes from 3.
+	// maxSnappyRatio is above the best that the format can do, which is 64 bytes from 3.
 	maxSnappyRatio = 32
 )
 
-// unpacker reads a body with its compression undone, and tells the three ways of
-// failing apart: the stream broke, it is too large, or it is corrupt.
+// Decompressor reads a body with its compression undone. Its errors tell three failures apart: the
+// body could not be read, it is too large, or it is corrupt.
 type Decompressor struct {
 	compressed, plain limitedReader
 	encoding          string
@@ -40,6 +40,9 @@ type Decompressor struct {
 
 var decompressors = sync.Pool{New: func() any { return &Decompressor{buffered: bufio.NewReaderSize(nil, 32<<10)} }}
 
+// Decompress opens a body with the given Content-Encoding. If that is empty, the body's first
+// bytes tell it. Neither the body nor the result may exceed limit bytes. The caller must release
+// the result.
 func Decompress(r io.Reader, encoding string, limit int64) (*Decompressor, error) {
 	encoding = strings.ToLower(strings.TrimSpace(encoding))
 	// Vector calls zlib "deflate", and the Collector uses either name. What it holds
@@ -62,7 +65,7 @@ func Decompress(r io.Reader, encoding string, limit int64) (*Decompressor, error
 }
 
 func (u *Decompressor) open(limit int64) (io.Reader, error) {
-	head, _ := u.buffered.Peek(len(snappyMagic)) // The meter keeps the error.
+	head, _ := u.buffered.Peek(len(snappyMagic)) // u.compressed keeps the error.
 	if len(head) == 0 {
 		return u.buffered, nil
 	}
@@ -108,7 +111,7 @@ func (u *Decompressor) openZstd() (_ io.Reader, err error) {
 	return u.zstd, u.zstd.Reset(u.buffered)
 }
 
-// readSnappyBlock unpacks the whole body at once, as the block format cannot be streamed.
+// readSnappyBlock decodes the whole body at once, as the block format cannot be streamed.
 func readSnappyBlock(r io.Reader, limit int64) (io.Reader, error) {
 	block, err := io.ReadAll(r)
 	if err != nil {
@@ -133,6 +136,7 @@ func (u *Decompressor) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// classify turns a decoder's error into one of the three failures.
 func (u *Decompressor) classify(err error) error {
 	var undecodable *record.DecodeError
 	switch {
@@ -148,6 +152,7 @@ func (u *Decompressor) classify(err error) error {
 	return &record.DecodeError{Cause: "corrupt " + u.encoding + " data", Err: err}
 }
 
+// Release returns the Decompressor to its pool. It must not be used afterwards.
 func (u *Decompressor) Release() {
 	u.compressed, u.plain = limitedReader{}, limitedReader{}
 	decompressors.Put(u)
@@ -172,7 +177,7 @@ func (z *zlibReader) Read(p []byte) (n int, err error) {
 	return n, err
 }
 
-// limitedReader bounds a reader and remembers how it ended.
+// limitedReader fails once it has read too much, and remembers the error that ended it.
 type limitedReader struct {
 	r    io.Reader
 	left int64

@@ -10,31 +10,34 @@ import (
 
 const windowSize = 256 << 10
 
-// window is a view of a stream through one buffer. A slice that it returns is valid
-// until the next peek or grow.
+// Window buffers a stream, so that a reader can look ahead as far as it needs to. A slice that it
+// returns is valid until the next Peek, PeekLine or Grow.
 type Window struct {
 	r        io.Reader
 	buf      []byte
 	pos, end int
 	err      error
 	ends     lineEnds
-	// consumed and wasted are the bytes passed and the bytes scanned in vain.
+	// consumed counts the bytes advanced over, and rescanned those of failed scans.
 	consumed, rescanned int64
 }
 
+// Reset starts on another stream, and keeps the buffer.
 func (w *Window) Reset(r io.Reader) { *w = Window{r: r, buf: w.buf} }
 
 // BufferSize is the size of the buffer that Reset keeps.
 func (w *Window) BufferSize() int { return cap(w.buf) }
 
+// Data returns the unread bytes that are in the buffer.
 func (w *Window) Data() []byte { return w.buf[w.pos:w.end] }
 
+// Advance marks n bytes as read.
 func (w *Window) Advance(n int) {
 	w.pos += n
 	w.consumed += int64(n)
 }
 
-// peek returns the unread bytes: at least n, unless the stream ends first.
+// Peek returns the unread bytes. There are at least n, unless the stream ends first.
 func (w *Window) Peek(n int) []byte {
 	if w.end-w.pos < n && w.err == nil {
 		w.fill(n)
@@ -42,7 +45,8 @@ func (w *Window) Peek(n int) []byte {
 	return w.Data()
 }
 
-// peekLine is peek, but content with a whole line: a live stream may send no more for long.
+// PeekLine is Peek, but it returns as soon as it has a whole line, because a live stream may send
+// no more for a long time.
 func (w *Window) PeekLine(n int) []byte {
 	for seen := 0; w.end-w.pos < n && w.err == nil && bytes.IndexByte(w.Data()[seen:], '\n') < 0; {
 		seen = w.end - w.pos
@@ -51,15 +55,16 @@ func (w *Window) PeekLine(n int) []byte {
 	return w.Data()
 }
 
-// expectText has the window mend line ends from here on.
+// ExpectText says that the stream is text. If its lines end in carriage returns, the window turns
+// those into newlines from here on.
 func (w *Window) ExpectText() {
 	w.ends = endsUnknown
 	w.ends.convert(w.Data())
 }
 
-// grow doubles the unread bytes, up to just over limit, and reports whether it added
-// any. Doubling keeps the cost linear for callers that scan again from the start. It
-// stops early only at the first line end.
+// Grow doubles the unread bytes, up to just over limit, and reports whether it added any. Doubling
+// keeps the cost linear for callers that then scan again from the start. If the window holds no
+// line end yet, it stops at the first.
 func (w *Window) Grow(limit int) bool {
 	had := w.end - w.pos
 	if had > limit {
@@ -88,7 +93,7 @@ func (w *Window) fill(n int) {
 	}
 }
 
-// failure is the error that ended the stream early, if any did.
+// Err returns the error that ended the stream early, if any did.
 func (w *Window) Err() error {
 	if errors.Is(w.err, io.EOF) {
 		return nil
@@ -96,9 +101,9 @@ func (w *Window) Err() error {
 	return w.err
 }
 
-// mayRescan charges n bytes that were scanned in vain, and reports whether the caller
-// may look through them again for the next record. The allowance grows with the input,
-// which keeps the cost linear however the damage is laid out.
+// MayRescan counts n bytes of a failed scan, and reports whether the caller may search them again
+// for the next record. The allowance grows with the input, which keeps the cost linear however the
+// input is damaged.
 func (w *Window) MayRescan(n, recordLimit int) bool {
 	w.rescanned += int64(n)
 	return w.rescanned <= 2*int64(recordLimit)+8*w.consumed

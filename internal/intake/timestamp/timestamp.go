@@ -12,13 +12,13 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// Seconds outside these are no date: they are a count, or a shipper's marker.
+// A number outside this range is a count or a shipper's marker, and not a date.
 const (
 	earliestSecond = 946684800  // 2000-01-01
 	latestSecond   = 4102444800 // 2100-01-01
 )
 
-// parseDate reads a JSON value in any of a shipper's date formats. It is zero for others.
+// FromJSON reads a JSON value in any of the date formats that shippers write.
 func FromJSON(value []byte) model.Time {
 	text := jsonscan.Bare(value)
 	if at := Parse(text); at != 0 {
@@ -27,7 +27,7 @@ func FromJSON(value []byte) model.Time {
 	return ParseEpoch(text)
 }
 
-// parseTimestamp reads RFC 3339, also with a space for the T and with no zone.
+// Parse reads RFC 3339. It also takes a space for the T, and no zone for UTC.
 func Parse(text []byte) model.Time {
 	var scratch [40]byte
 	if len(text) < len(time.DateTime) || len(text) >= len(scratch) || text[4] != '-' || text[13] != ':' {
@@ -38,7 +38,7 @@ func Parse(text []byte) model.Time {
 	if ascii.IsDigit(stamp[len(stamp)-1]) && !bytes.ContainsAny(stamp[len(time.DateTime):], "+-") {
 		stamp = append(stamp, 'Z')
 	}
-	// Parse, unlike UnmarshalText, lets its argument stay on the stack.
+	// time.Parse, unlike UnmarshalText, lets its argument stay on the stack.
 	at, err := time.Parse(time.RFC3339, string(stamp))
 	if err != nil {
 		return 0
@@ -46,13 +46,14 @@ func Parse(text []byte) model.Time {
 	return Unix(at.Unix(), int64(at.Nanosecond()))
 }
 
-// lastSecond spares parsing the date again for each time within one second.
+// Cache remembers the last whole second that it parsed, since most lines share it with the line
+// before. The zero value is ready to use.
 type Cache struct {
 	text [len(time.DateTime)]byte
 	time model.Time
 }
 
-// parse is [parseTimestamp].
+// Parse gives the same result as the function [Parse].
 func (s *Cache) Parse(text []byte) model.Time {
 	const whole, nanoDigits = len(s.text), 9
 	if len(text) < whole+len(".0Z") || len(text) > whole+len(".Z")+nanoDigits || text[whole] != '.' || text[len(text)-1] != 'Z' {
@@ -77,8 +78,8 @@ func (s *Cache) Parse(text []byte) model.Time {
 	return s.time + nanos
 }
 
-// parseEpoch reads seconds, or thousandths, millionths or billionths of one, since 1970.
-// It keeps decimals exact, which a float64 would not.
+// ParseEpoch reads seconds, milliseconds, microseconds or nanoseconds since 1970, and tells which
+// by the number of digits. It keeps decimals exact, which a float64 would not.
 func ParseEpoch(text []byte) model.Time {
 	if len(text) == 0 || len(text) > 32 || !ascii.IsDigit(text[0]) {
 		return 0
@@ -105,6 +106,7 @@ func ParseEpoch(text []byte) model.Time {
 	return Unix(int64(nanos/1e9), int64(nanos%1e9))
 }
 
+// Unix returns the time at seconds and nanos since 1970.
 func Unix(seconds, nanos int64) model.Time {
 	if seconds < earliestSecond || seconds >= latestSecond {
 		return 0

@@ -1,5 +1,5 @@
-// Package audit reads the API server's audit events. It keeps who wrote what and with
-// what result; of a body it keeps what package snapshot does, and of a Secret's nothing.
+// Package audit reads the API server's audit events. It keeps who wrote what, and with what
+// result. A request or response body is reduced to a snapshot, and a Secret's is dropped.
 package audit
 
 import (
@@ -29,8 +29,8 @@ type Change struct {
 	Type   model.Type
 	Key    model.Key
 	Write  model.Write
-	// Time is when a write began, and when a rejection or a deletion was answered: so the
-	// write that won is always earlier than the one that lost.
+	// Time is when a write was received, or when a rejection or a deletion was answered. That way
+	// a write always comes before the conflict that it caused.
 	Time, Answered model.Time
 	// Error is the API server's message for a rejection.
 	Error string
@@ -85,7 +85,7 @@ func (s status) reportsStaleVersion() bool {
 	return s.Code == http.StatusConflict && strings.Contains(s.Message, "the object has been modified")
 }
 
-// Reading is what one record held.
+// Reading is what one Event or EventList held.
 type Reading struct {
 	Changes []Change
 	// Last is the time of the latest event, whether or not it changed anything.
@@ -118,9 +118,10 @@ func Read(text []byte) (Reading, error) {
 	return reading, nil
 }
 
+// change returns what the event did to an object, or false if it did nothing that is followed.
 func (e *event) change() (Change, bool) {
 	ref := e.ObjectRef
-	if ref.Name == "" && e.Verb == "create" { // Only the answer has a generated name.
+	if ref.Name == "" && e.Verb == "create" { // With generateName, only the response has the name.
 		if created, err := reduce(e.ResponseObject); err == nil {
 			ref.Name = created.Key.Name
 		}
@@ -135,7 +136,7 @@ func (e *event) change() (Change, bool) {
 	}
 	builtin, _ := kube.BuiltinOf(c.Type)
 	if builtin.ClusterScoped {
-		c.Key.Namespace = model.Stated("") // The API server gives a Namespace its own name for one.
+		c.Key.Namespace = model.Stated("") // The event gives a Namespace its own name as its namespace.
 	}
 	changesObject := slices.Contains([]string{"", "status", "scale", "finalize"}, ref.Subresource) && !strings.Contains(e.RequestURI, "dryRun=")
 	if e.Stage != "ResponseComplete" || !changesObject || builtin.Contended || ref.Name == "" || ref.Resource == "" || c.Answered == 0 {
@@ -155,8 +156,8 @@ func (e *event) change() (Change, bool) {
 	return c, true
 }
 
-// isStale tells a stale version from the other reasons for a 409. Older API servers
-// leave the message out, and then only an update is sure to be one.
+// isStale tells a stale resourceVersion from the other reasons for a 409. Older API servers leave
+// the message out, and then only the 409 of an update is taken for one.
 func (e *event) isStale() bool {
 	s := e.ResponseStatus
 	return s.reportsStaleVersion() || s.Code == http.StatusConflict && s.Message == "" && e.Verb == "update"
@@ -177,7 +178,7 @@ func bodySnapshot(t model.Type, object json.RawMessage) *snapshot.Record {
 	if len(object) == 0 || snapshot.IsSecret(t) {
 		return nil
 	}
-	// A patch and a Scale are no whole objects.
+	// The body may be a patch or a Scale, which is not the object itself.
 	record, err := reduce(object)
 	if err != nil || !kube.IsResourceOf(string(t.Resource), string(record.Type.Kind)) {
 		return nil

@@ -7,22 +7,22 @@ import (
 )
 
 const (
-	// trackerBudget is what a Tracker may remember, in leaves of 16 bytes.
+	// trackerBudget bounds a Tracker's memory, in units of one leaf, which is 16 bytes.
 	trackerBudget = 2 << 20
-	// objectWeight and runWeight are what an object and a run take of it.
+	// objectWeight and fieldWeight are what an object and a followed field cost in those units.
 	objectWeight, fieldWeight = 48, 16
 )
 
-// Tracker follows the versions of objects to find the fields that two managers keep
-// flipping. It remembers hashes, never values, and over its budget forgets the object that
-// has been still for longest. The zero value is ready; it is not safe for concurrent use.
+// Tracker compares successive versions of objects to find flips: fields that two managers keep
+// changing in turn. It remembers hashes and never values. Over its budget, it forgets the object
+// that changed least recently. The zero value is ready to use. It is not safe for concurrent use.
 type Tracker struct {
 	objects map[model.Object]*list.Element
-	recent  list.List // Of *history, the latest first.
+	recent  list.List // of *objectHistory, the latest first
 	weight  int
 }
 
-// Observe is [Reduce] for the next version of an object, with the flip that is under way.
+// Observe is [Reduce] for the next version of an object. It also reports any current flip.
 func (t *Tracker) Observe(object []byte) (Record, error) {
 	r, err := Reduce(object)
 	if err != nil {
@@ -41,7 +41,7 @@ func (t *Tracker) Observe(object []byte) (Record, error) {
 // Forget drops what is known of the record's object, as when it is deleted.
 func (t *Tracker) Forget(r Record) { t.take(r) }
 
-// take removes an object's history, or begins one.
+// take removes an object's history from the tracker and returns it, or returns a new one.
 func (t *Tracker) take(r Record) *objectHistory {
 	object := model.Object{Type: r.Type, Key: r.Key}
 	if element := t.objects[object]; element != nil {

@@ -16,17 +16,17 @@ const (
 	maxDepth  = 16
 )
 
-// leaf is the hashes of a field's path and of its value.
+// leaf is a field that is compared as a whole, as the hashes of its path and its value.
 type leaf struct{ path, value uint64 }
 
 func findLeaf(leaves []leaf, path uint64) (int, bool) {
 	return slices.BinarySearchFunc(leaves, path, func(l leaf, path uint64) int { return cmp.Compare(l.path, path) })
 }
 
-// step leads to a member of an object, or to an item of a list.
+// step is one element of a field's path: a member of an object, or an item of a list.
 type step struct {
 	name string
-	// item is set for a list's item, and is its content.
+	// item is the content of a list's item, and nil for a member.
 	item any
 }
 
@@ -45,7 +45,7 @@ func (p fieldPath) String() string {
 	return strings.TrimPrefix(text.String(), ".")
 }
 
-// leaves returns the version's leaves by path.
+// leaves returns the version's leaves, sorted by the hash of their path.
 func (v *version) leaves() []leaf {
 	var leaves []leaf
 	v.walk(func(_ fieldPath, l leaf) { leaves = append(leaves, l) })
@@ -78,8 +78,8 @@ func (v *version) walk(visit func(fieldPath, leaf)) {
 	descend(make(fieldPath, 0, maxDepth), v.content)
 }
 
-// namedItems splits a list whose items have names of their own, so that managers who each
-// tend their own item are not taken for rivals. Any other list is one value.
+// namedItems splits a list whose items have names, so that managers which each write their own
+// item do not seem to compete. Any other list is compared as one value.
 func namedItems(path fieldPath, value any) ([]step, bool) {
 	items, isList := value.([]any)
 	if !isList || len(path) >= maxDepth {

@@ -9,17 +9,17 @@ import (
 )
 
 const (
-	// maxQuiet is the quiet that ends a run.
+	// maxQuiet is how long a field may stay unchanged before its changes are forgotten.
 	maxQuiet = 2 * time.Minute
-	// maxFields bounds the fields followed in one object. One that only one manager has
-	// changed gives up its place after runGrace.
+	// maxFields bounds the fields that are followed in one object. When there is no room, a field
+	// that only one manager has changed is dropped after singleManagerGrace.
 	maxFields          = 64
 	singleManagerGrace = 10 * time.Second
 
-	// unnamed stands for whoever only removed a field, which leaves no trace in managedFields.
+	// unnamed stands for a writer that only removed a field, which managedFields does not record.
 	unnamed = "an unnamed writer"
-	// minFlips is there and back. It takes more to blame an unnamed writer, who may be the
-	// field's own manager tidying up.
+	// minFlips is how often a field must change hands to be reported. An unnamed writer needs
+	// more, because it may be the field's own manager cleaning up.
 	minFlips, minUnnamedFlips = 2, 10
 )
 
@@ -27,13 +27,13 @@ const (
 type objectHistory struct {
 	object model.Object
 	uid    string
-	leaves []leaf // By path.
+	leaves []leaf // sorted by path
 	// written is the latest time in managedFields.
 	written model.Time
 	fields  []fieldChanges
 }
 
-// fieldChanges is the recent changes to one field.
+// fieldChanges holds the recent changes to one field.
 type fieldChanges struct {
 	path   uint64
 	writer string
@@ -43,7 +43,7 @@ type fieldChanges struct {
 
 func (h *objectHistory) weight() int { return objectWeight + cap(h.leaves) + fieldWeight*cap(h.fields) }
 
-// advance takes the next version, and returns the longest run that is a flip.
+// advance takes the object's next version, and returns its longest flip or nil.
 func (h *objectHistory) advance(v *version) *model.Flip {
 	now := v.latest().time
 	h.fields = slices.DeleteFunc(h.fields, func(r fieldChanges) bool { return now.Sub(r.Last) > maxQuiet })
@@ -58,7 +58,7 @@ func (h *objectHistory) advance(v *version) *model.Flip {
 }
 
 func (h *objectHistory) compare(v *version, leaves []leaf) {
-	// author is who made this version, as far as it shows.
+	// author is the manager that wrote this version, if managedFields shows it.
 	var author *owner
 	v.walk(func(path fieldPath, l leaf) {
 		if at, known := findLeaf(h.leaves, l.path); known && h.leaves[at] == l {
@@ -94,7 +94,7 @@ func (h *objectHistory) compare(v *version, leaves []leaf) {
 	}
 }
 
-// changesOf returns nil when there is no room for another field.
+// changesOf finds or adds a field's changes. It returns nil if there is no room for another.
 func (h *objectHistory) changesOf(path uint64, now model.Time) *fieldChanges {
 	if at := slices.IndexFunc(h.fields, func(r fieldChanges) bool { return r.path == path }); at >= 0 {
 		return &h.fields[at]
@@ -109,7 +109,8 @@ func (h *objectHistory) changesOf(path uint64, now model.Time) *fieldChanges {
 	return &h.fields[len(h.fields)-1]
 }
 
-// otherManager is the manager whose turn it is, if the field has changed hands.
+// otherManager returns the one of the two managers that did not write last. It is empty until the
+// field has changed hands.
 func (r *fieldChanges) otherManager() string {
 	if r.Managers[0] == r.writer {
 		return r.Managers[1]

@@ -7,7 +7,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// version is one version of an object, whole. It lasts only while it is compared.
+// version is one whole version of an object, which is kept only while it is compared. Its content
+// is untyped because it may be of any kind.
 type version struct {
 	uid     string
 	content map[string]any
@@ -52,7 +53,8 @@ func (v *version) latest() (latest owner) {
 	return latest
 }
 
-// ownerOf finds who set a field: of the managers that claim it most exactly, the latest.
+// ownerOf returns the manager that set a field. If several own it, the one whose claim is the most
+// specific wins, and then the one that wrote last.
 func (v *version) ownerOf(path fieldPath) (found *owner) {
 	deepest := 0
 	for i := range v.owners {
@@ -64,7 +66,8 @@ func (v *version) ownerOf(path fieldPath) (found *owner) {
 	return found
 }
 
-// claim is the length of the path, or of the part of it that o owns as a whole, or zero.
+// claim returns how many steps of the path o's managedFields match. That is fewer than all if o
+// owns a parent as a whole, and zero if o does not own the field.
 func (o *owner) claim(path fieldPath) int {
 	node := o.fields
 	for depth, s := range path {

@@ -47,7 +47,7 @@ func ReadLine(text []byte) (Record, error) {
 	return line.Record, nil
 }
 
-// sanitise makes a record safe to store, whoever wrote it.
+// sanitise masks a record and cuts it to its limits, so that it is safe to store whoever wrote it.
 func (r *Record) sanitise() {
 	s := &r.Snapshot
 	if IsSecret(r.Type) {

@@ -12,9 +12,9 @@ import (
 // maxRefDepth is how deep in a spec a reference is looked for.
 const maxRefDepth = 4
 
-// secretRefs finds the Secrets that a spec refers to, for an error that does not name its
-// own. It takes names only from fields that can hold nothing but a name: a plain string
-// under "secret" or "password" may be the secret itself.
+// secretRefs finds the Secrets that a spec refers to, for when an error does not say which Secret
+// is missing. It reads only fields that can hold nothing but a name, because a plain string under
+// "secret" or "password" may be the secret itself.
 func secretRefs(spec json.RawMessage) (refs []model.SecretRef) {
 	var walk func(key string, value []byte, depth int)
 	add := func(ref model.SecretRef) {

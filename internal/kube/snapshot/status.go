@@ -26,7 +26,7 @@ func readStatus(status json.RawMessage, into *model.Snapshot) {
 		return
 	}
 	var conditions []condition
-	// Either may be absent, or of a shape that tells nothing.
+	// Either may be absent or have an unusual type, and is then left empty.
 	_ = decodeLeniently(fields["conditions"], &conditions)
 	_ = decodeLeniently(fields["observedGeneration"], &into.ObservedGeneration)
 	for _, c := range conditions {
@@ -42,7 +42,8 @@ func readStatus(status json.RawMessage, into *model.Snapshot) {
 	}
 }
 
-// withCondition keeps the latest of each type, since some operators keep a history.
+// withCondition adds c, and keeps only the latest condition of each type, because some operators
+// keep old ones in the list.
 func withCondition(conditions []model.Condition, c model.Condition) []model.Condition {
 	at := slices.IndexFunc(conditions, func(known model.Condition) bool { return known.Type == c.Type })
 	switch {
@@ -54,7 +55,8 @@ func withCondition(conditions []model.Condition, c model.Condition) []model.Cond
 	return conditions
 }
 
-// conditionStatus also reads a boolean, which is what YAML makes of an unquoted True.
+// conditionStatus returns True, False or Unknown. It also reads a boolean, which is what YAML
+// makes of an unquoted True.
 func conditionStatus(status json.RawMessage) string {
 	switch strings.ToLower(strings.Trim(string(status), `"`)) {
 	case "true":

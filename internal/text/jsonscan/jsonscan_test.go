@@ -48,10 +48,10 @@ func TestAStringInOneRecordMayHoldANewline(t *testing.T) {
 
 func TestArray(t *testing.T) {
 	for data, want := range map[string][]string{
-		` [ 1 , "]" ,{"a":[2]}] ,3`: {`1`, `"]"`, `{"a":[2]}`},
-		`[1,"cut`:                   {`1`},
-		`[]`:                        nil,
-		`{"a":1}`:                   nil,
+		`[ 1 , "]" ,{"a":[2]}] ,3`: {`1`, `"]"`, `{"a":[2]}`},
+		`[1,"cut`:                  {`1`},
+		`[]`:                       nil,
+		`{"a":1}`:                  nil,
 	} {
 		var got []string
 		for element := range Array([]byte(data)) {
