@@ -10,10 +10,11 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
-// maxPhrase bounds the wording kept in a signature.
+// maxPhrase bounds the wording that a signature keeps, in bytes.
 const maxPhrase = 120
 
-// classify decides what happened to the line's object, and marks the wording.
+// classify sets the line's action. For a line without a pass id it also sets the phrase, which
+// tells the different messages of one pass apart.
 func (l *line) classify() {
 	action, about := l.actionOfPhrase()
 	byPhrase := action != model.ActionStep && about != subjectUnclear
@@ -40,7 +41,8 @@ func (l *line) classify() {
 	switch {
 	case action == model.ActionStep || l.hasPass():
 	case byPhrase && action != model.ActionError:
-		// The framework's bare phrase and the operator's own may both stand in one pass.
+		// One pass may log both "Reconciling" and "Reconciling Widget". They get different
+		// phrases so that they are not counted as two passes.
 		if l.phrase = append(l.phrase, l.opening.text...); about == subjectOwnKind {
 			l.phrase = append(l.phrase, " kind"...)
 		}
@@ -54,15 +56,15 @@ func isTerminalError(text []byte) bool {
 		slices.ContainsFunc(terminalErrorSuffixes, func(suffix []byte) bool { return bytes.HasSuffix(text, suffix) })
 }
 
-// actionOfPhrase weighs the message's opening phrase against what follows it, and notes
-// what that tells about the object's kind.
+// actionOfPhrase returns the action that the opening phrase stands for, given its subject. If
+// the subject names the object's kind, it records that kind in the object.
 func (l *line) actionOfPhrase() (model.Action, phraseSubject) {
 	action, rest := l.opening.action, l.subject
 	switch action {
 	case model.ActionStep, model.ActionPanic:
 		return action, subjectNone
 	case model.ActionAchieved:
-		_, rest, _ = bytes.Cut(bytes.TrimSpace(rest), []byte(" ")) // the verb
+		_, rest, _ = bytes.Cut(bytes.TrimSpace(rest), []byte(" ")) // Skip the verb.
 	default:
 	}
 	if l.opening.form == formNaming && !l.object.inMessage {
@@ -74,7 +76,7 @@ func (l *line) actionOfPhrase() (model.Action, phraseSubject) {
 		return model.ActionStep, about
 	}
 	if about == subjectUnclear && kind != nil && l.object.bareKey {
-		about = subjectOther // the key has told the kind, and this is another
+		about = subjectOther // The key gave the kind, and this is a different one.
 	}
 	switch about {
 	case subjectOther:
@@ -95,8 +97,9 @@ func (l *line) actionOfPhrase() (model.Action, phraseSubject) {
 	}
 }
 
-// takeSyncedKind reads the kind in `"Finished syncing deployment" deployment="shop/cart"`,
-// as Kubernetes' own controllers write it. Elsewhere a built-in type is a child's.
+// takeSyncedKind reads the kind in `"Finished syncing deployment" deployment="shop/cart"`, as
+// Kubernetes' own controllers write it. In other messages, a built-in type is taken to be a
+// child of the object.
 func (l *line) takeSyncedKind() {
 	object := &l.object
 	if object.kind != nil || !l.Format.IsKlog() || l.opening.action == model.ActionMaybeStart || !bytes.HasSuffix(l.opening.text, []byte(syncVerb)) {
@@ -109,7 +112,7 @@ func (l *line) takeSyncedKind() {
 	}
 }
 
-// actionOfPart is what a phrase means when it is about a part of the pass.
+// actionOfPart returns the action of a phrase that is about only a part of the pass.
 func actionOfPart(action model.Action) model.Action {
 	if action == model.ActionFailure {
 		return model.ActionError
@@ -117,7 +120,7 @@ func actionOfPart(action model.Action) model.Action {
 	return model.ActionStep
 }
 
-// actionIfUnclear is what a phrase means when it may be about a part of the pass.
+// actionIfUnclear returns the action of a phrase that may be about the whole pass or a part.
 func (l *line) actionIfUnclear(action model.Action) model.Action {
 	switch action {
 	case model.ActionStart, model.ActionMaybeStart:
@@ -126,7 +129,7 @@ func (l *line) actionIfUnclear(action model.Action) model.Action {
 		if l.hasPass() {
 			return model.ActionStep
 		}
-		return model.ActionEnd // without ids it may be all that shows the pass
+		return model.ActionEnd // Without ids, this line may be the only sign of the pass.
 	case model.ActionAchieved:
 		return action
 	default:
@@ -134,8 +137,8 @@ func (l *line) actionIfUnclear(action model.Action) model.Action {
 	}
 }
 
-// actionOfEvent is what a Kubernetes event means. It is logged late and repeats what
-// the pass has said, so it proves no pass.
+// actionOfEvent returns the action of a logged Kubernetes Event. An Event is logged late and
+// repeats what the pass has said, so it never starts or ends a pass.
 func (l *line) actionOfEvent(action model.Action) model.Action {
 	if string(l.Field("type")) == `"Warning"` || len(l.targets) > 0 {
 		return model.ActionStep
@@ -149,7 +152,8 @@ func (l *line) actionOfEvent(action model.Action) model.Action {
 	return model.ActionStep
 }
 
-// reportsTrouble tells a retry after a failure from one that only waits for something.
+// reportsTrouble reports whether the line mentions an error. A retry without one is only
+// waiting for something.
 func (l *line) reportsTrouble() bool {
 	return l.Failed || l.has(RoleError) || len(l.targets) > 0 ||
 		bytes.Contains(l.head, []byte("error")) || bytes.Contains(l.head, []byte("fail"))
@@ -166,7 +170,7 @@ func (l *line) saysObjectIsGone() bool {
 	return found && l.isObject(missing)
 }
 
-// isObject reports whether an API error's target is the line's own object.
+// isObject reports whether the target of an API error is the line's own object.
 func (l *line) isObject(target conflict.Target) bool {
 	object := &l.object
 	switch {
@@ -180,7 +184,7 @@ func (l *line) isObject(target conflict.Target) bool {
 	return bytes.EqualFold(target.Resource, object.kind) || kube.IsResourceOf(string(target.Resource), string(object.kind))
 }
 
-// wordingOf returns text without what varies, the names in this line included.
+// wordingOf returns text without its variable parts, which include the names in this line.
 func (l *line) wordingOf(text []byte) string {
 	names := []string{string(l.object.name), string(l.object.namespace)}
 	for _, target := range l.targets {

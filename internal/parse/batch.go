@@ -2,7 +2,7 @@ package parse
 
 import "github.com/loopwatch/loopwatch/internal/model"
 
-// Weight stands for the memory that the batch holds: it counts lines in use, keys and sources.
+// Weight estimates the batch's memory as the number of its used lines, keys and sources.
 func (p *Parser) Weight() int64 {
 	return p.outcomes.Used - p.usedBefore + int64(len(p.batch.entries)+len(p.sources))
 }

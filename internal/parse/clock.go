@@ -9,19 +9,20 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
-// An Order below lineNumbers is a line's number. Counted down from countDown, it is
-// still far below any runtime's time.
+// An observation's Order is its runtime time, or else its line number, which is below
+// lineNumbers. For a log that runs newest first, the line number is subtracted from countDown,
+// which reverses the order and is still far below any time.
 const (
 	lineNumbers = 1 << 40
 	countDown   = 2 * lineNumbers
 )
 
-// clock is what a source's lines have told about time during a batch.
+// clock tracks the times of one source's lines during a batch.
 type clock struct {
-	// date is the latest full date met.
+	// date is the latest time seen that has a year.
 	date model.Time
-	// guessed is true once a year was taken from the wall clock. If a date comes after
-	// all, firstDate is that date and guessedBefore the number of its line.
+	// guessed is true once a line's year was taken from the wall clock. If a later line states
+	// a year, firstDate is its time and guessedBefore its line number.
 	guessed       bool
 	firstDate     model.Time
 	guessedBefore int64
@@ -31,7 +32,7 @@ type clock struct {
 	netForwardSteps int64
 }
 
-// timeOf returns the time of the current line, and notes it in the stream.
+// timeOf returns the time of the current line, and records it in the stream's clock.
 func (p *Parser) timeOf(own logline.Stamp, record *intake.Record, s *stream) (model.Time, model.Precision) {
 	switch {
 	case own.Yearless:
@@ -58,7 +59,8 @@ func (p *Parser) withYear(yearless, runtime model.Time, c *clock) model.Time {
 	return logline.Latest(yearless, p.options.Now())
 }
 
-// step compares whole seconds, since goroutines and encoders disagree within one.
+// step records whether time went forwards or backwards. It compares whole seconds, because
+// concurrent goroutines log out of order within one.
 func (c *clock) step(at model.Time) {
 	second := at / model.Time(time.Second)
 	switch {
@@ -74,8 +76,8 @@ func (c *clock) step(at model.Time) {
 
 func (c *clock) newestFirst() bool { return c.netForwardSteps < 0 }
 
-// correctTimes corrects what only later lines could tell: the year of a source's first
-// lines, and that it runs newest first. It may be repeated.
+// correctTimes applies what only later lines could show: the year of a source's first lines,
+// and that the source runs newest first. Calling it again changes nothing.
 func (p *Parser) correctTimes() {
 	needed := false
 	for _, s := range p.streams {
@@ -105,7 +107,8 @@ func (p *Parser) correctTimes() {
 // stamps a line just after it is written, which may be in the next second.
 func lineTime(own logline.Stamp, runtime model.Time) (model.Time, model.Precision) {
 	switch lag := runtime.Sub(own.Time); {
-	// No line is written after it was collected: its clock is wrong, or local time east of UTC.
+	// A line cannot be written after it was collected. If it seems to be, its clock is wrong
+	// or shows a local time east of UTC.
 	case (!own.Time.Dated() || lag < -10*time.Minute) && logline.Plausible(runtime):
 		return runtime, model.PrecisionFraction
 	case own.Time == 0:
@@ -119,7 +122,7 @@ func lineTime(own logline.Stamp, runtime model.Time) (model.Time, model.Precisio
 	}
 }
 
-// SetReferenceTime changes [Options.Near] for the records that follow.
+// SetReferenceTime changes [Options.ReferenceTime] for the records that follow.
 func (p *Parser) SetReferenceTime(reference model.Time) { p.options.ReferenceTime = reference }
 
 // FirstDate returns the first full date on any line of sample, or zero.

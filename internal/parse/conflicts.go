@@ -12,13 +12,14 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
-// Bounds on the search for each target's namespace: the text, and the places weighed in it.
+// The search for a target's namespace reads at most maxNamespaceSearch bytes, and tries at
+// most maxMentions places where the target's name occurs.
 const (
 	maxNamespaceSearch = 16 << 10
 	maxMentions        = 16
 )
 
-// dropInvalidTargets keeps the targets whose names can be an object's.
+// dropInvalidTargets removes the targets whose names are not valid object names.
 func (l *line) dropInvalidTargets() {
 	for i, target := range l.targets {
 		if bytes.IndexByte(target.Name, '\\') >= 0 {
@@ -47,9 +48,10 @@ func (p *Parser) observeConflicts(stream *stream, seen model.Observation, parts 
 			namespace = l.namespaceOf(target, p.scratch)
 		}
 		if isBuiltin && !builtin.ClusterScoped && len(namespace) == 0 {
-			namespace = nil // a cluster-scoped parent does not tell where its Pod is
+			namespace = nil // A cluster-scoped parent does not give its child's namespace.
 		}
-		// Targets of one name may share a key, and must not pass for one line sent twice.
+		// Two targets of the same name may share a key. They need different line hashes, or
+		// the second would be dropped as a duplicate.
 		seen.Line = lineHash
 		if slices.ContainsFunc(l.targets[:i], func(t conflict.Target) bool { return bytes.Equal(t.Name, target.Name) }) {
 			seen.Line = mix(mix(lineHash, xxhash.Sum64(target.Resource)), xxhash.Sum64(target.Group))
@@ -145,7 +147,7 @@ func namespaceInText(target conflict.Target, text []byte) []byte {
 			}
 			continue
 		}
-		// Not the end of a longer path, a host or a Kind, and not "pod/name".
+		// Rule out the end of a longer path, of a host or of a kind, and also "pod/name".
 		standsAlone := len(before) == 0 || bytes.IndexByte([]byte(" \t\"'([{=:,"), before[len(before)-1]) >= 0
 		if standsAlone && isNamespace(segment) && !kube.IsResourceOf(string(target.Resource), string(segment)) {
 			return segment

@@ -72,7 +72,7 @@ func TestEchoIsTheCallerOrTheWording(t *testing.T) {
 	}
 }
 
-func TestLongConflictKeepsItsTellingPart(t *testing.T) {
+func TestLongErrorKeepsItsConflict(t *testing.T) {
 	long := "saving " + strings.Repeat("é", 2000) + ": " + rejection("pods", "tail")
 	seen := observations(parseLines(jsonLine("error", "Not saved", `"stacktrace":"main.run\n\t/workspace/main.go:9"`+errorField(long))))[0]
 	for text, limit := range map[string]int{seen.Text: model.MaxText, seen.Detail.Error: model.MaxError} {

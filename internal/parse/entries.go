@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// stepInterval is how often the steps of one pass are observed: enough to show that
-	// a long pass is still running.
+	// stepInterval is the least time between two kept steps of one pass. Steps are kept only
+	// to show that a long pass is still running.
 	stepInterval = 10 * time.Second
 	// lookBack is how many of a key's latest observations are searched for a pass.
 	lookBack = 8
@@ -17,7 +17,7 @@ const (
 	maxStepSignatures = 64
 )
 
-// folder gathers the observations of one batch per key.
+// entrySet groups the observations of one batch by object key.
 type entrySet struct {
 	entries []*model.Entry
 	byKey   map[string]*keyEntry
@@ -25,39 +25,41 @@ type entrySet struct {
 	key     []byte
 }
 
-// keyed is one key's entry, with what is needed to leave out repeats.
+// keyEntry is one key's entry, with what is needed to leave out repeated steps.
 type keyEntry struct {
 	model.Entry
 	key string
-	// room holds one pass, which is all that most keys have in a request.
+	// initial backs Observations at first. It holds one pass, which is all that most keys have
+	// in a request.
 	initial        [2]model.Observation
 	stepSignatures []model.ID
 }
 
 // entry returns the entry for a valid name. A nil namespace is one that is not known.
-func (f *entrySet) entry(namespace, name []byte) *keyEntry {
-	f.key = append(append(append(append(f.key[:0], flag(namespace != nil)), namespace...), '/'), name...)
-	// The lines of a pass come together.
-	if f.latest != nil && f.latest.key == string(f.key) {
-		return f.latest
+func (s *entrySet) entry(namespace, name []byte) *keyEntry {
+	s.key = append(append(append(append(s.key[:0], flag(namespace != nil)), namespace...), '/'), name...)
+	// Consecutive lines are usually about the same object.
+	if s.latest != nil && s.latest.key == string(s.key) {
+		return s.latest
 	}
-	entry := f.byKey[string(f.key)]
+	entry := s.byKey[string(s.key)]
 	if entry == nil {
-		key := string(f.key)
+		key := string(s.key)
 		entry = &keyEntry{key: key}
 		entry.Observations = entry.initial[:0]
 		entry.Key = model.Key{
 			Namespace: model.Part{Value: key[1 : 1+len(namespace)], Known: namespace != nil},
 			Name:      key[2+len(namespace):],
 		}
-		f.byKey[key] = entry
-		f.entries = append(f.entries, &entry.Entry)
+		s.byKey[key] = entry
+		s.entries = append(s.entries, &entry.Entry)
 	}
-	f.latest = entry
+	s.latest = entry
 	return entry
 }
 
-// repeats reports whether a step would add nothing to the entry, and if not, notes it.
+// repeats reports whether a step would add nothing to the entry. It remembers the signature of
+// a new step that has no pass id.
 func (k *keyEntry) repeats(step *model.Observation) bool {
 	if step.Pass == 0 {
 		if len(k.stepSignatures) >= maxStepSignatures || slices.Contains(k.stepSignatures, step.Signature.ID()) {

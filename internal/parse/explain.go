@@ -9,7 +9,7 @@ import (
 // Explanation tells how one record was read. Its strings are valid UTF-8 and of bounded
 // length, but are text from a log: escape them for a terminal.
 type Explanation struct {
-	// Number is the record's, as intake counts them.
+	// Number is the record's position in its input.
 	Number int64
 	Source *model.Source
 	Text   string
@@ -18,7 +18,8 @@ type Explanation struct {
 	Time   model.Time
 	// Object is what the line is about, or nil. A line may have Targets and no Object.
 	Object *model.Object
-	// Controller is the controller key, else the logger. Pass is the pass id.
+	// Controller is the value of the controller key, or else the logger's name. Pass is the
+	// pass id.
 	Controller, Pass string
 	// Action is what happened to Object.
 	Action model.Action
@@ -30,7 +31,7 @@ type Explanation struct {
 	Ignored string
 }
 
-// explanation starts on a record's Explanation.
+// explanation returns an Explanation with the fields that every record has.
 func explanation(record *intake.Record) Explanation {
 	return Explanation{Number: record.Number, Source: record.Source, Text: excerpt(record.Text, model.MaxText)}
 }

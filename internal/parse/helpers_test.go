@@ -45,8 +45,8 @@ func observations(p *parse.Parser) (all []model.Observation) {
 	return all
 }
 
-// summary gives each observation as "event type namespace/name". What is not known is
-// "?", and a hinted kind starts with "~".
+// summary gives each observation as "action type namespace/name". What is not known is "?",
+// and a hinted kind starts with "~".
 func summary(p *parse.Parser) string {
 	var lines []string
 	for _, entry := range p.Batch().Entries {

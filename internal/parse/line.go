@@ -12,24 +12,26 @@ import (
 // maxMessageHead is how much of a message is searched for phrases.
 const maxMessageHead = 160
 
-// line is one record as the stages understand it. A Parser reuses one for all records.
+// line is one record and what the parser has found in it. A Parser reuses one for all records.
 type line struct {
 	logline.Entry
 	targets []conflict.Target
-	// roles holds the role of each field, and first the position, from 1, of the first
-	// field in each role.
+	// roles holds the role of each field. first holds, for each role, the index plus one of
+	// its first field, or zero.
 	roles []Role
 	first [roleCount]int
-	// values keeps the text of those first fields, once it has been asked for.
+	// values caches the unescaped text of those first fields.
 	values [roleCount][]byte
 	// head is the start of the message in lower case, and opening the phrase it begins with.
 	head    []byte
 	opening knownPhrase
-	// lead is the tag before that phrase, and subject the text after it.
+	// tag is the text before that phrase, and subject the text after it.
 	tag, subject []byte
-	// number is that of a pass which the message numbers, and numbered the object after it.
+	// number and numbered are the "12" and the object in "Reconciliation #12
+	// Widget(shop/cart)".
 	number, numbered []byte
-	// retries and givesUp tell what the message says will become of a failure.
+	// retries and givesUp are true if the message says that a failure will or will not be
+	// retried.
 	retries, givesUp bool
 
 	// object is what the line is about. Its name is nil if the line names nothing.
@@ -38,7 +40,7 @@ type line struct {
 	phrase []byte
 }
 
-// read runs the stages on text, whose conflicts are already in l.targets.
+// read decodes text and finds its object and action. The caller must have set l.targets.
 func (l *line) read(text []byte, words *vocabularyIndex) {
 	l.Decode(text)
 	l.assignRoles(words)
@@ -87,8 +89,8 @@ func (l *line) value(role Role) []byte {
 	return l.values[role]
 }
 
-// shortText returns the text of a value that may be a name, or nil if it is too long for
-// one. A huge value is thus never unescaped, however often it is looked at.
+// shortText returns the text of a value that may be a name, or nil if it is too long for one.
+// This avoids unescaping a huge value each time it is looked at.
 func (l *line) shortText(value []byte) []byte {
 	if len(value) > model.MaxText {
 		return nil
@@ -96,7 +98,7 @@ func (l *line) shortText(value []byte) []byte {
 	return l.Text(value)
 }
 
-// errorText is the error's text, from the message where there is no error field.
+// errorText returns the error field's text, or else the error in the message.
 func (l *line) errorText() []byte {
 	if l.has(RoleError) {
 		return l.value(RoleError)
@@ -108,8 +110,8 @@ func (l *line) errorText() []byte {
 	return l.Message
 }
 
-// hasPass reports whether the line has a pass id. Many programs count iterations, so a
-// mere number is one only in a controller's line.
+// hasPass reports whether the line has a pass id. Many programs count iterations, so a plain
+// number counts as an id only in a controller's line.
 func (l *line) hasPass() bool {
 	return l.has(RolePassID) || l.number != nil || l.has(RolePassNumber) && (l.has(RoleController) || isControllerLogger(l.Logger))
 }

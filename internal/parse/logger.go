@@ -6,8 +6,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// kindInLogger reads the kind in kubebuilder's "controllers.Widget". A name such as
-// "controllers.WidgetReconciler" is a Go type's, and only a hint.
+// kindInLogger reads the kind in kubebuilder's "controllers.Widget". The "Widget" in
+// "controllers.WidgetReconciler" comes from a Go type's name, so it is only a hint.
 func kindInLogger(logger []byte) (kind, hint []byte) {
 	_, rest, found := bytes.Cut(logger, []byte("controllers"))
 	if !found || len(rest) == 0 || rest[0] != '.' && rest[0] != '/' {
@@ -35,8 +35,8 @@ func inLoggerPath(logger []byte) (reference, bool) {
 	return ref, ref.valid()
 }
 
-// ownLogger returns the part of a logger's name that can stand for a controller: none of
-// a library's, and nothing that varies with the object.
+// ownLogger returns the part of a logger's name that identifies a controller. It returns nil
+// for a library's logger, and drops any part that varies with the object.
 func ownLogger(logger []byte) []byte {
 	if bytes.HasPrefix(logger, []byte(managerLogger+"controller.")) {
 		return logger[len(managerLogger):]

@@ -6,8 +6,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// findObject returns the object that the line is about, trying the surest ways to name
-// one first. The reference has no name if there is none.
+// findObject returns the object that the line is about. It tries the most reliable ways of
+// naming one first. If there is none, the reference has no name.
 func (l *line) findObject() reference {
 	group, kind := typeIn(l.value(RoleControllerKind))
 	var hint []byte
@@ -37,7 +37,7 @@ func (l *line) findObject() reference {
 		ref.namespace = l.statedNamespace()
 	}
 	if len(ref.namespace) == 0 && !ref.inMessage && !l.fromController() && !l.IsEvent && !l.startsListedName() {
-		return reference{} // any program may log a "name" or a "/path"
+		return reference{} // Any program may log a "name" or a "/path".
 	}
 	switch {
 	case l.has(RoleControllerKind):
@@ -79,8 +79,8 @@ func (l *line) underKeys(kind []byte) (reference, bool) {
 	return ref, found
 }
 
-// addStatedType gives ref the type under "kind" or "gvk". Beside controller-runtime's own
-// keys, those are a child's.
+// addStatedType gives ref the type under "kind" or "gvk". It does nothing in a line that has
+// controller-runtime's own keys, where those fields describe a child.
 func (l *line) addStatedType(ref *reference) {
 	switch {
 	case ref.kind != nil || l.has(RoleController) && l.has(RolePassID):
@@ -124,8 +124,8 @@ func (l *line) underKind(kind []byte) (reference, bool) {
 	return reference{}, false
 }
 
-// scopeByFramework makes a reference cluster-scoped where controller-runtime wrote it
-// with a name alone, which it does for no other object.
+// scopeByFramework marks a reference as cluster-scoped if controller-runtime wrote it without
+// a namespace, which it does only for such objects.
 func (l *line) scopeByFramework(ref *reference, value []byte) {
 	if ref.namespace == nil && value[0] == '{' && (l.has(RoleControllerKind) || l.has(RoleController)) {
 		ref.namespace = statedEmpty
@@ -147,8 +147,8 @@ func (l *line) underRequestKeys() (reference, bool) {
 	return ref, ref.valid()
 }
 
-// underNameKeys finds "name" and "namespace". Of several names, the object's is the one
-// beside the namespace: the others are a logger's or a child's.
+// underNameKeys reads the "name" and "namespace" keys. If there are several names, it takes
+// the one beside the namespace. The others name a logger or a child.
 func (l *line) underNameKeys() (reference, bool) {
 	if !l.has(RoleName) {
 		return reference{}, false
@@ -184,7 +184,8 @@ func (l *line) fromController() bool {
 		l.Format.IsKlog() && l.describesPass()
 }
 
-// startsListedName reports whether a sure start has its object under a listed key.
+// startsListedName reports whether the line clearly starts a pass and has a [RoleBareName]
+// key.
 func (l *line) startsListedName() bool {
 	return l.has(RoleBareName) && l.opening.action == model.ActionStart && l.opening.form == formOpen
 }

@@ -7,11 +7,12 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/mask"
 )
 
-// maxKeyTrials bounds the keys of one line that are weighed against the rest of it.
+// maxKeyTrials bounds how many of a line's keys are tried as the object's, which keeps the
+// cost of a line linear.
 const maxKeyTrials = 8
 
-// underOtherKeys finds a reference under a key that says little, which is trusted only
-// in a controller's line. The key's spelling may hint at the kind.
+// underOtherKeys finds a reference under a generic or unknown key. Most such keys are trusted
+// only in a controller's line. The key's spelling may hint at the kind.
 func (l *line) underOtherKeys() (reference, bool) {
 	trusted := l.fromController() || l.describesPass() || l.IsEvent || l.Format.IsKlog() && l.retries && l.reportsTrouble()
 	for _, role := range [...]Role{RoleReference, RoleBareName, roleNone} {
@@ -49,7 +50,8 @@ func (l *line) underOtherKeys() (reference, bool) {
 	return l.underPairedKeys(nil)
 }
 
-// rankOfKey tells the object from its owners and children, whose keys stand beside its own.
+// rankOfKey scores how likely a key is to hold the reconciled object, and not one of its
+// owners or children. Higher is likelier.
 func (l *line) rankOfKey(key []byte) int {
 	switch {
 	case l.controllerNamedFor(key):
@@ -60,7 +62,8 @@ func (l *line) rankOfKey(key []byte) int {
 	return 1
 }
 
-// isScoped tells a reference from the other things that have a slash or a name.
+// isScoped reports whether ref has a plausible namespace, or a reason to have none. That rules
+// out other values that have a slash or a name.
 func (l *line) isScoped(ref *reference, role Role, value []byte) bool {
 	switch {
 	case ref.namespace == nil:
@@ -76,7 +79,7 @@ func (l *line) isScoped(ref *reference, role Role, value []byte) bool {
 }
 
 // underPairedKeys finds "Widget.Name" with "Widget.Namespace", or "widget-name" with
-// "widget-ns", for the given name or any.
+// "widget-ns". If name is not nil, only a pair with that name counts.
 func (l *line) underPairedKeys(name []byte) (reference, bool) {
 	tried := 0
 	for _, field := range l.Fields {
@@ -120,9 +123,9 @@ func cutKeySuffix(key []byte, suffix string) (prefix []byte, found bool) {
 	return bytes.TrimRight(key[:at], "._- "), true
 }
 
-// underBareKey finds a name under a key that is named for its kind: "rollout=cart".
-// It takes a listed key, else one that the message or the controller echoes, else the
-// only one that could be a name.
+// underBareKey finds a name under a key that is named for its kind, as in "rollout=cart". It
+// prefers a [RoleBareName] key, then a key that the message or the controller's name repeats,
+// and then the only value that could be a name.
 func (l *line) underBareKey() (reference, bool) {
 	inPass := l.fromController() || l.describesPass()
 	scoped := l.statedNamespace() != nil

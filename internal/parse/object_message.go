@@ -7,7 +7,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// Bounds on the search for an object in a message, in bytes and in words.
+// The search for an object in a message reads at most this many bytes and words.
 const (
 	maxMention      = 1024
 	maxMentionWords = 8
@@ -48,7 +48,7 @@ func (l *line) inMessage() (reference, bool) {
 	case isBuiltin && l.controllerNamedFor(before):
 		ref.kind = []byte(builtin.Kind)
 	case isBuiltin && !ending && (l.opening.action == model.ActionMaybeStart || !bytes.Contains(l.opening.text, []byte(syncVerb))):
-		return ref, false // a child's step: Kubernetes' own controllers say "started syncing"
+		return ref, false // This is a child. Kubernetes' own controllers say "started syncing".
 	default:
 		ref.kind = asKind(before)
 	}
@@ -69,7 +69,7 @@ func (l *line) mention(text []byte) (ref reference, noun []byte) {
 		}
 		ref = referenceInWord(token)
 		if bare := bytes.TrimRight(token, ",:"); ref.name == nil && isObjectName(bare) && classOfWord(bare) == wordNoun {
-			// An unquoted word needs two signs of being a name.
+			// An unquoted word is a name only if two of these three signs say so.
 			afterKind, scoped, hasDigitOrHyphen := asKind(noun) != nil, namespaceAfter(text) != nil, bytes.ContainsAny(bare, "-0123456789")
 			if afterKind && (scoped || hasDigitOrHyphen) || scoped && hasDigitOrHyphen {
 				ref = reference{name: bare, inMessage: true}
@@ -96,7 +96,8 @@ func (l *line) mention(text []byte) (ref reference, noun []byte) {
 	return reference{}, nil
 }
 
-// joinedIfBuiltin makes one noun of "config map", and otherwise returns the second word.
+// joinedIfBuiltin joins two words that spell a built-in type, such as "config map". Otherwise
+// it returns the second word.
 func joinedIfBuiltin(first, second []byte) []byte {
 	if first == nil {
 		return second
@@ -141,12 +142,13 @@ func referenceInWord(token []byte) reference {
 	return ref
 }
 
-// isNamespacedName tells a reference from the other things that have one slash.
+// isNamespacedName reports whether ref looks like "namespace/name", and not like a media type,
+// an API version or a fraction.
 func isNamespacedName(ref *reference) bool {
 	return !isCommonBeforeSlash(ref.namespace) && isNamespace(ref.namespace) && !isAPIVersion(ref.name) && (!isCounter(ref.namespace) || !isCounter(ref.name))
 }
 
-// isObjectName reports whether text is spelled as most names must be.
+// isObjectName reports whether text has the spelling that Kubernetes requires of most names.
 func isObjectName(text []byte) bool {
 	for _, c := range text {
 		if !isNamespaceByte(c) && c != '.' && c != ':' {
@@ -171,8 +173,8 @@ func namespaceAfter(text []byte) []byte {
 	return nil
 }
 
-// mentionedNamespace returns the namespace of whatever a conflict's line mentions, which
-// is presumed to be the object being reconciled, or nil.
+// mentionedNamespace returns the first namespace that a conflict's line mentions, or nil. It
+// is presumed to be that of the object being reconciled.
 func (l *line) mentionedNamespace() []byte {
 	for _, text := range [...][]byte{l.Message, l.value(RoleError)} {
 		for text = text[:min(len(text), maxMention)]; len(text) > 0; {

@@ -9,7 +9,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/parse"
 )
 
-func TestNaming(t *testing.T) {
+func TestFindObject(t *testing.T) {
 	for _, test := range []struct{ name, fields, want string }{
 		{"current keys", kitePass, "Kite.sky.test beach/red"},
 		{"a child's name follows", kitePass + `,"name":"red-tail","kind":"Service"`, "Kite.sky.test beach/red"},
@@ -57,7 +57,7 @@ func TestLinesThatNameNoObject(t *testing.T) {
 	}
 }
 
-func TestEvents(t *testing.T) {
+func TestActions(t *testing.T) {
 	const named = `"logger":"box-kite-operator",` + requestKeys
 	for _, test := range []struct{ level, message, fields, want string }{
 		{"info", "Reconciling Kite", kiteKeys, "start Kite.sky.test"},
@@ -98,7 +98,7 @@ func TestEvents(t *testing.T) {
 	}
 }
 
-func TestMarksTellApartWordingsOfOnePass(t *testing.T) {
+func TestPhrasesTellApartTheMessagesOfOnePass(t *testing.T) {
 	seen := observations(parseLines(
 		jsonLine("info", "Successfully Reconciled", kiteKeys),
 		jsonLine("info", "Successfully reconciled Kite", kiteKeys),

@@ -12,7 +12,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/parse/conflict"
 )
 
-// observe files what the current line tells.
+// observe adds the current line's observations to the batch.
 func (p *Parser) observe(record *intake.Record, stream *stream, at model.Time, precision model.Precision) {
 	l := &p.line
 	seen := model.Observation{
@@ -52,7 +52,7 @@ func (p *Parser) observe(record *intake.Record, stream *stream, at model.Time, p
 	}
 }
 
-// observeOrdinary files a line that tells of no trouble, unless it would add nothing.
+// observeOrdinary adds a line that has no failure or conflict, unless it would add nothing.
 func (p *Parser) observeOrdinary(record *intake.Record, seen *model.Observation, parts *signatureParts) {
 	l := &p.line
 	if !l.isInformative() {
@@ -65,12 +65,13 @@ func (p *Parser) observeOrdinary(record *intake.Record, seen *model.Observation,
 	}
 }
 
-// isInformative is false for a step that tells no more than the object's name.
+// isInformative is false for a step that gives nothing but the object's name.
 func (l *line) isInformative() bool {
 	return l.action != model.ActionStep || l.hasPass() || l.object.kind != nil || l.object.hint != nil || len(l.value(RoleController)) > 0
 }
 
-// fileOrdinary reports whether it added the observation, and that is one to keep its text.
+// fileOrdinary adds an observation unless it repeats a step. It returns true if the
+// observation is one of the sample that keeps its text, which the caller must then set.
 func (p *Parser) fileOrdinary(entry *keyEntry, record *intake.Record, seen *model.Observation) (wantsText bool) {
 	action := seen.Signature.Action
 	if action == model.ActionStep && entry.repeats(seen) {
@@ -85,8 +86,8 @@ func (p *Parser) fileOrdinary(entry *keyEntry, record *intake.Record, seen *mode
 	return sample%model.TextSampling == 0
 }
 
-// objectSignature returns the line's signature about its own object, and settles that object's
-// namespace if its type is known to have none.
+// objectSignature returns the signature of the line's observation of its own object. It also
+// empties the object's namespace if the type is known to be cluster-scoped.
 func (p *Parser) objectSignature(parts signatureParts) *model.LineSignature {
 	object := &p.line.object
 	parts.action, parts.phrase = p.line.action, p.line.phrase
@@ -97,13 +98,15 @@ func (p *Parser) objectSignature(parts signatureParts) *model.LineSignature {
 }
 
 func (r *reference) applyScope(signature knownSignature) {
-	// With a namespace and no group, it may be a custom type that shares a built-in's name.
+	// An object with a namespace and no group may be of a custom type that shares a built-in
+	// type's name.
 	if signature.clusterScoped && (r.namespace == nil || r.group != nil) {
 		r.namespace = statedEmpty
 	}
 }
 
-// add files an observation with a Detail, whose site may be in the records that follow.
+// add appends an observation that has a Detail. A stack trace in the next records may give its
+// call site.
 func (s *stream) add(entry *keyEntry, seen model.Observation) {
 	entry.Observations = append(entry.Observations, seen)
 	s.awaitingSite = append(s.awaitingSite, seen.Detail)
@@ -124,7 +127,8 @@ func (l *line) detail() model.Detail {
 	return detail
 }
 
-// reportedError is the error's text or, for a conflict, whichever text holds it.
+// reportedError returns the error's text. For a conflict, it returns whichever of the error,
+// the message and the fields holds the conflict.
 func (l *line) reportedError() []byte {
 	text := l.errorText()
 	if len(l.targets) == 0 || conflict.Index(text) >= 0 {
@@ -141,7 +145,8 @@ func (l *line) reportedError() []byte {
 	return text
 }
 
-// passHash returns the hash of the line's pass id, which is never zero, or zero.
+// passHash returns a non-zero hash of the line's pass id, or zero if it has none. A counter is
+// unique only within one process and controller, so those are hashed with it.
 func (l *line) passHash(source *model.Source) uint64 {
 	id := l.passID()
 	if id == nil {

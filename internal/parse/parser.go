@@ -4,6 +4,8 @@
 //  2. The keys of a [Vocabulary] tell which object it names.
 //  3. The phrases of that Vocabulary tell what happened.
 //  4. Conflicts are filed under their targets (package conflict), whatever the layout.
+//
+// A line that matches a learnt pattern skips these stages, with the same result.
 package parse
 
 import (
@@ -19,15 +21,16 @@ import (
 type Options struct {
 	// Vocabulary replaces [DefaultVocabulary]. It is read once, by [New].
 	Vocabulary *Vocabulary
-	// Near is a time from the caller's other input. It gives klog's lines their year.
+	// ReferenceTime is a time from the caller's other input. klog's lines state no year, and
+	// get the one that brings them closest to it.
 	ReferenceTime model.Time
-	// Now replaces [time.Now], which is the last resort for that year.
+	// Now replaces [time.Now], which gives that year if nothing else does.
 	Now func() time.Time
 	// Explain, if set, is told how each record was read.
 	Explain func(Explanation)
 }
 
-// Parser is an [intake.Sink] that gathers observations. It is for one goroutine.
+// Parser is an [intake.Sink] that gathers observations. It is not safe for concurrent use.
 type Parser struct {
 	options    Options
 	words      *vocabularyIndex
@@ -36,7 +39,7 @@ type Parser struct {
 	patterns   patternCache
 	// scratch holds the current line without its stack trace.
 	scratch []byte
-	// rejected holds the current line's targets, as they were filed.
+	// rejected holds the objects that the current line's conflicts were filed under.
 	rejected []model.Object
 
 	batch    entrySet
@@ -45,11 +48,11 @@ type Parser struct {
 	latest   *stream
 	sources  []*model.SourceStats
 	outcomes model.Outcomes
-	// usedBefore counts the used records in the parts that have been taken.
+	// usedBefore counts the used records in the batches that [Parser.TakePart] has returned.
 	usedBefore int64
 }
 
-// stream is what is kept about one source during a batch.
+// stream is the state of one source during a batch.
 type stream struct {
 	model.SourceStats
 	// awaiting holds the details of the source's latest line, until a frame gives their site.
@@ -81,11 +84,11 @@ func (p *Parser) Reset() {
 	p.ranker.Reset()
 	p.streams, p.latest, p.sources = map[model.ID]*stream{}, nil, nil
 	p.outcomes, p.usedBefore = model.Outcomes{}, 0
-	p.line, p.scratch = line{}, nil // they may hold on to a huge record
+	p.line, p.scratch = line{}, nil // They may hold on to a huge record.
 }
 
-// Batch returns what has been observed since the last Reset, with keys and sources in
-// the order they were met. More records would change it, unless Reset comes first.
+// Batch returns what has been observed since the last Reset, with keys and sources in the
+// order of their first lines. Call Reset before adding more records, or they will change it.
 func (p *Parser) Batch() model.Batch {
 	p.correctTimes()
 	return model.Batch{Entries: p.batch.entries, Sources: p.sources}
@@ -164,7 +167,7 @@ func (p *Parser) takeLine(record *intake.Record, stream *stream) (used bool) {
 	return used
 }
 
-// takeFrame reports whether a line of a stack trace gave a site.
+// takeFrame reads one line of a stack trace, and reports whether it gave a call site.
 func (p *Parser) takeFrame(record *intake.Record, stream *stream) (used bool) {
 	stream.Understood++
 	var site string

@@ -98,7 +98,7 @@ func TestIdenticalLinesKeepTheirIdentityAcrossBatches(t *testing.T) {
 	}
 }
 
-func TestPassNumbersAreOfOneSource(t *testing.T) {
+func TestPassNumbersDifferBetweenSources(t *testing.T) {
 	p := parse.New(parse.Options{})
 	for _, source := range []*model.Source{testSource, model.NewSource(model.Source{Pod: "kites-1"})} {
 		p.Record(&intake.Record{Text: []byte(jsonLine("info", "Reconciling", kiteKeys+`,"iteration":7`)), Source: source})

@@ -59,8 +59,8 @@ func patternDiff(vocabulary *parse.Vocabulary, lines []string) string {
 	return cmp.Diff(decoded, matched, cmp.AllowUnexported(model.LineSignature{}, model.Source{}))
 }
 
-// patternTraps each give a line, and a text in it with the values that once shared its
-// pattern wrongly, or that only one of the rules for slots keeps apart.
+// patternTraps are regression inputs. Each gives a line, a text in it, and other values for
+// that text which the parser reads differently, or which a careless slot would accept.
 var patternTraps = []struct {
 	name, line, text string
 	others           []string

@@ -12,7 +12,8 @@ const maxTag = 100
 // maxLeadingWords is the longest subject that may stand before a phrase.
 const maxLeadingWords = 2
 
-// readOpening finds the phrase that the message opens with, and what it says of retrying.
+// readOpening finds the phrase that the message opens with, and whether the message says that
+// a failure will be retried.
 func (l *line) readOpening(words *vocabularyIndex) {
 	switch {
 	case string(l.Message) == unhandledError && l.has(RoleError):
@@ -64,7 +65,8 @@ func (l *line) readLatePhrase(words *vocabularyIndex) {
 	}
 }
 
-// closesClause reports whether no noun follows in text.
+// closesClause reports whether text does not begin with a noun, so that the word before it
+// ends a clause.
 func closesClause(text []byte) bool {
 	next := leadingWord(bytes.TrimLeft(text, " "))
 	return len(next) == 0 || classOfWord(next) != wordNoun
@@ -92,8 +94,8 @@ func (l *line) takePhraseFromKey(words *vocabularyIndex) {
 	}
 }
 
-// tagLength returns the length of what decorates a message or tags it, such as "=== ",
-// "[shop/cart] " or "widget-controller: ".
+// tagLength returns the length of the decoration or tag that a message begins with, such as
+// "=== ", "[shop/cart] " or "widget-controller: ".
 func tagLength(head []byte) int {
 	head = head[:min(len(head), maxTag)]
 	end := decorationLength(head)
@@ -113,8 +115,8 @@ func decorationLength(text []byte) int {
 	return end
 }
 
-// readOutcome turns "Reconciling Widget failed" into a failure. The word must close its
-// clause, as it does not in "Reconciling failed pods".
+// readOutcome looks for a word that turns a start into an end, as in "Reconciling Widget
+// failed". The word must end its clause, so "Reconciling failed pods" stays a start.
 func (l *line) readOutcome(words *vocabularyIndex, lower []byte) {
 	for rest, tried := lower, 0; len(rest) > 0 && tried <= maxSubjectWords; tried++ {
 		at := len(lower) - len(rest)

@@ -9,8 +9,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
-// reference is an object as one line names it. A nil slice is a part that is not
-// stated; an empty namespace or group is a stated one.
+// reference is an object as one line names it. A nil slice means that the line does not state
+// that part. An empty namespace or group means that it is stated to be empty.
 type reference struct {
 	namespace, name []byte
 	group, kind     []byte
@@ -18,9 +18,9 @@ type reference struct {
 	hint []byte
 	// key is the field that held the reference, which is often named for the kind.
 	key []byte
-	// bareKey marks a bare name under a key that is named for its kind.
+	// bareKey is true for a name without a namespace, under a key that is named for its kind.
 	bareKey bool
-	// inMessage marks a reference that stood in the message, under no key.
+	// inMessage is true if the reference was found in the message, and not in a field.
 	inMessage bool
 }
 
@@ -31,7 +31,8 @@ func (r *reference) valid() bool {
 	return len(r.name) > 0 && isName(r.name) && isName(r.namespace)
 }
 
-// isName is looser than Kubernetes is, since pasted logs have names like "<redacted>".
+// isName reports whether text may be a name. It is looser than Kubernetes, because pasted logs
+// have names such as "<redacted>".
 func isName(text []byte) bool {
 	var all byte
 	for _, c := range text {
@@ -55,7 +56,8 @@ func (l *line) referenceIn(field logline.Field) reference {
 	return ref
 }
 
-// setText reads each way to write a reference as one value.
+// setText reads a reference that is written as one string: a struct, an API path or
+// "namespace/name".
 func (r *reference) setText(text []byte) {
 	switch {
 	case len(text) > 2 && text[0] == '{' && text[len(text)-1] == '}':

@@ -8,7 +8,8 @@ import (
 // maxSignatures bounds the cache. A full one is emptied, which costs time and nothing else.
 const maxSignatures = 4096
 
-// signatureParts is a [model.LineSignature] whose text still lies in the line.
+// signatureParts is the input to a [model.LineSignature]. Its slices may point into the
+// current line.
 type signatureParts struct {
 	action                      model.Action
 	precision                   model.Precision
@@ -19,36 +20,36 @@ type signatureParts struct {
 	phrase                      []byte
 }
 
-// knownSignature is a signature with what follows from it.
+// knownSignature is a cached signature, with the scope of its type.
 type knownSignature struct {
 	*model.LineSignature
 	// clusterScoped is true for the built-in types that have no namespace.
 	clusterScoped bool
 }
 
-// signatures shares one Signature among all the lines that have it.
+// signatures is a cache that lets all lines with the same signature share one copy.
 type signatures struct {
 	byParts map[string]knownSignature
 	key     []byte
 }
 
-func (v *signatures) get(parts *signatureParts) knownSignature {
-	v.key = append(v.key[:0], byte(parts.action), byte(parts.precision), flag(parts.hasPass), flag(parts.group != nil))
+func (s *signatures) get(parts *signatureParts) knownSignature {
+	s.key = append(s.key[:0], byte(parts.action), byte(parts.precision), flag(parts.hasPass), flag(parts.group != nil))
 	for _, text := range [...]*[]byte{
 		&parts.controller, &parts.logger, &parts.group, &parts.kind, &parts.resource, &parts.hint, &parts.phrase,
 	} {
 		n := min(len(*text), model.MaxName)
-		v.key = append(v.key, byte(n)) //nolint:gosec // MaxName fits a byte.
-		v.key = append(v.key, (*text)[:n]...)
+		s.key = append(s.key, byte(n)) //nolint:gosec // MaxName fits a byte.
+		s.key = append(s.key, (*text)[:n]...)
 	}
-	v.key = append(v.key, parts.operator...)
-	known, found := v.byParts[string(v.key)]
+	s.key = append(s.key, parts.operator...)
+	known, found := s.byParts[string(s.key)]
 	if !found {
-		if len(v.byParts) >= maxSignatures {
-			clear(v.byParts)
+		if len(s.byParts) >= maxSignatures {
+			clear(s.byParts)
 		}
 		known = parts.build()
-		v.byParts[string(v.key)] = known
+		s.byParts[string(s.key)] = known
 	}
 	return known
 }

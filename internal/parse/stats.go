@@ -10,11 +10,11 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/logline"
 )
 
-// tally is what a line adds to its source's [model.Reading].
+// lineStats is what a line adds to its source's [model.Reading].
 type lineStats struct {
 	format                    logline.Format
 	showsPass, fromController bool
-	// sampled is a hash of the message, where zap's sampling would count it.
+	// sampled is a hash of the message if zap may have sampled the line, and otherwise zero.
 	sampled uint64
 }
 
@@ -78,8 +78,8 @@ type messageCount struct {
 	lines int
 }
 
-// add returns the change in the number of sampled seconds: a second is taken back when
-// its message runs on past the limit.
+// add counts a line, and returns the change in the number of sampled seconds. The change is -1
+// when a message goes well past the limit, which shows that it was not sampled.
 func (s *sampling) add(at model.Time, message uint64) int64 {
 	if second := at / model.Time(time.Second); second != s.second {
 		*s = sampling{second: second, messages: s.messages[:0]}
@@ -94,7 +94,7 @@ func (s *sampling) add(at model.Time, message uint64) int64 {
 	return int64(min(s.atLimit, 1) - min(before, 1))
 }
 
-// counter finds a message's count. When there is no room, the rarest message makes way.
+// counter returns a message's count. If the table is full, it replaces the rarest message.
 func (s *sampling) counter(hash uint64) *messageCount {
 	rarest := 0
 	for i := range s.messages {

@@ -13,7 +13,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/parse"
 )
 
-func TestReading(t *testing.T) {
+func TestSourceStats(t *testing.T) {
 	got := parseLines(
 		jsonLine("info", "Starting workers", `"controller":"kite"`),
 		jsonLine("info", "Checking the string", kitePass),

@@ -6,11 +6,12 @@ import (
 	"github.com/loopwatch/loopwatch/internal/kube"
 )
 
-// topic is what the words after a phrase are about: the "Widget" in "Reconciling Widget".
+// phraseSubject classifies the words after a phrase, such as the "Widget" in "Reconciling
+// Widget".
 type phraseSubject uint8
 
 const (
-	// subjectNone is no words, or none that name anything.
+	// subjectNone means that no words follow, or none that name anything.
 	subjectNone phraseSubject = iota
 	subjectOwnKind
 	// subjectOther is another kind, or a part of the object.
@@ -18,14 +19,14 @@ const (
 	subjectUnclear
 )
 
-// Bounds on what is read of a topic, in bytes and in words.
+// A subject is read up to this many bytes and words.
 const (
 	maxSubject      = 96
 	maxSubjectWords = 6
 )
 
-// subjectOf judges the text after a phrase. Where it is one word spelled like a kind, that
-// word is returned too.
+// subjectOf classifies the text after a phrase. If that is one word spelled like a kind, it
+// returns the word too.
 func (l *line) subjectOf(text []byte) (about phraseSubject, kind []byte) {
 	text = bytes.TrimLeft(text[:min(len(text), maxSubject)], " ")
 	if len(text) == 0 {
@@ -71,7 +72,7 @@ func (l *line) appendNouns(words [][]byte, text []byte) [][]byte {
 			continue
 		case bytes.IndexByte(token, '/') >= 0 && (len(word) == 0 || !isUpper(word[0])):
 			if token[0] == '(' {
-				continue // the comma in "(apps/v1, Kind=Job)" ends no clause
+				continue // The comma in "(apps/v1, Kind=Job)" does not end the clause.
 			}
 		case class == wordNoun && !l.isValue(word):
 			words = append(words, word)
@@ -111,13 +112,13 @@ func (l *line) isOwnKind(word []byte) bool {
 		return true
 	}
 	if l.object.kind != nil && isBuiltin(word) {
-		return false // a child's step, under a logger named for the step
+		return false // A built-in type is a child, even if the logger is named for it.
 	}
 	return bytes.EqualFold(word, l.object.key) || bytes.EqualFold(word, l.object.hint) || l.controllerNamedFor(word)
 }
 
-// namesAnotherKind reports whether words end in a kind that is not the stated one, nor
-// short for it as "Cluster" is for "CacheCluster".
+// namesAnotherKind reports whether words end in a kind other than the object's. A short form,
+// such as "Cluster" for "CacheCluster", is the same kind.
 func (l *line) namesAnotherKind(words [][]byte) bool {
 	kind, last := l.object.kind, words[len(words)-1]
 	return kind != nil && asKind(last) != nil && !bytes.HasPrefix(kind, last) && !bytes.HasSuffix(kind, last)

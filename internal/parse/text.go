@@ -14,7 +14,7 @@ const ellipsis = "…"
 // All text that is kept goes through it or [excerpt].
 func clean(text []byte, limit int) string { return bounded(mask.Bytes(text), limit) }
 
-// bounded is for text that is masked already.
+// bounded is like clean, for text that is already masked.
 func bounded(text []byte, limit int) string {
 	valid := string(text[:min(len(text), limit+utf8.UTFMax)])
 	if !utf8.ValidString(valid) {
@@ -34,8 +34,8 @@ func cut(text string, limit int) string {
 	return text[:limit]
 }
 
-// excerpt is like clean, but where that would cut off a conflict it drops the middle of
-// text instead: the start tells what was being done, and the conflict to what.
+// excerpt is like clean, but it never cuts off a conflict. It drops the middle of the text
+// instead, because the start says what was being done and the conflict names the object.
 func excerpt(text []byte, limit int) string {
 	text = mask.Bytes(text)
 	at := -1

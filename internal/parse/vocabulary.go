@@ -2,14 +2,15 @@ package parse
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// Role is what the value under a key tells.
+// Role is the meaning of the value under a key.
 type Role uint8
 
-// The roles. The reconciled object's own keys outrank those that any line might use.
+// The roles. The Request roles name the reconciled object, and win over the generic ones.
 const (
 	roleNone Role = iota
 	// RoleRequest holds the reconciled object, as "namespace/name" or as an object.
@@ -19,7 +20,7 @@ const (
 	// RoleReference is like RoleRequest, under a key that may hold other things too.
 	RoleReference
 	RoleName
-	// RoleBareName holds the object's name where the line has no other way to tell it.
+	// RoleBareName holds the object's name. It is used only if nothing else names the object.
 	RoleBareName
 	RoleNamespace
 	// RoleControllerKind and RoleControllerGroup are the reconciled object's type.
@@ -43,9 +44,9 @@ const (
 // Case matters in keys, and not in phrases.
 type Vocabulary struct {
 	Keys map[Role][]string
-	// Phrases begin a message, and the longest match is taken. Each may be followed by
-	// what it is about, which decides whether it tells of the whole pass: "Reconciling
-	// Service" in a Widget's pass is a step.
+	// Phrases begin a message, and the longest match wins. The words after a phrase decide
+	// whether it is about the whole pass: "Reconciling Service" in a Widget's pass is only a
+	// step.
 	Phrases map[model.Action][]string
 	// Short phrases are everyday words. They count only in a controller's line, and with
 	// nothing after them but the object's kind or name.
@@ -54,9 +55,10 @@ type Vocabulary struct {
 	Naming map[model.Action][]string
 	// Outcomes are words that turn a start into an end: "Reconciling Widget finished".
 	Outcomes map[model.Action][]string
-	// Retry and Terminal phrases stand anywhere in a message.
+	// Retry and Terminal phrases say that a failure will or will not be retried. They may
+	// stand anywhere in a message.
 	Retry, Terminal []string
-	// StartUp phrases begin the lines by which a controller is known before its first pass.
+	// StartUp phrases begin the lines that a controller logs before its first pass.
 	StartUp []string
 }
 
@@ -176,4 +178,25 @@ func verbLast(verbs ...string) (phrases []string) {
 		phrases = append(phrases, "reconcile "+verb, "reconciliation "+verb)
 	}
 	return phrases
+}
+
+// AddKey gives key a role, in place of any that it had.
+func (v *Vocabulary) AddKey(role Role, key string) {
+	for other, keys := range v.Keys {
+		v.Keys[other] = slices.DeleteFunc(keys, func(known string) bool { return known == key })
+	}
+	v.Keys[role] = append(v.Keys[role], key)
+}
+
+// AddPhrase gives a phrase a meaning, in place of any that it had.
+func (v *Vocabulary) AddPhrase(action model.Action, text string) {
+	same := func(known string) bool { return strings.EqualFold(known, text) }
+	for other, texts := range v.Phrases {
+		v.Phrases[other] = slices.DeleteFunc(texts, same)
+	}
+	v.Terminal = slices.DeleteFunc(v.Terminal, same)
+	v.Phrases[action] = append(v.Phrases[action], text)
+	if action == model.ActionTerminal {
+		v.Terminal = append(v.Terminal, text)
+	}
 }

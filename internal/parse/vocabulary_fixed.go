@@ -47,8 +47,8 @@ func isLibraryLogger(logger []byte) bool {
 	return bytes.HasPrefix(logger, []byte(runtimeLogger)) || bytes.HasSuffix(logger, []byte("manager.events"))
 }
 
-// isUnrelatedPrefix knows the prefixes of keys that tell of the logging process or of another
-// place, and never of the reconciled object.
+// isUnrelatedPrefix reports whether keys with this prefix describe the logging process or
+// another object, and never the reconciled one.
 func isUnrelatedPrefix(prefix []byte) bool {
 	switch string(prefix) {
 	case "pod", "host", "operator", "controller", "logger", "log", "user", "container", "dest", "related_resource", "k8s.pod":
@@ -91,7 +91,8 @@ type wordClass uint8
 const (
 	wordNoun wordClass = iota
 	wordFiller
-	// wordLink may lead to the topic, as in "Reconciling for Widget". Later it ends it.
+	// wordLink may come before the subject, as in "Reconciling for Widget". After a noun, it
+	// ends the subject.
 	wordLink
 	wordBreak
 )

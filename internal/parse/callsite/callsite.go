@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// libraries are found anywhere in a function's name or a file's path.
+// libraries are the paths that mark a library, anywhere in a function's name or a file's path.
 var libraries = []string{
 	"sigs.k8s.io/controller-runtime", "go.uber.org/zap", "github.com/go-logr/", "k8s.io/klog",
 	"k8s.io/client-go", "k8s.io/apimachinery", "golang.org/", "/vendor/", "/usr/local/go/src/",
@@ -18,7 +18,7 @@ var standardLibrary = []string{
 	"runtime.", "runtime/", "panic(", "reflect.", "reflect/", "sync.", "sync/", "log.", "log/", "net/http", "vendor/",
 }
 
-// libraryCallers begin the short callers of libraries, which have lost their module.
+// libraryCallers mark a library in a caller field, which is too short to show the module.
 var libraryCallers = []string{
 	"controller/controller.go:", "manager/internal.go:", "recorder/recorder.go:", "record/event.go:",
 	"leaderelection/", "cache/reflector.go:", "rest/", "wait/", "zapr", "zap@", "logr@", "klog", "v2@",
@@ -32,7 +32,7 @@ var sourceRoots = []string{"internal", "pkg", "controllers", "cmd", "api", "apis
 
 // Finder reads a stack trace line by line. The zero Finder is ready for a new trace.
 type Finder struct {
-	// inLibrary tells of the function whose file is expected on the next line.
+	// inLibrary is true if the previous line named a library's function. Its file comes next.
 	inLibrary bool
 }
 

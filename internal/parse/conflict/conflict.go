@@ -12,7 +12,8 @@ import (
 const (
 	// Sentence is how the API server words a conflict. The advice that follows is often cut off.
 	Sentence = "the object has been modified"
-	// Searching from the sentence's rarest letter is several times faster.
+	// needleAt is where the sentence's rarest letter is. Searching from there is several times
+	// faster.
 	needleAt = len("the ob")
 
 	// maxTargets bounds the targets taken from one line.

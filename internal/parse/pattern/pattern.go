@@ -13,13 +13,14 @@ import (
 // Slot is a kind of text that varies between the lines of one pattern.
 type Slot uint8
 
-// The slots. Any but Number that recurs in a pattern must repeat its text.
+// The slots. If a slot other than Number occurs twice in a pattern, both must match the same
+// text.
 const (
-	// Fixed is no slot, but a piece's Text.
+	// Fixed marks a piece that is fixed text, and not a slot.
 	Fixed Slot = iota
 	// Number is a run of up to MaxDigits digits.
 	Number
-	// Stamp is a time, as far as the tree's StampWidth reads it.
+	// Stamp is a time, as measured by the tree's StampWidth.
 	Stamp
 	// Name, Namespace and ID are runs of lower-case letters, digits, dots and hyphens.
 	Name
@@ -55,7 +56,8 @@ func Cut(line []byte, spans []Span) []Piece {
 	return append(pieces, Piece{Text: text[from:]})
 }
 
-// Captures holds the text of each slot of the pattern that matched, and is nil for Number and the others.
+// Captures holds the text that each slot matched. It is nil for Number, and for the slots that
+// the pattern lacks.
 type Captures [slotCount][]byte
 
 // Tree maps patterns to values.
@@ -70,14 +72,14 @@ type Tree[V any] struct {
 // node matches either a slot or its text.
 type node[V any] struct {
 	slot Slot
-	// again tells that an earlier node on the path has captured the slot.
+	// again is true if an earlier node on the path has captured the slot.
 	again bool
 	text  string
 	// fixed[i] is the child whose text begins with firsts[i].
 	firsts  string
 	fixed   []*node[V]
 	slotted []*node[V]
-	// value is that of the pattern that ends here, and captured its slots.
+	// value belongs to the pattern that ends here, and captured lists that pattern's slots.
 	value    *V
 	captured [slotCount]bool
 }
@@ -137,8 +139,8 @@ func (n *node[V]) withText(text string) *node[V] {
 	return n
 }
 
-// Match returns the value of a pattern that fits the whole line, or nil. No node is
-// visited twice, so the cost has a bound whatever the line.
+// Match returns the value of a pattern that matches the whole line, or nil. It prefers fixed
+// text to a slot. It visits no node twice, so no line can cost more than the size of the tree.
 func (t *Tree[V]) Match(line []byte, captures *Captures) *V {
 	end := t.match(&t.root, line, captures)
 	if end == nil {
@@ -152,7 +154,8 @@ func (t *Tree[V]) Match(line []byte, captures *Captures) *V {
 	return end.value
 }
 
-// match goes on from a node that has matched. It calls itself only where there is a choice.
+// match continues below a node that has matched. It recurses only where several children could
+// match.
 func (t *Tree[V]) match(n *node[V], rest []byte, captures *Captures) *node[V] {
 	for len(rest) > 0 {
 		next, width := n.fixedChild(rest), 0
@@ -213,7 +216,8 @@ func (t *Tree[V]) capture(n *node[V], rest []byte, captures *Captures) (width in
 	return width
 }
 
-// Width measures the run that text begins with, for any slot but Stamp.
+// Width returns the length of the run of the slot's characters that text begins with. It does
+// not apply to Stamp.
 func (s Slot) Width(text []byte) int {
 	allowed := byte(nameByte)
 	if s == Number {

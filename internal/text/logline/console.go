@@ -40,8 +40,8 @@ func decodeConsole(e *Entry, text []byte) bool {
 	return true
 }
 
-// isConsoleLevel tells zap's level, where no tab follows it, from another layout's and
-// from the first word of "error syncing".
+// isConsoleLevel reports whether a level that no tab follows is zap's. It could also belong to
+// another layout, or be the first word of a message such as "error syncing".
 func isConsoleLevel(stamp, level, rest []byte) bool {
 	if bytes.Contains(rest, []byte(` {"`)) && (isUpper(level[1]) || len(stamp) > 0) {
 		return true
@@ -68,7 +68,7 @@ func (e *Entry) cutFields(text []byte) (before, after []byte) {
 		from = at + members.Offset()
 		if at > 0 && isBlank(text[at-1]) {
 			if !members.Closed() && len(e.Fields) > 0 {
-				return text[:at], fromLineBreak(text[from:]) // cut off
+				return text[:at], fromLineBreak(text[from:]) // The line was cut off.
 			}
 			if after := skipBlanks(text[from:]); len(after) == 0 || after[0] == '\n' || after[0] == '\r' {
 				return text[:at], after
@@ -104,8 +104,9 @@ func isCaller(word []byte) bool {
 	return len(file) < len(word) && bytes.HasSuffix(file, []byte(".go:"))
 }
 
-// looksLikeLogger tells a logger's name from a message's first word where only a single
-// space follows: it is a compound, or a lower-case noun before a new sentence.
+// looksLikeLogger reports whether a word that only one space follows is a logger's name, and
+// not the message's first word. A name has punctuation in it, or is a lower-case noun before a
+// capital letter.
 func looksLikeLogger(word, rest []byte) bool {
 	if len(word) < 2 || !isLetter(word[0]) || !isLetter(word[len(word)-1]) && !isDigit(word[len(word)-1]) {
 		return false

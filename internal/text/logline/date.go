@@ -20,8 +20,8 @@ func OpensEpoch(text []byte) bool {
 		text[1] == '.' && hasPrefix(text[2+len(leadingDigits(text[2:])):], "e+09"))
 }
 
-// TimeEnd returns the end of the date and time that text opens with, in any order and
-// language, or zero.
+// TimeEnd returns the end of the date and time that text begins with, or zero. It only
+// measures, and so accepts any order and language that a log viewer may use.
 func TimeEnd(text []byte) int {
 	colon := bytes.IndexByte(text[:min(len(text), longestDate+3)], ':')
 	if colon < 1 || colon+6 > len(text) || !isDigit(text[colon-1]) || text[colon+3] != ':' ||
@@ -42,8 +42,8 @@ func TimeEnd(text []byte) int {
 	return end
 }
 
-// isDate reports whether text can be a date and an hour: numbers alone, or numbers after
-// the names of a month and a day. A name before a whole date is another prefix.
+// isDate reports whether text can be a date and an hour: numbers alone, or numbers with the
+// names of a month and a day. A word before a numeric date is not part of it.
 func isDate(text []byte) bool {
 	words, joined, inWord := 0, false, false
 	for i, c := range text {

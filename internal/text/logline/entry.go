@@ -1,5 +1,5 @@
-// Package logline reads the layout of one log entry, whichever library encoded it.
-// It knows nothing about Kubernetes.
+// Package logline recognises and decodes the layout of one log entry, whichever library wrote
+// it. Each layout is a row in encoders.go, and each JSON dialect a row in json_dialects.go.
 package logline
 
 import (
@@ -18,8 +18,8 @@ type Field struct {
 	Value []byte
 }
 
-// Entry is one decoded log entry. It is made to be reused: all its slices are valid
-// until the next Decode, and for no longer than the decoded text is.
+// Entry is one decoded log entry. It is meant to be reused. Its slices are valid until the
+// next Decode, and only while the decoded text is.
 type Entry struct {
 	Format Format
 	Stamp  Stamp
@@ -33,7 +33,7 @@ type Entry struct {
 
 	text []byte
 	seen headers
-	// stack is the stack trace's value, and text[stackFrom:stackTo] all that belongs to it.
+	// stack is the stack trace's value. text[stackFrom:stackTo] is that value with its key.
 	stack              []byte
 	stackFrom, stackTo int
 	unescaped          []byte

@@ -9,8 +9,8 @@ import (
 // bareEvent is a Kubernetes Event with no other layout around it.
 var bareEvent = Format{name: "event"}
 
-// readEvent knows the ways in which a recorded Kubernetes event is logged, inside any
-// layout, and gives them all the same fields and the event's own message.
+// readEvent recognises the ways in which client-go and controller-runtime log a Kubernetes
+// Event, in any layout. It gives them all the same fields, and the Event's own message.
 func (e *Entry) readEvent() {
 	if rest, found := bytes.CutPrefix(e.Message, []byte("Event(v1.ObjectReference{")); found {
 		e.readEventText(rest)

@@ -15,13 +15,14 @@ const (
 	callerHeader
 	messageHeader
 	stackHeader
-	// The spare headers stand in where the line lacks the proper one. They stay fields too.
+	// A fallback header is used if the line lacks the proper one. It also stays a field.
 	fallbackMessageHeader
 	fallbackLoggerHeader
 	fallbackCallerHeader
 )
 
-// headerOf lists the spellings. The single letters are those of zap's development mode.
+// headerOf returns the header that a key stands for. The single letters are those of zap's
+// development mode.
 func headerOf(key []byte) header {
 	switch string(key) {
 	case "ts", "time", "timestamp", "@timestamp", "eventTime", "T", "t":
@@ -46,7 +47,7 @@ func headerOf(key []byte) header {
 	return notHeader
 }
 
-// headers is what has been met of a line's headers, as they were written.
+// headers holds the raw headers that have been seen while decoding a line.
 type headers struct {
 	timeKey, level          []byte
 	message, logger, caller []byte
@@ -57,8 +58,8 @@ type headers struct {
 	ownHeaders map[string]header
 }
 
-// take files one key and value, which span text[from:to]. Where a header's key is
-// repeated, the first is the library's and the others are fields.
+// take stores one key and value, which span text[from:to], as a header or a field. If a
+// header's key is repeated, the first is the header and the others are fields.
 func (e *Entry) take(header header, key, value []byte, from, to int) {
 	seen := &e.seen
 	switch {

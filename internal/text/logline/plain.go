@@ -33,8 +33,8 @@ func (e *Entry) cutStamp(text []byte) []byte {
 // maxClockWords is the most words in a time without a date.
 const maxClockWords = 3
 
-// cutClock drops a time that tells no date, such as "3:04PM" or "Jun  1 15:04:05.000", where a
-// level follows. The consoles of zerolog and of several slog handlers write one.
+// cutClock drops a time without a date, such as "3:04PM" or "Jun 1 15:04:05.000", if a level
+// follows it. The consoles of zerolog and of several slog handlers write one.
 func cutClock(text []byte) []byte {
 	rest := text
 	for range maxClockWords {
@@ -55,7 +55,8 @@ func cutClock(text []byte) []byte {
 	return text
 }
 
-// cutLevel reads "[error]", "ERROR:", "ERR" or "E | package:". A bare "error" is a word.
+// cutLevel reads "[error]", "ERROR:", "ERR" or "E | package:". A bare lower-case "error" is
+// part of the message.
 func (e *Entry) cutLevel(text []byte) []byte {
 	word, rest := cutWord(text)
 	rest = skipBlanks(rest)

@@ -11,12 +11,12 @@ type Stamp struct {
 	Time model.Time
 	// WholeSeconds is true where the line gives no fraction of a second.
 	WholeSeconds bool
-	// Yearless is true where the line gives no year. Time then lies in a stand-in year,
-	// until [Nearest] or [Latest] moves it.
+	// Yearless is true if the line gives no year. Time is then in the year 2000, until
+	// [Nearest] or [Latest] moves it.
 	Yearless bool
 }
 
-// The span of believable times, in seconds since the epoch.
+// The range of plausible times, in seconds since the epoch.
 const (
 	year2000 = 946684800
 	year2200 = 7258118400
@@ -42,8 +42,8 @@ func wholeStamp(text []byte) Stamp {
 	return Stamp{}
 }
 
-// readStamp reads the time that text begins with. The width is that of whatever has the
-// shape of a time, believable or not.
+// readStamp reads the time that text begins with. The width covers whatever has the shape of a
+// time, even if it is not plausible and the Stamp is zero.
 func readStamp(text []byte) (stamp Stamp, width int) {
 	if len(text) == 0 || !isDigit(text[0]) {
 		return Stamp{}, 0
@@ -98,8 +98,8 @@ func readZone(text []byte) (offset, width int) {
 	return offset, width
 }
 
-// readEpoch reads a count of seconds, milliseconds, microseconds or nanoseconds, which
-// its size tells apart. It works on the digits because a float would round them.
+// readEpoch reads a count of seconds, milliseconds, microseconds or nanoseconds. The number of
+// digits gives the unit. It does not use a float, which would round them.
 func readEpoch(text []byte) (Stamp, int) {
 	whole := leadingDigits(text)
 	width, magnitude := len(whole), len(whole)
@@ -115,7 +115,7 @@ func readEpoch(text []byte) (Stamp, int) {
 		exponent := leadingDigits(text[width:min(width+2, len(text))])
 		width, magnitude = width+len(exponent), magnitude+number(exponent)
 	}
-	// Believable seconds have 9 or 10 digits, and each finer unit adds three.
+	// Plausible seconds have 9 or 10 digits, and each finer unit adds three.
 	if magnitude < 9 || magnitude > 19 || magnitude%3 == 2 {
 		return Stamp{}, width
 	}

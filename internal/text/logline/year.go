@@ -13,8 +13,8 @@ const (
 	leapSpan = 8
 )
 
-// readKlogStamp reads "0102 15:04:05.000000" into the year 2000, which has every day.
-// The width is zero for anything else.
+// readKlogStamp reads "0102 15:04:05.000000" as a time in 2000, a leap year, so that every
+// date is valid. The width is zero for any other text.
 func readKlogStamp(text []byte) (Stamp, int) {
 	const layout = "0102 15:04:05"
 	if len(text) < len(layout) || text[4] != ' ' || text[7] != ':' || text[10] != ':' {
@@ -31,7 +31,7 @@ func readKlogStamp(text []byte) (Stamp, int) {
 	return stamp, width - len("2000--")
 }
 
-// Nearest moves t to the year that brings it closest to near.
+// Nearest moves t to the year that brings it closest to reference.
 func Nearest(t, reference model.Time) model.Time {
 	year, best := reference.UTC().Year(), model.Time(0)
 	for reach := 1; best == 0 && reach <= leapSpan; reach *= 2 {
@@ -55,7 +55,7 @@ func Latest(t model.Time, now time.Time) model.Time {
 	return 0
 }
 
-// inYear returns zero for a year that is not believable or lacks t's day.
+// inYear moves t to a year. It returns zero if the year is not plausible or lacks t's day.
 func inYear(t model.Time, year int) model.Time {
 	const day = model.Time(24 * time.Hour)
 	_, month, date := t.UTC().Date()

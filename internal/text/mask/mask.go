@@ -34,7 +34,8 @@ type scanner struct {
 	// out is the result for text[:done].
 	out  []byte
 	done int
-	// searched and namesSecret remember the one search of the whole text.
+	// namesSecret caches whether the text mentions a Secret. It is valid once searched is
+	// true.
 	searched, namesSecret bool
 }
 
@@ -45,7 +46,7 @@ func (s *scanner) hide(from, to int) {
 	}
 }
 
-// step applies the rules for the word or the sign at a position, and returns its end.
+// step applies the rules to the word or the punctuation at a position, and returns its end.
 func (s *scanner) step(at int) int {
 	text := s.text
 	switch c := text[at]; {
@@ -83,7 +84,8 @@ func (s *scanner) afterWord(start, end int) {
 	}
 }
 
-// escapeLength keeps the letters of `\n`, `\u0026` and `%3D` out of the word that follows.
+// escapeLength returns the length of an escape such as `\n`, `\u0026` or `%3D`, so that its
+// letters are not read as part of the next word.
 func escapeLength(text []byte) int {
 	switch {
 	case len(text) >= 3 && text[0] == '%' && isDigit(text[1]) && isAlphanumeric(text[2]):
@@ -100,12 +102,12 @@ func hasPrefix(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
 }
 
-// is compares a word with one in lower case.
+// is reports whether word equals a lower-case string, ignoring case.
 func is(word []byte, lower string) bool {
 	return len(word) == len(lower) && word[0]|0x20 == lower[0] && bytes.EqualFold(word, []byte(lower))
 }
 
-// skip returns the first position from at on whose byte is not of a kind.
+// skip returns the first position from at onwards whose byte does not satisfy kind.
 func skip(text []byte, at int, kind func(byte) bool) int {
 	for at < len(text) && kind(text[at]) {
 		at++

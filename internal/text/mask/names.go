@@ -5,14 +5,15 @@ import "bytes"
 // maxName bounds how much of a name is read.
 const maxName = 64
 
-// class is what a name says of its value.
+// class says how likely a name is to have a secret as its value.
 type class uint8
 
 const (
 	harmless class = iota
-	// dump is the data of a Secret.
+	// secretData is the data of a Kubernetes Secret.
 	secretData
-	// key is mostly a map's or a queue's key, and secret the name of a Secret.
+	// A key is usually a map's or a queue's key, and a secret is usually the name of a Secret.
+	// Their values are hidden only if they do not look like names.
 	key
 	secret
 	// The rest are credentials.
@@ -29,7 +30,8 @@ func (s *scanner) classAt(start, end int) class {
 	if !is(s.text[start:end], "value") {
 		return classOf(s.text[:end], end-start)
 	}
-	// An environment variable, whose name comes first, or "password":{"value":…}.
+	// For the key "value", the name before it counts, as in an environment variable or in
+	// "password":{"value":…}.
 	before := s.text[max(0, start-2*maxName):start]
 	before = bytes.TrimSuffix(bytes.TrimRight(before, " \t\n\\\"',:{"), []byte(`\n`))
 	if class := classOf(before, 0); class >= token {
@@ -38,7 +40,8 @@ func (s *scanner) classAt(start, end int) class {
 	return harmless
 }
 
-// classOf classifies the name that text ends with, whose last word has a length, if known.
+// classOf classifies the name that text ends with. length is that of its last word, or zero if
+// that is not known.
 func classOf(text []byte, length int) class {
 	if len(text) < 3 {
 		return harmless
@@ -71,12 +74,12 @@ func classOf(text []byte, length int) class {
 	case 'n':
 		return max(when(ends("token", "dockerconfigjson"), token), when(ends("authorization"), header))
 	case 's':
-		// A bare "pass" is a reconcile's.
+		// On its own, "pass" means a reconcile pass.
 		compound := ends("pass") && len(text) > 4 && (text[len(text)-5] == '_' || text[len(text)-4] == 'P' && isLower(text[len(text)-5]))
 		return max(when(compound || ends("pgpass"), password), when(ends("credentials"), secret))
 	case 't':
 		if ends("secret") {
-			// Names of Secrets stand under camel case.
+			// A camel-case key such as "tlsSecret" usually holds the name of a Secret.
 			snake := len(text) > 6 && text[len(text)-7] == '_'
 			return max(secret, when(snake || ends("clientsecret", "apisecret", "appsecret", "sharedsecret"), token))
 		}
@@ -97,7 +100,7 @@ func when(holds bool, c class) class {
 	return harmless
 }
 
-// endsWith ignores case, and the signs between the words of a name.
+// endsWith reports whether text ends with lower, ignoring case and the separators in a name.
 func endsWith(text []byte, lower string) bool {
 	at := len(text) - 1
 	for i := len(lower) - 1; i >= 0; i, at = i-1, at-1 {

@@ -5,7 +5,7 @@ import "bytes"
 // maxPeek is how much of a value is read to decide on it.
 const maxPeek = 320
 
-// link is how a name is tied to its value.
+// link is the way in which a name is joined to its value.
 type link uint8
 
 const (
@@ -27,7 +27,7 @@ type pair struct {
 	quoted                     bool
 }
 
-// named hides the value of the name that ends at end, if it is a secret.
+// named hides the value after the name that ends at end, if that value is a secret.
 func (s *scanner) named(class class, end int) {
 	text, start := s.text, end
 	for start > max(0, end-maxName) && isNameByte(text[start-1]) {
@@ -45,7 +45,7 @@ func (s *scanner) named(class class, end int) {
 		return
 	}
 	peek := text[:min(len(text), from+maxPeek)]
-	if class == key { // The commonest name, whose value counts only if it looks random.
+	if class == key { // This name is common, so read less of its value.
 		peek = text[:min(len(text), from+maxName)]
 	}
 	first, last := p.extent(peek, from)
@@ -58,7 +58,7 @@ func (s *scanner) named(class class, end int) {
 	}
 }
 
-// readLink returns where the value begins.
+// readLink sets p.link from the text after the name, and returns where the value begins.
 func (p *pair) readLink(text []byte, end int) (from int, found bool) {
 	at := end
 	if quote := skip(text, end, isBackslash); quote < len(text) && isQuote(text[quote]) {
@@ -87,7 +87,8 @@ func (p *pair) readLink(text []byte, end int) (from int, found bool) {
 		if p.link = field; from > sign+1 {
 			p.link = colon
 		}
-		// It ends an object's name, or is part of an ARN or a service account's user name.
+		// After a slash or a colon, the word ends an object's name, or is part of an ARN or of
+		// a service account's user name.
 		inPath := p.follows("/") || p.link == field && p.follows(":")
 		return from, !inPath
 	case sign > at && at == end:
@@ -130,7 +131,7 @@ func (p *pair) isSecret() bool {
 	isName := isObjectName(p.value) && !random
 	switch {
 	case p.link == space:
-		// SQL's PASSWORD 'x', but not the Password "x" that was not found.
+		// Hide SQL's PASSWORD 'x', but not the name in `Password "x" not found`.
 		return p.class == password && p.quoted && string(p.name) != "Password" ||
 			p.class >= token && random && !isUpper(p.name[0]) && !bytes.Contains(p.value, []byte("/"))
 	case p.link == member && p.inQuery():
@@ -152,7 +153,8 @@ func (p *pair) isSecret() bool {
 	return p.class != token || !isKind || p.link != member || string(p.name) == "Token"
 }
 
-// continuesSentence tells "get token: connection refused" from "token: hunter2".
+// continuesSentence reports whether the value is more of a sentence, as in "get token:
+// connection refused", and not a secret, as in "token: hunter2".
 func (p *pair) continuesSentence() bool {
 	value, more := p.value, len(p.after) > 1 && p.after[0] == ' '
 	switch {
@@ -166,7 +168,7 @@ func (p *pair) continuesSentence() bool {
 			isUpper(value[0]) && skip(value, 0, func(c byte) bool { return isLower(c | 0x20) }) == len(value) &&
 				(p.class != password || !isAlphanumeric(p.after[1]))
 	}
-	// One last word is a value if its name opens a line.
+	// A single last word is a value if the name begins its line, as in YAML.
 	prefix := bytes.TrimRight(p.before[max(0, len(p.before)-maxName):], " \t")
 	opensLine := len(prefix) == 0 || bytes.HasSuffix(prefix, []byte(`\n`)) || bytes.ContainsAny(prefix[len(prefix)-1:], "\n{,") || p.name[0] == '-'
 	return isWord(value) && !opensLine

@@ -2,7 +2,7 @@ package mask
 
 import "bytes"
 
-// issuerPrefix returns the opening by which an issuer marks its keys, if text has one.
+// issuerPrefix returns the well-known prefix of an API key that text begins with, or "".
 func issuerPrefix(text []byte) string {
 	oneOf := func(prefixes ...string) string {
 		for _, prefix := range prefixes {
@@ -45,10 +45,10 @@ func issuerPrefix(text []byte) string {
 	return ""
 }
 
-// minRandom is the fewest characters that are taken for a key by their looks alone.
+// minRandom is the shortest text that may be hidden only because it looks random.
 const minRandom = 16
 
-// knownKey hides a key that tells what it is, wherever it stands.
+// knownKey hides an API key that has a well-known prefix, and reports whether it did.
 func (s *scanner) knownKey(at int) bool {
 	text := s.text[at:]
 	if len(text) < minRandom {
@@ -71,7 +71,7 @@ func (s *scanner) knownKey(at int) bool {
 	return true
 }
 
-// afterScheme hides what follows "Bearer" or "Basic", unless the sentence merely goes on.
+// afterScheme hides the credential after "Bearer" or "Basic". It leaves an ordinary word.
 func (s *scanner) afterScheme(end int) {
 	from := end + 1
 	if hasPrefix(s.text[end:], "%20") {
@@ -82,14 +82,14 @@ func (s *scanner) afterScheme(end int) {
 	peek := s.text[:min(len(s.text), from+maxPeek)]
 	value := peek[from:skip(peek, from, isTokenByte)]
 	if name, rest, _ := bytes.Cut(value, []byte("=")); isWord(name) && (len(rest) > 1 || len(name) < minRandom) {
-		return // Also the realm="…" of a challenge.
+		return // It is a word, or the realm="…" of a challenge.
 	}
 	if len(value) >= 6 {
 		s.hide(from, skip(s.text, from, isTokenByte))
 	}
 }
 
-// userinfo hides all before a URL's host, since a token may stand as the user.
+// userinfo hides a URL's user and password. The user may itself be a token.
 func (s *scanner) userinfo(from int) {
 	last, colon := -1, -1
 	for at := from; at < len(s.text); at++ {
@@ -141,7 +141,8 @@ func (s *scanner) pem(from int) {
 	s.hide(from, to)
 }
 
-// isKeyLine knows a line from the body of a PEM block, which may be a record of its own.
+// isKeyLine reports whether text is one line of a PEM block's body, which may arrive as a
+// record of its own.
 func isKeyLine(text []byte) bool {
 	text = bytes.TrimSpace(text)
 	return len(text) >= 60 && skip(text, 0, isBase64) == len(text) && isRandom(text) &&

@@ -2,7 +2,7 @@ package mask
 
 import "bytes"
 
-// extent finds the value at from, less its quotes.
+// extent returns the bounds of the value that begins at from, without its quotes.
 func (p *pair) extent(text []byte, from int) (first, last int) {
 	if quote := skip(text, from, isBackslash); quote < len(text) && isQuote(text[quote]) {
 		// In "flag --password=", the quote closes the string around it.
@@ -27,7 +27,8 @@ func (p *pair) extent(text []byte, from int) (first, last int) {
 		if c == '\\' && (len(rest) == 0 || bytes.IndexByte([]byte(`\"nrt`), rest[0]) >= 0 || inQuery) {
 			break
 		}
-		// A sign may be part of a password, so it ends one only before a gap or another field.
+		// Punctuation may be part of a password, so it ends a value only before a space or
+		// another field.
 		if bytes.IndexByte([]byte(",;)]}'"), c) >= 0 && (len(rest) == 0 || !isAlphanumeric(rest[0]) && p.class != password ||
 			rest[0] <= ' ' || rest[0] == '"' || opensField(rest)) {
 			break
@@ -60,8 +61,8 @@ func closingQuote(text []byte, from int, quote byte, depth int) (last, next int)
 	return len(text), len(text)
 }
 
-// compound deals with a value that is a list, a map, a struct or a YAML block, and
-// reports whether it is one. What it does not hide is then scanned like any text.
+// compound reports whether the value is a list, a map, a struct or a YAML block, and hides it
+// if it is secret as a whole. Otherwise its content is scanned like any other text.
 func (s *scanner) compound(p *pair, from int) bool {
 	rest := s.text[from:]
 	if hasPrefix(rest, Placeholder) {
@@ -93,8 +94,8 @@ func (s *scanner) compound(p *pair, from int) bool {
 	return true
 }
 
-// holdsSecretData leaves a plain "data" alone where nothing speaks of a Secret: some
-// loggers put all their fields under it.
+// holdsSecretData reports whether the value is a Secret's data. A plain "data" key counts only
+// if the text mentions a Secret, because some loggers put all their fields under it.
 func (s *scanner) holdsSecretData(p *pair) bool {
 	if string(p.name) != "data" {
 		return true

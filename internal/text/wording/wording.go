@@ -35,12 +35,13 @@ func Of(text string, names ...string) string {
 
 type writer struct {
 	out []byte
-	// afterValue is where the latest placeholder ends, or -1 once its run is over.
+	// afterValue is where the latest placeholder ends in out. It is -1 once other text has
+	// followed.
 	afterValue int
 }
 
-// value writes a placeholder, unless it continues a run: a list, an address with its
-// port or a date is one value however many parts it has.
+// value writes a placeholder. Values that follow one another share one, so that a list, an
+// address with its port or a date is one value however many parts it has.
 func (w *writer) value() {
 	if w.afterValue >= 0 {
 		w.out = w.out[:w.afterValue]
@@ -62,7 +63,7 @@ func (w *writer) word(word, following string, names []string) {
 func (w *writer) separator(c byte) {
 	switch {
 	case c == '\\':
-		// Backslashes tell only how deeply the text was quoted.
+		// Backslashes are dropped, because they show only how deeply the text was quoted.
 	case c <= ' ':
 		if len(w.out) > 0 && w.out[len(w.out)-1] != ' ' {
 			w.out = append(w.out, ' ')
@@ -75,8 +76,8 @@ func (w *writer) separator(c byte) {
 	}
 }
 
-// quotedValue returns the length of the quoted value that text begins with, or zero.
-// Quoted text with a space in it is a sentence, often a wrapped error, and no value.
+// quotedValue returns the length of the quoted value that text begins with, or zero. Quoted
+// text with a space in it is not a value but a sentence, often a wrapped error.
 func quotedValue(text string) int {
 	quote := text[0]
 	if quote != '"' && quote != '\'' && quote != '`' {
@@ -135,7 +136,7 @@ func derivesFrom(word, name string) bool {
 	return found && strings.HasSuffix(rest, "-")
 }
 
-// isTerm knows the words whose digits are part of their meaning.
+// isTerm reports whether word is a technical term whose digits do not vary.
 func isTerm(word string) bool {
 	switch strings.ToLower(word) {
 	case "k8s", "x-k8s", "x509", "s3", "ec2", "route53", "oauth2", "http2", "ipv4", "ipv6", "base64", "sha256", "utf-8", "v1":
@@ -144,7 +145,7 @@ func isTerm(word string) bool {
 	return false
 }
 
-// isUnit knows the words that belong to the number before them.
+// isUnit reports whether word is a unit or a time zone, which belongs to the number before it.
 func isUnit(word string) bool {
 	switch strings.TrimSuffix(word, "s") {
 	case "m", "millisecond", "sec", "second", "min", "minute", "hour", "day", "byte", "time", "attempt",
