@@ -28,7 +28,7 @@ type clock struct {
 	guessedBefore int64
 
 	previous model.Time
-	// forwards is how many more times the lines stepped forwards than backwards.
+	// netForwardSteps counts the steps forwards in time, less the steps backwards.
 	netForwardSteps int64
 }
 

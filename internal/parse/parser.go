@@ -55,7 +55,8 @@ type Parser struct {
 // stream is the state of one source during a batch.
 type stream struct {
 	model.SourceStats
-	// awaiting holds the details of the source's latest line, until a frame gives their site.
+	// awaitingSite holds the details of the source's latest line, until a stack frame gives
+	// their call site.
 	awaitingSite []*model.Detail
 	finder       callsite.Finder
 	clock

@@ -3,6 +3,7 @@ package logline
 // encoder describes one layout of log line.
 type encoder struct {
 	// decode fills an empty entry, or reports that the text has another layout.
+	// It must keep the promise in variable.go.
 	decode func(e *Entry, text []byte) bool
 	// opens reports whether text begins as only a line of this layout does. That proves
 	// that whatever stands before it, such as a pod's name, is a prefix.

@@ -23,7 +23,8 @@ type Field struct {
 type Entry struct {
 	Format Format
 	Stamp  Stamp
-	// Recorded is true for a Kubernetes event. Its fields "object", "type" and "reason" tell of it.
+	// IsEvent is true for a logged Kubernetes Event, which has the fields "object", "type" and
+	// "reason".
 	IsEvent bool
 	// Failed is true at the error level and above.
 	Failed                  bool

@@ -22,7 +22,7 @@ const (
 	year2200 = 7258118400
 )
 
-// Believable reports whether t lies between the years 2000 and 2200.
+// Plausible reports whether t lies between the years 2000 and 2200.
 func Plausible(t model.Time) bool { return plausible(int64(t) / 1e9) }
 
 func plausible(seconds int64) bool { return seconds >= year2000 && seconds < year2200 }
