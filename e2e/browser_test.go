@@ -80,6 +80,41 @@ func TestABrowserGoesFromTheOverviewToAnObjectAndMutesItsProblem(t *testing.T) {
 	})
 }
 
+func TestAnOpenPageSaysWhyItIsOutOfDate(t *testing.T) {
+	t.Parallel()
+	postgres := harness.StartPostgres(t)
+	server := loopwatch.StartReplicas(t, 1, postgres.Create("pages"))[0]
+	tab := startBrowser(t)
+	tab.load(chromedp.Navigate(server.URL()))
+	awaitNotice := func(want string) {
+		t.Helper()
+		harness.Eventually(t, "the notice "+want, func() error {
+			// The event makes the page refresh at once.
+			got := evaluate[string](tab, `document.dispatchEvent(new Event("visibilitychange"));
+				document.querySelector("#stale:not([hidden]) #stale-cause")?.textContent ?? ""`)
+			if got != want {
+				return fmt.Errorf("it is %q", got)
+			}
+			return nil
+		})
+	}
+	rename := func(from, to string) {
+		t.Helper()
+		if _, err := postgres.Query("pages", "ALTER TABLE "+from+" RENAME TO "+to); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	rename("quotas", "hidden")
+	awaitNotice("The server says that the database refused the request.")
+	rename("hidden", "quotas")
+	awaitNotice("")
+	postgres.Crash()
+	awaitNotice("The server says that the database is away.")
+	server.Kill()
+	awaitNotice("The server does not answer.")
+}
+
 func getJSON(t *testing.T, server *harness.Server, path string, into any) {
 	t.Helper()
 	body, err := server.Get(path)
