@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap/zaptest"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/server/access"
 	"github.com/loopwatch/loopwatch/internal/store"
@@ -41,7 +42,7 @@ func markedObject() model.Object {
 func markedIncident() model.Incident {
 	texts := []string{markup}
 	return model.Incident{
-		ID: 1, Type: model.TypeHotLoop, Object: markedObject(), Operator: markup, Controller: markup, Site: markup, Error: markup,
+		ID: 1, Type: rules.TypeHotLoop, Object: markedObject(), Operator: markup, Controller: markup, Site: markup, Error: markup,
 		Summary: markup, Advice: markup, Fix: markup, Writers: texts, Images: texts, Observed: texts, Inferred: texts, Missing: texts,
 		PerMinute: new(30.0), Ending: model.EndedSilent, Evidence: []model.Evidence{{Source: markup, Text: markup}},
 	}
@@ -49,7 +50,7 @@ func markedIncident() model.Incident {
 
 func markedProblem() model.Problem {
 	return model.Problem{
-		ID: 1, Type: model.TypeHotLoop, Cluster: markup, Operator: markup, Summary: markup, Advice: markup,
+		ID: 1, Type: rules.TypeHotLoop, Cluster: markup, Operator: markup, Summary: markup, Advice: markup,
 		Images: []string{markup}, FirstSeenIn: "kiln:v1.4.2", GoneSince: &model.ImageRun{Image: "kiln:v1.4.3", Passes: 2000},
 		Triage: model.Triage{State: model.TriageRegressed, Reason: markup, By: markup},
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
@@ -21,7 +22,7 @@ func functions(now func() time.Time) template.FuncMap {
 		"frame":    func(title, section string, live bool) frame { return frame{title, section, live} },
 		"count":    format.Count[int64],
 		"plural":   format.Plural[int64],
-		"amount":   format.Amount,
+		"amount":   func(t model.IncidentType, count int64) string { return rules.Of(t).Amount(count) },
 		"rate":     format.Rate,
 		"period":   format.Period,
 		"time":     format.Time,
@@ -35,7 +36,7 @@ func functions(now func() time.Time) template.FuncMap {
 		"words":    words,
 		"capital":  capital,
 		"gone":     goneSince,
-		"types":    model.IncidentTypes,
+		"types":    rules.Types,
 		"ranges":   timeRanges,
 		"mutes":    muteLengths,
 	}
@@ -43,10 +44,10 @@ func functions(now func() time.Time) template.FuncMap {
 
 // trouble names what is wrong, without calling a harmless conflict a lasting one.
 func trouble(t model.IncidentType, highest model.Severity) string {
-	if t == model.TypeConflict && highest <= model.SeverityInfo {
+	if t == rules.TypeConflict && highest <= model.SeverityInfo {
 		return "Harmless conflict"
 	}
-	return capital(format.Trouble(t))
+	return capital(rules.Of(t).Noun)
 }
 
 func problemTitle(p model.Problem) string {
@@ -59,14 +60,12 @@ func problemTitle(p model.Problem) string {
 
 func words(cause model.Cause) string {
 	switch cause {
-	case model.CauseUnknown:
+	case rules.CauseUnknown:
 		return "cause unknown"
-	case model.CauseSelfTriggered:
-		return string(cause)
-	case model.CauseStale, model.CauseContradictory:
+	case rules.CauseStale, rules.CauseContradictory:
 		return string(cause) + " status"
 	default:
-		return strings.ReplaceAll(string(cause), "-", " ")
+		return rules.CauseInWords(cause)
 	}
 }
 

@@ -6,11 +6,11 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/bugreport"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/server/access"
 	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/store/query"
-	"github.com/loopwatch/loopwatch/internal/text/bugreport"
 )
 
 const (

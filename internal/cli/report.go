@@ -11,6 +11,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/config"
 	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse"
@@ -91,7 +92,7 @@ func (c *command) sayErrors(ctx context.Context, results []parsed) {
 	}
 }
 
-func analyse(cluster string, results []parsed, rules *detect.Rules) report.Report {
+func analyse(cluster string, results []parsed, config *rules.Config) report.Report {
 	input := report.Input{Files: len(results)}
 	batches := make([]model.Batch, len(results))
 	for i, result := range results {
@@ -104,7 +105,7 @@ func analyse(cluster string, results []parsed, rules *detect.Rules) report.Repor
 			input.LastSeen = max(input.LastSeen, source.LastLine)
 		}
 	}
-	findings := detect.Analyse(cluster, batches, rules)
+	findings := detect.Analyse(cluster, batches, config)
 	for _, object := range findings.Objects {
 		// A time that counts from a process's start cannot be compared with a date.
 		sameClock := object.FirstSeen != 0 && object.FirstSeen.Dated() == input.LastSeen.Dated()

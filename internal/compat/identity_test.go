@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
@@ -49,7 +50,7 @@ func problemIDs(t *testing.T, failure string) string {
 	pod := log.Pod("pruner", 0)
 	logtest.Every(time.Minute, 0, 5*time.Minute, func(at time.Duration) { pod.Fail(at, tree("quince"), failure) })
 	var found []string
-	for _, i := range detect.Analyse("orchard", []model.Batch{logtest.Parse(t, log.Body())}, detect.DefaultRules()).Incidents {
+	for _, i := range detect.Analyse("orchard", []model.Batch{logtest.Parse(t, log.Body())}, rules.Defaults()).Incidents {
 		found = append(found, fmt.Sprintf("%s/%s problem=%s incident=%s object=%s", i.Type, i.Cause, i.Problem, i.ID, i.ObjectID))
 	}
 	return strings.Join(found, "; ")

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
@@ -201,7 +202,7 @@ func (d *database) requireOneOfEverything() {
 	} {
 		wanted = append(wanted, fmt.Sprintf("problems WHERE current_severity > 1 AND triage = '%s'", state))
 	}
-	for _, kind := range model.IncidentTypes() {
+	for _, kind := range rules.Types() {
 		wanted = append(wanted, fmt.Sprintf(`incidents i JOIN objects o ON o.id = i.object JOIN segments s ON s.ledger = o.ledger
 			WHERE i.current_severity > 1 AND i.type = '%s' AND i.first_seen < s.until`, kind))
 	}

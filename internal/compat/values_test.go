@@ -5,6 +5,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -37,8 +38,8 @@ func TestStoredIDsKeepTheirValues(t *testing.T) {
 			KindHint: "Hedge", Phrase: "reconciler error", HasPass: true, Precision: model.PrecisionSecond, Joined: true,
 		}
 		image   = detect.ImageCount{Runner: model.Runner{Workload: workload, Controller: "tree"}, ImageRun: model.ImageRun{Image: "pruner:v1"}}
-		finding = detect.Finding{Incident: model.Incident{
-			Object: model.Object{Cluster: "orchard"}, Operator: "pruner", Controller: "tree", Type: model.TypeConflict, Cause: model.CauseUnknown,
+		finding = rules.Finding{Incident: model.Incident{
+			Object: model.Object{Cluster: "orchard"}, Operator: "pruner", Controller: "tree", Type: rules.TypeConflict, Cause: rules.CauseUnknown,
 		}}
 		problems detect.ProblemSlots
 	)

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 )
 
 func TestControllersBuildOnTheOverallThresholds(t *testing.T) {
@@ -20,7 +20,7 @@ ignore:
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := detect.DefaultRules().Thresholds
+	want := rules.Defaults().Thresholds
 	want.HotLoop.For = 3 * time.Minute
 	if config.Rules.Thresholds != want {
 		t.Errorf("overall = %+v", config.Rules.Thresholds)
@@ -35,7 +35,7 @@ ignore:
 
 func TestAnEmptyFileGivesTheDefaults(t *testing.T) {
 	config, err := Parse([]byte("# nothing yet\n"))
-	if err != nil || config.Rules.Thresholds != detect.DefaultRules().Thresholds {
+	if err != nil || config.Rules.Thresholds != rules.Defaults().Thresholds {
 		t.Errorf("Parse = %+v, %v", config.Rules, err)
 	}
 }

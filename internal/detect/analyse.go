@@ -73,7 +73,7 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 	slices.SortFunc(findings, func(a, b rules.Finding) int { return model.ByHarm(a.Incident, b.Incident) })
 	result.Problems, result.LimitHits = groupProblems(findings), limits
 	for i := range result.Problems {
-		result.Problems[i].TellImages(runs[result.Problems[i].Runner()])
+		PlaceInImages(&result.Problems[i], runs[result.Problems[i].Runner()])
 	}
 	for _, finding := range findings {
 		result.Incidents = append(result.Incidents, finding.Incident)

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
@@ -38,5 +39,35 @@ func (r imageRuns) add(counts []ImageCount) {
 		} else {
 			r[count.Runner] = append(runs, count.ImageRun)
 		}
+	}
+}
+
+// PlaceInImages orders a problem's images, and finds the one where it began and
+// the one since which it has gone. Runs are all that its controller has run. A tag says nothing of age, so images are
+// ordered by their first pass.
+func PlaceInImages(p *model.Problem, runs []model.ImageRun) {
+	runs = slices.SortedFunc(slices.Values(runs), func(a, b model.ImageRun) int {
+		return cmp.Or(cmp.Compare(a.FirstSeen, b.FirstSeen), cmp.Compare(a.Image, b.Image))
+	})
+	place := func(image string) int {
+		return slices.IndexFunc(runs, func(run model.ImageRun) bool { return run.Image == image })
+	}
+	slices.SortFunc(p.Images, func(a, b string) int { return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a, b)) })
+	if len(p.Images) == 0 {
+		return
+	}
+	p.FirstSeenIn = model.OrNull(p.Images[0])
+	last := place(p.Images[len(p.Images)-1])
+	// A new image does not by itself mend an object that has stalled or whose status is wrong.
+	outlivesImage := p.State == model.StateOpen && rules.Of(p.Type).IsState
+	if last < 0 || last == len(runs)-1 || outlivesImage {
+		return
+	}
+	p.GoneSince = &model.ImageRun{}
+	for _, run := range runs[last+1:] {
+		p.GoneSince.Include(run)
+	}
+	if p.GoneSince.RolledBackBy(p.LastSeen) {
+		p.GoneSince = nil
 	}
 }

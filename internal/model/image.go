@@ -1,8 +1,6 @@
 package model
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 	"time"
 )
@@ -38,36 +36,6 @@ type Runner struct {
 // Runner returns the controller that the problem belongs to.
 func (p Problem) Runner() Runner {
 	return Runner{Workload{string(p.OperatorNamespace), string(p.Operator)}, string(p.Controller)}
-}
-
-// TellImages orders the problem's images, and finds where it began and whether it has
-// gone, from all that its controller has run. A tag says nothing of age, so images are
-// ordered by their first pass.
-func (p *Problem) TellImages(runs []ImageRun) {
-	runs = slices.SortedFunc(slices.Values(runs), func(a, b ImageRun) int {
-		return cmp.Or(cmp.Compare(a.FirstSeen, b.FirstSeen), cmp.Compare(a.Image, b.Image))
-	})
-	place := func(image string) int {
-		return slices.IndexFunc(runs, func(run ImageRun) bool { return run.Image == image })
-	}
-	slices.SortFunc(p.Images, func(a, b string) int { return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a, b)) })
-	if len(p.Images) == 0 {
-		return
-	}
-	p.FirstSeenIn = OrNull(p.Images[0])
-	last := place(p.Images[len(p.Images)-1])
-	// A new image does not by itself mend an object that has stalled or whose status is wrong.
-	standing := p.State == StateOpen && (p.Type == TypeStalled || p.Type == TypeStatusMismatch)
-	if last < 0 || last == len(runs)-1 || standing {
-		return
-	}
-	p.GoneSince = &ImageRun{}
-	for _, run := range runs[last+1:] {
-		p.GoneSince.Include(run)
-	}
-	if p.GoneSince.RolledBackBy(p.LastSeen) {
-		p.GoneSince = nil
-	}
 }
 
 // ImageTag is the short name of an image: "v1.4.2" for "registry.example/shop/operator:v1.4.2".

@@ -2,47 +2,11 @@ package model
 
 import "cmp"
 
-// IncidentType is what is wrong.
+// IncidentType is what is wrong. Package rules has the values.
 type IncidentType string
 
-// The incident types.
-const (
-	TypeConflict       IncidentType = "conflict"
-	TypeHotLoop        IncidentType = "hot-loop"
-	TypeErrorLoop      IncidentType = "error-loop"
-	TypeStalled        IncidentType = "stalled"
-	TypeStatusMismatch IncidentType = "status-mismatch"
-)
-
-// IncidentTypes lists every type.
-func IncidentTypes() []IncidentType {
-	return []IncidentType{TypeConflict, TypeHotLoop, TypeErrorLoop, TypeStalled, TypeStatusMismatch}
-}
-
-// Cause is why it is wrong.
+// Cause is why it is wrong. Package rules has the values.
 type Cause string
-
-// The causes.
-const (
-	CauseUnknown           Cause = "unknown"
-	CauseStaleCache        Cause = "stale-cache"
-	CauseCompetingWriter   Cause = "competing-writer"
-	CauseDuplicateReplica  Cause = "duplicate-replica"
-	CauseSelfTriggered     Cause = "self-triggered"
-	CausePanic             Cause = "panic"
-	CauseMissingDependency Cause = "missing-dependency"
-	CauseStale             Cause = "stale"
-	CauseContradictory     Cause = "contradictory"
-	CauseLostWrite         Cause = "lost-write"
-)
-
-// Causes lists every cause.
-func Causes() []Cause {
-	return []Cause{
-		CauseUnknown, CauseStaleCache, CauseCompetingWriter, CauseDuplicateReplica, CauseSelfTriggered,
-		CausePanic, CauseMissingDependency, CauseStale, CauseContradictory, CauseLostWrite,
-	}
-}
 
 // State tells whether an incident or a problem is still going on.
 type State string

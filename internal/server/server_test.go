@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap/zapcore"
 	"go.uber.org/zap/zaptest"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store/localpg"
 	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
@@ -38,7 +39,7 @@ func TestALoopShowsEverywhereAndThenEnds(t *testing.T) {
 		t.Errorf("objects: got %+v, then %+v", first, second)
 	}
 	incidents := list[model.Incident](s, "incidents?cluster=east&state=open").Items
-	if len(incidents) != 1 || incidents[0].Type != model.TypeHotLoop || incidents[0].Evidence != nil {
+	if len(incidents) != 1 || incidents[0].Type != rules.TypeHotLoop || incidents[0].Evidence != nil {
 		t.Fatalf("incidents: got %+v", incidents)
 	}
 	incident, problem := "/incidents/"+incidents[0].ID.String(), "/problems/"+incidents[0].Problem.String()

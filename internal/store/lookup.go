@@ -6,8 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store/query"
@@ -36,7 +36,7 @@ func (t *ShardTx) NewLookup(unsaved SourceTotals) *Lookup {
 func (l *Lookup) Err() error { return l.err }
 
 // In returns the lookup for one cluster, whose queries run under ctx.
-func (l *Lookup) In(ctx context.Context, cluster string) detect.ClusterLookup {
+func (l *Lookup) In(ctx context.Context, cluster string) rules.ClusterLookup {
 	return &clusterLookup{l, ctx, cluster}
 }
 
@@ -46,7 +46,7 @@ type clusterLookup struct {
 	cluster string
 }
 
-// LastLine implements [detect.ClusterLookup].
+// LastLine implements [rules.ClusterLookup].
 func (l *clusterLookup) LastLine(workload model.Workload) model.Time {
 	if l.lastLines[l.cluster] == nil && l.err == nil {
 		l.lastLines[l.cluster] = l.readLastLines()
@@ -67,12 +67,12 @@ func (l *clusterLookup) readLastLines() map[model.ID]model.Time {
 	return lastLines
 }
 
-// Named implements [detect.ClusterLookup].
+// Named implements [rules.ClusterLookup].
 func (l *clusterLookup) Named(key model.Key) []model.ObjectSummary {
 	return l.objects(`ledger = $1 AND trace IS NOT NULL`, int64(history.ID(l.cluster, key)))
 }
 
-// Rewritten implements [detect.ClusterLookup].
+// Rewritten implements [rules.ClusterLookup].
 func (l *clusterLookup) Rewritten() []model.ObjectSummary {
 	if _, known := l.rewritten[l.cluster]; !known {
 		l.rewritten[l.cluster] = l.objects(`cluster = $1 AND rewritten ORDER BY last_seen DESC LIMIT $2`, l.cluster, maxRewritten)

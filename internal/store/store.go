@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.uber.org/zap"
 
-	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
@@ -37,7 +37,7 @@ const (
 type Options struct {
 	URL string
 	// Rules are those that an object's timeline is replayed under.
-	Rules *detect.Rules
+	Rules *rules.Config
 	// MaxObjects caps the objects of one cluster.
 	MaxObjects int64
 	Now        func() time.Time
@@ -78,7 +78,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if s.logger == nil {
 		s.logger = zap.NewNop()
 	}
-	s.Reader = query.NewReader(pool, cmp.Or(options.Rules, detect.DefaultRules()), s.maxObjects, s.now)
+	s.Reader = query.NewReader(pool, cmp.Or(options.Rules, rules.Defaults()), s.maxObjects, s.now)
 	if err := s.migrate(ctx); err != nil {
 		pool.Close()
 		return nil, err

@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
@@ -17,8 +17,8 @@ import (
 
 // evaluation is the work of one transaction: the keys to evaluate, with their new evidence.
 type evaluation struct {
-	tx    *store.ShardTx
-	rules *detect.Rules
+	tx     *store.ShardTx
+	config *rules.Config
 	// entries are indexed by [history.ID], and groups by [history.NameID].
 	entries map[model.ID]*model.Entry
 	groups  map[model.ID]*nameGroup
@@ -34,7 +34,7 @@ type nameGroup struct {
 
 func (w *Worker) newEvaluation(tx *store.ShardTx) *evaluation {
 	return &evaluation{
-		tx: tx, rules: w.rules, sources: store.SourceTotals{},
+		tx: tx, config: w.config, sources: store.SourceTotals{},
 		entries: map[model.ID]*model.Entry{}, groups: map[model.ID]*nameGroup{},
 	}
 }
@@ -106,7 +106,7 @@ func (e *evaluation) evaluate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	evaluator, lookup := &history.Evaluator{Store: e.tx, Rules: e.rules, Now: e.tx.Now()}, e.tx.NewLookup(e.sources)
+	evaluator, lookup := &history.Evaluator{Store: e.tx, Rules: e.config, Now: e.tx.Now()}, e.tx.NewLookup(e.sources)
 	for _, group := range e.groups {
 		evaluator.Lookup = lookup.In(ctx, group.cluster)
 		if err := errors.Join(evaluator.Evaluate(ctx, group.cluster, group.entries), lookup.Err()); err != nil {

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
@@ -44,7 +45,7 @@ func TestLoopLearnsOfItsChildFromAnotherKey(t *testing.T) {
 	}))
 	r.at(t, 3*time.Minute, "c")
 	after := only(t, r.at(t, 3*time.Minute+time.Second, "c"))
-	if after.ID != before.ID || after.Cause != model.CauseSelfTriggered || after.Related.Name != sap.Name {
+	if after.ID != before.ID || after.Cause != rules.CauseSelfTriggered || after.Related.Name != sap.Name {
 		t.Errorf("got %+v", after)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
@@ -37,7 +38,7 @@ func TestProblemsAddUpAndRankAsTheyDoInMemory(t *testing.T) {
 	r.at(t, now+time.Second, "c")
 	got, err := r.Problems(r.ctx, query.Query{Ranked: true})
 	must(t, err)
-	want := detect.AnalyseAt("c", []model.Batch{logtest.Parse(t, log.Body())}, detect.DefaultRules(), logtest.At(now+time.Second)).Problems
+	want := detect.AnalyseAt("c", []model.Batch{logtest.Parse(t, log.Body())}, rules.Defaults(), logtest.At(now+time.Second)).Problems
 	if diff := cmp.Diff(want, got.Items); diff != "" {
 		t.Errorf("(-in memory +through Postgres):\n%s", diff)
 	}

@@ -83,7 +83,7 @@ func (w *Worker) expireSome(ctx context.Context, tx *store.ShardTx) (more bool, 
 	}
 	idle, err := tx.IdleHistories(ctx, detailCutoff, deleteLimit)
 	for _, h := range idle {
-		err = errors.Join(err, h.Compact(w.rules, tx.Now()))
+		err = errors.Join(err, h.Compact(w.config, tx.Now()))
 	}
 	if err != nil {
 		return false, fmt.Errorf("compact histories: %w", err)

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/store/query"
@@ -127,7 +128,7 @@ func TestTriageAndLinksFollowANewCause(t *testing.T) {
 	known := r.run(t, log, 0, "op:v1", quince, fast, 2*mins, 2*mins)
 	linked, err := r.Problem(r.ctx, unknown.ID)
 	must(t, err)
-	if known.Cause != model.CauseSelfTriggered || r.alerts(t) || linked.ID != known.ID {
+	if known.Cause != rules.CauseSelfTriggered || r.alerts(t) || linked.ID != known.ID {
 		t.Errorf("got %+v; the old link leads to %s", known, linked.ID)
 	}
 }

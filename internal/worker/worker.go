@@ -11,7 +11,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/store"
 )
 
@@ -28,7 +28,7 @@ const (
 
 // Options configure a [Worker]. A zero field takes its default.
 type Options struct {
-	Rules     *detect.Rules
+	Rules     *rules.Config
 	Retention Retention
 	Logger    *zap.Logger
 }
@@ -36,7 +36,7 @@ type Options struct {
 // Worker does a replica's background work.
 type Worker struct {
 	store     *store.Store
-	rules     *detect.Rules
+	config    *rules.Config
 	retention Retention
 	logger    *zap.Logger
 }
@@ -44,7 +44,7 @@ type Worker struct {
 // New returns a worker that does nothing until it is run.
 func New(db *store.Store, options Options) *Worker {
 	return &Worker{
-		store: db, rules: cmp.Or(options.Rules, detect.DefaultRules()), logger: cmp.Or(options.Logger, zap.NewNop()),
+		store: db, config: cmp.Or(options.Rules, rules.Defaults()), logger: cmp.Or(options.Logger, zap.NewNop()),
 		retention: Retention{
 			Detail:  cmp.Or(options.Retention.Detail, DefaultRetention().Detail),
 			History: cmp.Or(options.Retention.History, DefaultRetention().History),

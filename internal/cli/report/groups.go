@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -26,7 +27,7 @@ func groupIncidents(incidents []model.Incident) sections {
 		switch {
 		case incident.Severity > model.SeverityInfo:
 			harmful = append(harmful, incident)
-		case incident.Type == model.TypeConflict:
+		case incident.Type == rules.TypeConflict:
 			harmless = append(harmless, incident)
 		default:
 			minor = append(minor, incident)

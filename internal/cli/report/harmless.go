@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
@@ -65,9 +66,9 @@ func otherWriter(incident model.Incident) string {
 		qualifier = "most likely "
 	}
 	switch {
-	case incident.Cause == model.CauseStaleCache:
+	case incident.Cause == rules.CauseStaleCache:
 		return qualifier + "itself"
-	case incident.Cause == model.CauseUnknown || len(incident.Writers) == 0:
+	case incident.Cause == rules.CauseUnknown || len(incident.Writers) == 0:
 		return "not known"
 	default:
 		return qualifier + oneOf

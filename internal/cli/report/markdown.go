@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/detect/bugreport"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/text/bugreport"
 )
 
 // Markdown writes a bug report for each problem that did harm, worst first, or says why there is none.

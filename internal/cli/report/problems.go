@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
@@ -39,7 +40,7 @@ func (p *page) problem(problem group, images string) {
 	if len(objects) > 1 {
 		subject = format.Plural(len(objects), "object")
 	}
-	headline := format.Headline(worst.Type, worst.Cause, subject)
+	headline := rules.Of(worst.Type).Headline(worst.Cause, subject)
 	if over := len(slices.DeleteFunc(slices.Clone(objects), group.open)); over > 0 && problem.open() {
 		headline += ", over on " + format.Count(over) + " of them"
 	}
@@ -107,7 +108,7 @@ func (p *page) otherObjects(objects []group) {
 
 // amount gives "1,797 passes at 20/s" for the incidents of one object.
 func amount(g group) string {
-	text := format.Amount(g.worst().Type, g.count())
+	text := rules.Of(g.worst().Type).Amount(g.count())
 	switch rate := g.worst().PerMinute; {
 	case text == "":
 		return ""

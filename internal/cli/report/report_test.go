@@ -15,6 +15,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/cli/report"
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
@@ -52,7 +53,7 @@ func troubled() report.Report {
 		object, passes := kiln(fmt.Sprint("batch-", i)), int64(7200-10*i)
 		r.Objects = append(r.Objects, model.ObjectSummary{Object: object, Counts: model.Counts{Reconciles: passes, Writes: int64(i % 250)}, LastSeen: minute(20)})
 		r.Incidents = append(r.Incidents, model.Incident{
-			Problem: 1, Type: model.TypeHotLoop, Cause: model.CauseUnknown, State: model.StateOpen,
+			Problem: 1, Type: rules.TypeHotLoop, Cause: rules.CauseUnknown, State: model.StateOpen,
 			Severity: model.SeverityCritical, CurrentSeverity: model.SeverityCritical,
 			Object: object, Operator: "kiln-operator", Controller: "kiln", FirstSeen: minute(0), LastSeen: minute(20),
 			Count: passes, PerMinute: new(float64(passes) / 20),
@@ -62,14 +63,14 @@ func troubled() report.Report {
 		})
 	}
 	r.Incidents = append(r.Incidents, model.Incident{
-		Problem: 2, Type: model.TypeConflict, Cause: model.CauseCompetingWriter, Severity: model.SeverityWarning,
+		Problem: 2, Type: rules.TypeConflict, Cause: rules.CauseCompetingWriter, Severity: model.SeverityWarning,
 		State: model.StateResolved, Ending: model.EndedRecovered, Object: kiln("west"), Controller: "glaze",
 		FirstSeen: minute(1), LastSeen: minute(7), Count: 88, Writers: []string{"glaze", "thermostat"},
 		Site: "internal/glaze/apply.go:61", Summary: "Two controllers write it.", Advice: "Give the field one owner.",
 	})
 	for i, operator := range []model.OrNull{"clay-operator", "clay-operator", ""} {
 		r.Incidents = append(r.Incidents, model.Incident{
-			Problem: model.ID(3 + i), Type: model.TypeConflict, Severity: model.SeverityInfo, State: model.StateResolved,
+			Problem: model.ID(3 + i), Type: rules.TypeConflict, Severity: model.SeverityInfo, State: model.StateResolved,
 			Object: kiln(fmt.Sprint("small-", i)), Operator: operator, Count: 2,
 		})
 	}
@@ -79,8 +80,8 @@ func troubled() report.Report {
 		{ID: 1, Images: []string{fired}, FirstSeenIn: fired},
 	}
 	own, shared := &r.Incidents[501], &r.Incidents[502]
-	own.Cause, own.Inferred = model.CauseStaleCache, []string{"It healed at once."}
-	shared.Cause, shared.Writers = model.CauseCompetingWriter, []string{"system:serviceaccount:pottery:wheel", "potter"}
+	own.Cause, own.Inferred = rules.CauseStaleCache, []string{"It healed at once."}
+	shared.Cause, shared.Writers = rules.CauseCompetingWriter, []string{"system:serviceaccount:pottery:wheel", "potter"}
 	return r
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
@@ -132,7 +133,7 @@ func countProblems(problems []group) string {
 	}
 	var parts []string
 	for _, ofType := range groupBy(worst, func(i model.Incident) model.IncidentType { return i.Type }) {
-		parts = append(parts, format.Plural(len(ofType), format.Trouble(ofType.worst().Type)))
+		parts = append(parts, format.Plural(len(ofType), rules.Of(ofType.worst().Type).Noun))
 	}
 	return format.List(parts, len(parts)) + " on " + format.Plural(len(affected.byObject()), "object")
 }

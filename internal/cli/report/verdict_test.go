@@ -6,6 +6,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/cli/report"
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -51,12 +52,12 @@ func TestHeadlineHoldsOnlyWhatEarnedItsBadge(t *testing.T) {
 			Problem: model.ID(len(r.Incidents)), Type: kind, State: model.StateOpen, Severity: severity, CurrentSeverity: severity, Object: kiln(name),
 		})
 	}
-	add(model.TypeErrorLoop, model.SeverityInfo, "a")
+	add(rules.TypeErrorLoop, model.SeverityInfo, "a")
 	wantAll(t, text(t, r, report.Screen{}), "OK Nothing harmful")
-	add(model.TypeStatusMismatch, model.SeverityWarning, "b")
-	add(model.TypeStatusMismatch, model.SeverityWarning, "c")
-	add(model.TypeStalled, model.SeverityWarning, "c")
-	add(model.TypeHotLoop, model.SeverityCritical, "d")
+	add(rules.TypeStatusMismatch, model.SeverityWarning, "b")
+	add(rules.TypeStatusMismatch, model.SeverityWarning, "c")
+	add(rules.TypeStalled, model.SeverityWarning, "c")
+	add(rules.TypeHotLoop, model.SeverityCritical, "d")
 	wantAll(t, text(t, r, report.Screen{}), "CRITICAL 1 hot loop on 1 object, still open", "Warning: 2 status mismatches and 1 stall on 2 objects.")
 }
 
@@ -70,9 +71,9 @@ func TestMarkdownReportsOnlyWhatDidHarm(t *testing.T) {
 	}
 	r := troubled()
 	r.Problems = []model.Problem{
-		{ID: 1, Type: model.TypeHotLoop, Severity: model.SeverityCritical, Objects: 500},
-		{ID: 2, Type: model.TypeConflict, Severity: model.SeverityWarning, Objects: 1},
-		{ID: 3, Type: model.TypeConflict, Severity: model.SeverityInfo, Objects: 1},
+		{ID: 1, Type: rules.TypeHotLoop, Severity: model.SeverityCritical, Objects: 500},
+		{ID: 2, Type: rules.TypeConflict, Severity: model.SeverityWarning, Objects: 1},
+		{ID: 3, Type: rules.TypeConflict, Severity: model.SeverityInfo, Objects: 1},
 	}
 	got := markdown(r)
 	wantAll(t, got, "# Hot loop on 500 objects", "--- # Lasting conflict on Kiln `pottery/west`")

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
@@ -26,11 +27,11 @@ func TestAuditNamesTheWinner(t *testing.T) {
 	}{
 		"itself": {
 			func(_ *logtest.Log, pod *logtest.Pod) *logtest.Client { return pod.Client() },
-			model.CauseStaleCache, []string{account + "pruner"},
+			rules.CauseStaleCache, []string{account + "pruner"},
 		},
 		"a writer that logs nothing": {
 			func(log *logtest.Log, _ *logtest.Pod) *logtest.Client { return log.Client("mower") },
-			model.CauseCompetingWriter, []string{account + "pruner", account + "mower"},
+			rules.CauseCompetingWriter, []string{account + "pruner", account + "mower"},
 		},
 		"another of its own controllers": {
 			func(_ *logtest.Log, pod *logtest.Pod) *logtest.Client {
@@ -38,11 +39,11 @@ func TestAuditNamesTheWinner(t *testing.T) {
 				sibling.Agent = "grafter"
 				return sibling
 			},
-			model.CauseCompetingWriter, []string{account + "pruner (pruner)", account + "pruner (grafter)"},
+			rules.CauseCompetingWriter, []string{account + "pruner (pruner)", account + "pruner (grafter)"},
 		},
 		"its own replica": {
 			func(log *logtest.Log, _ *logtest.Pod) *logtest.Client { return log.Pod("pruner", 1).Client() },
-			model.CauseDuplicateReplica, []string{"pruner-7d9f6c5b48-x2k8q", "pruner-7d9f6c5b48-x2k8z"},
+			rules.CauseDuplicateReplica, []string{"pruner-7d9f6c5b48-x2k8q", "pruner-7d9f6c5b48-x2k8z"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -177,7 +178,7 @@ func TestOtherWriterWithoutAnAuditLog(t *testing.T) {
 			incident := logtest.Analyse(t, log).Incidents[0]
 			logtest.Expect(t, test.writers, incident.Writers)
 			logtest.Expect(t, test.field, incident.Field)
-			logtest.Expect(t, len(test.writers) > 1, incident.Cause == model.CauseCompetingWriter)
+			logtest.Expect(t, len(test.writers) > 1, incident.Cause == rules.CauseCompetingWriter)
 		})
 	}
 }

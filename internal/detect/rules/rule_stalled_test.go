@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
@@ -112,7 +113,7 @@ func TestStallSaysThatTheSecretExistsByNow(t *testing.T) {
 			stall(log)
 			log.Client("mower").Create(2*minute, logtest.Object{Kind: "Secret", Namespace: "south", Name: "sap"})
 			before := logtest.Analyse(t, log).Incidents[0]
-			logtest.Expect(t, model.CauseMissingDependency, before.Cause)
+			logtest.Expect(t, rules.CauseMissingDependency, before.Cause)
 			logtest.Expect(t, "Secret north/sap", before.Related.String())
 			logtest.Expect(t, false, strings.Contains(before.Summary, "exists by now"))
 

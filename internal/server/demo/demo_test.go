@@ -16,6 +16,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/config"
 	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse"
@@ -90,10 +91,10 @@ func TestIncidentsAreOpenAtOnceAndStayOpen(t *testing.T) {
 				continue
 			}
 			harmful = append(harmful, fmt.Sprintf("%s: %s %s, %s", i.Object, i.CurrentSeverity, i.Type, i.Cause))
-			if i.Type == model.TypeStalled && !strings.Contains(i.Summary, "exists by now") {
+			if i.Type == rules.TypeStalled && !strings.Contains(i.Summary, "exists by now") {
 				t.Errorf("after %v: the stall's summary misses its Secret: %s", span, i.Summary)
 			}
-			if i.Type == model.TypeConflict && i.Field != "spec.celsius" {
+			if i.Type == rules.TypeConflict && i.Field != "spec.celsius" {
 				t.Errorf("after %v: the fight is over %q", span, i.Field)
 			}
 		}

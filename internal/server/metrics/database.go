@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
@@ -129,7 +130,7 @@ func openSeries(totals query.Totals) map[[4]string]int64 {
 	// With groups omitted, a missing one is no longer known to be zero.
 	if totals.OpenOmitted == 0 {
 		for _, total := range totals.Controllers[:min(len(totals.Controllers), maxZeroedControllers)] {
-			for _, incidentType := range model.IncidentTypes() {
+			for _, incidentType := range rules.Types() {
 				for severity := model.SeverityInfo; severity <= model.SeverityCritical; severity++ {
 					series[[4]string{total.Cluster, total.Controller, string(incidentType), severity.String()}] = 0
 				}

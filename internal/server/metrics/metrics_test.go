@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 	"go.uber.org/zap"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
@@ -45,7 +46,7 @@ func scrape(t *testing.T, m *Metrics, want ...string) string {
 func TestScrape(t *testing.T) {
 	m := holding(query.Totals{
 		Controllers: []query.ControllerTotal{{Cluster: "east", Controller: "buoy", Reconciles: 40}, {Cluster: "east", Controller: "a\"\nb", Conflicts: 2}},
-		Open:        []query.OpenTotal{{Cluster: "east", Controller: "buoy", Type: model.TypeHotLoop, Severity: model.SeverityWarning, Incidents: 3}},
+		Open:        []query.OpenTotal{{Cluster: "east", Controller: "buoy", Type: rules.TypeHotLoop, Severity: model.SeverityWarning, Incidents: 3}},
 	})
 	m.CountRecords(model.Outcomes{Used: 5, TooLarge: 1})
 	m.Instrument("logs", "503")(http.NotFoundHandler()).ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", nil))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
@@ -22,7 +23,7 @@ func TestAlertDataNamesTheWorstOfWhatIsHarmfulNow(t *testing.T) {
 	got, err := s.AlertData(t.Context(), 10, 10)
 	must(t, err)
 	if diff := cmp.Diff([]query.OpenProblem{{
-		ID: 2, Cluster: "east", Operator: "dock-operator", Controller: "dock", Type: model.TypeHotLoop, Cause: model.CauseUnknown,
+		ID: 2, Cluster: "east", Operator: "dock-operator", Controller: "dock", Type: rules.TypeHotLoop, Cause: rules.CauseUnknown,
 		Severity: model.SeverityWarning, Objects: 4, Worst: []string{"coast/grave", "Buoy coast/busy", "Buoy coast/as-busy"},
 	}}, got.Problems); diff != "" {
 		t.Errorf("problems (-want +got):\n%s", diff)

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
@@ -45,7 +46,7 @@ func TestEachHarmfulProblemHasOneAlertState(t *testing.T) {
 
 func TestHarmlessConflictsLeaveOutTheHarmful(t *testing.T) {
 	got, err := storeHolding(t, threeProblems).HarmlessConflicts(t.Context(), query.Filter{}, 10)
-	want := []query.Harmless{{Cluster: "east", Operator: "tide-operator", Conflicts: 1, Objects: 1, Cause: model.CauseStaleCache, LastSeen: 100}}
+	want := []query.Harmless{{Cluster: "east", Operator: "tide-operator", Conflicts: 1, Objects: 1, Cause: rules.CauseStaleCache, LastSeen: 100}}
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -69,7 +70,7 @@ func CheckChoice[T ~string](text T, choices ...T) error {
 }
 
 func incidentTypeOnPages(text string, _ time.Time) (value, error) {
-	if !slices.Contains(model.IncidentTypes(), model.IncidentType(text)) {
+	if !slices.Contains(rules.Types(), model.IncidentType(text)) {
 		return value{}, fmt.Errorf("%q is no type of incident", text)
 	}
 	return valueOf(text), nil

@@ -1,6 +1,6 @@
 package query
 
-import "github.com/loopwatch/loopwatch/internal/model"
+import "github.com/loopwatch/loopwatch/internal/detect/rules"
 
 // filterDef defines one filter, for the API and the pages alike.
 type filterDef struct {
@@ -67,11 +67,11 @@ var filters = []filterDef{
 		objects: "id = $1", incidents: "object = $1", problems: viaIncidents,
 	},
 	{
-		name: "type", parse: oneOf(model.IncidentTypes()...), onPages: menu, pageParse: incidentTypeOnPages,
+		name: "type", parse: oneOf(rules.Types()...), onPages: menu, pageParse: incidentTypeOnPages,
 		objects: viaIncidents, incidents: "type = $1", problems: "type = $1",
 	},
 	{
-		name: "cause", parse: oneOf(model.Causes()...),
+		name: "cause", parse: oneOf(rules.Causes()...),
 		objects: viaIncidents, incidents: "cause = $1", problems: "cause = $1",
 	},
 	{

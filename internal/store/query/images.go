@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -36,7 +37,7 @@ func addImages(ctx context.Context, db Querier, problems []model.Problem) error 
 		return fmt.Errorf("read images: %w", err)
 	}
 	for i := range problems {
-		problems[i].TellImages(runs[runners[i]])
+		detect.PlaceInImages(&problems[i], runs[runners[i]])
 	}
 	return nil
 }

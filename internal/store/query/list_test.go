@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
@@ -178,7 +179,7 @@ func TestTotalsKeepTheLargestAndCountTheRest(t *testing.T) {
 	}
 	want := query.Totals{
 		Controllers:        []query.ControllerTotal{{Cluster: "west", Controller: "unknown", Reconciles: 70, Conflicts: 7}},
-		Open:               []query.OpenTotal{{Cluster: "east", Controller: "dock", Type: model.TypeHotLoop, Severity: model.SeverityWarning, Incidents: 1}},
+		Open:               []query.OpenTotal{{Cluster: "east", Controller: "dock", Type: rules.TypeHotLoop, Severity: model.SeverityWarning, Incidents: 1}},
 		ControllersOmitted: 1,
 		OpenOmitted:        1,
 	}

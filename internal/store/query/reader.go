@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 )
 
 // ErrNotFound is the error for an id that names nothing.
@@ -23,13 +23,13 @@ type Querier interface {
 // Reader runs the queries. It is safe for concurrent use.
 type Reader struct {
 	pool       *pgxpool.Pool
-	rules      *detect.Rules
+	config     *rules.Config
 	maxObjects int64
 	now        func() time.Time
 }
 
 // NewReader returns a Reader of a database that is already migrated. It replays timelines under
 // rules, and reports maxObjects as each cluster's limit.
-func NewReader(pool *pgxpool.Pool, rules *detect.Rules, maxObjects int64, now func() time.Time) *Reader {
-	return &Reader{pool: pool, rules: rules, maxObjects: maxObjects, now: now}
+func NewReader(pool *pgxpool.Pool, config *rules.Config, maxObjects int64, now func() time.Time) *Reader {
+	return &Reader{pool: pool, config: config, maxObjects: maxObjects, now: now}
 }

@@ -45,7 +45,7 @@ func (r *Reader) Object(ctx context.Context, id model.ID, since model.Time) (det
 		if err != nil {
 			return err
 		}
-		detail.Timeline, err = stored.Timeline(id, sealed, r.rules, since, model.At(r.now()))
+		detail.Timeline, err = stored.Timeline(id, sealed, r.config, since, model.At(r.now()))
 		return history.Damaged(historyID, err)
 	})
 	if errors.Is(err, pgx.ErrNoRows) {

@@ -12,8 +12,9 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
 
+	"github.com/loopwatch/loopwatch/internal/detect/bugreport"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/text/bugreport"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
@@ -22,7 +23,7 @@ func filled(s string) string {
 	object, name := model.Object{Type: model.Type{Kind: "Kiln", Group: model.Stated(s)}, Key: model.Key{Name: s}}, model.OrNull(s)
 	return bugreport.Markdown(
 		model.Problem{
-			Type: model.TypeStalled, Severity: model.SeverityWarning, Objects: 1, Operator: name, Controller: name, Site: name,
+			Type: rules.TypeStalled, Severity: model.SeverityWarning, Objects: 1, Operator: name, Controller: name, Site: name,
 			FirstSeenIn: name + "1", GoneSince: &model.ImageRun{Image: s + "2"},
 		},
 		[]model.Incident{{
@@ -89,11 +90,11 @@ func TestProseLeavesOrdinaryWordsAlone(t *testing.T) {
 }
 
 func TestReportTellsTheWorstAndCountsTheRest(t *testing.T) {
-	problem := model.Problem{Type: model.TypeHotLoop, Cause: model.CauseSelfTriggered, Severity: model.SeverityWarning, Objects: 40, Site: "fire.go:9"}
+	problem := model.Problem{Type: rules.TypeHotLoop, Cause: rules.CauseSelfTriggered, Severity: model.SeverityWarning, Objects: 40, Site: "fire.go:9"}
 	var incidents []model.Incident
 	for i := range 12 {
 		incidents = append(incidents, model.Incident{
-			Type: model.TypeHotLoop, Severity: model.SeverityWarning, Count: int64(100 + i), Images: []string{"kiln:v2"},
+			Type: rules.TypeHotLoop, Severity: model.SeverityWarning, Count: int64(100 + i), Images: []string{"kiln:v2"},
 			Object:   model.Object{Type: model.Type{Kind: "Kiln"}, Key: model.Key{Name: fmt.Sprint("k", i)}},
 			Observed: []string{fmt.Sprint("Fact ", i)}, Inferred: []string{"A guess."}, Fix: "Write less.",
 			Evidence: []model.Evidence{{Source: "/home/potter/kiln.log", Text: "panic\nat fire.go"}},
@@ -115,7 +116,7 @@ func TestReportTellsTheWorstAndCountsTheRest(t *testing.T) {
 }
 
 func TestTellsWhichVersionsHadTheProblem(t *testing.T) {
-	problem := model.Problem{Type: model.TypeHotLoop, FirstSeenIn: "registry.example/kiln:v1.4.2"}
+	problem := model.Problem{Type: rules.TypeHotLoop, FirstSeenIn: "registry.example/kiln:v1.4.2"}
 	if got, want := bugreport.Markdown(problem, nil), "**Versions:** first seen in `v1.4.2`\n"; !strings.Contains(got, want) {
 		t.Errorf("want %q in:\n%s", want, got)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
@@ -43,10 +44,10 @@ func title(problem model.Problem, worst model.Incident) string {
 	if problem.Objects > 1 || subject == "" {
 		subject = format.Plural(problem.Objects, "object")
 	}
-	if problem.Type == model.TypeConflict && problem.Severity <= model.SeverityInfo {
+	if problem.Type == rules.TypeConflict && problem.Severity <= model.SeverityInfo {
 		return "Harmless conflicts on " + subject
 	}
-	return format.Headline(problem.Type, problem.Cause, subject)
+	return rules.Of(problem.Type).Headline(problem.Cause, subject)
 }
 
 func facts(problem model.Problem, worst model.Incident, incidents []model.Incident) string {
@@ -104,7 +105,7 @@ func objects(problem model.Problem, incidents []model.Incident) string {
 		if group := code(incident.Object.Group.Value); group != "" {
 			item += " in " + group
 		}
-		notes := []string{format.Amount(incident.Type, incident.Count), incident.Severity.String(), outcome(incident)}
+		notes := []string{rules.Of(incident.Type).Amount(incident.Count), incident.Severity.String(), outcome(incident)}
 		items = append(items, item+": "+strings.TrimPrefix(strings.Join(notes, ", "), ", "))
 	}
 	if rest := problem.Objects - int64(len(listed)); rest > 0 && len(listed) > 0 {
