@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 	"fmt"
+	"maps"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -42,6 +44,9 @@ func (c *command) report(ctx context.Context, files []file) int {
 	}
 	if err := c.write(r); err != nil {
 		return c.fail(fmt.Errorf("write the report: %w", err))
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.LimitHits)) {
+		c.say("%s reached the detector's %q limit, and may have incidents or counts that are incomplete", format.Plural(r.LimitHits[name], "object"), name)
 	}
 	if !r.Recognised() {
 		c.sayNothingRecognised(r.Input.Records)

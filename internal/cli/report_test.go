@@ -1,8 +1,20 @@
 package cli_test
 
-import "testing"
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
 
 func TestMarkdownOutput(t *testing.T) {
 	run(t, "GET /index.html 200\n", "-o", "markdown").want(t, 0, "# No bug to report", "nothing recognised")
 	run(t, "", "-o", "markdown", "--explain").want(t, 2, "", "cannot be used with --server or --explain")
+}
+
+func TestALimitOfTheDetectorIsNoted(t *testing.T) {
+	var log strings.Builder
+	for i := range 130 {
+		log.WriteString(strings.ReplaceAll(passes("east", i, 1, 0), `"kiln"`, fmt.Sprintf(`"kiln-%d"`, i)))
+	}
+	run(t, log.String()).want(t, 0, "130", `1 object reached the detector's "controllers" limit`)
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -70,7 +71,8 @@ type byteSize int64
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (b *byteSize) UnmarshalText(text []byte) error {
 	size, err := humanize.ParseBytes(strings.TrimPrefix(string(text), "+"))
-	if err != nil || size < 1 || size > maxSize {
+	// The library would read "1,5MB" as 15 MB.
+	if err != nil || bytes.ContainsRune(text, ',') || size < 1 || size > maxSize {
 		return fmt.Errorf("want a size such as 65536, 512KiB or 64MiB, not %q", text)
 	}
 	*b = byteSize(size)

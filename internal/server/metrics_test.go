@@ -56,6 +56,18 @@ func TestOneBugOnManyObjectsIsFewSeries(t *testing.T) {
 	scrape(20)
 }
 
+func TestADetectorLimitIsCounted(t *testing.T) {
+	t.Parallel()
+	s := start(t, Options{DatabaseURL: pgtest.URL(t)})
+	var log strings.Builder
+	for i := range 130 {
+		log.WriteString(strings.ReplaceAll(passes("crowded", 1), `"buoy"`, fmt.Sprintf(`"tide-%d"`, i)))
+	}
+	s.expect("POST /api/v1/logs", log.String(), 200)
+	s.settle()
+	s.expect("GET /metrics", "", 200, `loopwatch_detector_limit_hits_total{limit="controllers"} 1`, `loopwatch_detector_limit_hits_total{limit="pods"} 0`)
+}
+
 func TestParseExternalURL(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "", "https://watch.test/": "https://watch.test", "http://[::1]:9470": "http://[::1]:9470",

@@ -140,12 +140,14 @@ func (s *Server) assemble(ctx context.Context) ([]endpoint, error) {
 		return nil, err
 	}
 	s.stops = append(s.stops, func() error { s.store.Close(); return nil })
-	s.worker = worker.New(s.store, worker.Options{Rules: settings.Rules, Retention: o.Retention, Logger: o.Logger.Named("store")})
+	instruments := metrics.New(s.store, buildinfo.Version(), s.externalURL(), o.Logger.Named("metrics"))
+	s.worker = worker.New(s.store, worker.Options{
+		Rules: settings.Rules, Retention: o.Retention, Logger: o.Logger.Named("store"), CountLimits: instruments.CountLimits,
+	})
 	s.background(ctx, s.worker.Run)
 	s.background(ctx, s.worker.RunRetention)
 	s.background(ctx, s.guard.RunReloads)
 
-	instruments := metrics.New(s.store, buildinfo.Version(), s.externalURL(), o.Logger.Named("metrics"))
 	parsing := parse.Options{Vocabulary: settings.Vocabulary, Now: o.Now}
 	ingester := receive.NewIngester(s.store, o.Limits, parsing, instruments.CountRecords, o.Logger.Named("ingest"))
 	s.background(ctx, func(ctx context.Context) { monitorBacklog(ctx, s.inboxLag, ingester.SetBehind) })

@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -17,8 +18,9 @@ import (
 
 // evaluation is the work of one transaction: the keys to evaluate, with their new evidence.
 type evaluation struct {
-	tx     *store.ShardTx
-	config *rules.Config
+	tx          *store.ShardTx
+	config      *rules.Config
+	countLimits func(limit.Hits)
 	// entries are indexed by [history.ID], and groups by [history.NameID].
 	entries map[model.ID]*model.Entry
 	groups  map[model.ID]*nameGroup
@@ -34,7 +36,7 @@ type nameGroup struct {
 
 func (w *Worker) newEvaluation(tx *store.ShardTx) *evaluation {
 	return &evaluation{
-		tx: tx, config: w.config, sources: store.SourceTotals{},
+		tx: tx, config: w.config, countLimits: w.countLimits, sources: store.SourceTotals{},
 		entries: map[model.ID]*model.Entry{}, groups: map[model.ID]*nameGroup{},
 	}
 }
@@ -113,6 +115,7 @@ func (e *evaluation) evaluate(ctx context.Context) error {
 			return err
 		}
 	}
+	e.countLimits(evaluator.Changes.LimitHits)
 	e.countRecreated(quotas, evaluator.Changes.Histories)
 	if err := e.tx.SaveKeys(ctx, &evaluator.Changes, quotas); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/store"
 )
@@ -31,20 +32,27 @@ type Options struct {
 	Rules     *rules.Config
 	Retention Retention
 	Logger    *zap.Logger
+	// CountLimits is told of the keys that reach a limit of the detector.
+	CountLimits func(limit.Hits)
 }
 
 // Worker does a replica's background work.
 type Worker struct {
-	store     *store.Store
-	config    *rules.Config
-	retention Retention
-	logger    *zap.Logger
+	store       *store.Store
+	config      *rules.Config
+	retention   Retention
+	logger      *zap.Logger
+	countLimits func(limit.Hits)
 }
 
 // New returns a worker that does nothing until it is run.
 func New(db *store.Store, options Options) *Worker {
+	if options.CountLimits == nil {
+		options.CountLimits = func(limit.Hits) {}
+	}
 	return &Worker{
-		store: db, config: cmp.Or(options.Rules, rules.Defaults()), logger: cmp.Or(options.Logger, zap.NewNop()),
+		countLimits: options.CountLimits,
+		store:       db, config: cmp.Or(options.Rules, rules.Defaults()), logger: cmp.Or(options.Logger, zap.NewNop()),
 		retention: Retention{
 			Detail:  cmp.Or(options.Retention.Detail, DefaultRetention().Detail),
 			History: cmp.Or(options.Retention.History, DefaultRetention().History),

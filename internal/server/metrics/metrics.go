@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -22,6 +23,7 @@ type Metrics struct {
 	registry  *prometheus.Registry
 	logger    *zap.Logger
 	records   *prometheus.CounterVec
+	limits    *prometheus.CounterVec
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
 }
@@ -53,6 +55,10 @@ func New(database Database, version, externalURL string, logger *zap.Logger) *Me
 			Name: "loopwatch_records_total",
 			Help: "Log records that this replica acknowledged, by what became of them.",
 		}, []string{"outcome"}),
+		limits: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "loopwatch_detector_limit_hits_total",
+			Help: "Evaluations by this replica in which an object reached one of the detector's limits.",
+		}, []string{"limit"}),
 		requests: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "loopwatch_http_requests_total",
 			Help: "HTTP requests that this replica answered.",
@@ -64,7 +70,17 @@ func New(database Database, version, externalURL string, logger *zap.Logger) *Me
 		}, []string{"handler"}),
 	}
 	m.CountRecords(model.Outcomes{})
+	for _, name := range limit.All.Names() {
+		m.limits.WithLabelValues(name)
+	}
 	return m
+}
+
+// CountLimits adds the limits that one evaluation reached.
+func (m *Metrics) CountLimits(hits limit.Hits) {
+	for name, keys := range hits {
+		m.limits.WithLabelValues(name).Add(float64(keys))
+	}
 }
 
 // CountRecords adds the records of one acknowledged request.
