@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 )
 
 const root = ".."
@@ -121,4 +123,13 @@ func filesUnder(t *testing.T, folder, extension string) (files []string) {
 		t.Fatal(err)
 	}
 	return files
+}
+
+// An alert links to its type's page as the runbook.
+func TestEveryIncidentTypeHasAPage(t *testing.T) {
+	for _, incidentType := range rules.Types() {
+		if _, err := os.Stat(filepath.Join("incidents", string(incidentType)+".md")); err != nil {
+			t.Error(err)
+		}
+	}
 }

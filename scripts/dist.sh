@@ -9,7 +9,7 @@ trap 'rm -rf "$stage"' EXIT
 mkdir -p "$DIST"
 
 # Only tracked files, so that nobody's logs or .env get into a release.
-git ls-files LICENSE README.md deploy docs >"$stage/files"
+git ls-files LICENSE README.md deploy docs ':!*.go' >"$stage/files"
 tar -cf "$stage/files.tar" -T "$stage/files"
 
 for platform in $PLATFORMS; do

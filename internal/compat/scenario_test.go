@@ -165,7 +165,6 @@ func fill(t *testing.T) (*database, *sequel) {
 	waiting := now("the inbox", dumpAt)
 	d.now = waiting.At
 	d.send(waiting.Lines)
-	d.requireOneOfEverything()
 
 	// The late lines come last. They replay from an earlier checkpoint, which would hide a broken later one.
 	steps := []step{now("the inbox is evaluated", dumpAt)}

@@ -105,6 +105,7 @@ func TestWriteADump(t *testing.T) {
 		t.Skip("`make upgrade-dump` runs this")
 	}
 	d, sequel := fill(t)
+	d.requireOneOfEverything()
 	dump := plainDump(t, d.url)
 	sequel.record(d)
 	sequel.Migrations = migrationSums(t)

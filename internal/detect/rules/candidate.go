@@ -70,10 +70,17 @@ func (o *Object) ongoing(t model.IncidentType) *candidate {
 	return nil
 }
 
-// open adds a candidate that a controller's log shows. Call [candidate.extend] on it next.
-func (c *Controller) open(t model.IncidentType, first model.Time, source *model.Source) *candidate {
-	opened := &candidate{Type: t, First: first, Controller: c.ID, Workload: source.Workload(), rule: Of(t)}
+// open adds a candidate that a controller's passes show. Call [candidate.extend] on it next.
+func (c *Controller) open(t model.IncidentType, first model.Time) *candidate {
+	opened := &candidate{Type: t, First: first, Controller: c.ID, Workload: c.Workload, rule: Of(t)}
 	c.object.Candidates = append(c.object.Candidates, opened)
+	return opened
+}
+
+// openAt is like open, for a candidate that begins with a line. The line may belong to no pass.
+func (c *Controller) openAt(t model.IncidentType, line *model.Observation) *candidate {
+	opened := c.open(t, line.Time)
+	opened.Workload = line.Source.Workload()
 	return opened
 }
 

@@ -150,7 +150,7 @@ func (conflictHooks) onConflict(c *Controller, line *model.Observation, echo, au
 		return
 	}
 	if conflict == nil {
-		conflict = c.open(TypeConflict, line.Time, line.Source)
+		conflict = c.openAt(TypeConflict, line)
 		conflict.Conflict, conflict.Error = &conflictState{}, line.Detail.Error
 	}
 	conflict.addEvidence(line)
@@ -175,7 +175,7 @@ func (conflictHooks) onRejection(c *Controller, write *model.Observation, logged
 		return
 	}
 	if conflict == nil {
-		conflict = c.open(TypeConflict, write.Time, write.Source)
+		conflict = c.openAt(TypeConflict, write)
 		conflict.Conflict, conflict.Error, conflict.Workload, conflict.Guessed = &conflictState{}, write.Detail.Error, rejected.Workload(), true
 	}
 	state := conflict.Conflict

@@ -71,7 +71,7 @@ func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.
 	case c.ignored, loop != nil && loop.Controller != c.ID, loop == nil && !looping && !panicked:
 		return
 	case loop == nil:
-		loop = c.open(TypeErrorLoop, line.Time, line.Source)
+		loop = c.openAt(TypeErrorLoop, line)
 		loop.ErrorLoop, loop.Count, loop.Untimed = &errorLoopState{}, 1, line.Signature.Precision == model.PrecisionNone
 		if looping {
 			loop.First, loop.Count, loop.Evidence = streak.First, streak.Passes, slices.Clone(streak.Evidence)

@@ -144,7 +144,7 @@ func (hotLoopHooks) onPass(c *Controller, line *model.Observation, _ bool) {
 		if !c.Allowance.sustained(limits) {
 			return
 		}
-		loop = c.open(TypeHotLoop, c.Allowance.Full, line.Source)
+		loop = c.open(TypeHotLoop, c.Allowance.Full)
 		loop.HotLoop = newHotLoopState(c.object.Audit, at)
 		if c.Allowance.Sample != nil {
 			loop.Evidence = append(loop.Evidence, *c.Allowance.Sample)

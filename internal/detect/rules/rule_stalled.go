@@ -63,7 +63,7 @@ func (stalledHooks) onFailure(c *Controller, pass *counting.Pass, line *model.Ob
 		return
 	}
 	if stall == nil {
-		stall = c.open(TypeStalled, at, line.Source)
+		stall = c.openAt(TypeStalled, line)
 		stall.Stalled, stall.Count, stall.PendingUntil = &stalledState{}, 1, at.Add(c.thresholds.Stalled.For)
 		// The failures that led up to giving up belong to the stall.
 		if streak := c.Outcomes.Streak; streak != nil && pass != nil && pass.InStreak {
