@@ -56,13 +56,20 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 			lookup.add(evaluate(key, rules.NoLookup{}).Objects)
 		}
 	}
-	result := model.Findings{Objects: []model.ObjectSummary{}, Incidents: []model.Incident{}}
-	var findings []rules.Finding
+	return combine(onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluate(key, lookup) }))
+}
+
+// combine joins the keys' results, gives the incidents their ids and problems, and orders all by harm.
+func combine(results []Result) model.Findings {
+	result := model.Findings{Objects: make([]model.ObjectSummary, 0, len(results))}
+	var findings []*rules.Finding
 	var limits limit.Hits
 	runs := imageRuns{}
-	for _, ofKey := range onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluate(key, lookup) }) {
+	for _, ofKey := range results {
 		result.Objects = append(result.Objects, ofKey.Objects...)
-		findings = append(findings, ofKey.Findings...)
+		for i := range ofKey.Findings {
+			findings = append(findings, &ofKey.Findings[i])
+		}
 		runs.add(ofKey.Images)
 		limits.Count(ofKey.Limits)
 	}
@@ -70,13 +77,14 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 	for i := range findings {
 		findings[i].ID = findings[i].FirstID()
 	}
-	slices.SortFunc(findings, func(a, b rules.Finding) int { return model.ByHarm(a.Incident, b.Incident) })
+	slices.SortFunc(findings, func(a, b *rules.Finding) int { return model.ByHarm(a.Incident, b.Incident) })
 	result.Problems, result.LimitHits = groupProblems(findings), limits
 	for i := range result.Problems {
 		PlaceInImages(&result.Problems[i], runs[result.Problems[i].Runner()])
 	}
-	for _, finding := range findings {
-		result.Incidents = append(result.Incidents, finding.Incident)
+	result.Incidents = make([]model.Incident, len(findings))
+	for i, finding := range findings {
+		result.Incidents[i] = finding.Incident
 	}
 	slices.SortFunc(result.Objects, func(a, b model.ObjectSummary) int {
 		return cmp.Or(cmp.Compare(b.Reconciles+b.Conflicts, a.Reconciles+a.Conflicts), cmp.Compare(a.ID, b.ID))

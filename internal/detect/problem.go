@@ -44,12 +44,11 @@ func (s *ProblemSlots) Assign(finding *rules.Finding) ProblemSlot {
 
 // groupProblems gives each finding its problem, and returns the problems by harm.
 // The findings must be ordered by harm.
-func groupProblems(findings []rules.Finding) []model.Problem {
+func groupProblems(findings []*rules.Finding) []model.Problem {
 	type member struct{ problem, object model.ID }
 	groups, index, members := map[model.ID]ProblemSlots{}, map[model.ID]int{}, map[member]bool{}
 	problems := []model.Problem{}
-	for i := range findings {
-		finding := &findings[i]
+	for _, finding := range findings {
 		group := finding.ProblemGroup()
 		slots := groups[group]
 		slot := slots.Assign(finding)

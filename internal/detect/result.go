@@ -34,7 +34,11 @@ func (m *Machine) Conclude(now, arrived model.Time) Result {
 	result := Result{Findings: m.retired, Limits: m.reached}
 	for _, o := range m.objects {
 		findings, due := o.Conclude(now, arrived, m.lookup)
-		result.Findings, result.Due = append(result.Findings, findings...), model.Sooner(result.Due, due)
+		if result.Due = model.Sooner(result.Due, due); result.Findings == nil {
+			result.Findings = findings
+		} else {
+			result.Findings = append(result.Findings, findings...)
+		}
 		if summary := o.Summary(); len(findings) > 0 || summary.Counts != (model.Counts{}) || summary.ClusterFacts != nil {
 			result.addObject(summary)
 		}
