@@ -110,7 +110,7 @@ func TestAnOpenPageSaysWhyItIsOutOfDate(t *testing.T) {
 	rename("hidden", "quotas")
 	awaitNotice("")
 	postgres.Crash()
-	awaitNotice("The server says that the database is away.")
+	awaitNotice("The server says that the database cannot be reached.")
 	server.Kill()
 	awaitNotice("The server does not answer.")
 }

@@ -56,7 +56,7 @@ func doubtOf(o query.Overview, now time.Time) string {
 	olderThan := func(t *time.Time, limit time.Duration) bool { return t != nil && now.Sub(*t) > limit }
 	switch {
 	case olderThan(o.WaitingSince, lagLimit):
-		return "judging is " + format.Duration(now.Sub(*o.WaitingSince)) + " behind the logs"
+		return "evaluation is " + format.Duration(now.Sub(*o.WaitingSince)) + " behind the logs"
 	case o.LastArrival == nil:
 		return ""
 	case olderThan(o.LastArrival, staleAfter):

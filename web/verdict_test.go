@@ -13,7 +13,7 @@ func TestVerdict(t *testing.T) {
 		"No logs yet": {},
 		"Cannot tell: no line has named an object":                   {Lines: 9, LastArrival: &now},
 		"Cannot tell: logs have stopped arriving":                    {Used: 9, Warning: 1, LastArrival: &old},
-		"Cannot tell: judging is 1 h behind the logs":                {Used: 9, LastArrival: &now, WaitingSince: &old},
+		"Cannot tell: evaluation is 1 h behind the logs":                {Used: 9, LastArrival: &now, WaitingSince: &old},
 		"Cannot tell: logs from cluster west have stopped arriving":  {Used: 9, LastArrival: &now, Quietest: "west", QuietSince: &old},
 		"Cannot tell: no line from cluster west has named an object": {Used: 9, LastArrival: &now, Unread: "west"},
 		"Go back to bed: nothing in the logs needs you":              {Used: 9, LastArrival: &now, WaitingSince: &recent},

@@ -115,7 +115,7 @@ func (p *Pages) page(show func(http.ResponseWriter, *http.Request) error) http.H
 func explainFailure(err error) (status int, cause string) {
 	switch store.FailureOf(err) {
 	case store.Unreachable:
-		return http.StatusServiceUnavailable, "the database is away"
+		return http.StatusServiceUnavailable, "the database cannot be reached"
 	case store.TimedOut:
 		return http.StatusServiceUnavailable, "the database did not answer in time"
 	case store.Refused:

@@ -62,7 +62,7 @@ func TestWhatPagesSay(t *testing.T) {
 		{"/?severity=dire", fakeStore{}, 400, "unknown severity"},
 		{"/?q=%00", fakeStore{}, 400, "must be text"},
 		{"/sources", fakeStore{err: query.ErrBadCursor}, 400, "no page of this list"},
-		{"/", fakeStore{err: fmt.Errorf("hunter2: %w", store.ErrStalled)}, 503, "Cannot tell: the database is away"},
+		{"/", fakeStore{err: fmt.Errorf("hunter2: %w", store.ErrStalled)}, 503, "Cannot tell: the database cannot be reached"},
 		{"/", fakeStore{err: context.DeadlineExceeded}, 503, "Cannot tell: the database did not answer in time"},
 		{"/", fakeStore{err: errors.New("hunter2")}, 500, "Cannot tell: loopwatch failed"},
 	} {

@@ -122,8 +122,8 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: loopwatch is behind in judging logs.
-          description: For 10 minutes, work has waited over a minute to be judged, so problems open and resolve late.
+          summary: loopwatch is behind in evaluating logs.
+          description: For 10 minutes, work has waited over a minute to be evaluated, so problems open and resolve late.
           runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchdetectionlagging
 
       # Shippers retry these, so only a lasting refusal matters.

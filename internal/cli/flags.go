@@ -125,7 +125,7 @@ func (f *flags) check() (err error) {
 	case f.Explain && (f.Server != "" || f.FailOn != ""):
 		return errors.New("--explain only shows how lines are read: it cannot be used with --server or --fail-on")
 	case len(f.Watch) > 0 && f.Server == "":
-		return errors.New("--watch needs --server, which judges what the watch sees")
+		return errors.New("--watch needs --server, which evaluates what the watch sees")
 	case len(f.Watch) > 0 && len(f.Paths) > 0:
 		return errors.New("--watch reads no files: separate resources with commas, and send logs with another command")
 	case len(f.Watch) == 0 && f.Kubeconfig+f.Context+f.Namespace != "":
@@ -133,7 +133,7 @@ func (f *flags) check() (err error) {
 	case f.FailOn == "":
 		return nil
 	case f.Server != "":
-		return errors.New("--fail-on cannot be used with --server: the server judges the logs after this command has ended")
+		return errors.New("--fail-on cannot be used with --server: the server evaluates the logs after this command has ended")
 	}
 	if f.failOn, err = model.ParseSeverity(f.FailOn); err != nil {
 		return fmt.Errorf("--fail-on: %w", err)

@@ -15,7 +15,7 @@ import (
 const (
 	// leastGap is the least time between two snapshots of an object.
 	leastGap = 2 * time.Second
-	// Status is judged only when a snapshot arrives, so an unchanged object is sent again,
+	// Status is evaluated only when a snapshot arrives, so an unchanged object is sent again,
 	// at gaps that double from firstRepeat to longestRepeat.
 	firstRepeat   = 15 * time.Second
 	longestRepeat = time.Hour
@@ -26,7 +26,7 @@ const (
 // entry is the latest state of one object, and when to send it.
 type entry struct {
 	uid types.UID
-	// line is nil once the object is gone. A deletion goes first, as a namesake may follow it.
+	// line is nil once the object is gone. A deletion goes first, as a new object of its name may follow it.
 	line, deletion []byte
 	changed        bool
 	sent           time.Time

@@ -80,10 +80,14 @@ func TestEveryStoredFieldHasAnExplicitKey(t *testing.T) {
 		_, byPosition := stored.FieldByName("_")
 		keys := map[string]bool{}
 		for _, field := range reflect.VisibleFields(stored) {
-			if field.Anonymous || !field.IsExported() {
+			key, _, _ := strings.Cut(field.Tag.Get("cbor"), ",")
+			if field.Anonymous || field.Name == "_" || key == "-" {
 				continue
 			}
-			key, _, _ := strings.Cut(field.Tag.Get("cbor"), ",")
+			if !field.IsExported() {
+				t.Errorf(`%s.%s is lost in a checkpoint: export it, or tag it cbor:"-" if it is set again after decoding`, stored, field.Name)
+				continue
+			}
 			if !byPosition && (key == "" || keys[key]) {
 				t.Errorf("%s.%s needs a cbor key of its own", stored, field.Name)
 			}

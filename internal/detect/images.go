@@ -42,8 +42,8 @@ func (r imageRuns) add(counts []ImageCount) {
 	}
 }
 
-// PlaceInImages orders a problem's images, and finds the one where it began and
-// the one since which it has gone. Runs are all that its controller has run. A tag says nothing of age, so images are
+// PlaceInImages sets the image that a problem was first seen in, and the first newer image
+// that ran without it. Runs lists every image of the problem's controller. A tag says nothing of age, so images are
 // ordered by their first pass.
 func PlaceInImages(p *model.Problem, runs []model.ImageRun) {
 	runs = slices.SortedFunc(slices.Values(runs), func(a, b model.ImageRun) int {

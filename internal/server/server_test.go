@@ -122,7 +122,7 @@ func TestWhilePostgresIsAway(t *testing.T) {
 	s.expect("GET /readyz", "", 503)
 	s.expect("GET /healthz", "", 200)
 	s.expect("GET /api/v1/objects", "", 503, "cannot be read: try again")
-	s.expect("GET /", "", 503, "Cannot tell: the database is away")
+	s.expect("GET /", "", 503, "Cannot tell: the database cannot be reached")
 	s.expect("GET /metrics", "", 200, "loopwatch_database_up 0", `loopwatch_records_total{outcome="used"} 0`)
 }
 

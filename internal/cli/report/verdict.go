@@ -69,7 +69,7 @@ func verdictOf(r Report, d sections) verdict {
 	case len(d.open)+len(d.ended) > 0:
 		v.describeHarm(slices.Concat(d.open, d.ended))
 	case len(unseen) > 0 || b.clusterOnly():
-		v.headline = "Nothing harmful was seen, but not everything could be judged."
+		v.headline = "Nothing harmful was seen, but not everything could be checked."
 	default:
 		v.badge = badge{"OK", green}
 		v.headline = fmt.Sprintf("Nothing harmful in %s on %s.",

@@ -20,7 +20,8 @@ const (
 // one rejection several times in different words: its own error, the framework's, and an Event.
 type Echoes []echoGroup
 
-// echoGroup is lines that belong together. Its most repeated wording gives its number of rejections.
+// echoGroup is the conflict lines of one pass, or of one moment. Three lines in different words
+// are one rejection, and the same words twice are two.
 type echoGroup struct {
 	Source       model.ID    `cbor:"Source"`
 	Pass         uint64      `cbor:"Pass"`

@@ -31,8 +31,8 @@ type passIDs struct {
 
 	// positions finds an id without a scan when there are many. An id is at
 	// Passes[positions[id]-dropped], where dropped counts those removed from the front.
-	positions map[uint64]int
-	dropped   int
+	positions map[uint64]int `cbor:"-"`
+	dropped   int            `cbor:"-"`
 }
 
 // add reports whether the id is a new pass.

@@ -86,7 +86,8 @@ func (t phraseCounts) firstStart() int {
 	return best
 }
 
-// passes returns the most passes that any one phrase proves. Plain errors count only where nothing
+// passes returns the count of the most frequent start or end phrase, since each is logged at
+// most once in a pass. Plain errors count only where nothing
 // better is logged, because one pass may log many.
 func (t phraseCounts) passes() int64 {
 	var most [proofError + 1]int64

@@ -60,7 +60,7 @@ type Tracker struct {
 	Images   []model.ImageRun `cbor:"Images,omitempty"`
 	Outcomes Outcomes         `cbor:"Record"`
 
-	options Options
+	options Options `cbor:"-"`
 }
 
 // stream is the lines of one source, which runs one pass at a time for an object.

@@ -16,7 +16,8 @@ type NamespaceCandidate struct {
 	Operator  string
 }
 
-// noOperator is the Operator of a candidate that only the cluster told of. No workload can have this name.
+// noOperator stands in for the operator of an object that is known only from audit events or
+// snapshots. No workload can have this name.
 const noOperator = "/"
 
 // maxCandidates bounds the known objects of one name.

@@ -57,7 +57,7 @@ type candidate struct {
 	Flip     *model.Flip `cbor:"Flip,omitempty"`
 	perCandidate
 
-	rule *Rule
+	rule *Rule `cbor:"-"`
 }
 
 // ongoing returns the candidate of a type that has not ended, or nil.

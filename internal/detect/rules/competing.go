@@ -23,7 +23,8 @@ const (
 	activeWithin = 2 * time.Minute
 )
 
-// noteManagers tells the candidates, ended ones too, whom a snapshot shows writing the object in their time.
+// noteManagers adds to each candidate the field managers that wrote the object while it lasted.
+// Ended candidates get them too, since a snapshot is often taken afterwards.
 func (o *Object) noteManagers(snapshot *model.Snapshot) {
 	for _, c := range o.Candidates {
 		if c.rule.IsState {

@@ -15,11 +15,11 @@ type Controller struct {
 	LoggedConflicts int64 `cbor:"Logged,omitempty"`
 	perController
 
-	object     *Object
-	thresholds *Thresholds
+	object     *Object     `cbor:"-"`
+	thresholds *Thresholds `cbor:"-"`
 	// ignored tells that the configuration exempts it. Rules open no candidate for it, since
 	// that would take the place of another controller's.
-	ignored bool
+	ignored bool `cbor:"-"`
 }
 
 func (c *Controller) bind(o *Object) {

@@ -38,9 +38,9 @@ type Object struct {
 	OutOfWindow *Object `cbor:"Strays,omitempty"`
 	perObject
 
-	identity model.Object
-	config   *Config
-	reached  *limit.Set
+	identity model.Object `cbor:"-"`
+	config   *Config      `cbor:"-"`
+	reached  *limit.Set   `cbor:"-"`
 }
 
 // Bind must be called on a new or decoded Object before it is used. The limits

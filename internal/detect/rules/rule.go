@@ -54,7 +54,8 @@ type hooks interface {
 	// earlier line's rejection, and an audited one was in the audit log first.
 	onConflict(c *Controller, line *model.Observation, echo, audited bool)
 
-	// These take what the audit log and snapshots show. A logged rejection was in a log first.
+	// These take what the audit log and snapshots show. In onRejection, logged tells
+	// that onConflict has already had the same rejection from the controller's log.
 	onWrite(o *Object, write *model.Observation)
 	onRejection(c *Controller, write *model.Observation, logged bool)
 	onSnapshot(o *Object, snapshot *model.Observation)

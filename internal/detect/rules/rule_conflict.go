@@ -44,7 +44,7 @@ type ConflictThresholds struct {
 const (
 	// conflictSlot is the step by which the window moves.
 	conflictSlot = 10 * time.Second
-	// With fewer conflicts than one in this many passes, a hot loop is their cause and not their effect.
+	// Conflicts explain a hot loop only if at least one pass in ten has one. Fewer are a side effect of the loop.
 	passesPerConflict = 10
 )
 

@@ -39,12 +39,12 @@ type HotLoopThresholds struct {
 }
 
 const (
-	// Bursts with pauses between them are a loop too, once they have gone on for this many times For.
+	// Bursts with pauses between them are a loop too, but must last three times as long as a steady one.
 	burstsForFactor = 3
 	// newImagePasses is how many passes a new image must run in a loop to be blamed for it.
 	// Even the image that fixes a loop starts with the allowance used up.
 	newImagePasses = 20
-	// A loop is a child's conflicts being retried if one pass in this many loses a write to a child.
+	// If at least one pass in four loses a write to a child, the loop is taken for retries of that write.
 	passesPerChildConflict = 4
 )
 
@@ -53,7 +53,7 @@ type allowance struct {
 	// Used is how much of the allowance is gone, as of Last.
 	Used float64    `cbor:"Used"`
 	Last model.Time `cbor:"Last"`
-	// Full is the last pass that found the allowance unused, and Resumed the last that followed a pause.
+	// Full is when the bucket was last full. Resumed is the first pass after the latest pause.
 	Full    model.Time `cbor:"Full"`
 	Resumed model.Time `cbor:"Steady"`
 	// Passes are those since Full that no incident has counted yet.

@@ -57,7 +57,7 @@ type mismatchState struct {
 	Lost *lostWrite `cbor:"Lost,omitempty"`
 
 	// controller is the one whose log status disagrees with, or nil.
-	controller *Controller
+	controller *Controller `cbor:"-"`
 }
 
 // lostWrite is a rejected write to status. It is kept until status is written again.

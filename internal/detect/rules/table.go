@@ -1,7 +1,7 @@
 // Package rules decides when an object has an incident, why, and what to do about it.
 //
 // Each incident type is one [Rule], in a file named rule_*.go, with its thresholds, its
-// state, its hooks and its explanation. This file is the only other one that names it.
+// state, its hooks and its explanation. This file is the only other one that must name it.
 // docs/contributing.md shows how to add one.
 package rules
 
@@ -26,7 +26,8 @@ type Thresholds struct {
 }
 
 // The three structs below hold what the rules remember between two observations. They are
-// stored in checkpoints, so each field needs a cbor key, and a released key must stay.
+// stored in checkpoints, so each field must be exported and have a cbor key, and a released
+// key must stay.
 
 // perCandidate is what a rule remembers about one of its incidents.
 type perCandidate struct {

@@ -34,7 +34,7 @@ const (
 
 var (
 	errBusy   = errors.New("the server is busy with other logs")
-	errBehind = errors.New("the server is far behind in judging the logs that it has")
+	errBehind = errors.New("the server is far behind in evaluating the logs that it has")
 )
 
 // semaphore is a counting semaphore that a select can wait on.

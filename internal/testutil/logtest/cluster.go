@@ -79,7 +79,7 @@ func Condition(claim string, changed time.Duration, message string) model.Condit
 	return model.Condition{Type: kind, Status: status, Message: message, Changed: At(changed)}
 }
 
-// Snapshot adds the object as it stands when the log is judged or arrives.
+// Snapshot adds the object as it stands when the log is evaluated or arrives.
 func (l *Log) Snapshot(o Object, s model.Snapshot) {
 	line := snapshot.Record{
 		Type: model.Type{Group: model.Stated(Group), Kind: model.OrNull(o.Kind)},

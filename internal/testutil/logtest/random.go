@@ -28,7 +28,7 @@ const RandomSpan = 3 * time.Hour
 // across namespaces and kinds so that every join has a chance to go wrong.
 func Random(t *rapid.T) *Log {
 	log := &Log{}
-	for range rapid.IntRange(1, 6).Draw(t, "stories") {
+	for range rapid.IntRange(1, 6).Draw(t, "behaviours") {
 		object := Object{
 			Kind:      rapid.SampledFrom([]string{"Tree", "Tree", "Hedge"}).Draw(t, "kind"),
 			Namespace: rapid.SampledFrom([]string{"north", "north", "south"}).Draw(t, "namespace"),
@@ -40,7 +40,7 @@ func Random(t *rapid.T) *Log {
 		step := rapid.SampledFrom([]time.Duration{170 * time.Millisecond, 900 * time.Millisecond, 11 * time.Second}).Draw(t, "step")
 		steps := rapid.SampledFrom([]int{1, 3, 40, 400}).Draw(t, "steps")
 		patterns := pod.patterns(object)
-		Every(step, from, from+time.Duration(steps)*step, patterns[rapid.IntRange(0, len(patterns)-1).Draw(t, "story")])
+		Every(step, from, from+time.Duration(steps)*step, patterns[rapid.IntRange(0, len(patterns)-1).Draw(t, "behaviour")])
 	}
 	return log
 }
