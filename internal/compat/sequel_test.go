@@ -62,7 +62,8 @@ func (s *sequel) replay(d *database, compared func(field string) bool) string {
 	}
 	for _, step := range s.Steps {
 		d.run(step)
-		if diff := differences(step.Answers, d.answers(), compared); diff != "" {
+		got := d.answers()
+		if diff := differences(corrected(step.Answers, got), got, compared); diff != "" {
 			return step.Name + ":\n" + diff
 		}
 	}

@@ -67,7 +67,7 @@ func TestARenamedCheckpointKeyIsNoticed(t *testing.T) {
 	}
 }
 
-// renameCheckpointKey changes a key's first letter, in blobs of wire version 1.
+// renameCheckpointKey changes a key's first letter in every history.
 func (d *database) renameCheckpointKey(key string) {
 	d.t.Helper()
 	conn, err := pgx.Connect(d.t.Context(), d.url)
@@ -83,7 +83,7 @@ func (d *database) renameCheckpointKey(key string) {
 	for _, blob := range blobs {
 		plain, err := s2.Decode(nil, blob[1:])
 		must(d.t, err)
-		renamed := append([]byte{1}, s2.EncodeSnappy(nil, bytes.ReplaceAll(plain, was, is))...)
+		renamed := append([]byte{blob[0]}, s2.EncodeSnappy(nil, bytes.ReplaceAll(plain, was, is))...)
 		_, err = conn.Exec(d.t.Context(), `UPDATE ledgers SET ledger = $2 WHERE ledger = $1`, blob, renamed)
 		must(d.t, err)
 	}

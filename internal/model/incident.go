@@ -59,6 +59,9 @@ type Incident struct {
 	// PerMinute is the mean rate of what is counted, or nil where the times do not tell.
 	PerMinute *float64 `json:"per_minute"`
 
+	// Retried tells of a conflict that its last rejected write was seen to be retried with success.
+	Retried bool `json:"retried,omitempty"`
+
 	Writers []string `json:"writers"`
 	Site    OrNull   `json:"site"`
 	Error   OrNull   `json:"error"`

@@ -55,6 +55,8 @@ type Detail struct {
 	Parent *Object
 	// Write is set on a write or a rejection.
 	Write *Write
+	// Fields are the paths that a write changed, as far as its audit event tells.
+	Fields []string
 	// Snapshot is set on a snapshot, and on a rejection whose audit event had the
 	// status that the writer wanted.
 	Snapshot *Snapshot

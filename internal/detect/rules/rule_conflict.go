@@ -266,7 +266,7 @@ func (o *Object) conflictsCauseLoop(conflict, hotLoop *candidate) bool {
 
 func (conflictHooks) explain(r report) {
 	conflict, d := r.candidate, diagnoseConflict(r.candidate)
-	r.Cause, r.Writers = d.cause, append(r.Writers, d.writers...)
+	r.Cause, r.Writers, r.Retried = d.cause, append(r.Writers, d.writers...), conflict.Recovered
 	if parent := conflict.Conflict.Parent; parent != nil {
 		r.Related = &model.Object{Cluster: r.Object.Cluster, Type: parent.Type, Key: parent.Key}
 	}

@@ -90,11 +90,14 @@ func (w *Writer) detail(d *model.Detail) {
 	w.reference(d.Parent)
 	w.write(d.Write)
 	w.snapshot(d.Snapshot)
+	w.extras(d)
 }
 
 func (r *Reader) detail() *model.Detail {
-	return &model.Detail{
+	detail := &model.Detail{
 		Echo: r.Hash(), Error: r.text(), Site: r.text(), Rejected: r.reference(), Parent: r.reference(),
 		Write: r.write(), Snapshot: r.snapshot(),
 	}
+	r.extras(detail)
+	return detail
 }

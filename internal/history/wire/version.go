@@ -14,8 +14,10 @@ type Version uint8
 const (
 	// V1 was released in v0.1.0.
 	V1 Version = 1
+	// V2 adds detailExtras to each detail.
+	V2 Version = 2
 
-	Current = V1
+	Current = V2
 )
 
 // Version returns the version of the blob being read.

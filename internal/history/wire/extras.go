@@ -1,0 +1,38 @@
+package wire
+
+import (
+	"reflect"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// detailExtras holds the parts of a [model.Detail] that few observations have. It is stored
+// as CBOR, so it can gain fields without a new version. A released key must stay.
+type detailExtras struct {
+	Fields []string `cbor:"fields,omitempty"`
+}
+
+func (w *Writer) extras(d *model.Detail) {
+	var encoded []byte
+	if extras := (detailExtras{Fields: d.Fields}); !reflect.ValueOf(extras).IsZero() {
+		encoded, _ = cbor.Marshal(extras) // Strings, numbers and booleans always encode.
+	}
+	w.Bytes(encoded)
+}
+
+func (r *Reader) extras(into *model.Detail) {
+	if r.version < V2 {
+		return
+	}
+	encoded := r.take(r.Count())
+	if len(encoded) == 0 {
+		return
+	}
+	var extras detailExtras
+	if cbor.Unmarshal(encoded, &extras) != nil {
+		r.fail()
+	}
+	into.Fields = extras.Fields
+}
