@@ -46,6 +46,7 @@ type flags struct {
 
 	Cluster string           `default:"default" placeholder:"NAME" help:"Cluster that the logs come from; unless set, the token's, or \"default\"."`
 	Output  string           `short:"o" default:"text" enum:"text,json,markdown" placeholder:"FORMAT" help:"Write text (the default), json, or markdown for a bug report."`
+	AsOf    string           `placeholder:"now|TIME" help:"When the snapshots were taken (RFC 3339); unless set, the latest time in the other inputs, or now."`
 	Version kong.VersionFlag `env:"-" help:"Show the version."`
 
 	FailOn  string `group:"Reporting:" placeholder:"SEVERITY" help:"Exit 1 if an incident reached info, warning or critical."`
@@ -64,6 +65,8 @@ type flags struct {
 
 	// failOn is FailOn parsed, or none.
 	failOn model.Severity
+	// asOf is AsOf parsed, or zero.
+	asOf model.Time
 	// clusterGiven is set if the user chose Cluster, even as "default".
 	clusterGiven bool
 }
@@ -115,7 +118,12 @@ func printHelp(options kong.HelpOptions, ctx *kong.Context) error {
 }
 
 func (f *flags) check() (err error) {
+	if f.asOf, err = parseAsOf(f.AsOf); err != nil {
+		return err
+	}
 	switch {
+	case f.AsOf != "" && len(f.Watch) > 0:
+		return errors.New("--as-of dates saved snapshots: it cannot be used with --watch")
 	case f.Cluster == "":
 		return errors.New("--cluster must not be empty")
 	case f.Output == outputMarkdown && (f.Server != "" || f.Explain):

@@ -36,7 +36,7 @@ func (c *command) report(ctx context.Context, files []file) int {
 		return c.fail(err)
 	}
 	results := c.parseAll(ctx, files, c.parseOptions(ctx, settings, files))
-	r := analyse(c.Cluster, results, settings.Rules)
+	r := analyse(c.Cluster, results, settings.Rules, c.asOf)
 	c.sayErrors(ctx, results)
 	complete := len(r.Input.Incomplete) == 0
 	if !complete && r.Input.Records.Total() == 0 {
@@ -97,7 +97,7 @@ func (c *command) sayErrors(ctx context.Context, results []parsed) {
 	}
 }
 
-func analyse(cluster string, results []parsed, config *rules.Config) report.Report {
+func analyse(cluster string, results []parsed, config *rules.Config, asOf model.Time) report.Report {
 	input := report.Input{Files: len(results)}
 	batches := make([]model.Batch, len(results))
 	for i, result := range results {
@@ -110,7 +110,7 @@ func analyse(cluster string, results []parsed, config *rules.Config) report.Repo
 			input.LastSeen = max(input.LastSeen, source.LastLine)
 		}
 	}
-	findings := detect.Analyse(cluster, batches, config)
+	findings := detect.AnalyseAt(cluster, batches, config, dateSnapshots(batches, asOf))
 	for _, object := range findings.Objects {
 		// A time that counts from a process's start cannot be compared with a date.
 		sameClock := object.FirstSeen != 0 && object.FirstSeen.Dated() == input.LastSeen.Dated()

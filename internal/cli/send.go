@@ -8,6 +8,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/cli/report"
 	"github.com/loopwatch/loopwatch/internal/cli/send"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/parse"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
@@ -31,9 +32,10 @@ func (c *command) send(ctx context.Context, files []file) int {
 		return c.fail(err)
 	}
 
+	sink := c.datingSnapshots(ctx, files, parse.Options{ReferenceTime: to.ReferenceTime}, sender)
 	code := exitOK
 	for _, f := range files {
-		err := c.read(ctx, f, sender, func(n int) error {
+		err := c.read(ctx, f, sink, func(n int) error {
 			bar.add(n)
 			return sender.Err()
 		})

@@ -17,19 +17,7 @@ import (
 
 // Analyse evaluates complete evidence, as of its last line. It overwrites the batches.
 func Analyse(cluster string, batches []model.Batch, config *rules.Config) model.Findings {
-	return AnalyseAt(cluster, batches, config, endOf(batches))
-}
-
-// endOf is the time of the last line. With snapshots alone it is the last time that they state.
-func endOf(batches []model.Batch) model.Time {
-	if lastLine := lastLineTime(batches); lastLine != 0 {
-		return lastLine
-	}
-	var lastStated model.Time
-	for _, batch := range batches {
-		lastStated = max(lastStated, batch.LatestInSnapshots())
-	}
-	return lastStated
+	return AnalyseAt(cluster, batches, config, LastLineTime(batches))
 }
 
 // AnalyseAt evaluates complete evidence, as of now. It overwrites the batches.

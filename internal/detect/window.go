@@ -38,8 +38,8 @@ const (
 	minOrdinary = 12
 )
 
-// lastLineTime is the time of the last line that is no outlier.
-func lastLineTime(batches []model.Batch) (last model.Time) {
+// LastLineTime is the time of the last line that is no outlier.
+func LastLineTime(batches []model.Batch) (last model.Time) {
 	for _, batch := range batches {
 		for _, stats := range batch.Sources {
 			last = max(last, stats.LastLine)

@@ -103,17 +103,6 @@ type Flip struct {
 	Last     Time      `json:"last" cbor:"last"`
 }
 
-// Latest is the last time stamp in the snapshot, or zero.
-func (s *Snapshot) Latest() (latest Time) {
-	for _, condition := range s.Conditions {
-		latest = max(latest, condition.Changed)
-	}
-	for _, manager := range s.Managers {
-		latest = max(latest, manager.Time)
-	}
-	return latest
-}
-
 // StatusGeneration is the latest generation that any part of status is about, or zero.
 func (s *Snapshot) StatusGeneration() int64 {
 	observed := s.ObservedGeneration
@@ -170,14 +159,12 @@ func (b Batch) DateSnapshots(at Time) {
 	}
 }
 
-// LatestInSnapshots is the last time stamp inside the snapshots that have no time yet.
-func (b Batch) LatestInSnapshots() (latest Time) {
-	for observation := range b.undatedSnapshots {
-		if observation.Detail != nil && observation.Detail.Snapshot != nil {
-			latest = max(latest, observation.Detail.Snapshot.Latest())
-		}
+// HasUndatedSnapshots reports whether [Batch.DateSnapshots] has anything to date.
+func (b Batch) HasUndatedSnapshots() bool {
+	for range b.undatedSnapshots {
+		return true
 	}
-	return latest
+	return false
 }
 
 func (b Batch) undatedSnapshots(yield func(*Observation) bool) {

@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"cmp"
+
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
@@ -99,12 +101,14 @@ func (p *Parser) addChange(record *intake.Record, change audit.Change) *model.Ob
 	return object
 }
 
-// addSnapshot adds an object's state. If at is zero, the snapshot is dated when it arrives.
+// addSnapshot adds an object's state. If neither at nor the object has a time, it is dated when it arrives.
 func (p *Parser) addSnapshot(record *intake.Record, object snapshot.Record, at model.Time) *model.Object {
 	action, order := model.ActionSnapshot, int64(at)
 	if object.Deleted {
 		action = model.ActionDeleted
 	}
+	taken := object.Taken
+	object.Taken = 0 // It is no part of the identity.
 	line := xxhash.Sum64(object.Line())
 	if at == 0 {
 		// An object may return to an earlier state. The record's number keeps that from looking
@@ -113,7 +117,7 @@ func (p *Parser) addSnapshot(record *intake.Record, object snapshot.Record, at m
 		line += uint64(order) //nolint:gosec // Any number will do in a hash.
 	}
 	return p.addObservation(action, "", object.Type, object.Key, model.Observation{
-		Time: at, Order: order, Line: line, Source: record.Source,
+		Time: cmp.Or(at, taken), Order: order, Line: line, Source: record.Source,
 		Text: bounded([]byte(object.Describe()), model.MaxText), Detail: &model.Detail{Snapshot: &object.Snapshot},
 	})
 }

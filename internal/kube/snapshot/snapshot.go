@@ -18,6 +18,8 @@ type Record struct {
 	Key      model.Key      `json:"key"`
 	Deleted  bool           `json:"deleted,omitempty"`
 	Snapshot model.Snapshot `json:"snapshot"`
+	// Taken is when a saved snapshot was taken, if its sender says so.
+	Taken model.Time `json:"taken,omitempty"`
 }
 
 // ErrNotAnObject is the error for a document that lacks a kind or a name.
