@@ -42,15 +42,31 @@ groups:
           description: |-
             {{ if eq $labels.operator "unknown" }}An operator{{ else }}{{ $labels.operator }}{{ end }}
             {{- if ne $labels.controller "unknown" }} (controller {{ $labels.controller }}){{ end }} in {{ $labels.cluster }}
+            {{- if eq $labels.type "operator-fault" }}
+            {{- if eq $labels.cause "crash" }} has crashed
+            {{- else if eq $labels.cause "lease-lost" }} has lost its leader lease
+            {{- else if eq $labels.cause "forbidden" }} is refused a list or a watch
+            {{- else if eq $labels.cause "missing-crd" }} watches a kind that is not installed
+            {{- else if eq $labels.cause "throttled" }} is held back by its own rate limiter
+            {{- else if eq $labels.cause "repeated-error" }} keeps logging an error that names no object
+            {{- else if eq $labels.cause "down" }} is down
+            {{- else }} is not working properly
+            {{- end }}
+            {{- else }}
             {{- if eq $labels.type "hot-loop" }} is in a hot loop on
+            {{- else if eq $labels.type "fight" }} and another writer keep undoing each other on
+            {{- else if eq $labels.type "unreconciled" }} has not acted on the changed spec of
+            {{- else if eq $labels.type "stuck-deleting" }} has not finished deleting
             {{- else if eq $labels.type "conflict" }} keeps losing writes to
             {{- else if eq $labels.type "error-loop" }} keeps failing on
             {{- else if eq $labels.type "stalled" }} has given up on
             {{- else if eq $labels.type "status-mismatch" }} shows a wrong status on
             {{- else }} has a {{ $labels.type }} problem on
-            {{- end }} {{ printf "%.0f" $value }} object{{ if ne $value 1.0 }}s{{ end }}. Cause: {{ $labels.cause }}.
+            {{- end }} {{ printf "%.0f" $value }} object{{ if ne $value 1.0 }}s{{ end }}
+            {{- end }}. Cause: {{ $labels.cause }}.
             {{- $worst := printf "loopwatch_problem_worst_object_info{problem=%q}" $labels.problem }}
-            {{- with printf "topk by (rank) (1, %s or on () last_over_time(%s[1h]))" $worst $worst | query | sortByLabel "rank" }} Worst:
+            {{- with printf "topk by (rank) (1, %s or on () last_over_time(%s[1h]))" $worst $worst | query | sortByLabel "rank" }}
+            {{- if eq $labels.type "operator-fault" }} Affected:{{ else }} Worst:{{ end }}
             {{- range $i, $sample := . }}{{ if $i }},{{ end }} {{ $sample | label "object" }}{{ end }}.
             {{- end }}
             {{ with query "loopwatch_external_url_info or on () last_over_time(loopwatch_external_url_info[1d])" }}

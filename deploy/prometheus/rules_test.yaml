@@ -69,6 +69,75 @@ tests:
               dashboard_url: https://watch.test/problems/p2
               runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/error-loop.md
 
+  - name: each type has its sentence, and an operator's fault counts no objects
+    interval: 1m
+    input_series:
+      - {series: 'loopwatch_problem_worst_object_info{problem="p4", rank="1", object="pottery/kilns"}', values: 1x5}
+      - series: loopwatch_problem_objects{problem="p1", cluster="east", operator="kilns", controller="unknown", type="fight", cause="competing-writer", severity="warning"}
+        values: 2x5
+      - series: loopwatch_problem_objects{problem="p2", cluster="east", operator="kilns", controller="unknown", type="unreconciled", cause="hung-pass", severity="warning"}
+        values: 2x5
+      - series: loopwatch_problem_objects{problem="p3", cluster="east", operator="kilns", controller="unknown", type="stuck-deleting", cause="unknown", severity="warning"}
+        values: 2x5
+      - series: loopwatch_problem_objects{problem="p4", cluster="east", operator="kilns", controller="unknown", type="operator-fault", cause="crash", severity="warning"}
+        values: 2x5
+      - series: loopwatch_problem_objects{problem="p5", cluster="east", operator="kilns", controller="unknown", type="operator-fault", cause="missing-crd", severity="warning"}
+        values: 2x5
+      - series: loopwatch_problem_objects{problem="p6", cluster="east", operator="kilns", controller="unknown", type="operator-fault", cause="unknown", severity="warning"}
+        values: 2x5
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: LoopwatchProblem
+        exp_alerts:
+          - exp_labels: {problem: p1, cluster: east, operator: kilns, controller: unknown, type: fight, cause: competing-writer, severity: warning}
+            exp_annotations:
+              summary: A Kubernetes operator has a problem.
+              description: |-
+                kilns in east and another writer keep undoing each other on 2 objects. Cause: competing-writer.
+                /problems/p1
+              dashboard_url: /problems/p1
+              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/fight.md
+          - exp_labels: {problem: p2, cluster: east, operator: kilns, controller: unknown, type: unreconciled, cause: hung-pass, severity: warning}
+            exp_annotations:
+              summary: A Kubernetes operator has a problem.
+              description: |-
+                kilns in east has not acted on the changed spec of 2 objects. Cause: hung-pass.
+                /problems/p2
+              dashboard_url: /problems/p2
+              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/unreconciled.md
+          - exp_labels: {problem: p3, cluster: east, operator: kilns, controller: unknown, type: stuck-deleting, cause: unknown, severity: warning}
+            exp_annotations:
+              summary: A Kubernetes operator has a problem.
+              description: |-
+                kilns in east has not finished deleting 2 objects. Cause: unknown.
+                /problems/p3
+              dashboard_url: /problems/p3
+              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/stuck-deleting.md
+          - exp_labels: {problem: p4, cluster: east, operator: kilns, controller: unknown, type: operator-fault, cause: crash, severity: warning}
+            exp_annotations:
+              summary: A Kubernetes operator has a problem.
+              description: |-
+                kilns in east has crashed. Cause: crash. Affected: pottery/kilns.
+                /problems/p4
+              dashboard_url: /problems/p4
+              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/operator-fault.md
+          - exp_labels: {problem: p5, cluster: east, operator: kilns, controller: unknown, type: operator-fault, cause: missing-crd, severity: warning}
+            exp_annotations:
+              summary: A Kubernetes operator has a problem.
+              description: |-
+                kilns in east watches a kind that is not installed. Cause: missing-crd.
+                /problems/p5
+              dashboard_url: /problems/p5
+              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/operator-fault.md
+          - exp_labels: {problem: p6, cluster: east, operator: kilns, controller: unknown, type: operator-fault, cause: unknown, severity: warning}
+            exp_annotations:
+              summary: A Kubernetes operator has a problem.
+              description: |-
+                kilns in east is not working properly. Cause: unknown.
+                /problems/p6
+              dashboard_url: /problems/p6
+              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/operator-fault.md
+
   # These count the minutes in which an alert fired, so that one flap shows.
   - name: no flap in a restart, a database outage, or a shipper's catch-up after either
     interval: 1m

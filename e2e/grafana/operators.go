@@ -42,7 +42,7 @@ func operators() *dashboard.DashboardBuilder {
 			`topk(10, `+passRate+`)`).DataLinks(toController)).
 		WithPanel(graph("Conflicts", "Writes rejected for a stale version, for the ten controllers with the most. A few are normal.", "ops", perController,
 			`topk(10, `+conflictRate+`)`).DataLinks(toController)).
-		WithPanel(graph("Open incidents", "Each is one thing wrong with one object. Those at info are harmless.", "none", "{{type}}, {{severity}}",
+		WithPanel(graph("Open incidents", "Each is one thing wrong with one object or operator. Those at info never alert.", "none", "{{type}}, {{severity}}",
 			`sum by (type, severity) (`+incidents+`) > 0`).Decimals(0)).
 		WithPanel(graph("Objects in each problem", "Whether a problem is spreading or clearing.", "none", "{{type}} ({{cause}}): "+perController,
 			`topk(10, max by (problem, cluster, controller, type, cause) (loopwatch_problem_objects`+chosen+`))`).Decimals(0).
