@@ -10,6 +10,8 @@ PATH=$PATH:$tools/bin:/usr/sbin
 # One line for each program: where it comes from (conda or debian), its name, and its package.
 programs() {
 	conda kube-apiserver kubernetes-server=1.34
+	conda kube-controller-manager kubernetes-server=1.34
+	conda kube-scheduler kubernetes-server=1.34
 	conda etcd etcd
 	conda kubectl kubernetes-client=1.34
 	conda helm kubernetes-helm

@@ -5,12 +5,14 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/go-logr/logr"
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// Cluster is a real kube-apiserver and etcd, with no nodes and no controllers.
+// Cluster is a real kube-apiserver and etcd, at first with no nodes and no controllers.
 type Cluster struct {
 	// Admin may do anything.
 	Admin *rest.Config
@@ -24,6 +26,7 @@ type Cluster struct {
 // StartCluster starts a cluster that serves the given kinds until the test ends.
 func (p Programs) StartCluster(t testing.TB, kinds ...*apiextensions.CustomResourceDefinition) *Cluster {
 	t.Helper()
+	log.SetLogger(logr.Discard()) // Without a logger, envtest prints a stack trace.
 	c := &Cluster{t: t, AuditLog: filepath.Join(t.TempDir(), "audit.log")}
 	apiServer := &envtest.APIServer{Path: Required(t, "kube-apiserver")}
 	apiServer.Configure().
