@@ -17,7 +17,12 @@ type correction struct {
 	reason string
 }
 
-var corrections = []correction{}
+var corrections = []correction{
+	{
+		tree: "says-fine", incidentType: "error-loop", now: map[string][]any{"ending": {"silent"}},
+		reason: "An operator that goes on logging does not show that a failing object has recovered.",
+	},
+}
 
 // corrected returns a release's answers with the corrections applied where got has them.
 // Where an incident has moved to a new problem, the old problem's triage must have moved too.

@@ -76,5 +76,11 @@ func (a Action) String() string {
 // Fails reports whether the action marks its pass as failed.
 func (a Action) Fails() bool { return a.known() && actions[a].fails }
 
+// Frames reports whether the action starts or closes a pass that need not have failed. A log
+// with such lines shows its clean passes.
+func (a Action) Frames() bool {
+	return a == ActionStart || a == ActionMaybeStart || a == ActionEnd || a == ActionSuccess
+}
+
 // FromCluster reports whether the action comes from the API server, and not from a log.
 func (a Action) FromCluster() bool { return a.known() && actions[a].fromCluster }

@@ -29,6 +29,7 @@ type Reading struct {
 	SampledSeconds int64
 	// LastLine is the latest time on any line, used or not.
 	LastLine Time
+	Conduct  Conduct
 }
 
 // The formats of records that come from the API server, and not from a log.
@@ -53,6 +54,7 @@ func (r *Reading) Add(other Reading) {
 	r.Untimed += other.Untimed
 	r.SampledSeconds += other.SampledSeconds
 	r.LastLine = max(r.LastLine, other.LastLine)
+	r.Conduct.Add(other.Conduct)
 	for _, format := range other.Formats {
 		r.CountFormat(format.Format, format.Lines)
 	}

@@ -22,7 +22,7 @@ func (l *line) classify() {
 	case l.IsEvent:
 		action, byPhrase = l.actionOfEvent(action), false
 	case action == model.ActionPanic:
-	case l.givesUp || isTerminalError(l.value(RoleError)):
+	case l.givesUp || isTerminalError(l.value(RoleError)) || l.Failed && wrapsTerminalError(l.Message):
 		action = model.ActionTerminal
 	case action == model.ActionFailure:
 	case action == model.ActionSuccess && !l.Failed && len(l.targets) == 0 && slices.Contains(frameworkSuccesses, string(l.Message)):
@@ -52,8 +52,23 @@ func (l *line) classify() {
 }
 
 func isTerminalError(text []byte) bool {
-	return slices.ContainsFunc(terminalErrorPrefixes, func(prefix []byte) bool { return bytes.HasPrefix(text, prefix) }) ||
+	return bytes.HasPrefix(text, terminalError) || wrapsTerminalError(text) ||
 		slices.ContainsFunc(terminalErrorSuffixes, func(suffix []byte) bool { return bytes.HasSuffix(text, suffix) })
+}
+
+// wrapsTerminalError looks for the start of a clause, since "not a terminal error: " says the opposite.
+func wrapsTerminalError(text []byte) bool {
+	for {
+		before, after, found := bytes.Cut(text, terminalError)
+		if !found {
+			return false
+		}
+		before = bytes.TrimRight(before, " \t")
+		if len(before) > 0 && bytes.IndexByte([]byte(":,;[(=*\"\n"), before[len(before)-1]) >= 0 && bytes.HasPrefix(after, []byte(":")) {
+			return true
+		}
+		text = after
+	}
 }
 
 // actionOfPhrase returns the action that the opening phrase stands for, given its subject. If

@@ -160,6 +160,7 @@ func (p *Parser) takeLine(record *intake.Record, stream *stream) (used bool) {
 	if used = l.object.name != nil || len(l.targets) > 0; used {
 		p.observe(record, stream, at, precision)
 	}
+	stream.noteWorkers(l, at)
 	stream.count(new(l.stats(used)), at, used)
 	p.learn(record.Text)
 	if p.options.Explain != nil {

@@ -14,13 +14,14 @@ import (
 type lineStats struct {
 	format                    logline.Format
 	showsPass, fromController bool
+	isOperator, showsOutcomes bool
 	// sampled is a hash of the message if zap may have sampled the line, and otherwise zero.
 	sampled uint64
 }
 
 func (l *line) stats(used bool) lineStats {
 	t := lineStats{
-		format: l.Format, showsPass: l.showsCleanPass(),
+		format: l.Format, showsPass: l.showsCleanPass(), isOperator: l.provesOperator(), showsOutcomes: l.showsOutcomes(),
 		fromController: l.has(RoleControllerKind) || l.opening.form == formStartUp || bytes.HasPrefix(l.Logger, []byte(runtimeLogger)),
 	}
 	if used && l.Format.IsZap() {
@@ -41,6 +42,9 @@ func (s *stream) count(line *lineStats, at model.Time, used bool) {
 	}
 	if line.showsPass {
 		s.PassLines++
+	}
+	if line.isOperator {
+		s.Conduct.IsOperator, s.Conduct.LogsOutcomes = true, s.Conduct.LogsOutcomes || line.showsOutcomes
 	}
 	if line.fromController {
 		s.ControllerLines++

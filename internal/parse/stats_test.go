@@ -25,6 +25,7 @@ func TestSourceStats(t *testing.T) {
 	want := model.Reading{
 		Lines: 6, Used: 3, Understood: 5, PassLines: 2, ControllerLines: 3, Untimed: 1, LastLine: noonTime,
 		Formats: []model.FormatLines{{Format: "zap-json", Lines: 3}, {Format: "logfmt", Lines: 1}},
+		Conduct: model.Conduct{IsOperator: true, LogsOutcomes: true, Milestones: []model.Milestone{{At: int64(noonTime), Controller: "kite"}}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

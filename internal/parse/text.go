@@ -1,11 +1,13 @@
 package parse
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/loopwatch/loopwatch/internal/parse/conflict"
 	"github.com/loopwatch/loopwatch/internal/text/mask"
+	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
 const ellipsis = "…"
@@ -34,16 +36,22 @@ func cut(text string, limit int) string {
 	return text[:limit]
 }
 
-// excerpt is like clean, but it never cuts off a conflict. It drops the middle of the text
-// instead, because the start says what was being done and the conflict names the object.
+// excerpt is like clean, but it drops the middle of a long text: the start says what was being
+// done, and the end gives the cause. If there is a conflict, the excerpt ends with that.
 func excerpt(text []byte, limit int) string {
 	text = mask.Bytes(text)
-	at := -1
-	if len(text) > limit {
-		at = conflict.Index(text)
+	if len(text) <= limit {
+		return bounded(text, limit)
+	}
+	at := conflict.Index(text)
+	if at < 0 {
+		if len(text) > 2*limit {
+			text = slices.Concat(text[:limit], text[len(text)-limit:])
+		}
+		return wording.Shorten(bounded(text, 3*len(text)), limit) // An invalid byte becomes three.
 	}
 	end := at + len(conflict.Sentence)
-	if at < 0 || end <= limit {
+	if end <= limit {
 		return bounded(text, limit)
 	}
 	head := bounded(text, limit/3) + ellipsis

@@ -85,11 +85,11 @@ func DefaultVocabulary() *Vocabulary {
 		Retry: []string{"will retry", "retrying", "requeuing", "requeueing", "re-queuing", "requeue needed after error"},
 		Terminal: []string{
 			"giving up", "will not be requeued", "will not retry", "not retrying", "in terminal condition",
-			"out of the queue", "out of queue",
+			"out of the queue", "out of queue", "reconciliation stalled", "reconcile stalled",
 		},
 		StartUp: []string{
-			"starting eventsource", "starting controller", "starting workers", "starting manager",
-			"attempting to acquire leader lease", "waiting for informer caches", "waiting for caches to sync",
+			"starting eventsource", "starting controller", startingWorkers, "starting manager",
+			awaitingLease, "waiting for informer caches", "waiting for caches to sync",
 		},
 	}
 }

@@ -19,14 +19,21 @@ const (
 	// reconcileStem anywhere in a message shows that a controller wrote it.
 	reconcileStem = "reconcil"
 
+	// startingWorkers and awaitingLease are start-up phrases, and setupLogger is the logger of
+	// kubebuilder's main function.
+	startingWorkers = "starting workers"
+	awaitingLease   = "attempting to acquire leader lease"
+	setupLogger     = "setup"
+
 	// runtimeLogger and managerLogger begin the names of controller-runtime's loggers.
 	runtimeLogger = "controller-runtime"
 	managerLogger = runtimeLogger + ".manager."
 )
 
 var (
-	// An error that begins or ends with one of these will not be retried.
-	terminalErrorPrefixes = [][]byte{[]byte("terminal error")}
+	// An error will not be retried if it or one that it wraps begins with terminalError, or if
+	// it ends with one of the suffixes.
+	terminalError         = []byte("terminal error")
 	terminalErrorSuffixes = [][]byte{[]byte("in terminal condition")}
 
 	// frameworkSuccesses are controller-runtime's closing lines. They follow any pass that

@@ -24,6 +24,7 @@ type Lookup struct {
 	unsaved   SourceTotals
 	lastLines map[string]map[model.ID]model.Time
 	rewritten map[string][]model.ObjectSummary
+	conducts  map[SourceKey]model.Conduct
 	err       error
 }
 
@@ -55,7 +56,7 @@ func (l *clusterLookup) LastLine(workload model.Workload) model.Time {
 }
 
 func (l *clusterLookup) readLastLines() map[model.ID]model.Time {
-	rows, _ := l.tx.Query(l.ctx, `SELECT id, last_line FROM sources WHERE cluster = $1 AND used > 0`, l.cluster)
+	rows, _ := l.tx.Query(l.ctx, `SELECT id, last_line FROM sources WHERE cluster = $1 AND (used > 0 OR is_operator)`, l.cluster)
 	lastLines := map[model.ID]model.Time{}
 	var id, last int64
 	if _, err := pgx.ForEachRow(rows, []any{&id, &last}, func() error {

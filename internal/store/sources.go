@@ -65,6 +65,7 @@ func (t SourceTotals) queue(batch *pgx.Batch, now model.Time) {
 		column(keys, func(k SourceKey) int64 { return int64(t[k].LastLine) }),
 		column(keys, func(k SourceKey) json.RawMessage { return formatsJSON(t[k].Formats) }),
 		now.UTC())
+	t.queueConduct(batch)
 }
 
 func formatsJSON(formats []model.FormatLines) json.RawMessage {

@@ -15,7 +15,9 @@ const (
 
 // Outcomes is how one controller's passes on an object have turned out.
 type Outcomes struct {
-	// Streak is the latest run of failed passes, until one succeeds.
+	// Run is the passes that have failed since one last succeeded, and Streak the latest of
+	// them that share a wording.
+	Run    *Run    `cbor:"Run,omitempty"`
 	Streak *Streak `cbor:"Streak,omitempty"`
 	// LastFailure is the latest failure other than a conflict. Errors are the latest distinct texts.
 	LastFailure model.Time `cbor:"Failed,omitempty"`
@@ -31,12 +33,17 @@ type Outcomes struct {
 	Succeeding   bool       `cbor:"Claiming,omitempty"`
 	// LogsCleanPasses tells that a pass shows in the log even when nothing goes wrong.
 	LogsCleanPasses bool `cbor:"LogsClean,omitempty"`
+	// LogsOutcomes is surer: it tells of a line that starts a pass, or closes one that did not fail.
+	LogsOutcomes bool `cbor:"LogsOutcomes,omitempty"`
 }
 
 // fail takes a line that tells of a failure other than a conflict. The pass may be nil.
 func (t *Tracker) fail(pass *Pass, line *model.Observation) {
 	t.Outcomes.recordFailure(line.Time, line.Detail.Error)
 	if pass != nil && line.Signature.Precision != model.PrecisionNone {
+		if !pass.FailureReported {
+			t.extendRun(line.Time)
+		}
 		t.extendStreak(pass, line)
 	}
 	t.options.Listener.PassFailed(pass, line)
@@ -46,7 +53,7 @@ func (t *Tracker) fail(pass *Pass, line *model.Observation) {
 }
 
 func (o *Outcomes) recordFailure(at model.Time, text string) {
-	*o = Outcomes{Streak: o.Streak, LastFailure: at, Errors: o.Errors, LogsCleanPasses: o.LogsCleanPasses}
+	*o = Outcomes{Run: o.Run, Streak: o.Streak, LastFailure: at, Errors: o.Errors, LogsCleanPasses: o.LogsCleanPasses, LogsOutcomes: o.LogsOutcomes}
 	if text != "" && !slices.Contains(o.Errors, text) {
 		o.Errors = append(slices.Clone(o.Errors[max(0, len(o.Errors)-keptErrors+1):]), text)
 	}
@@ -59,6 +66,7 @@ func (t *Tracker) settle(pass *Pass) {
 	}
 	pass.Settled = true
 	if pass.NewStreak != nil && pass.NewStreak.Last >= t.Outcomes.LastClean {
+		t.Outcomes.Run.remember(t.Outcomes.Streak)
 		t.Outcomes.Streak, pass.NewStreak = pass.NewStreak, nil
 	}
 	if t.Outcomes.recordEnd(pass) {
@@ -75,7 +83,7 @@ func (o *Outcomes) recordEnd(pass *Pass) bool {
 	if o.FirstClean == 0 {
 		o.FirstClean = pass.Last
 	}
-	o.Streak, o.LastClean = nil, max(o.LastClean, pass.Last)
+	o.Run, o.Streak, o.LastClean = nil, nil, max(o.LastClean, pass.Last)
 	// In a pass with an id, one step's success says little, unless the operator is known to log its failures.
 	succeeded := pass.Succeeded || pass.Achieved && (pass.ID == 0 || o.LastFailure != 0)
 	if succeeded {
@@ -128,5 +136,5 @@ func (t *Tracker) OutcomesAt(now model.Time) Outcomes {
 
 // ForgetOutcomes is for a deleted object: a new one of the same name starts clean.
 func (t *Tracker) ForgetOutcomes() {
-	t.Outcomes = Outcomes{LogsCleanPasses: t.Outcomes.LogsCleanPasses}
+	t.Outcomes = Outcomes{LogsCleanPasses: t.Outcomes.LogsCleanPasses, LogsOutcomes: t.Outcomes.LogsOutcomes}
 }

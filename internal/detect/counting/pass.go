@@ -55,6 +55,7 @@ func (t *Tracker) Observe(line *model.Observation) bool {
 		return false
 	}
 	current.Last = line.Time
+	t.Outcomes.LogsOutcomes = t.Outcomes.LogsOutcomes || action.Frames()
 	current.Ended = current.Ended || endsPass(action)
 	if action.Fails() && !current.Failed {
 		current.Failed = true

@@ -40,8 +40,9 @@ type Listener interface {
 // Options tie a [Tracker] to its object.
 type Options struct {
 	Key model.Key
-	// MaxGap is the longest time between two failures of one [Streak].
-	MaxGap   time.Duration
+	// MaxGap is the longest time between two failures of one [Streak], and MaxSlowGap of one [Run].
+	MaxGap, MaxSlowGap time.Duration
+
 	Listener Listener
 	Reached  *limit.Set
 }

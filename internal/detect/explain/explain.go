@@ -7,6 +7,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
+	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
 // maxQuoted is how much of an error a sentence quotes, in bytes.
@@ -41,11 +42,7 @@ func Because(text string) string {
 	if text == "" {
 		return ""
 	}
-	text = strings.TrimRight(strings.Join(strings.Fields(text), " "), ".")
-	if len(text) > maxQuoted {
-		text = strings.ToValidUTF8(text[:maxQuoted], "") + "…"
-	}
-	return ": " + text
+	return ": " + wording.Shorten(strings.TrimRight(strings.Join(strings.Fields(text), " "), "."), maxQuoted)
 }
 
 // At gives " at" and a time, or nothing for a time with no date.

@@ -61,7 +61,7 @@ func (o *Object) retire(now model.Time, lookup ClusterLookup) (retired []Finding
 				o.reached.Add(limit.Incidents)
 			}
 			tooMany = false
-			if finding, reported := o.finding(c, lookup); reported {
+			if finding, reported := o.finding(c, lookup, moment{now: now}); reported {
 				finding.Retired = now
 				retired = append(retired, finding)
 			}
@@ -94,9 +94,10 @@ func (o *Object) Conclude(now, arrived model.Time, lookup ClusterLookup) (findin
 	}
 	o.advance(now, true)
 	for _, c := range o.Candidates {
-		if finding, reported := o.finding(c, lookup); reported {
+		if finding, reported := o.finding(c, lookup, moment{now, arrived}); reported {
 			findings = append(findings, finding)
 		}
+		due = model.Sooner(due, o.nextLookup(c, lookup, moment{now, arrived}))
 		if c.Ended {
 			continue
 		}

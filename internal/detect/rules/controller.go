@@ -24,7 +24,10 @@ type Controller struct {
 
 func (c *Controller) bind(o *Object) {
 	c.object, c.thresholds, c.ignored = o, o.config.thresholdsFor(c.ID.Controller), o.config.ignores(o.identity, c.ID)
-	c.Configure(counting.Options{Key: o.identity.Key, MaxGap: c.thresholds.ErrorLoop.Gap, Listener: listener{c}, Reached: o.reached})
+	c.Configure(counting.Options{
+		Key: o.identity.Key, MaxGap: c.thresholds.ErrorLoop.Gap, MaxSlowGap: c.thresholds.ErrorLoop.Slow.Gap,
+		Listener: listener{c}, Reached: o.reached,
+	})
 }
 
 // listener passes on to every rule what a controller's tracker finds.

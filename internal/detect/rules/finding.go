@@ -8,10 +8,6 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
-// stillLogging is how long an operator must have gone on logging after an incident's last
-// line to show that the trouble stopped, and not the log.
-const stillLogging = 30 * time.Second
-
 // Finding is an incident that has no id and no problem yet, with what is needed to track it.
 type Finding struct {
 	model.Incident
@@ -58,7 +54,7 @@ type report struct {
 // variable parts. Without it they are grouped by their site. The text is part of the
 // problem's id, which mutes belong to, so a released rule must keep passing the same one.
 func (r report) groupBy(text string) {
-	r.finding.Wording = wording.Of(text, r.Object.Name, r.Object.Namespace.Value)
+	r.finding.Wording = wording.OfError(text, r.Object.Name, r.Object.Namespace.Value)
 	if r.Operator == "" && r.Controller == "" {
 		r.finding.Wording = r.Object.Label() + ": " + r.finding.Wording
 	}
@@ -68,8 +64,9 @@ func (r report) groupBy(text string) {
 func (r report) kubectl(verb, flags string) string { return explain.Kubectl(verb, r.Object, flags) }
 
 // finding turns a candidate into an incident, and reports whether it is one.
-func (o *Object) finding(c *candidate, lookup ClusterLookup) (Finding, bool) {
-	if c.pending() || o.suppressedBy(c) != nil || c.rule.hooks.isReportedElsewhere(o, c) || o.config.ignores(o.identity, c.Controller) {
+func (o *Object) finding(c *candidate, lookup ClusterLookup, at moment) (Finding, bool) {
+	if c.pending() || o.suppressedBy(c) != nil || c.rule.hooks.isReportedElsewhere(o, c) || o.config.ignores(o.identity, c.Controller) ||
+		c.rule.hooks.isUnproven(o, c, lookup) {
 		return Finding{}, false
 	}
 	f := Finding{Incident: model.Incident{
@@ -82,14 +79,9 @@ func (o *Object) finding(c *candidate, lookup ClusterLookup) (Finding, bool) {
 		Observed: []string{}, Inferred: []string{}, Missing: []string{},
 	}}
 	f.Severity, f.CurrentSeverity = o.severities(c)
-	if c.Ended {
-		f.State, f.Ending, f.EndedAt = model.StateResolved, model.EndedSilent, c.EndsAt
-		if c.Recovered || !c.Untimed && !c.rule.IsState && lookup.LastLine(c.Workload).Sub(c.Last) >= stillLogging {
-			f.Ending = model.EndedRecovered
-		}
-	}
+	o.end(&f, c, lookup, at)
 	c.rule.hooks.explain(report{explain.Draft{Incident: &f.Incident}, &f, o, c, lookup})
-	// The operator may yet turn out to have gone on logging.
+	// The operator may yet turn out to have gone on logging, or to have started again.
 	f.Provisional = f.Provisional || f.Ending == model.EndedSilent && f.LastSeen.Dated() && !c.rule.IsState
 	return f, true
 }

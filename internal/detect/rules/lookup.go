@@ -7,6 +7,8 @@ import "github.com/loopwatch/loopwatch/internal/model"
 type ClusterLookup interface {
 	// LastLine is the latest time on any line from a workload, or zero.
 	LastLine(model.Workload) model.Time
+	// Conduct is what all the lines from a workload show of it.
+	Conduct(model.Workload) model.Conduct
 	// Named returns the objects of a key that an audit event or a snapshot has shown.
 	Named(model.Key) []model.ObjectSummary
 	// Rewritten returns the objects that have had a burst of writes.
@@ -18,6 +20,9 @@ type NoLookup struct{}
 
 // LastLine implements [ClusterLookup].
 func (NoLookup) LastLine(model.Workload) model.Time { return 0 }
+
+// Conduct implements [ClusterLookup].
+func (NoLookup) Conduct(model.Workload) model.Conduct { return model.Conduct{} }
 
 // Named implements [ClusterLookup].
 func (NoLookup) Named(model.Key) []model.ObjectSummary { return nil }

@@ -29,6 +29,11 @@ type Rule struct {
 	// endsOnSuccess tells that onSuccess may end the incident. The server then looks at
 	// the object again when a pass with no end line times out.
 	endsOnSuccess bool
+	// endsOnRestart ends the incident if the controller starts again and then logs no failure.
+	endsOnRestart bool
+	// needsSuccess tells that the trouble may last while the operator logs other things. For
+	// the other rules, a log that goes on without it shows a recovery.
+	needsSuccess bool
 	// suppresses lists the types that may be mere effects of this one. See [hooks.accountsFor].
 	suppresses []model.IncidentType
 
@@ -68,6 +73,8 @@ type hooks interface {
 	accountsFor(o *Object, own, other *candidate) bool
 	// isReportedElsewhere reports whether another object's incident covers the candidate.
 	isReportedElsewhere(o *Object, own *candidate) bool
+	// isUnproven holds a candidate back until evidence about other keys bears it out.
+	isUnproven(o *Object, own *candidate, lookup ClusterLookup) bool
 	// isHarmless keeps a candidate at info, whatever severity it has reached.
 	isHarmless(o *Object, own *candidate) bool
 
@@ -93,6 +100,7 @@ func (noHooks) afterSnapshot(*Object, *model.Observation)                 {}
 func (noHooks) onDelete(*Object)                                          {}
 func (noHooks) accountsFor(*Object, *candidate, *candidate) bool          { return false }
 func (noHooks) isReportedElsewhere(*Object, *candidate) bool              { return false }
+func (noHooks) isUnproven(*Object, *candidate, ClusterLookup) bool        { return false }
 func (noHooks) isHarmless(*Object, *candidate) bool                       { return false }
 
 // Of returns the rule for a type. During a rolling upgrade, a newer replica may have stored

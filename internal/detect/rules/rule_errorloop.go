@@ -12,7 +12,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-// An error loop is passes that keep failing with one error, or any panic.
+// An error loop is passes that keep failing, or any panic.
 const (
 	TypeErrorLoop model.IncidentType = "error-loop"
 
@@ -22,27 +22,56 @@ const (
 var errorLoopRule = Rule{
 	Type: TypeErrorLoop, Noun: "error loop", Unit: "failed pass",
 	Causes:       []model.Cause{CausePanic, CauseMissingDependency},
-	endsOnDelete: true, endsOnSuccess: true,
+	endsOnDelete: true, endsOnSuccess: true, endsOnRestart: true, needsSuccess: true,
 	suppresses: []model.IncidentType{TypeHotLoop},
 	hooks:      errorLoopHooks{},
 }
 
 // ErrorLoopThresholds tell lasting failure from ordinary back-off.
 type ErrorLoopThresholds struct {
-	// A warning is Passes in a row that fail with one wording, over at least For and at most Gap apart.
+	// A warning is Passes in a row that fail, over at least For and at most Gap apart.
 	Passes int64         `yaml:"passes"`
 	For    time.Duration `yaml:"for"`
 	Gap    time.Duration `yaml:"gap"`
-	// Quiet is how long without a failure ends the incident.
+	// Slow is the same for a log that shows clean passes, where a long gap hides no success.
+	Slow SlowLoopThresholds `yaml:"slow"`
+	// Quiet is how long without a failure ends the incident, unless its retries are slower.
 	Quiet time.Duration `yaml:"quiet"`
+}
+
+// SlowLoopThresholds catch a controller that retries at its usual interval.
+type SlowLoopThresholds struct {
+	Passes int64         `yaml:"passes"`
+	For    time.Duration `yaml:"for"`
+	Gap    time.Duration `yaml:"gap"`
 }
 
 func (t *ErrorLoopThresholds) metBy(streak *counting.Streak) bool {
 	return streak != nil && streak.Passes >= t.Passes && streak.Last.Sub(streak.First) >= t.For
 }
 
+// judge tells whether a controller's run of failures is a loop, and whether it is a slow one.
+func (t *ErrorLoopThresholds) judge(outcomes *counting.Outcomes) (looping, slow bool) {
+	run := outcomes.Run
+	if run.Close.Passes >= t.Passes && run.Last.Sub(run.Close.First) >= t.For {
+		return true, false
+	}
+	// If only other objects show clean passes, this one's may be silent. Chance failures hours
+	// apart must then not pass for retries, which are close together or keep a pace.
+	steady := (run.Gap - run.GapBefore).Abs() <= run.Gap/4
+	retries := outcomes.LogsOutcomes || run.Close == run.All || steady
+	slow = retries && run.All.Passes >= t.Slow.Passes && run.Last.Sub(run.All.First) >= t.Slow.For
+	return slow, slow
+}
+
 type errorLoopState struct {
 	Panic bool `cbor:"Panic"`
+	// Unproven marks a slow loop whose own lines do not show that clean passes are logged.
+	Unproven bool `cbor:"Unproven,omitempty"`
+	// Retry is the time that is expected between two failures.
+	Retry time.Duration `cbor:"Retry,omitempty"`
+	// Latest is the latest error, if it is worded unlike the one that the loop is known by.
+	Latest string `cbor:"Latest,omitempty"`
 }
 
 type errorLoopHooks struct{ noHooks }
@@ -50,6 +79,7 @@ type errorLoopHooks struct{ noHooks }
 func (errorLoopHooks) setDefaults(t *Thresholds) {
 	// controller-runtime's back-off stops growing at 1000 s, just under 17 minutes.
 	t.ErrorLoop = ErrorLoopThresholds{Passes: 5, For: time.Minute, Gap: 17 * time.Minute, Quiet: 40 * time.Minute}
+	t.ErrorLoop.Slow = SlowLoopThresholds{Passes: 3, For: 15 * time.Minute, Gap: 12 * time.Hour}
 }
 
 func (errorLoopHooks) requirements(t *Thresholds) []requirement {
@@ -57,36 +87,71 @@ func (errorLoopHooks) requirements(t *Thresholds) []requirement {
 		{"error_loop.passes", "must be at least 2", t.ErrorLoop.Passes >= 2},
 		positive("error_loop.for", t.ErrorLoop.For),
 		positive("error_loop.gap", t.ErrorLoop.Gap),
+		{"error_loop.slow.passes", "must be at least 2", t.ErrorLoop.Slow.Passes >= 2},
+		positive("error_loop.slow.for", t.ErrorLoop.Slow.For),
+		positive("error_loop.slow.gap", t.ErrorLoop.Slow.Gap),
 		{"error_loop.quiet", "must be at least error_loop.gap", t.ErrorLoop.Quiet >= t.ErrorLoop.Gap},
 	}
 }
 
 func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.Observation) {
-	limits, streak := &c.thresholds.ErrorLoop, c.Outcomes.Streak
+	limits, run, loop := &c.thresholds.ErrorLoop, c.Outcomes.Run, c.object.ongoing(TypeErrorLoop)
+	if c.ignored || loop != nil && loop.Controller != c.ID {
+		return
+	}
+	var looping, slow bool
+	if run != nil && pass != nil {
+		if loop == nil && run.Reported {
+			run.Restart() // Its incident has ended.
+		}
+		looping, slow = limits.judge(&c.Outcomes)
+	}
 	panicked := line.Signature.Action == model.ActionPanic
-	looping := pass != nil && pass.InStreak && limits.metBy(streak)
-
-	loop := c.object.ongoing(TypeErrorLoop)
 	switch {
-	case c.ignored, loop != nil && loop.Controller != c.ID, loop == nil && !looping && !panicked:
+	case loop == nil && !looping && !panicked:
 		return
 	case loop == nil:
 		loop = c.openAt(TypeErrorLoop, line)
-		loop.ErrorLoop, loop.Count, loop.Untimed = &errorLoopState{}, 1, line.Signature.Precision == model.PrecisionNone
+		loop.ErrorLoop, loop.Count, loop.Untimed = &errorLoopState{Unproven: slow}, 1, line.Signature.Precision == model.PrecisionNone
 		if looping {
-			loop.First, loop.Count, loop.Evidence = streak.First, streak.Passes, slices.Clone(streak.Evidence)
+			loop.beginWithRun(&c.Outcomes, pass, slow)
 		}
 	case pass != nil && !pass.FailureReported:
 		loop.Count++
 	}
+	state := loop.ErrorLoop
+	state.Unproven = state.Unproven && !panicked && (slow || !looping) && !c.Outcomes.LogsOutcomes
 	switch {
-	case panicked && (!loop.ErrorLoop.Panic || loop.Site == ""):
-		loop.ErrorLoop.Panic, loop.Error, loop.Site = true, line.Detail.Error, line.Detail.Site
-	case looping && !loop.ErrorLoop.Panic:
-		loop.Error, loop.Site = streak.Error, streak.Site
+	case panicked && (!state.Panic || loop.Site == ""):
+		state.Panic, state.Latest, loop.Error, loop.Site = true, "", line.Detail.Error, line.Detail.Site
+	case looping && !state.Panic:
+		loop.chooseError(c, c.Outcomes.Streaks(pass))
 	}
-	loop.extend(line.Time, limits.Quiet, model.SeverityWarning)
+	if looping {
+		// An edit brings on a pass early, and must not shorten the wait for the next retry.
+		run.Reported, state.Retry = true, max(state.Retry, run.Gap, run.GapBefore)
+	}
+	loop.extend(line.Time, max(limits.Quiet, 2*state.Retry+time.Minute), model.SeverityWarning)
 	loop.addEvidence(line)
+}
+
+// beginWithRun dates a new loop back to the first of the failures that make it one.
+func (c *candidate) beginWithRun(outcomes *counting.Outcomes, pass *counting.Pass, slow bool) {
+	tally := outcomes.Run.Close
+	if slow {
+		tally = outcomes.Run.All
+	}
+	c.First, c.Count = tally.First, tally.Passes
+	for _, streak := range outcomes.Streaks(pass) {
+		if streak.Last >= c.First {
+			c.Evidence = slices.Clone(streak.Evidence)
+			return
+		}
+	}
+}
+
+func (errorLoopHooks) isUnproven(_ *Object, loop *candidate, lookup ClusterLookup) bool {
+	return loop.ErrorLoop.Unproven && !lookup.Conduct(loop.Workload).LogsOutcomes
 }
 
 func (errorLoopHooks) onSuccess(c *Controller, pass *counting.Pass) {
@@ -115,7 +180,11 @@ func (errorLoopHooks) explain(r report) {
 	}
 	r.groupBy(loop.Error)
 	r.Summary = fmt.Sprintf("%s failed %s in a row%s.", r.Object, format.Plural(loop.Count, "pass"), explain.Because(loop.Error))
-	r.Advice = "Act on the error. The controller retries by itself, up to 17 minutes apart."
+	if latest := loop.ErrorLoop.Latest; latest != "" {
+		r.Observe("Not all failed alike. The latest error was%s.", explain.Because(latest))
+	}
+	r.Advice = explain.StepFor(loop.Error, "Compare the error with the object's spec and events: "+r.kubectl("describe", "")+".") +
+		" The controller retries by itself."
 	r.Fix = "Report the error in a condition. If no retry can help, return a terminal error."
 	if missing := r.explainDependency(loop.Error, loop.Last, nil); missing != nil {
 		r.Advice = fmt.Sprintf("Create %s, or correct the reference to it. The controller retries by itself.", missing.label())

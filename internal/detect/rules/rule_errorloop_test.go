@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +11,8 @@ import (
 )
 
 const dry = "the well is dry"
+
+var medlar = logtest.Object{Kind: "Tree", Namespace: "north", Name: "medlar"}
 
 func failures(pod *logtest.Pod, step, from, until time.Duration, cause string) {
 	logtest.Every(step, from, until, func(at time.Duration) { pod.Fail(at, quince, cause) })
@@ -32,7 +35,9 @@ func TestErrorLoop(t *testing.T) {
 		{name: "five are a loop", write: failing(minute, 5*minute), now: 5 * minute, want: open},
 		{name: "a dozen within a minute are back-off", write: failing(4*second, 48*second), now: 5 * minute},
 		{name: "at the back-off's cap it is still one loop", write: failing(1000*second, 5*time.Hour), now: 5 * time.Hour, want: open},
-		{name: "failures far apart are no loop", write: failing(18*minute, 3*time.Hour), now: 3 * time.Hour},
+		{name: "three over a quarter of an hour are a slow loop", write: failing(8*minute, 17*minute), now: 17 * minute, want: open},
+		{name: "three in less are not", write: failing(7*minute, 15*minute), now: 15 * minute},
+		{name: "it stays open between hourly retries", write: failing(time.Hour, 3*time.Hour), now: 4 * time.Hour, want: open},
 		{name: "silence ends it", write: failing(minute, 5*minute), now: 45 * minute, want: []string{"error-loop/unknown warning>silent"}},
 		{name: "retries with no back-off are one story", write: failing(200*ms, 3*minute), now: 3 * minute, want: open},
 		{
@@ -63,7 +68,7 @@ func TestErrorLoop(t *testing.T) {
 			},
 		},
 		{
-			name: "so do other wordings", now: 20 * minute,
+			name: "other wordings do not", now: 20 * minute, want: open,
 			write: func(_ *logtest.Log, pod *logtest.Pod) {
 				failures(pod, minute, 0, 20*minute, dry)
 				failures(pod, minute, 30*second, 20*minute, "the ladder is too short")
@@ -111,4 +116,92 @@ func TestOneErrorOnManyObjectsIsOneProblem(t *testing.T) {
 	logtest.Expect(t, int64(20), found.Problems[0].Objects)
 	logtest.Expect(t, model.OrNull(logtest.Site), found.Incidents[0].Site)
 	logtest.Expect(t, int64(6), found.Incidents[0].Count)
+}
+
+// bareFailure logs a pass that shows only by its error.
+func bareFailure(pod *logtest.Pod, at time.Duration, cause string) {
+	pod.Line(at, "error", "Reconciler error", "controller", "tree", "controllerKind", "Tree",
+		"namespace", "north", "name", "quince", "reconcileID", fmt.Sprint("pass-", at), "error", cause)
+}
+
+func TestSlowLoopNeedsALogThatShowsCleanPasses(t *testing.T) {
+	failingAt := func(othersSucceed bool, minutes ...time.Duration) func(*logtest.Log, *logtest.Pod) {
+		return func(_ *logtest.Log, pod *logtest.Pod) {
+			for _, at := range minutes {
+				bareFailure(pod, at*minute, dry)
+			}
+			if othersSucceed {
+				pod.Succeed(0, medlar)
+			}
+		}
+	}
+	runScenarios(t, []scenario{
+		{name: "successes may be silent", write: failingAt(false, 0, 30, 60, 90, 120, 150), now: 150 * minute},
+		{name: "another object shows that they are not", write: failingAt(true, 0, 30, 60), now: 110 * minute, want: []string{"error-loop/unknown warning>warning"}},
+		{name: "far apart and at no pace, they may be chance", write: failingAt(true, 0, 50, 200), now: 200 * minute},
+	})
+}
+
+func TestErrorLoopEndings(t *testing.T) {
+	then := func(more func(*logtest.Pod)) func(*logtest.Log, *logtest.Pod) {
+		return func(_ *logtest.Log, pod *logtest.Pod) {
+			failures(pod, 20*second, 0, 2*minute, dry)
+			more(pod)
+		}
+	}
+	starts := func(controller string, times ...time.Duration) func(*logtest.Log, *logtest.Pod) {
+		return then(func(pod *logtest.Pod) {
+			for _, at := range times {
+				pod.Line(at, "info", "Starting workers", "controller", controller)
+			}
+		})
+	}
+	open := []string{"error-loop/unknown warning>warning"}
+	runScenarios(t, []scenario{
+		{
+			name: "a log that goes on is no recovery", now: time.Hour, want: []string{"error-loop/unknown warning>silent"},
+			write: then(func(pod *logtest.Pod) { pod.Succeed(50*minute, medlar) }),
+		},
+		{name: "a restart with no failure after it is", write: starts("tree", 3*minute), now: 5*minute + second, want: []string{"error-loop/unknown warning>recovered"}},
+		{name: "but not at once", write: starts("tree", 3*minute), now: 4 * minute, want: open},
+		{name: "nor another controller's", write: starts("hedge", 3*minute), now: 9 * minute, want: open},
+		{name: "nor one before the last failure", write: starts("tree", minute), now: 9 * minute, want: open},
+		{name: "nor one that did not last", write: starts("tree", 3*minute, 4*minute), now: 5*minute + second, want: open},
+	})
+}
+
+func TestErrorsInTurnKeepOneProblem(t *testing.T) {
+	log, causes := &logtest.Log{}, []string{dry, "the ladder is too short"}
+	pod := log.Pod("pruner", 0)
+	problems := map[model.ID]bool{}
+	for i, turn := range []int{0, 1, 0, 1, 0, 1, 1, 1, 1, 1, 1, 0, 0, 1} {
+		pod.Fail(time.Duration(i)*minute, quince, causes[turn])
+		pod.Fail(time.Duration(i)*minute, medlar, causes[1-turn])
+		for _, problem := range logtest.Analyse(t, log).Problems {
+			problems[problem.ID] = true
+		}
+	}
+	logtest.Expect(t, 1, len(problems))
+
+	failures(pod, minute, 20*minute, 25*minute, "the saw is blunt")
+	logtest.Expect(t, model.OrNull("the saw is blunt"), logtest.Analyse(t, log).Incidents[0].Error)
+}
+
+func TestWrappedErrors(t *testing.T) {
+	const refused = `secrets "sap" is forbidden: User "system:serviceaccount:operators:pruner" cannot get resource "secrets" in API group "" in the namespace "north"`
+	log := &logtest.Log{}
+	failures(log.Pod("pruner", 0), minute, 0, 5*minute, "prune: "+strings.Repeat("climb a branch: ", 200)+refused)
+	loop := logtest.Analyse(t, log).Incidents[0]
+	logtest.Expect(t, true, strings.Contains(loop.Summary, ": prune: climb") && strings.HasSuffix(loop.Summary, `in the namespace "north".`))
+	logtest.Expect(t, true, strings.Contains(loop.Advice, "kubectl auth can-i get secrets -n north --as system:serviceaccount:operators:pruner."))
+
+	once := func(cause string) func(*logtest.Log, *logtest.Pod) {
+		return func(_ *logtest.Log, pod *logtest.Pod) { bareFailure(pod, 0, cause) }
+	}
+	stalled := []string{"stalled/unknown warning>warning"}
+	runScenarios(t, []scenario{
+		{name: "a wrapped terminal error stalls", write: once("graft: terminal error: no such variety"), now: 2 * minute, want: stalled},
+		{name: "so does one in a list", write: once("[terminal error: no such variety, no wax]"), now: 2 * minute, want: stalled},
+		{name: "its opposite does not", write: once("graft: non-terminal error: no wax"), now: 2 * minute},
+	})
 }

@@ -18,7 +18,7 @@ const TypeStalled model.IncidentType = "stalled"
 var stalledRule = Rule{
 	Type: TypeStalled, Noun: "stall", IsState: true,
 	Causes:       []model.Cause{CauseMissingDependency},
-	endsOnDelete: true, endsOnSuccess: true,
+	endsOnDelete: true, endsOnSuccess: true, endsOnRestart: true,
 	suppresses: []model.IncidentType{TypeErrorLoop},
 	hooks:      stalledHooks{},
 }

@@ -43,6 +43,7 @@ func (w *Writer) reading(r model.Reading) {
 		w.text(format.Format)
 		w.Int(format.Lines)
 	}
+	w.conduct(r.Conduct)
 }
 
 func (r *Reader) reading() model.Reading {
@@ -53,5 +54,27 @@ func (r *Reader) reading() model.Reading {
 	for range r.Count() {
 		reading.Formats = append(reading.Formats, model.FormatLines{Format: r.text(), Lines: r.Int()})
 	}
+	if r.version >= V2 {
+		reading.Conduct = r.conduct()
+	}
 	return reading
+}
+
+func (w *Writer) conduct(c model.Conduct) {
+	w.Bool(c.IsOperator)
+	w.Bool(c.LogsOutcomes)
+	w.Count(len(c.Milestones))
+	for _, milestone := range c.Milestones {
+		w.Int(milestone.At)
+		w.text(milestone.Controller)
+		w.Bool(milestone.Exit)
+	}
+}
+
+func (r *Reader) conduct() model.Conduct {
+	c := model.Conduct{IsOperator: r.Bool(), LogsOutcomes: r.Bool()}
+	for range r.Count() {
+		c.Milestones = append(c.Milestones, model.Milestone{At: r.Int(), Controller: r.text(), Exit: r.Bool()})
+	}
+	return c
 }

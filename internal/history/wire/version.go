@@ -14,7 +14,7 @@ type Version uint8
 const (
 	// V1 was released in v0.1.0.
 	V1 Version = 1
-	// V2 adds detailExtras to each detail.
+	// V2 adds detailExtras to each detail, and its conduct to each source's counts.
 	V2 Version = 2
 
 	Current = V2

@@ -16,8 +16,10 @@ const maxQuoted = 512
 // Of returns text without its variable parts: quoted names, paths, ids, hashes,
 // addresses, numbers, durations, timestamps, and the given names along with the names
 // derived from them ("cart-config" from "cart"). White space is reduced to single spaces.
-func Of(text string, names ...string) string {
-	w := writer{out: make([]byte, 0, len(text)), afterValue: -1}
+func Of(text string, names ...string) string { return reduce(writer{}, text, names) }
+
+func reduce(w writer, text string, names []string) string {
+	w.out, w.afterValue = make([]byte, 0, len(text)), -1
 	for text != "" {
 		if n := quotedValue(text); n > 0 {
 			w.value()
@@ -38,11 +40,15 @@ type writer struct {
 	// afterValue is where the latest placeholder ends in out. It is -1 once other text has
 	// followed.
 	afterValue int
+	// hidesParties is set for [OfError], which needs the word just before each word.
+	hidesParties bool
+	previous     string
 }
 
 // value writes a placeholder. Values that follow one another share one, so that a list, an
 // address with its port or a date is one value however many parts it has.
 func (w *writer) value() {
+	w.previous = ""
 	if w.afterValue >= 0 {
 		w.out = w.out[:w.afterValue]
 		return
@@ -53,11 +59,12 @@ func (w *writer) value() {
 
 func (w *writer) word(word, following string, names []string) {
 	inRun := w.afterValue >= 0
-	if isVariable(word, names) || inRun && isUnit(word) || isCalendar(word) && (inRun || startsDate(following)) {
+	if isVariable(word, names) || inRun && isUnit(word) || isCalendar(word) && (inRun || startsDate(following)) ||
+		w.hidesParties && namesParty(w.previous, word, following) {
 		w.value()
 		return
 	}
-	w.out, w.afterValue = append(w.out, word...), -1
+	w.out, w.afterValue, w.previous = append(w.out, word...), -1, word
 }
 
 func (w *writer) separator(c byte) {
@@ -70,6 +77,9 @@ func (w *writer) separator(c byte) {
 		}
 	default:
 		w.out = append(w.out, c)
+		if c != '=' {
+			w.previous = ""
+		}
 		if strings.IndexByte(",:=+->", c) < 0 {
 			w.afterValue = -1
 		}
