@@ -22,6 +22,10 @@ var corrections = []correction{
 		tree: "says-fine", incidentType: "error-loop", now: map[string][]any{"ending": {"silent"}},
 		reason: "An operator that goes on logging does not show that a failing object has recovered.",
 	},
+	{
+		tree: "looping", incidentType: "hot-loop", now: map[string][]any{"cause": {"short-interval"}, "problem": nil},
+		reason: "Its passes are a steady second apart, so its own writes do not wake it.",
+	},
 }
 
 // corrected returns a release's answers with the corrections applied where got has them.

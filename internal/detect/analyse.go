@@ -44,6 +44,14 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 			lookup.add(evaluate(key, rules.NoLookup{}).Objects)
 		}
 	}
+	// A loop in the logs alone matters to other objects only if it rewrites one.
+	if len(lookup.rewritten) > 0 {
+		for key, evidence := range keys {
+			if !evidence.signatures.HasClusterEvidence() {
+				lookup.add(evaluate(key, rules.NoLookup{}).Objects)
+			}
+		}
+	}
 	return combine(onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluate(key, lookup) }))
 }
 

@@ -37,7 +37,7 @@ func (m *memoryLookup) add(objects []model.ObjectSummary) {
 			continue
 		}
 		m.named[object.Key] = append(m.named[object.Key], object)
-		if object.ClusterFacts.Burst != nil {
+		if object.ClusterFacts.Busy() {
 			m.rewritten = append(m.rewritten, object)
 		}
 	}

@@ -8,6 +8,7 @@ package intake
 import (
 	"github.com/loopwatch/loopwatch/internal/intake/record"
 	"github.com/loopwatch/loopwatch/internal/intake/shipper"
+	"github.com/loopwatch/loopwatch/internal/kube/audit"
 )
 
 // The types that callers need are those of package record.
@@ -38,4 +39,6 @@ func DefaultLimits() Limits { return record.DefaultLimits() }
 
 // AppendForwarded appends a record to dst as one line of JSON, from which [ReadRequest]
 // restores it. Audit events are stripped of their bodies.
-func AppendForwarded(dst []byte, r *Record) []byte { return shipper.AppendForwarded(dst, r) }
+func AppendForwarded(dst []byte, r *Record, events *audit.Stream) []byte {
+	return shipper.AppendForwarded(dst, r, events)
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/loopwatch/loopwatch/internal/kube/audit"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -218,7 +219,7 @@ func FuzzForwarding(f *testing.F) {
 			if record.Audit {
 				t.Skip("audit events are stripped on the way")
 			}
-			forwarded = AppendForwarded(forwarded, &record)
+			forwarded = AppendForwarded(forwarded, &record, new(audit.Stream))
 		}
 		got := post(t, string(forwarded), Limits{Record: 3000})
 		if diff := cmp.Diff(read.records, got.records, cmp.AllowUnexported(model.Source{})); diff != "" {

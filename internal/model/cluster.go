@@ -55,6 +55,10 @@ type Snapshot struct {
 	// SecretRefs are the Secrets that the spec refers to.
 	SecretRefs []SecretRef `json:"secret_refs,omitempty" cbor:"secret_refs,omitempty"`
 	Flip       *Flip       `json:"flip,omitempty" cbor:"flip,omitempty"`
+	// Rewrites is the field that one manager changes again and again, with no pause.
+	Rewrites *Churn `json:"rewrites,omitempty" cbor:"rewrites,omitempty"`
+	// Reverts is the field that keeps returning to an earlier value. Its count is of those returns.
+	Reverts *Churn `json:"reverts,omitempty" cbor:"reverts,omitempty"`
 	// Live marks a snapshot from a watch or an audit event, which may have been taken in the middle of a pass.
 	Live bool `json:"live,omitempty" cbor:"live,omitempty"`
 }
@@ -142,6 +146,14 @@ type ClusterFacts struct {
 	Exists Time `json:"exists" cbor:"exists"`
 	// Burst is its latest run of many writes in quick succession.
 	Burst *Burst `json:"burst,omitempty" cbor:"burst,omitempty"`
+	// Fight and Loop are its latest of each, which may account for other objects' writes.
+	Fight *Fight `json:"fight,omitempty" cbor:"fight,omitempty"`
+	Loop  *Loop  `json:"loop,omitempty" cbor:"loop,omitempty"`
+}
+
+// Busy reports whether the object has had a burst of writes, a fight or a loop.
+func (f *ClusterFacts) Busy() bool {
+	return f != nil && (f.Burst != nil || f.Fight != nil || f.Loop != nil)
 }
 
 // Burst is a run of writes by one writer.

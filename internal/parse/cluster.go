@@ -32,7 +32,7 @@ func (p *Parser) takeCluster(record *intake.Record) bool {
 		format = model.FormatSnapshot
 	case record.Audit:
 		var reading audit.Reading
-		reading, err = audit.Read(record.Text)
+		reading, err = p.audit.Read(record.Text)
 		for _, change := range reading.Changes {
 			objects = append(objects, p.addChange(record, change))
 		}
@@ -81,7 +81,7 @@ func (p *Parser) addChange(record *intake.Record, change audit.Change) *model.Ob
 	}
 	observation := model.Observation{
 		Time: change.Time, Order: int64(change.Time), Line: xxhash.Sum64String(change.ID), Source: record.Source,
-		Detail: &model.Detail{Write: &write, Error: clean([]byte(change.Error), model.MaxError)},
+		Detail: &model.Detail{Write: &write, Fields: change.Fields, Error: clean([]byte(change.Error), model.MaxError)},
 	}
 	operator := ""
 	if change.Action == model.ActionRejection {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/kube/audit"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse"
 )
@@ -81,7 +82,7 @@ type showing struct {
 }
 
 func (s showing) Record(record *intake.Record) {
-	s.shown.Write(intake.AppendForwarded(nil, record))
+	s.shown.Write(intake.AppendForwarded(nil, record, new(audit.Stream)))
 	s.Parser.Record(record)
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/kube/audit"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse/callsite"
 	"github.com/loopwatch/loopwatch/internal/parse/conflict"
@@ -44,6 +45,7 @@ type Parser struct {
 
 	batch    entrySet
 	ranker   intake.Ranker
+	audit    audit.Stream
 	streams  map[model.ID]*stream
 	latest   *stream
 	sources  []*model.SourceStats
@@ -83,6 +85,7 @@ func New(options Options) *Parser {
 func (p *Parser) Reset() {
 	p.batch = entrySet{byKey: map[string]*keyEntry{}}
 	p.ranker.Reset()
+	p.audit = audit.Stream{}
 	p.streams, p.latest, p.sources = map[model.ID]*stream{}, nil, nil
 	p.outcomes, p.usedBefore = model.Outcomes{}, 0
 	p.line, p.scratch = line{}, nil // They may hold on to a huge record.

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/loopwatch/loopwatch/internal/cli"
+	"github.com/loopwatch/loopwatch/internal/history/wire"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 	"github.com/loopwatch/loopwatch/internal/text/format"
@@ -93,7 +94,7 @@ func dump(t *testing.T, url string) string {
 		FROM information_schema.columns WHERE table_schema = current_schema()`) {
 		for _, value := range all(query) {
 			// A blob is a version byte and an S2 block, in hex.
-			if packed, isBlob := strings.CutPrefix(value, `\x01`); isBlob {
+			if packed, isBlob := strings.CutPrefix(value, fmt.Sprintf(`\x%02x`, wire.Current)); isBlob {
 				block, hexErr := hex.DecodeString(packed)
 				unpacked, err := s2.Decode(nil, block)
 				if err != nil || hexErr != nil {

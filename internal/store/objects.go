@@ -50,5 +50,5 @@ func queueObjects(batch *pgx.Batch, changes *history.Changes) {
 		column(objects, func(o row) int64 { return int64(o.LastSeen) }),
 		column(objects, func(o row) int64 { return o.Writes }),
 		column(objects, func(o row) *model.ClusterFacts { return o.ClusterFacts }),
-		column(objects, func(o row) bool { return o.ClusterFacts != nil && o.ClusterFacts.Burst != nil }))
+		column(objects, func(o row) bool { return o.ClusterFacts.Busy() }))
 }

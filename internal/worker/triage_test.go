@@ -30,7 +30,9 @@ func (r *fixture) run(t *testing.T, log *logtest.Log, replica int, image string,
 
 const (
 	fast, slow = 500 * time.Millisecond, 10 * time.Second
-	mins       = time.Minute
+	// nonstop leaves no pause that could be a timer's.
+	nonstop = 200 * time.Millisecond
+	mins    = time.Minute
 )
 
 var medlar = logtest.Object{Kind: "Tree", Namespace: "north", Name: "medlar"}
@@ -120,12 +122,12 @@ func TestResolvingWhatGoesOnDoesNotSilenceIt(t *testing.T) {
 func TestTriageAndLinksFollowANewCause(t *testing.T) {
 	t.Parallel()
 	r, log := newFixture(t), &logtest.Log{}
-	unknown := r.run(t, log, 0, "op:v1", quince, fast, 0, 2*mins)
+	unknown := r.run(t, log, 0, "op:v1", quince, nonstop, 0, 2*mins)
 	r.triage(t, unknown.ID, model.Triage{State: model.TriageMuted, Reason: "known", Until: logtest.At(time.Hour)})
 
 	client := log.Pod("pruner", 0).Client()
-	logtest.Every(fast, 0, 2*mins, func(at time.Duration) { client.Update(at, quince) })
-	known := r.run(t, log, 0, "op:v1", quince, fast, 2*mins, 2*mins)
+	logtest.Every(nonstop, 0, 2*mins, func(at time.Duration) { client.Update(at, quince) })
+	known := r.run(t, log, 0, "op:v1", quince, nonstop, 2*mins, 2*mins)
 	linked, err := r.Problem(r.ctx, unknown.ID)
 	must(t, err)
 	if known.Cause != rules.CauseSelfTriggered || r.alerts(t) || linked.ID != known.ID {
@@ -136,11 +138,11 @@ func TestTriageAndLinksFollowANewCause(t *testing.T) {
 func TestTrendFollowsThePace(t *testing.T) {
 	t.Parallel()
 	r, log := newFixture(t), &logtest.Log{}
-	r.run(t, log, 0, "op:v1", quince, fast, 0, 2*mins)
-	problem := r.run(t, log, 0, "op:v1", quince, fast/5, 2*mins, 3*mins)
+	r.run(t, log, 0, "op:v1", quince, nonstop, 0, 2*mins)
+	problem := r.run(t, log, 0, "op:v1", quince, nonstop/2, 2*mins, 3*mins)
 	trends, err := r.Trends(r.ctx, []model.ID{problem.ID}, 30*mins)
 	must(t, err)
-	for i, want := range []float64{0, 120, 120, 600, 0} {
+	for i, want := range []float64{0, 300, 300, 600, 0} {
 		if got := trends[problem.ID][query.TrendSteps-5+i]; got < want-6 || got > want+6 {
 			t.Errorf("step %d of the last five is %.1f, want about %.0f", i, got, want)
 		}

@@ -2,6 +2,7 @@ package send
 
 import (
 	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/kube/audit"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -17,9 +18,9 @@ type line struct {
 	frame      bool
 }
 
-func (b *batch) add(record *intake.Record) {
+func (b *batch) add(record *intake.Record, events *audit.Stream) {
 	start := len(b.body)
-	b.body = intake.AppendForwarded(b.body, record)
+	b.body = intake.AppendForwarded(b.body, record, events)
 	b.lines = append(b.lines, line{start, len(b.body), record.Source.ID(), record.Frame})
 }
 

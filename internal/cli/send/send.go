@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/kube/audit"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -61,6 +62,7 @@ type Sender struct {
 	ranker     intake.Ranker
 	lastNumber int64
 	batch      batch
+	events     audit.Stream
 	inFlight   sync.WaitGroup
 
 	mu       sync.Mutex
@@ -128,7 +130,7 @@ func (s *Sender) Record(record *intake.Record) {
 	if size := len(s.batch.body); size >= s.options.BodySize && !record.Frame || size >= s.options.BodySize+maxStackTrace {
 		s.send(s.batch.cut(record.Source.ID(), s.options.BodySize/4))
 	}
-	s.batch.add(&ranked)
+	s.batch.add(&ranked, &s.events)
 	s.startFlushTimer()
 }
 

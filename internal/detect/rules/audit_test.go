@@ -105,7 +105,7 @@ func TestLoopCauses(t *testing.T) {
 			write: looping(func(_ *logtest.Log, pod *logtest.Pod, at time.Duration) { pod.Client().Update(at, sap) }),
 		},
 		{
-			name: "another's writes to something else", want: loop("unknown"),
+			name: "another's writes to something else", want: append(loop("self-triggered"), loop("unknown")...),
 			write: looping(func(log *logtest.Log, _ *logtest.Pod, at time.Duration) {
 				log.Pod("picker", 0).Client().Update(at, sap)
 			}),

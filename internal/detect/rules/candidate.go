@@ -55,6 +55,11 @@ type candidate struct {
 	// Managers and Flip are what snapshots showed of the object's writers at the time.
 	Managers []string    `cbor:"Managers,omitempty"`
 	Flip     *model.Flip `cbor:"Flip,omitempty"`
+	// Churn is the field that a watch shows changing, and Fields those that the audit log does.
+	Churn  *model.Churn `cbor:"Churn,omitempty"`
+	Fields fieldCounts  `cbor:"Fields,omitempty"`
+	// SeenBy is the audit log's source, for a candidate that writes alone show.
+	SeenBy model.Workload `cbor:"SeenBy,omitempty"`
 	perCandidate
 
 	rule *Rule `cbor:"-"`
@@ -82,6 +87,27 @@ func (c *Controller) openAt(t model.IncidentType, line *model.Observation) *cand
 	opened := c.open(t, line.Time)
 	opened.Workload = line.Source.Workload()
 	return opened
+}
+
+// openFromAudit adds a candidate that a writer's writes show. Its controller is a guess: the one
+// that logs most about the object, if that can be the writer.
+func (o *Object) openFromAudit(t model.IncidentType, since model.Time, writer model.Writer) *candidate {
+	opened := &candidate{Type: t, First: since, Guessed: true, rule: Of(t)}
+	main := o.mainController()
+	if main != nil {
+		opened.Controller, opened.Workload = main.ID, main.Workload
+	}
+	if main == nil || opened.relationTo(writer) == otherWriter {
+		opened.blame(writer)
+	}
+	o.Candidates = append(o.Candidates, opened)
+	return opened
+}
+
+// blame takes a writer for the candidate's operator.
+func (c *candidate) blame(writer model.Writer) {
+	c.Workload = writer.Workload()
+	c.Controller = identity.ControllerID{Operator: c.Workload.Name}
 }
 
 // openFromSnapshot adds a candidate that a snapshot shows. Its controller is a guess: the

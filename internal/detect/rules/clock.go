@@ -38,7 +38,9 @@ func (o *Object) advance(now model.Time, endStates bool) {
 		if c.pending() && now >= c.PendingUntil {
 			c.PendingUntil = 0
 		}
-		if !c.Ended && now >= c.EndsAt && (endStates || !c.rule.IsState) {
+		// The snapshots of a saved watch all have one time, which is later than the changes that they show.
+		sameFile := !endStates && c.SnapshotAt != 0 && now.Sub(c.SnapshotAt) < sameArrival
+		if !c.Ended && now >= c.EndsAt && (endStates || !c.rule.IsState) && !sameFile {
 			c.Ended, c.Current = true, model.SeverityNone
 		}
 	}

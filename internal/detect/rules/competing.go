@@ -14,7 +14,12 @@ import (
 // CauseCompetingWriter is another program that writes the same object.
 const CauseCompetingWriter model.Cause = "competing-writer"
 
-const fixCompetingWriter = "Give each field one owner. Patch only your own fields, or use server-side apply, and write only when something differs."
+const (
+	fixCompetingWriter     = "Give each field one owner. Patch only your own fields, or use server-side apply, and write only when something differs."
+	adviceDuplicateReplica = "Scale the operator to one replica, or turn on its leader election."
+	fixDuplicateReplica    = "Turn leader election on by default, with one lease name and namespace for all replicas."
+	needsField             = "A watch on the object (loopwatch-ingest --watch) would name the field that keeps changing."
+)
 
 const (
 	// minFlips is how often a field must pass between two managers to be fought over.
@@ -64,9 +69,28 @@ func (r report) whoCompetes() string {
 	return who + " all write it"
 }
 
-func (r report) observeFlip() {
+// observeField names the field that keeps changing, if that is known.
+func (r report) observeField() {
 	if flip := r.candidate.Flip; flip != nil {
 		r.Field = model.OrNull(flip.Field)
 		r.Observe("%s passed between the field managers %s and %s %s.", flip.Field, flip.Managers[0], flip.Managers[1], format.Plural(flip.Count, "time"))
+	} else if r.Field = model.OrNull(r.object.fieldOf(r.candidate)); r.Field != "" {
+		r.Observe("The field that keeps changing is %s.", r.Field)
+	}
+}
+
+// endBySource corrects the ending of an incident that no log showed. The operator logging on says
+// nothing about it. It has recovered only if the audit log, or the watch, went on without it.
+func (r report) endBySource() {
+	c := r.candidate
+	if !c.Ended || !c.Guessed || c.Recovered {
+		return
+	}
+	lastSeen := r.lookup.LastLine(c.SeenBy)
+	if c.Churn != nil || c.Flip != nil {
+		lastSeen = max(lastSeen, r.object.SnapshotAt)
+	}
+	if r.Ending = model.EndedSilent; lastSeen.Sub(c.Last) >= stillLogging && (c.SeenBy != model.Workload{} || r.object.Snapshot.Live) {
+		r.Ending = model.EndedRecovered
 	}
 }

@@ -65,7 +65,7 @@ func (r report) kubectl(verb, flags string) string { return explain.Kubectl(verb
 
 // finding turns a candidate into an incident, and reports whether it is one.
 func (o *Object) finding(c *candidate, lookup ClusterLookup, at moment) (Finding, bool) {
-	if c.pending() || o.suppressedBy(c) != nil || c.rule.hooks.isReportedElsewhere(o, c) || o.config.ignores(o.identity, c.Controller) ||
+	if c.pending() || o.suppressedBy(c) != nil || c.rule.hooks.isReportedElsewhere(o, c, lookup) || o.config.ignores(o.identity, c.Controller) ||
 		c.rule.hooks.isUnproven(o, c, lookup) {
 		return Finding{}, false
 	}

@@ -42,6 +42,10 @@ func (c *Config) ignores(object model.Object, by identity.ControllerID) bool {
 	})
 }
 
+func (c *Config) ignoresObject(o model.ObjectSummary) bool {
+	return c.ignores(o.Object, identity.ControllerID{Operator: string(o.Operator), Controller: string(o.Controller)})
+}
+
 func matchesType(pattern string, t model.Type) bool {
 	return matches(strings.ToLower(pattern), strings.ToLower(t.Label())) ||
 		kube.SameType(model.Type{Kind: model.OrNull(pattern)}, t) ||

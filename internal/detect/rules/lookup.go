@@ -11,7 +11,7 @@ type ClusterLookup interface {
 	Conduct(model.Workload) model.Conduct
 	// Named returns the objects of a key that an audit event or a snapshot has shown.
 	Named(model.Key) []model.ObjectSummary
-	// Rewritten returns the objects that have had a burst of writes.
+	// Rewritten returns the objects that have had a burst of writes, a fight or a hot loop.
 	Rewritten() []model.ObjectSummary
 }
 

@@ -101,6 +101,16 @@ func (o *Object) mainController() (busiest *Controller) {
 	return busiest
 }
 
+// thresholds are those of the main controller, for evidence that names no controller.
+func (o *Object) thresholds() *Thresholds {
+	if len(o.config.Controllers) > 0 {
+		if main := o.mainController(); main != nil {
+			return main.thresholds
+		}
+	}
+	return &o.config.Thresholds
+}
+
 // is reports whether a reference, which may lack a type, is to this object.
 func (o *Object) is(other model.Object) bool {
 	return other.Name == o.identity.Name && (!other.Named() || kube.SameType(other.Type, o.identity.Type))

@@ -72,7 +72,7 @@ type hooks interface {
 	// only an effect of the rule's own. It is then reported as part of that one.
 	accountsFor(o *Object, own, other *candidate) bool
 	// isReportedElsewhere reports whether another object's incident covers the candidate.
-	isReportedElsewhere(o *Object, own *candidate) bool
+	isReportedElsewhere(o *Object, own *candidate, lookup ClusterLookup) bool
 	// isUnproven holds a candidate back until evidence about other keys bears it out.
 	isUnproven(o *Object, own *candidate, lookup ClusterLookup) bool
 	// isHarmless keeps a candidate at info, whatever severity it has reached.
@@ -85,23 +85,23 @@ type hooks interface {
 // noHooks does nothing in each hook.
 type noHooks struct{}
 
-func (noHooks) setDefaults(*Thresholds)                                   {}
-func (noHooks) requirements(*Thresholds) []requirement                    { return nil }
-func (noHooks) onPass(*Controller, *model.Observation, bool)              {}
-func (noHooks) onLine(*Controller, *model.Observation)                    {}
-func (noHooks) onRejectedPass(*Controller, *model.Observation)            {}
-func (noHooks) onFailure(*Controller, *counting.Pass, *model.Observation) {}
-func (noHooks) onSuccess(*Controller, *counting.Pass)                     {}
-func (noHooks) onConflict(*Controller, *model.Observation, bool, bool)    {}
-func (noHooks) onWrite(*Object, *model.Observation)                       {}
-func (noHooks) onRejection(*Controller, *model.Observation, bool)         {}
-func (noHooks) onSnapshot(*Object, *model.Observation)                    {}
-func (noHooks) afterSnapshot(*Object, *model.Observation)                 {}
-func (noHooks) onDelete(*Object)                                          {}
-func (noHooks) accountsFor(*Object, *candidate, *candidate) bool          { return false }
-func (noHooks) isReportedElsewhere(*Object, *candidate) bool              { return false }
-func (noHooks) isUnproven(*Object, *candidate, ClusterLookup) bool        { return false }
-func (noHooks) isHarmless(*Object, *candidate) bool                       { return false }
+func (noHooks) setDefaults(*Thresholds)                                     {}
+func (noHooks) requirements(*Thresholds) []requirement                      { return nil }
+func (noHooks) onPass(*Controller, *model.Observation, bool)                {}
+func (noHooks) onLine(*Controller, *model.Observation)                      {}
+func (noHooks) onRejectedPass(*Controller, *model.Observation)              {}
+func (noHooks) onFailure(*Controller, *counting.Pass, *model.Observation)   {}
+func (noHooks) onSuccess(*Controller, *counting.Pass)                       {}
+func (noHooks) onConflict(*Controller, *model.Observation, bool, bool)      {}
+func (noHooks) onWrite(*Object, *model.Observation)                         {}
+func (noHooks) onRejection(*Controller, *model.Observation, bool)           {}
+func (noHooks) onSnapshot(*Object, *model.Observation)                      {}
+func (noHooks) afterSnapshot(*Object, *model.Observation)                   {}
+func (noHooks) onDelete(*Object)                                            {}
+func (noHooks) accountsFor(*Object, *candidate, *candidate) bool            { return false }
+func (noHooks) isReportedElsewhere(*Object, *candidate, ClusterLookup) bool { return false }
+func (noHooks) isUnproven(*Object, *candidate, ClusterLookup) bool          { return false }
+func (noHooks) isHarmless(*Object, *candidate) bool                         { return false }
 
 // Of returns the rule for a type. During a rolling upgrade, a newer replica may have stored
 // a type that this one does not know. That gets a rule that only keeps the incident.

@@ -26,7 +26,7 @@ const (
 var conflictRule = Rule{
 	Type: TypeConflict, Noun: "lasting conflict", Unit: "conflict",
 	Causes:     []model.Cause{CauseStaleCache, CauseCompetingWriter, CauseDuplicateReplica},
-	suppresses: []model.IncidentType{TypeHotLoop},
+	suppresses: []model.IncidentType{TypeHotLoop, TypeFight},
 	hooks:      conflictHooks{},
 }
 
@@ -94,6 +94,25 @@ func (s *conflictState) party(c *Controller, source *model.Source) *party {
 		p.Pods = append(p.Pods[max(0, len(p.Pods)-1):], pod)
 	}
 	return p
+}
+
+// losers are the writers that the audit log shows losing.
+func (s *conflictState) losers() (losers []model.Writer) {
+	for _, w := range s.Audited {
+		if w.Lost > 0 {
+			losers = append(losers, w.Writer)
+		}
+	}
+	return losers
+}
+
+func allComponents(writers []model.Writer) bool {
+	return !slices.ContainsFunc(writers, func(w model.Writer) bool { return !kube.IsComponent(w) })
+}
+
+func (s *conflictState) losesToItself() bool {
+	others := s.LostToOther + s.LostToReplica
+	return s.LostToSelf > 0 && others*otherWriterShare < s.LostToSelf+others && len(s.Parties) <= 1
 }
 
 // addToWindow adds a conflict in a slot. It returns the conflicts in the last width slots,
@@ -178,6 +197,10 @@ func (conflictHooks) onRejection(c *Controller, write *model.Observation, logged
 		conflict = c.openAt(TypeConflict, write)
 		conflict.Conflict, conflict.Error, conflict.Workload, conflict.Guessed = &conflictState{}, write.Detail.Error, rejected.Workload(), true
 	}
+	// Kubernetes' own controllers lose writes to every change of spec, and are seldom the ones to look at.
+	if losers := conflict.Conflict.losers(); conflict.Guessed && len(losers) > 0 && allComponents(losers) && !kube.IsComponent(rejected.Writer) {
+		conflict.Controller, conflict.Workload = c.ID, rejected.Workload()
+	}
 	state := conflict.Conflict
 	state.Audited.of(rejected.Writer, c.object.reached).Lost++
 	if winner := c.object.winner(rejected, write.Time); winner != nil {
@@ -200,6 +223,8 @@ func (conflictHooks) onRejection(c *Controller, write *model.Observation, logged
 
 func (o *Object) countConflict(conflict *candidate, observation *model.Observation) {
 	at, limits := observation.Time, &o.config.thresholdsFor(conflict.Controller.Controller).Conflict
+	// A writer that loses only to itself, and gets through each time, does no harm until it does so very often.
+	healing := conflict.Recovered && conflict.Conflict.losesToItself()
 	conflict.Count++
 	conflict.Recovered = false
 	severity := model.SeverityInfo
@@ -207,6 +232,9 @@ func (o *Object) countConflict(conflict *candidate, observation *model.Observati
 		conflict.Untimed = true
 	} else {
 		conflicts, minutes := conflict.Conflict.addToWindow(int64(at.Sub(conflict.First)/conflictSlot), int64(limits.Window/conflictSlot))
+		if healing {
+			minutes = 0
+		}
 		// A warning holds until it has fallen to half its thresholds, so that it does not flap.
 		holds := conflict.Current >= model.SeverityWarning && (2*minutes > limits.Minutes || 2*conflicts > limits.Burst)
 		if conflict.Conflict.Load.add(at, limits.Critical) {
@@ -239,29 +267,39 @@ func (conflictHooks) onWrite(o *Object, write *model.Observation) {
 	}
 }
 
-func (conflictHooks) accountsFor(o *Object, conflict, hotLoop *candidate) bool {
-	return hotLoop.within(conflict) && o.conflictsCauseLoop(conflict, hotLoop)
+func (conflictHooks) accountsFor(o *Object, conflict, effect *candidate) bool {
+	if effect.Type == TypeFight {
+		return effect.within(conflict) && o.isLostToOthers(conflict)
+	}
+	return effect.within(conflict) && o.conflictsCauseLoop(conflict, effect)
 }
 
-// isHarmless is true where races are by design, and for a hot loop that loses to its own writes.
+// isHarmless is true where races are by design, and where they are a side effect of a loop or a fight.
 func (conflictHooks) isHarmless(o *Object, conflict *candidate) bool {
-	return kube.IsContended(o.identity.Type) || slices.ContainsFunc(o.Candidates, func(loop *candidate) bool {
-		return loop.Type == TypeHotLoop && conflict.within(loop) && !o.conflictsCauseLoop(conflict, loop)
+	return o.racesByDesign(conflict) || slices.ContainsFunc(o.Candidates, func(other *candidate) bool {
+		return other.Type == TypeHotLoop && conflict.within(other) && !o.conflictsCauseLoop(conflict, other) ||
+			other.Type == TypeFight && conflict.within(other) && !o.isLostToOthers(conflict)
 	})
 }
 
+// racesByDesign is true for a contended type, and where only Kubernetes' own controllers lose.
+func (o *Object) racesByDesign(conflict *candidate) bool {
+	losers := conflict.Conflict.losers()
+	return kube.IsContended(o.identity.Type) || len(losers) > 0 && allComponents(losers)
+}
+
+// isLostToOthers reports whether a conflict is a warning that names another writer or replica.
+func (o *Object) isLostToOthers(conflict *candidate) bool {
+	if conflict.Highest < model.SeverityWarning || o.racesByDesign(conflict) {
+		return false
+	}
+	cause := diagnoseConflict(conflict).cause
+	return cause == CauseCompetingWriter || cause == CauseDuplicateReplica
+}
+
 func (o *Object) conflictsCauseLoop(conflict, hotLoop *candidate) bool {
-	if conflict.Highest < model.SeverityWarning || kube.IsContended(o.identity.Type) {
-		return false
-	}
-	switch diagnoseConflict(conflict).cause {
-	case CauseCompetingWriter, CauseDuplicateReplica:
-		return true
-	case CauseStaleCache:
-		return false
-	default:
-		return conflict.Count*passesPerConflict >= hotLoop.Count
-	}
+	unexplained := conflict.Highest >= model.SeverityWarning && !o.racesByDesign(conflict) && diagnoseConflict(conflict).cause == CauseUnknown
+	return o.isLostToOthers(conflict) || unexplained && conflict.Count*passesPerConflict >= hotLoop.Count
 }
 
 func (conflictHooks) explain(r report) {
@@ -277,8 +315,8 @@ func (conflictHooks) explain(r report) {
 	if len(conflict.Conflict.Audited) == 0 {
 		r.Need("The API server's audit log would name the write that won.")
 	}
-	if r.Severity > model.SeverityInfo && conflict.Flip == nil && (d.cause == CauseCompetingWriter || d.cause == CauseUnknown) {
-		r.Need("A watch on the object (loopwatch-ingest --watch) would name the field that is fought over.")
+	if r.Severity > model.SeverityInfo && r.Field == "" && (d.cause == CauseCompetingWriter || d.cause == CauseUnknown) {
+		r.Need(needsField)
 	}
 
 	lost := fmt.Sprintf("%s to %s rejected%s", format.Plural(conflict.Count, "write"), r.Object, r.Pace())
@@ -289,13 +327,12 @@ func (conflictHooks) explain(r report) {
 		r.Advice = "Decide which of them owns the object, and pause the other or take the object out of its scope."
 		r.Fix = fixCompetingWriter
 		if harmless {
-			r.Summary = fmt.Sprintf("%s in races between %s, which is harmless at this rate.", lost, explain.Writers(d.writers, 4))
+			r.Summary = fmt.Sprintf("%s in races between %s, which is harmless at this rate if each is retried.", lost, explain.Writers(d.writers, 4))
 			r.Fix = "None is needed. Requeue on a conflict without logging an error."
 		}
 	case CauseDuplicateReplica:
 		r.Summary = fmt.Sprintf("%s: pods %s take turns reconciling it.", lost, format.List(d.writers, 2))
-		r.Advice = "Scale the operator to one replica, or turn on its leader election."
-		r.Fix = "Turn leader election on by default, with one lease name and namespace for all replicas."
+		r.Advice, r.Fix = adviceDuplicateReplica, fixDuplicateReplica
 	case CauseStaleCache:
 		switch {
 		case d.inference != "":
@@ -312,7 +349,10 @@ func (conflictHooks) explain(r report) {
 		r.Advice = "Find the other writer among the managers in: " + r.kubectl("get", "-o yaml --show-managed-fields") + "."
 		r.Fix = "Patch in place of updating, or read the object again and retry. Do nothing outside the cluster before a write that may be lost."
 	}
-	if harmless {
+	if harmless && !conflict.Recovered && !r.object.racesByDesign(conflict) {
+		r.Need("Nothing shows that the last rejected write was retried. A later pass in the log, or the audit log, would.")
+		r.Advice = "Check that the write was made again: " + r.kubectl("describe", "") + "."
+	} else if harmless {
 		r.Advice = "Nothing to do: a rejected write that is retried is how Kubernetes keeps writers from overwriting each other."
 	}
 }
@@ -353,5 +393,5 @@ func observeRejections(r report) {
 			r.Observe("The conflicts go with a loop of %s.", format.Plural(loop.Count, "pass"))
 		}
 	}
-	r.observeFlip()
+	r.observeField()
 }

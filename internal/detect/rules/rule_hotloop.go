@@ -1,41 +1,50 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/counting"
 	"github.com/loopwatch/loopwatch/internal/detect/explain"
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-// A hot loop is an object that is reconciled far more often than polling would.
+// A hot loop is an object that is reconciled, or written, far more often than polling would.
 const (
 	TypeHotLoop model.IncidentType = "hot-loop"
 
 	CauseSelfTriggered model.Cause = "self-triggered"
+	CauseShortInterval model.Cause = "short-interval"
 )
 
 var hotLoopRule = Rule{
 	Type: TypeHotLoop, Noun: "hot loop", Unit: "pass",
-	Causes: []model.Cause{CauseSelfTriggered, CauseCompetingWriter},
-	hooks:  hotLoopHooks{},
+	Causes:     []model.Cause{CauseSelfTriggered, CauseShortInterval, CauseCompetingWriter},
+	suppresses: []model.IncidentType{TypeFight},
+	hooks:      hotLoopHooks{},
 }
 
 // HotLoopThresholds tell a loop from polling and from a burst of real changes.
 type HotLoopThresholds struct {
-	// A warning is passes that use up Allowance, which refills at PerMinute, and have
+	// A warning is passes, or writes, that use up Allowance, which refills at PerMinute, and have
 	// run above that rate for For.
 	Allowance int           `yaml:"allowance"`
 	PerMinute float64       `yaml:"per_minute"`
 	For       time.Duration `yaml:"for"`
+	// Burst of them within a minute are a warning at once.
+	Burst int64 `yaml:"burst"`
 	// Quiet is how long below the rate ends the incident.
 	Quiet    time.Duration `yaml:"quiet"`
 	Critical Load          `yaml:"critical"`
+}
+
+// twoIntervals is the time in which the allowance regains two passes.
+func (t *HotLoopThresholds) twoIntervals() time.Duration {
+	return time.Duration(2 * float64(time.Minute) / t.PerMinute)
 }
 
 const (
@@ -48,7 +57,7 @@ const (
 	passesPerChildConflict = 4
 )
 
-// allowance is a token bucket over one controller's passes.
+// allowance is a token bucket over one controller's passes, or one writer's writes.
 type allowance struct {
 	// Used is how much of the allowance is gone, as of Last.
 	Used float64    `cbor:"Used"`
@@ -59,6 +68,10 @@ type allowance struct {
 	// Passes are those since Full that no incident has counted yet.
 	Passes int64     `cbor:"Passes"`
 	Load   loadMeter `cbor:"Load"`
+	// LastEnd is when the previous pass logged its end, or zero.
+	LastEnd model.Time `cbor:"LastEnd,omitempty"`
+	// Timing covers the passes since the bucket was last full, so that a loop has its cause as it opens.
+	Timing passTiming `cbor:"Timing,omitzero"`
 	// Sample is the latest raw line, so that a loop has evidence as it opens.
 	Sample *model.Evidence `cbor:"Sample,omitempty"`
 }
@@ -67,8 +80,8 @@ type allowance struct {
 func (a *allowance) spend(at model.Time, limits *HotLoopThresholds) (exhausted bool) {
 	pause := at.Sub(a.Last)
 	if a.Used -= pause.Minutes() * limits.PerMinute; a.Used <= 0 {
-		a.Used, a.Full, a.Resumed, a.Passes = 0, at, at, 0
-	} else if pause > max(runPause, time.Duration(2*float64(time.Minute)/limits.PerMinute)) {
+		a.Used, a.Full, a.Resumed, a.Passes, a.Timing = 0, at, at, 0, passTiming{}
+	} else if pause > max(runPause, limits.twoIntervals()) {
 		a.Resumed = at
 	}
 	a.Last = at
@@ -79,7 +92,8 @@ func (a *allowance) spend(at model.Time, limits *HotLoopThresholds) (exhausted b
 }
 
 func (a *allowance) sustained(limits *HotLoopThresholds) bool {
-	return a.Last.Sub(a.Resumed) >= limits.For || a.Last.Sub(a.Full) >= burstsForFactor*limits.For
+	return a.Last.Sub(a.Resumed) >= limits.For || a.Last.Sub(a.Full) >= burstsForFactor*limits.For ||
+		a.Passes >= limits.Burst && a.Last.Sub(a.Full) <= time.Minute
 }
 
 type hotLoopState struct {
@@ -94,21 +108,38 @@ type hotLoopState struct {
 	NewImagePasses int    `cbor:"NewcomerPasses,omitempty"`
 	// ChildRejections counts the passes whose write to another object was rejected.
 	ChildRejections int64 `cbor:"ChildRejections,omitempty"`
+	// Written counts the writes of those writers that used up their allowance.
+	Written int64      `cbor:"Written,omitempty"`
+	Gaps    writeGaps  `cbor:"Gaps"`
+	Timing  passTiming `cbor:"Timing"`
+}
+
+func (s *hotLoopState) addWrite(write *model.Write, at model.Time, reached *limit.Set) {
+	s.Writes.add(write, reached)
+	if s.WritesLast != 0 {
+		s.Gaps.add(at.Sub(s.WritesLast))
+	}
+	s.WritesLast = at
 }
 
 // newHotLoopState starts from the writes that led up to the loop.
-func newHotLoopState(audit *auditedWrites, at model.Time) *hotLoopState {
+func (o *Object) newHotLoopState(at model.Time) *hotLoopState {
+	audit := o.Audit
 	if audit == nil || at.Sub(audit.last().Time) > runPause {
 		return &hotLoopState{WritesFirst: at}
 	}
-	return &hotLoopState{Writes: slices.Clone(audit.Run), WritesFirst: audit.RunFirst, WritesLast: audit.last().Time}
+	state := &hotLoopState{Writes: slices.Clone(audit.Run), WritesFirst: audit.RunFirst, WritesLast: audit.last().Time}
+	if index := slices.IndexFunc(o.WriteRates, func(r writeRate) bool { return r.Writer == audit.last().Writer }); index >= 0 {
+		state.Gaps = o.WriteRates[index].Gaps
+	}
+	return state
 }
 
 type hotLoopHooks struct{ noHooks }
 
 func (hotLoopHooks) setDefaults(t *Thresholds) {
 	t.HotLoop = HotLoopThresholds{
-		Allowance: 50, PerMinute: 30, For: time.Minute, Quiet: 2 * time.Minute,
+		Allowance: 50, PerMinute: 30, For: time.Minute, Burst: 300, Quiet: 2 * time.Minute,
 		Critical: Load{PerMinute: 300, For: 10 * time.Minute},
 	}
 }
@@ -118,6 +149,7 @@ func (hotLoopHooks) requirements(t *Thresholds) []requirement {
 		positive("hot_loop.allowance", t.HotLoop.Allowance),
 		positive("hot_loop.per_minute", t.HotLoop.PerMinute),
 		positive("hot_loop.for", t.HotLoop.For),
+		positive("hot_loop.burst", t.HotLoop.Burst),
 		positive("hot_loop.quiet", t.HotLoop.Quiet),
 		positive("hot_loop.critical.per_minute", t.HotLoop.Critical.PerMinute),
 		positive("hot_loop.critical.for", t.HotLoop.Critical.For),
@@ -134,8 +166,10 @@ func (hotLoopHooks) onPass(c *Controller, line *model.Observation, _ bool) {
 	exhausted := c.Allowance.spend(at, limits)
 	critical := c.Allowance.Load.add(at, limits.Critical)
 	loop := c.object.ongoing(TypeHotLoop)
+	c.Allowance.Timing.add(line, c.Allowance.LastEnd, c.object.Audit)
+	c.Allowance.LastEnd = 0
 	if !exhausted {
-		if loop != nil && loop.Controller == c.ID {
+		if loop != nil && loop.Controller == c.ID && !loop.Guessed {
 			loop.Recovered = true
 		}
 		return
@@ -145,19 +179,33 @@ func (hotLoopHooks) onPass(c *Controller, line *model.Observation, _ bool) {
 			return
 		}
 		loop = c.open(TypeHotLoop, c.Allowance.Full)
-		loop.HotLoop = newHotLoopState(c.object.Audit, at)
+		loop.HotLoop = c.object.newHotLoopState(at)
 		if c.Allowance.Sample != nil {
 			loop.Evidence = append(loop.Evidence, *c.Allowance.Sample)
 		}
 	}
 	if loop.Guessed {
 		loop.confirmController(c.ID, line.Source)
-		loop.Count = 0 // It counted a field's changes so far, and counts passes from now on.
+		loop.Count = 0 // It counted writes so far, and counts passes from now on.
 	}
 	loop.Count += c.Allowance.Passes
 	c.Allowance.Passes, c.Allowance.Full = 0, at
-	loop.Last, loop.EndsAt, loop.Recovered = at, max(loop.EndsAt, at.Add(limits.Quiet)), false
+	if loop.Controller == c.ID {
+		loop.HotLoop.Timing = c.Allowance.Timing
+	}
 	blameImage(loop, line.Source.Image)
+	c.object.extendLoop(loop, at, critical, limits)
+}
+
+func (o *Object) extendLoop(loop *candidate, at model.Time, critical bool, limits *HotLoopThresholds) {
+	loop.Last, loop.EndsAt, loop.Recovered = at, max(loop.EndsAt, at.Add(limits.Quiet)), false
+	if o.Facts == nil {
+		o.existedAt(at)
+	}
+	if o.Facts.Loop == nil {
+		o.Facts.Loop = &model.Loop{}
+	}
+	*o.Facts.Loop = model.Loop{Operator: loop.Controller.Operator, First: loop.First, Last: at, Logged: !loop.Guessed}
 	if critical {
 		loop.HotLoop.LastCritical = at
 	}
@@ -181,6 +229,12 @@ func blameImage(loop *candidate, image string) {
 	}
 }
 
+func (hotLoopHooks) onSuccess(c *Controller, pass *counting.Pass) {
+	if pass.Ended {
+		c.Allowance.LastEnd = pass.Last
+	}
+}
+
 // onLine keeps a raw line as evidence of a loop, or of one that may be about to open.
 func (hotLoopHooks) onLine(c *Controller, line *model.Observation) {
 	switch loop := c.object.ongoing(TypeHotLoop); {
@@ -200,51 +254,30 @@ func (hotLoopHooks) onRejectedPass(c *Controller, line *model.Observation) {
 	}
 }
 
-func (hotLoopHooks) onWrite(o *Object, write *model.Observation) {
-	if loop := o.ongoing(TypeHotLoop); loop != nil && !loop.Recovered {
-		loop.HotLoop.Writes.add(write.Detail.Write, o.reached)
-		loop.HotLoop.WritesLast = write.Time
-	}
+// accountsFor takes a fight that the log shows as a loop.
+func (hotLoopHooks) accountsFor(o *Object, loop, fight *candidate) bool {
+	return !loop.Guessed && fight.within(loop) && o.suppressedBy(loop) == nil
 }
 
-// onSnapshot applies the rule to a field that two managers keep flipping. Each flip is
-// a pass of one of them, though neither may log it.
-func (hotLoopHooks) onSnapshot(o *Object, snapshot *model.Observation) {
-	flip, limits := o.Snapshot.Flip, &o.config.Thresholds.HotLoop
-	if flip == nil || flip.Last <= o.LastFlip {
-		return
-	}
-	o.LastFlip = flip.Last
-	span := flip.Last.Sub(flip.First)
-	if span < limits.For || float64(flip.Count) < float64(limits.Allowance)+span.Minutes()*limits.PerMinute {
-		return
-	}
-	loop := o.ongoing(TypeHotLoop)
-	if loop == nil {
-		loop = o.openFromSnapshot(TypeHotLoop, flip.First, snapshot)
-		loop.HotLoop = newHotLoopState(o.Audit, snapshot.Time)
-		loop.addLine(snapshot)
-	}
-	if loop.Flip = flip; loop.Guessed {
-		loop.Count = flip.Count
-		loop.extend(flip.Last, limits.Quiet, model.SeverityWarning)
-		if load := limits.Critical; span >= load.For && float64(flip.Count) >= span.Minutes()*float64(load.PerMinute) {
-			loop.setSeverity(model.SeverityCritical)
-		}
-	}
-}
-
-// isReportedElsewhere is true for a loop that retries a write to a child, so often that the
-// child has a conflict warning.
-func (hotLoopHooks) isReportedElsewhere(o *Object, loop *candidate) bool {
+// isReportedElsewhere is true for a loop that another object's incident accounts for. One such
+// is the conflict warning of a child whose rejected write the loop keeps retrying.
+func (hotLoopHooks) isReportedElsewhere(o *Object, loop *candidate, lookup ClusterLookup) bool {
 	rejections, burst := loop.HotLoop.ChildRejections, o.config.thresholdsFor(loop.Controller.Controller).Conflict.Burst
-	return rejections >= int64(burst) && rejections*passesPerChildConflict >= loop.Count
+	if rejections >= int64(burst) && rejections*passesPerChildConflict >= loop.Count {
+		return true
+	}
+	var writers []model.Writer
+	for _, w := range loop.HotLoop.Writes.main() {
+		writers = append(writers, w.Writer)
+	}
+	return o.isEffectOfFight(loop, writers, lookup) || o.isEffectOfLoop(loop, writers, lookup)
 }
 
 func (hotLoopHooks) explain(r report) {
 	loop := r.candidate
 	child := diagnoseHotLoop(r)
-	r.finding.Provisional = r.Cause == CauseUnknown
+	r.finding.Provisional = true
+	r.endBySource()
 
 	looped := fmt.Sprintf("%s reconciled %s%s", r.Object, format.Plural(loop.Count, "time"), r.Pace())
 	if loop.Guessed {
@@ -255,7 +288,13 @@ func (hotLoopHooks) explain(r report) {
 	for _, w := range loop.HotLoop.Writes.main() {
 		r.Observe("The audit log shows %s by %s, %s of them to status.", format.Plural(w.Writes, "write"), loop.HotLoop.Writes.label(w.Writer), format.Count(w.ToStatus))
 	}
-	r.observeFlip()
+	r.observeField()
+	changing := "the object"
+	if r.Field != "" {
+		changing = string(r.Field)
+	} else if loop.HotLoop.Writes.writes() >= minBurst {
+		r.Need(needsField)
+	}
 
 	switch {
 	case child != nil:
@@ -266,69 +305,29 @@ func (hotLoopHooks) explain(r report) {
 		r.Advice = "See what differs each time: " + explain.Kubectl("get", child.Object, "-o yaml --watch") + ". If the load hurts, pause the object or scale the operator down."
 		r.Fix = "Write the child only when it differs, leaving out the server's defaults, and keep time stamps and random values out of it."
 	case r.Cause == CauseSelfTriggered:
-		r.Infer("The writes keep pace with the passes and nobody else writes, so each wakes the next.")
-		r.Summary = looped + ": each pass writes the object, which wakes the next."
+		r.Infer("The controller never waits between its writes, and nobody else writes, so each most likely wakes it again.")
+		r.Summary = fmt.Sprintf("%s: each pass writes %s, which wakes the next.", looped, changing)
 		r.Advice = "See what differs each time: " + r.kubectl("get", "-o yaml --watch") + ". If the load hurts, pause the object or scale the operator down."
 		r.Fix = "Write only when something has changed, keep the current time and counters out of status, and filter the watch by generation."
+	case r.Cause == CauseShortInterval:
+		pause := format.Duration(loop.HotLoop.Timing.steadyPause())
+		r.Observe("Each pass starts about %s after the one before has ended.", pause)
+		r.Infer("The pause is steady, so a timer most likely starts the passes.")
+		r.Summary = fmt.Sprintf("%s: it is polled every %s.", looped, pause)
+		r.Advice = "Look for an interval that is set too short: " + r.kubectl("get", "-o yaml") + ". If the spec has none, check the operator's flags."
+		r.Fix = "Requeue after a longer time, and reject an interval that is too short."
 	case r.Cause == CauseCompetingWriter:
 		r.Summary = fmt.Sprintf("%s: %s.", looped, r.whoCompetes())
 		r.Advice = "Decide which writer owns the object, and pause the other or take the object out of its scope."
 		r.Fix = fixCompetingWriter
 	default:
-		r.Summary = looped + ", far more often than polling would."
+		if r.Summary = looped + ", far more often than polling would."; r.Field != "" {
+			r.Summary = fmt.Sprintf("%s: %s keeps changing.", looped, r.Field)
+		}
 		r.Advice = "See what changes between passes, on the object and its children: " + r.kubectl("get", "-o yaml --watch") + "."
 		r.Fix = "Look for a write on every pass, a requeue with no delay, or a watch on something that churns."
 		if r.object.Audit == nil {
 			r.Need("The API server's audit log would show whether each pass writes the object or a child.")
 		}
 	}
-}
-
-// diagnoseHotLoop sets the cause and the writers. It returns the child that is rewritten, if that is the cause.
-func diagnoseHotLoop(r report) (child *model.ObjectSummary) {
-	loop, state := r.candidate, r.candidate.HotLoop
-	if writers := state.Writes.main(); len(writers) > 0 && keepsPace(loop, state.Writes.writes(), state.WritesFirst, state.WritesLast) {
-		r.Cause, r.Writers = CauseCompetingWriter, state.Writes.names()
-		alone := !slices.ContainsFunc(writers, func(w writerCount) bool { return relationOf(w.Writer, writers[0].Writer) == otherWriter })
-		if alone && loop.relationTo(writers[0].Writer) != otherWriter {
-			r.Cause = CauseSelfTriggered
-		}
-	} else if loop.Flip != nil {
-		r.Cause, r.Writers = CauseCompetingWriter, slices.Clone(loop.Flip.Managers[:])
-	} else if child = rewrittenChild(r); child != nil {
-		r.Cause, r.Writers = CauseSelfTriggered, []string{child.ClusterFacts.Burst.Writer.User}
-	}
-	return child
-}
-
-// keepsPace reports whether writes over a span came at least every other pass of a loop.
-func keepsPace(loop *candidate, writes int64, first, last model.Time) bool {
-	if writes < minBurst || last <= first || first > loop.Last || last < loop.First {
-		return false
-	}
-	return 2*float64(writes)/last.Sub(first).Seconds() >= float64(loop.Count)/max(1, loop.Last.Sub(loop.First).Seconds())
-}
-
-// rewrittenChild finds an object that the loop's operator rewrites in step with the loop.
-// Audit events do not say who owns an object, so this goes by its name and its timing.
-func rewrittenChild(r report) (best *model.ObjectSummary) {
-	loop, bestRank := r.candidate, 0
-	for _, other := range r.lookup.Rewritten() {
-		burst := other.ClusterFacts.Burst
-		writer := loop.relationTo(burst.Writer)
-		sameNamespace := r.Object.Namespace.Value == "" || other.Namespace == r.Object.Namespace
-		if other.ID == r.ObjectID || !sameNamespace || writer == otherWriter || !keepsPace(loop, burst.Writes, burst.First, burst.Last) {
-			continue
-		}
-		rank := 0
-		if strings.Contains(other.Name, r.Object.Name) {
-			rank = 2
-		} else if other.Reconciles == 0 && (writer == sameWriter || burst.First.Sub(loop.First).Abs() <= runPause) {
-			rank = 1
-		}
-		if rank > 0 && (best == nil || cmp.Or(cmp.Compare(rank, bestRank), cmp.Compare(best.ID, other.ID)) > 0) {
-			best, bestRank = &other, rank
-		}
-	}
-	return best
 }

@@ -16,10 +16,11 @@ func TestHotLoop(t *testing.T) {
 	runScenarios(t, []scenario{
 		{name: "polling every five seconds is healthy", write: run(5*second, time.Hour), now: time.Hour},
 		{name: "the refill rate itself is healthy", write: run(2*second, time.Hour), now: time.Hour},
-		{name: "a burst shorter than a minute is healthy", write: run(100*ms, 55*second), now: minute},
-		{name: "ten a second opens after a minute", write: run(100*ms, 61*second), now: 61 * second, want: []string{open}},
+		{name: "a burst of under 300 and under a minute is healthy", write: run(200*ms, 55*second), now: minute},
+		{name: "300 within a minute are a loop at once", write: run(100*ms, 30*second), now: 30 * second, want: []string{open}},
+		{name: "five a second opens after a minute", write: run(200*ms, 61*second), now: 61 * second, want: []string{open}},
 		{name: "one a second has allowance left after 90 s", write: run(second, 90*second), now: 90 * second},
-		{name: "one a second has none after 110 s", write: run(second, 110*second), now: 110 * second, want: []string{open}},
+		{name: "one a second has none after 110 s", write: run(second, 110*second), now: 110 * second, want: []string{"hot-loop/short-interval warning>warning"}},
 		{name: "open until two quiet minutes are over", write: run(100*ms, 2*minute), now: 4*minute - second, want: []string{open}},
 		{
 			name: "silent when the operator stops logging", write: run(100*ms, 2*minute), now: 4 * minute,
@@ -66,7 +67,7 @@ func TestHotLoop(t *testing.T) {
 				passes(pod, 200*ms, 0, 11*minute)
 				passes(pod, second, 11*minute, 15*minute)
 			},
-			want: []string{"hot-loop/unknown critical>warning"},
+			want: []string{"hot-loop/short-interval critical>warning"},
 		},
 		{
 			name: "controllers do not share an allowance", now: 10 * minute,

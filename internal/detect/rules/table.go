@@ -10,6 +10,7 @@ import "github.com/loopwatch/loopwatch/internal/model"
 // table lists the rules, in the order that their hooks run and that users see them in.
 var table = []*Rule{
 	&conflictRule,
+	&fightRule,
 	&hotLoopRule,
 	&errorLoopRule,
 	&stalledRule,
@@ -19,6 +20,7 @@ var table = []*Rule{
 // Thresholds has a section for each rule that can be tuned, under its key in the configuration file.
 type Thresholds struct {
 	Conflict       ConflictThresholds  `yaml:"conflict"`
+	Fight          FightThresholds     `yaml:"fight"`
 	HotLoop        HotLoopThresholds   `yaml:"hot_loop"`
 	ErrorLoop      ErrorLoopThresholds `yaml:"error_loop"`
 	Stalled        StalledThresholds   `yaml:"stalled"`
@@ -32,6 +34,7 @@ type Thresholds struct {
 // perCandidate is what a rule remembers about one of its incidents.
 type perCandidate struct {
 	Conflict  *conflictState  `cbor:"Conflict,omitempty"`
+	Fight     *fightState     `cbor:"Fight,omitempty"`
 	HotLoop   *hotLoopState   `cbor:"HotLoop,omitempty"`
 	ErrorLoop *errorLoopState `cbor:"ErrorLoop,omitempty"`
 	Stalled   *stalledState   `cbor:"Stalled,omitempty"`
@@ -45,7 +48,10 @@ type perController struct {
 
 // perObject is what a rule remembers about an object, incident or not.
 type perObject struct {
-	// LastFlip is the last change of the latest field flip that the hot-loop rule has taken.
-	LastFlip  model.Time `cbor:"Flipped,omitempty"`
-	LostWrite *lostWrite `cbor:"LostWrite,omitempty"`
+	// LastChurn and LastRevert are the latest changes of a field that the rules have taken from a watch.
+	LastChurn  model.Time  `cbor:"Flipped,omitempty"`
+	LastRevert model.Time  `cbor:"LastRevert,omitempty"`
+	Handovers  *handovers  `cbor:"Handovers,omitempty"`
+	WriteRates []writeRate `cbor:"WriteRates,omitempty"`
+	LostWrite  *lostWrite  `cbor:"LostWrite,omitempty"`
 }

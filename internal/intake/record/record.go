@@ -21,7 +21,7 @@ type Record struct {
 	// Frame marks one line of a stack trace, which belongs to the latest record from
 	// the same source that is not a frame.
 	Frame bool
-	// Audit marks a Text of audit events, for audit.Read. Their bodies may hold Secrets,
+	// Audit marks a Text of audit events, for an audit.Stream. Their bodies may hold Secrets,
 	// so such a Text must not be shown, stored or sent as it is.
 	Audit bool
 }

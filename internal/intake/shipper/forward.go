@@ -22,7 +22,7 @@ const (
 //	{"loopwatch":{"name":"a.log"},"time":1700000000000000000,"number":7,"rank":1,"log":"…"}
 //
 // The first member is the source. Bytes that are not UTF-8 are written as they are.
-func AppendForwarded(dst []byte, rec *record.Record) []byte {
+func AppendForwarded(dst []byte, rec *record.Record, events *audit.Stream) []byte {
 	from := rec.Source
 	dst = jsonscan.AppendQuoted(append(dst, forwardedPrefix+`"name":`...), []byte(from.Name))
 	for _, field := range [...]struct{ key, value string }{
@@ -43,7 +43,7 @@ func AppendForwarded(dst []byte, rec *record.Record) []byte {
 	}
 	text := rec.Text
 	if rec.Audit {
-		text = audit.Strip(text)
+		text = events.Strip(text)
 	}
 	return append(jsonscan.AppendQuoted(append(dst, `,"log":`...), text), '}', '\n')
 }

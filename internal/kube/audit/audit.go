@@ -34,6 +34,8 @@ type Change struct {
 	Time, Answered model.Time
 	// Error is the API server's message for a rejection.
 	Error string
+	// Fields are the paths that a write changed, where its bodies tell.
+	Fields []string
 	// Body is the status that was stored, or for a rejection the one that was wanted. It may be nil.
 	Body *snapshot.Record
 
@@ -62,6 +64,7 @@ type event struct {
 	ResponseStatus status          `json:"responseStatus"`
 	RequestObject  json.RawMessage `json:"requestObject"`
 	ResponseObject json.RawMessage `json:"responseObject"`
+	Fields         []string        `json:"loopwatchFields"`
 	Received       time.Time       `json:"requestReceivedTimestamp"`
 	Staged         time.Time       `json:"stageTimestamp"`
 }
@@ -92,8 +95,8 @@ type Reading struct {
 	Last model.Time
 }
 
-// Read decodes what [Find] or [Strip] returned.
-func Read(text []byte) (Reading, error) {
+// Read decodes what [Find] or [Stream.Strip] returned.
+func (s *Stream) Read(text []byte) (Reading, error) {
 	var record struct {
 		event
 		Items []event `json:"items"`
@@ -111,7 +114,7 @@ func Read(text []byte) (Reading, error) {
 	for i := range events {
 		e := &events[i]
 		reading.Last = max(reading.Last, timeOf(e.Staged))
-		if change, found := e.change(); found {
+		if change, found := s.change(e); found {
 			reading.Changes = append(reading.Changes, change)
 		}
 	}
@@ -119,7 +122,7 @@ func Read(text []byte) (Reading, error) {
 }
 
 // change returns what the event did to an object, or false if it did nothing that is followed.
-func (e *event) change() (Change, bool) {
+func (s *Stream) change(e *event) (Change, bool) {
 	ref := e.ObjectRef
 	if ref.Name == "" && e.Verb == "create" { // With generateName, only the response has the name.
 		if created, err := reduce(e.ResponseObject); err == nil {
@@ -146,6 +149,9 @@ func (e *event) change() (Change, bool) {
 	switch c.Time = c.Answered; {
 	case writes && succeeded:
 		c.Action, c.Time, c.Body = model.ActionWrite, cmp.Or(timeOf(e.Received), c.Answered), bodySnapshot(c.Type, e.ResponseObject)
+		if !c.Write.Creates {
+			c.Fields = s.changedFields(e, c)
+		}
 	case e.Verb == "delete" && succeeded:
 		c.Action = model.ActionDeleted
 	case writes && e.isStale():

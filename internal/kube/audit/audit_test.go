@@ -46,7 +46,7 @@ func cases() map[string]struct{ text, want string } {
 func TestRead(t *testing.T) {
 	for name, test := range cases() {
 		t.Run(name, func(t *testing.T) {
-			reading, err := audit.Read([]byte(test.text))
+			reading, err := new(audit.Stream).Read([]byte(test.text))
 			got := ""
 			for _, change := range reading.Changes {
 				if got += fmt.Sprint(change.Action, " ", change.Key.Name); change.Body != nil {
@@ -57,8 +57,8 @@ func TestRead(t *testing.T) {
 				t.Errorf("got %q at %d, %v; want %q", got, reading.Last, err, test.want)
 			}
 			for _, text := range []string{test.text, `{"kind":"EventList","items":[` + test.text + `]}`} {
-				stripped := audit.Strip([]byte(text))
-				if again, err := audit.Read(stripped); err != nil || strings.Contains(string(stripped), "PRIVATE") || !reflect.DeepEqual(again, reading) {
+				stripped := new(audit.Stream).Strip([]byte(text))
+				if again, err := new(audit.Stream).Read(stripped); err != nil || strings.Contains(string(stripped), "PRIVATE") || !reflect.DeepEqual(again, reading) {
 					t.Errorf("stripped to %s, %v, which reads as %+v", stripped, err, again)
 				}
 			}
@@ -69,10 +69,10 @@ func TestRead(t *testing.T) {
 func TestACodeThatAShipperRetypedIsRead(t *testing.T) {
 	for _, code := range []string{`409.0`, `"409"`} {
 		text := []byte(strings.Replace(event("update", 409, "", ref), "409", code, 1))
-		if reading, err := audit.Read(text); err != nil || len(reading.Changes) != 1 {
+		if reading, err := new(audit.Stream).Read(text); err != nil || len(reading.Changes) != 1 {
 			t.Errorf("%s: got %+v, %v", code, reading, err)
 		}
-		if stripped := audit.Strip(text); !strings.Contains(string(stripped), `{"code":409}`) {
+		if stripped := new(audit.Stream).Strip(text); !strings.Contains(string(stripped), `{"code":409}`) {
 			t.Errorf("%s: got %s", code, stripped)
 		}
 	}
@@ -103,10 +103,10 @@ func TestFind(t *testing.T) {
 func TestACutEventIsDamagedWhetherReadOrSent(t *testing.T) {
 	whole := event("update", 200, "", ref+`,"responseObject":`+kiln)
 	cut := []byte(whole[:len(whole)-5])
-	if _, err := audit.Read(cut); !errors.Is(err, audit.ErrDamaged) {
+	if _, err := new(audit.Stream).Read(cut); !errors.Is(err, audit.ErrDamaged) {
 		t.Errorf("read: got %v", err)
 	}
-	sent := audit.Strip(cut)
+	sent := new(audit.Stream).Strip(cut)
 	if _, err := audit.Find(sent); !errors.Is(err, audit.ErrDamaged) || strings.Contains(string(sent), "PRIVATE") {
 		t.Errorf("sent as %s: got %v", sent, err)
 	}
@@ -119,12 +119,31 @@ func FuzzStrip(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		events, _ := audit.Find(text)
-		if _, err := audit.Read(events); err != nil {
+		if _, err := new(audit.Stream).Read(events); err != nil {
 			return
 		}
-		stripped := audit.Strip(events)
+		stripped := new(audit.Stream).Strip(events)
 		if again, err := audit.Find(stripped); again == nil && err == nil && !bytes.Contains(text, []byte(`Object":`)) {
 			t.Fatalf("%s was stripped to %s", text, stripped)
 		}
 	})
+}
+
+func TestChangedFieldsSurviveStripping(t *testing.T) {
+	var direct, sender audit.Stream
+	for _, test := range []struct{ text, want string }{
+		{event("update", 200, "", ref+`,"responseObject":`+kiln), ""},
+		{event("update", 200, "", ref+`,"responseObject":`+strings.Replace(kiln, "PRIVATE", "PRIVATE too", 1)), "spec.glaze"},
+		{event("patch", 200, "", ref+`,"requestObject":{"spec":{"heat":"PRIVATE"}}`), "spec.heat"},
+		{event("patch", 200, "", strings.Replace(ref, `"name"`, `"subresource":"scale","name"`, 1)), "spec.replicas"},
+		{event("patch", 200, "", `"objectRef":{"resource":"secrets","name":"key"},"requestObject":{"data":{"PRIVATE":"a"}}`), ""},
+	} {
+		stripped := sender.Strip([]byte(test.text))
+		for stream, text := range map[*audit.Stream][]byte{&direct: []byte(test.text), new(audit.Stream): stripped} {
+			reading, err := stream.Read(text)
+			if err != nil || strings.Join(reading.Changes[0].Fields, " ") != test.want || bytes.Contains(stripped, []byte("PRIVATE")) {
+				t.Errorf("%s: got %+v, %v; want %q", text, reading.Changes, err, test.want)
+			}
+		}
+	}
 }

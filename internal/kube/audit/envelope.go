@@ -50,7 +50,7 @@ func (e *envelope) keyOccursIn(text []byte) bool {
 	}
 }
 
-// Find returns the audit events in a record, in the form that [Read] and [Strip] take,
+// Find returns the audit events in a record, in the form that [Stream.Read] and [Stream.Strip] take,
 // or nil if it is any other record. The result may point into the record.
 func Find(record []byte) (events []byte, err error) {
 	if len(record) == 0 || record[0] != '{' {

@@ -8,29 +8,32 @@ import (
 )
 
 // damagedEvent stands in for events that cannot be stripped. It has none of their
-// content, and a server counts it as malformed, as [Read] would have counted them.
+// content, and a server counts it as malformed, as [Stream.Read] would have counted them.
 const damagedEvent = `{"auditID":"","stage":`
 
-// Strip cuts what [Find] returned down to what [Read] uses, so that it is safe to send.
+// Strip cuts what [Find] returned down to what [Stream.Read] uses, so that it is safe to send.
 // A body becomes a snapshot, and only a conflict keeps its message. Servers of every
 // release read the result.
-func Strip(events []byte) []byte {
+func (s *Stream) Strip(events []byte) []byte {
 	if !json.Valid(events) {
 		return []byte(damagedEvent)
 	}
 	stripped := make([]byte, 0, min(len(events), 1024))
 	if isEvent(events) {
-		return appendStripped(stripped, events)
+		return s.appendStripped(stripped, events)
 	}
 	stripped = append(stripped, `{"items":[`...)
 	for item := range jsonscan.Array(itemsOf(events)) {
-		stripped = append(appendStripped(stripped, item), ',')
+		stripped = append(s.appendStripped(stripped, item), ',')
 	}
 	return append(bytes.TrimSuffix(stripped, []byte(",")), "]}"...)
 }
 
-func appendStripped(dst, event []byte) []byte {
+func (s *Stream) appendStripped(dst, event []byte) []byte {
 	dst = append(dst, '{')
+	if bytes.Contains(event, []byte(`Object"`)) || bytes.Contains(event, []byte(fieldsKey)) {
+		dst = s.appendFields(dst, event)
+	}
 	for members := jsonscan.Object(event); members.Next(); {
 		value := members.Value
 		switch string(members.Key) {

@@ -13,8 +13,8 @@ const (
 	objectWeight, fieldWeight = 48, 16
 )
 
-// Tracker compares successive versions of objects to find flips: fields that two managers keep
-// changing in turn. It remembers hashes and never values. Over its budget, it forgets the object
+// Tracker compares successive versions of objects to find the fields that keep changing.
+// It remembers hashes and never values. Over its budget, it forgets the object
 // that changed least recently. The zero value is ready to use. It is not safe for concurrent use.
 type Tracker struct {
 	objects map[model.Object]*list.Element
@@ -22,7 +22,7 @@ type Tracker struct {
 	weight  int
 }
 
-// Observe is [Reduce] for the next version of an object. It also reports any current flip.
+// Observe is [Reduce] for the next version of an object. It also reports the fields that keep changing.
 func (t *Tracker) Observe(object []byte) (Record, error) {
 	r, err := Reduce(object)
 	if err != nil {
@@ -33,6 +33,7 @@ func (t *Tracker) Observe(object []byte) (Record, error) {
 		return r, nil
 	}
 	r.Snapshot.Flip = h.advance(readVersion(object))
+	r.Snapshot.Rewrites, r.Snapshot.Reverts = h.mostChurn(h.written)
 	r.sanitise()
 	t.keep(h)
 	return r, nil

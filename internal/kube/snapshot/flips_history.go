@@ -31,6 +31,7 @@ type objectHistory struct {
 	// written is the latest time in managedFields.
 	written model.Time
 	fields  []fieldChanges
+	churn   []fieldChurn
 }
 
 // fieldChanges holds the recent changes to one field.
@@ -41,7 +42,9 @@ type fieldChanges struct {
 	model.Flip
 }
 
-func (h *objectHistory) weight() int { return objectWeight + cap(h.leaves) + fieldWeight*cap(h.fields) }
+func (h *objectHistory) weight() int {
+	return objectWeight + cap(h.leaves) + fieldWeight*(cap(h.fields)+2*cap(h.churn))
+}
 
 // advance takes the object's next version, and returns its longest flip or nil.
 func (h *objectHistory) advance(v *version) *model.Flip {
@@ -51,7 +54,7 @@ func (h *objectHistory) advance(v *version) *model.Flip {
 	if h.leaves != nil && h.uid == v.uid {
 		h.compare(v, leaves)
 	} else {
-		h.fields = nil
+		h.fields, h.churn = nil, nil
 	}
 	h.uid, h.leaves, h.written = v.uid, leaves, max(h.written, now)
 	return h.longestFlip()
@@ -71,6 +74,7 @@ func (h *objectHistory) compare(v *version, leaves []leaf) {
 		if author == nil || writer.time > author.time {
 			author = writer
 		}
+		h.noteChange(path, l, writer)
 		if r := h.changesOf(l.path, writer.time); r != nil {
 			r.Field, r.status = path.String(), path[0].name == "status"
 			r.changed(writer.name, writer.time)
@@ -80,6 +84,7 @@ func (h *objectHistory) compare(v *version, leaves []leaf) {
 	if author == nil && latest.time > h.written {
 		author = &latest
 	}
+	h.noteRemovals(leaves, author)
 	for i := range h.fields {
 		r := &h.fields[i]
 		_, was := findLeaf(h.leaves, r.path)

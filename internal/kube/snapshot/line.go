@@ -70,6 +70,7 @@ func (r *Record) sanitise() {
 	for i := range s.SecretRefs {
 		sanitiseText(model.MaxName, &s.SecretRefs[i].Namespace, &s.SecretRefs[i].Name)
 	}
+	s.Rewrites, s.Reverts = sanitiseChurn(s.Rewrites), sanitiseChurn(s.Reverts)
 	if s.Flip != nil {
 		sanitiseText(model.MaxName, &s.Flip.Field, &s.Flip.Managers[0], &s.Flip.Managers[1])
 	}
@@ -99,6 +100,12 @@ func (r Record) Describe() string {
 	}
 	if s.Flip != nil {
 		parts = append(parts, fmt.Sprintf("%s flipped by %s and %s", s.Flip.Field, s.Flip.Managers[0], s.Flip.Managers[1]))
+	}
+	if s.Rewrites != nil {
+		parts = append(parts, fmt.Sprintf("%s changed %d times", s.Rewrites.Field, s.Rewrites.Count))
+	}
+	if s.Reverts != nil {
+		parts = append(parts, fmt.Sprintf("%s changed back %d times", s.Reverts.Field, s.Reverts.Count))
 	}
 	for _, c := range s.Conditions {
 		parts = append(parts, c.String())

@@ -1,0 +1,115 @@
+package rules_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
+)
+
+// inTurn has two writers write an object one after the other, once in each step.
+func inTurn(a, b *logtest.Client, o logtest.Object, step, until time.Duration) {
+	logtest.Every(step, 0, until, func(at time.Duration) {
+		a.Update(at, o)
+		b.Update(at+step/10, o)
+	})
+}
+
+func component(log *logtest.Log, name string) *logtest.Client {
+	client := log.Client(name)
+	client.Agent = "kube-controller-manager"
+	return client
+}
+
+func reverting(count int64, managers ...string) writer {
+	return func(log *logtest.Log, _ *logtest.Pod) {
+		log.Snapshot(quince, model.Snapshot{Live: true, Reverts: &model.Churn{
+			Field: "spec.height", Managers: managers, Count: count, First: logtest.At(0), Last: logtest.At(9 * minute),
+		}})
+	}
+}
+
+func TestFight(t *testing.T) {
+	turns := func(step, until time.Duration) writer {
+		return func(log *logtest.Log, pod *logtest.Pod) {
+			inTurn(pod.Client(), log.Client("mower"), quince, step, until)
+		}
+	}
+	open := []string{"fight/competing-writer warning>warning"}
+	scenarios := []scenario{
+		{name: "twice a minute, with no rejected write", write: turns(30*second, 10*minute), want: open},
+		{name: "fast enough for a hot loop is still one fight", write: turns(second, 10*minute), want: open},
+		{name: "every other minute is too slow", write: turns(2*minute, 10*minute)},
+		{name: "one flurry of writes", write: turns(100*ms, 10*second)},
+		{name: "a flurry and a later edit", write: func(log *logtest.Log, pod *logtest.Pod) {
+			turns(100*ms, 10*second)(log, pod)
+			log.Client("planter").Update(2*minute, quince)
+		}},
+		{name: "one writes the spec and the other status", write: func(log *logtest.Log, pod *logtest.Pod) {
+			client := pod.Client()
+			client.Subresource = "status"
+			inTurn(client, log.Client("mower"), quince, 10*second, 10*minute)
+		}},
+		{name: "two of Kubernetes' own controllers", write: func(log *logtest.Log, _ *logtest.Pod) {
+			inTurn(component(log, "grower"), component(log, "scaler"), quince, second, 10*minute)
+		}},
+		{name: "an operator against one of them", want: open, write: func(log *logtest.Log, pod *logtest.Pod) {
+			inTurn(pod.Client(), component(log, "scaler"), quince, 15*second, 10*minute)
+		}},
+		{name: "two replicas", want: []string{"fight/duplicate-replica warning>warning"}, write: func(log *logtest.Log, pod *logtest.Pod) {
+			inTurn(pod.Client(), log.Pod("pruner", 1).Client(), quince, 10*second, 10*minute)
+		}},
+		{name: "it stops, and the audit log goes on", want: []string{"fight/competing-writer warning>recovered"}, write: func(log *logtest.Log, pod *logtest.Pod) {
+			turns(5*second, 2*minute)(log, pod)
+			log.Client("planter").Create(9*minute, sap)
+		}},
+		{name: "the audit log stops, and only the operator logs on", want: []string{"fight/competing-writer warning>silent"}, write: func(log *logtest.Log, pod *logtest.Pod) {
+			turns(5*second, 2*minute)(log, pod)
+			pod.Succeed(9*minute, quince)
+		}},
+		{name: "rejected writes make it a conflict", want: []string{"conflict/competing-writer warning>warning"}, write: func(log *logtest.Log, pod *logtest.Pod) {
+			turns(10*second, 10*minute)(log, pod)
+			logtest.Every(10*second, 2*second, 10*minute, func(at time.Duration) { pod.Client().Lose(at, quince) })
+		}},
+		{name: "a watch sees a field return six times", write: reverting(6, "mower", "pruner"), want: open},
+		{name: "or five", write: reverting(5, "mower", "pruner")},
+		{name: "Kubernetes alone moves it", write: reverting(20, "kube-controller-manager")},
+	}
+	for i := range scenarios {
+		scenarios[i].now = 10 * minute
+	}
+	runScenarios(t, scenarios)
+}
+
+func TestTwoWritersOnManyObjectsAreOneProblem(t *testing.T) {
+	log := &logtest.Log{}
+	writers := []*logtest.Client{log.Pod("pruner", 0).Client(), log.Client("mower")}
+	for i := range 6 {
+		inTurn(writers[i%2], writers[1-i%2], logtest.Object{Kind: "Tree", Namespace: "north", Name: fmt.Sprint("tree-", i)}, 10*second, 3*minute)
+	}
+	found := logtest.Analyse(t, log)
+	logtest.Expect(t, 6, len(found.Incidents))
+	logtest.Expect(t, 1, len(found.Problems))
+	logtest.Expect(t, "pruner", found.Problems[0].Operator)
+}
+
+func TestAFightAccountsForItsOwnerAndSiblings(t *testing.T) {
+	log := &logtest.Log{}
+	pruner, picker := log.Pod("pruner", 0), log.Pod("picker", 0)
+	hedge := logtest.Object{Kind: "Hedge", Namespace: "north", Name: "quince-hedge"}
+	inTurn(pruner.Client(), picker.Client(), hedge, second, 4*minute)
+	inTurn(pruner.Client(), picker.Client(), sap, second, 4*minute)
+	logtest.Every(second, 500*ms, 4*minute, func(at time.Duration) {
+		pruner.Client().Lose(at, hedge)
+		pruner.Succeed(at, quince)
+		pruner.Succeed(at, logtest.Object{Kind: "Tree", Namespace: "north", Name: "medlar"})
+	})
+	var got []string
+	for _, incident := range logtest.Analyse(t, log).Incidents {
+		got = append(got, fmt.Sprint(incident.Type, " ", incident.Object.Name))
+	}
+	// Nothing ties medlar to the fight but its operator, so its loop stands.
+	logtest.Expect(t, []string{"conflict quince-hedge", "hot-loop medlar"}, got)
+}
