@@ -14,6 +14,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
+	"github.com/loopwatch/loopwatch/internal/detect/verdict"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/server/access"
 	"github.com/loopwatch/loopwatch/internal/store"
@@ -60,10 +61,15 @@ func (f *fakeStore) Overview(context.Context) (query.Overview, error) {
 	if f.empty {
 		return query.Overview{}, nil
 	}
-	return query.Overview{Used: 1, LastArrival: new(noon()), LastLine: model.At(noon()), Unread: markup}, f.err
+	return query.Overview{Used: 1, LastArrival: new(noon()), LastLine: model.At(noon())}, f.err
 }
 
-func (f *fakeStore) Usage(context.Context, int) ([]query.ClusterUsage, error) { return nil, f.err }
+func (f *fakeStore) Verdict(context.Context, string) (verdict.Verdict, error) {
+	if f.empty {
+		return verdict.Of(verdict.Facts{Empty: true}), nil
+	}
+	return verdict.Of(verdict.Facts{Blind: []string{"cluster " + markup, "source " + markup}}), f.err
+}
 
 func (f *fakeStore) Clusters(context.Context) ([]string, error) {
 	return []string{markup, "west"}, f.err

@@ -42,10 +42,10 @@ func functions(now func() time.Time) template.FuncMap {
 	}
 }
 
-// trouble names what is wrong, without calling a harmless conflict a lasting one.
+// trouble names what is wrong, without calling an occasional conflict a lasting one.
 func trouble(t model.IncidentType, highest model.Severity) string {
 	if t == rules.TypeConflict && highest <= model.SeverityInfo {
-		return "Harmless conflict"
+		return "Occasional conflict"
 	}
 	return capital(rules.Of(t).Noun)
 }

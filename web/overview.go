@@ -22,7 +22,7 @@ const (
 
 type overviewPage struct {
 	View     view
-	Verdict  verdict
+	Verdict  banner
 	Clusters []string
 	// Shipper is set until the first record has come.
 	Shipper               *shipper
@@ -63,11 +63,11 @@ func (p *Pages) overview(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	fullest, err := p.store.Usage(r.Context(), 1)
+	verdict, err := p.store.Verdict(r.Context(), "")
 	if err != nil {
 		return err
 	}
-	page, defaultRange := overviewPage{Verdict: verdictOf(totals, p.now(), fullest...)}, "24h"
+	page, defaultRange := overviewPage{Verdict: bannerOf(verdict, totals, p.now())}, "24h"
 	if totals.LastLine < model.At(p.now().Add(-day)) {
 		defaultRange = allTime // An old log has been replayed.
 	}

@@ -52,7 +52,7 @@ func (p *Pages) sources(w http.ResponseWriter, r *http.Request) error {
 	for _, source := range sources.Items {
 		row := sourceRow{Source: source}
 		if source.LastArrival != nil {
-			row.Arrived, row.Quiet = model.At(*source.LastArrival), p.now().Sub(*source.LastArrival) > staleAfter
+			row.Arrived, row.Quiet = model.At(*source.LastArrival), p.now().Sub(*source.LastArrival) > query.StaleAfter
 		}
 		page.Rows = append(page.Rows, row)
 	}

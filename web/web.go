@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/detect/verdict"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/store/query"
@@ -33,7 +34,7 @@ const (
 // Store is what the pages need of the database.
 type Store interface {
 	Overview(context.Context) (query.Overview, error)
-	Usage(context.Context, int) ([]query.ClusterUsage, error)
+	Verdict(ctx context.Context, cluster string) (verdict.Verdict, error)
 	Clusters(context.Context) ([]string, error)
 	ProblemsByAlertState(context.Context, query.AlertState, query.Query) (query.Page[model.Problem], error)
 	HarmlessConflicts(context.Context, query.Filter, int) ([]query.Harmless, error)

@@ -26,7 +26,7 @@ Examples:
 
 Exit codes:
   0  a report was made, the server acknowledged everything, or a watch was stopped
-  1  an incident reached the severity given to --fail-on
+  1  an incident reached the severity given to --fail-on, or --fail-on-unknown could not tell
   2  wrong usage, input that cannot be read, or a failed send
 `
 
@@ -49,9 +49,10 @@ type flags struct {
 	AsOf    string           `placeholder:"now|TIME" help:"When the snapshots were taken (RFC 3339); unless set, the latest time in the other inputs, or now."`
 	Version kong.VersionFlag `env:"-" help:"Show the version."`
 
-	FailOn  string `group:"Reporting:" placeholder:"SEVERITY" help:"Exit 1 if an incident reached info, warning or critical."`
-	Explain bool   `group:"Reporting:" help:"Show how each line is read, instead of the report."`
-	Config  string `group:"Reporting:" placeholder:"FILE" help:"YAML file of thresholds, ignore rules and vocabulary."`
+	FailOn        string `group:"Reporting:" placeholder:"SEVERITY" help:"Exit 1 if an incident reached info, warning or critical."`
+	FailOnUnknown bool   `group:"Reporting:" help:"Exit 1 if the verdict is \"cannot tell\"."`
+	Explain       bool   `group:"Reporting:" help:"Show how each line is read, instead of the report."`
+	Config        string `group:"Reporting:" placeholder:"FILE" help:"YAML file of thresholds, ignore rules and vocabulary."`
 
 	Server    string `group:"Sending:" placeholder:"URL" help:"Send the logs to this loopwatch server instead of reporting."`
 	Token     string `group:"Sending:" placeholder:"TOKEN" help:"Bearer token for the server."`
@@ -138,6 +139,8 @@ func (f *flags) check() (err error) {
 		return errors.New("--watch reads no files: separate resources with commas, and send logs with another command")
 	case len(f.Watch) == 0 && f.Kubeconfig+f.Context+f.Namespace != "":
 		return errors.New("--kubeconfig, --context and --namespace are only for --watch")
+	case f.FailOnUnknown && (f.Server != "" || f.Explain):
+		return errors.New("--fail-on-unknown needs a report: it cannot be used with --server or --explain")
 	case f.FailOn == "":
 		return nil
 	case f.Server != "":

@@ -14,6 +14,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
+	"github.com/loopwatch/loopwatch/internal/detect/verdict"
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse"
@@ -54,7 +55,7 @@ func (c *command) report(ctx context.Context, files []file) int {
 	switch {
 	case !complete:
 		return exitError
-	case c.failOn != model.SeverityNone && r.Reached(c.failOn):
+	case c.failOn != model.SeverityNone && r.Reached(c.failOn), c.FailOnUnknown && r.Verdict().State == verdict.Unknown:
 		return exitFound
 	default:
 		return exitOK

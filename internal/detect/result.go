@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/detect/limit"
@@ -33,6 +34,7 @@ type ControllerCounts struct {
 func (m *Machine) Conclude(now, arrived model.Time) Result {
 	result := Result{Findings: m.retired, Limits: m.reached}
 	for _, o := range m.objects {
+		failure := o.LastFailure()
 		findings, due := o.Conclude(now, arrived, m.lookup)
 		if result.Due = model.Sooner(result.Due, due); result.Findings == nil {
 			result.Findings = findings
@@ -40,6 +42,7 @@ func (m *Machine) Conclude(now, arrived model.Time) Result {
 			result.Findings = append(result.Findings, findings...)
 		}
 		if summary := o.Summary(); len(findings) > 0 || summary.Counts != (model.Counts{}) || summary.ClusterFacts != nil {
+			summary.LastFailure = failure
 			result.addObject(summary)
 		}
 		for _, c := range o.AllControllers() {
@@ -58,7 +61,7 @@ func (r *Result) addObject(summary model.ObjectSummary) {
 		return
 	}
 	known := &r.Objects[at]
-	known.Counts = known.Plus(summary.Counts)
+	known.Counts, known.LastFailure = known.Plus(summary.Counts), cmp.Or(known.LastFailure, summary.LastFailure)
 	known.FirstSeen, known.LastSeen = min(known.FirstSeen, summary.FirstSeen), max(known.LastSeen, summary.LastSeen)
 }
 

@@ -49,6 +49,7 @@ type Changes struct {
 type Object struct {
 	model.ObjectSummary
 	History model.ID
+	Arrived model.Time
 }
 
 // Incident is a new or changed incident. It has its id, and no problem yet.

@@ -30,7 +30,7 @@ func (e *Evaluator) publishObjects(w *evaluation) {
 	for i, summary := range w.result.Objects {
 		current[i] = publishedObject{summary.ID, objectDigest(summary)}
 		if !slices.Contains(w.objects, current[i]) {
-			e.Changes.Objects = append(e.Changes.Objects, Object{summary, w.ID()})
+			e.Changes.Objects = append(e.Changes.Objects, Object{summary, w.ID(), w.Arrived})
 		}
 	}
 	for _, was := range w.objects {
@@ -49,6 +49,9 @@ func objectDigest(o model.ObjectSummary) uint64 {
 	}
 	for _, number := range [...]int64{o.Reconciles, o.Conflicts, o.Failures, o.Writes, int64(o.FirstSeen), int64(o.LastSeen), exists} {
 		digest = (digest ^ uint64(number)) * 1099511628211
+	}
+	if failure := o.LastFailure; failure != nil {
+		digest ^= uint64(model.NewID(failure.Error)) + uint64(failure.At) + uint64(failure.Until) + uint64(failure.Passes)
 	}
 	if o.Group.Known {
 		digest++

@@ -109,4 +109,6 @@ type ObjectSummary struct {
 	LastSeen   Time   `json:"last_seen"`
 	// ClusterFacts is nil where no audit event or snapshot told of the object.
 	ClusterFacts *ClusterFacts `json:"trace"`
+	// LastFailure is nil unless its last pass failed. The verdict tells of it.
+	LastFailure *LastFailure `json:"-"`
 }

@@ -48,6 +48,9 @@ func TestALoopShowsEverywhereAndThenEnds(t *testing.T) {
 	}
 	const gauge = `loopwatch_incidents_open{cluster="east",controller="buoy",severity="warning",type="hot-loop"} `
 	s.expect("GET /", "", 200, "1 problem worth a ticket", "Buoy coast/north")
+	s.expect("GET /api/v1/verdict?cluster=east", "", 200, `"state":"warning"`, `"unseen":["No snapshot`)
+	s.expect("GET /api/v1/verdict?cluster=west", "", 200, `{"state":"unknown","summary":"No logs yet.","unseen":[]}`)
+	s.expect("GET /api/v1/verdict?namespace=coast", "", 400, "unknown parameter")
 	s.expect("GET /metrics", "", 200, gauge+"1", `loopwatch_reconciles_total{cluster="east",controller="buoy"} 402`)
 
 	s.elapsed.Store(int64(time.Hour))

@@ -21,16 +21,17 @@ func queueObjects(batch *pgx.Batch, changes *history.Changes) {
 	type row = history.Object
 	batch.Queue(`
 		INSERT INTO objects (id, ledger, cluster, api_group, kind, resource, namespace, name, operator, controller,
-			reconciles, conflicts, failures, heat, first_seen, last_seen, writes, trace, rewritten)
+			reconciles, conflicts, failures, heat, first_seen, last_seen, writes, trace, rewritten, last_failure, failed_at, failure_lapses)
 		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[],
 			$9::text[], $10::text[], $11::bigint[], $12::bigint[], $13::bigint[], $14::smallint[], $15::bigint[], $16::bigint[],
-			$17::bigint[], $18::json[], $19::boolean[])
+			$17::bigint[], $18::json[], $19::boolean[], $20::json[], $21::bigint[], $22::timestamptz[])
 		ON CONFLICT (id) DO UPDATE SET
 			api_group = excluded.api_group, kind = excluded.kind, resource = excluded.resource,
 			operator = excluded.operator, controller = excluded.controller,
 			reconciles = excluded.reconciles, conflicts = excluded.conflicts, failures = excluded.failures,
 			heat = excluded.heat, first_seen = excluded.first_seen, last_seen = excluded.last_seen,
-			writes = excluded.writes, trace = excluded.trace, rewritten = excluded.rewritten`,
+			writes = excluded.writes, trace = excluded.trace, rewritten = excluded.rewritten,
+			last_failure = excluded.last_failure, failed_at = excluded.failed_at, failure_lapses = excluded.failure_lapses`,
 		column(objects, func(o row) int64 { return int64(o.ID) }),
 		column(objects, func(o row) int64 { return int64(o.History) }),
 		column(objects, func(o row) string { return o.Cluster }),
@@ -50,5 +51,22 @@ func queueObjects(batch *pgx.Batch, changes *history.Changes) {
 		column(objects, func(o row) int64 { return int64(o.LastSeen) }),
 		column(objects, func(o row) int64 { return o.Writes }),
 		column(objects, func(o row) *model.ClusterFacts { return o.ClusterFacts }),
-		column(objects, func(o row) bool { return o.ClusterFacts.Busy() }))
+		column(objects, func(o row) bool { return o.ClusterFacts.Busy() }),
+		column(objects, func(o row) *model.LastFailure { return o.LastFailure }),
+		column(objects, failedAt), column(objects, failureLapses))
+}
+
+func failedAt(o history.Object) pgtype.Int8 {
+	if o.LastFailure == nil {
+		return pgtype.Int8{}
+	}
+	return pgtype.Int8{Int64: int64(o.LastFailure.At), Valid: true}
+}
+
+// failureLapses counts from the arrival, so that a failure in a late or old log counts too.
+func failureLapses(o history.Object) pgtype.Timestamptz {
+	if o.LastFailure == nil {
+		return pgtype.Timestamptz{}
+	}
+	return pgtype.Timestamptz{Time: o.Arrived.Add(o.LastFailure.Until.Sub(o.LastFailure.At)).UTC(), Valid: true}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
+	"github.com/loopwatch/loopwatch/internal/detect/verdict"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -15,18 +16,21 @@ type group []model.Incident
 type sections struct {
 	// open and ended hold what did harm, a group for each problem, worst first.
 	open, ended []group
-	// harmless holds the other conflicts, a group for each operator, largest first.
-	harmless []group
+	// harmless and unproved hold the other conflicts, a group for each operator, largest first.
+	// Only the harmless ones were seen to be retried.
+	harmless, unproved []group
 	// minor holds the rest, which never rose above info, a group for each problem.
 	minor []group
 }
 
 func groupIncidents(incidents []model.Incident) sections {
-	var harmful, harmless, minor group
+	var harmful, harmless, unproved, minor group
 	for _, incident := range slices.SortedFunc(slices.Values(incidents), model.ByHarm) {
 		switch {
 		case incident.Severity > model.SeverityInfo:
 			harmful = append(harmful, incident)
+		case verdict.Unproved(incident):
+			unproved = append(unproved, incident)
 		case incident.Type == rules.TypeConflict:
 			harmless = append(harmless, incident)
 		default:
@@ -34,10 +38,7 @@ func groupIncidents(incidents []model.Incident) sections {
 		}
 	}
 	problem := func(i model.Incident) model.ID { return i.Problem }
-	d := sections{
-		harmless: groupBy(harmless, func(i model.Incident) string { return owner(i.Operator, i.Controller) }),
-		minor:    groupBy(minor, problem),
-	}
+	d := sections{harmless: byOperator(harmless), unproved: byOperator(unproved), minor: groupBy(minor, problem)}
 	for _, g := range groupBy(harmful, problem) {
 		if g.open() {
 			d.open = append(d.open, g)
@@ -45,15 +46,20 @@ func groupIncidents(incidents []model.Incident) sections {
 			d.ended = append(d.ended, g)
 		}
 	}
-	slices.SortStableFunc(d.harmless, func(a, b group) int { return cmp.Compare(b.count(), a.count()) })
 	return d
+}
+
+func byOperator(incidents group) []group {
+	groups := groupBy(incidents, func(i model.Incident) string { return owner(i.Operator, i.Controller) })
+	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.count(), a.count()) })
+	return groups
 }
 
 // missing returns each sentence about missing evidence once, those of the worst incidents first.
 func (d sections) missing() []string {
 	var sentences []string
 	said := map[string]bool{}
-	for _, incident := range slices.Concat(slices.Concat(d.open, d.ended, d.minor, d.harmless)...) {
+	for _, incident := range slices.Concat(slices.Concat(d.open, d.ended, d.minor, d.unproved, d.harmless)...) {
 		for _, sentence := range incident.Missing {
 			if !said[sentence] {
 				said[sentence], sentences = true, append(sentences, sentence)

@@ -11,20 +11,27 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-func (p *page) harmless(d sections) {
-	if len(d.harmless)+len(d.minor) == 0 {
+const (
+	harmlessTitle = "Harmless"
+	// unprovedTitle is for conflicts with no sign of what followed.
+	unprovedTitle = "Not proved harmless"
+)
+
+// conflicts writes a section on what never rose above info.
+func (p *page) conflicts(title string, byOperator, minor []group) {
+	if len(byOperator)+len(minor) == 0 {
 		return
 	}
-	p.heading("Harmless")
-	for _, g := range head(d.harmless, maxRows) {
+	p.heading(title)
+	for _, g := range head(byOperator, maxRows) {
 		p.writeLabelled(plain, "  ", plain, conflictsOf(g))
 		p.writeLabelled(plain, "    ", faint, otherWriters(g))
 	}
-	p.omitted("  ", len(d.harmless)-maxRows, "more operator")
-	for _, g := range head(d.minor, maxRows) {
+	p.omitted("  ", len(byOperator)-maxRows, "more operator")
+	for _, g := range head(minor, maxRows) {
 		p.writeLabelled(plain, "  ", plain, minorProblem(g))
 	}
-	p.omitted("  ", len(d.minor)-maxRows, "more problem")
+	p.omitted("  ", len(minor)-maxRows, "more problem")
 }
 
 // conflictsOf sums up one operator's harmless conflicts.

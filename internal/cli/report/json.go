@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/loopwatch/loopwatch/internal/detect/verdict"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
@@ -21,7 +22,10 @@ func JSON(w io.Writer, r Report) error {
 		incident.Missing = orEmpty(incident.Missing)
 	}
 	r.Input.Incomplete = orEmpty(r.Input.Incomplete)
-	return writeJSON(w, r)
+	return writeJSON(w, struct {
+		Report
+		Verdict verdict.Verdict `json:"verdict"`
+	}{r, r.Verdict()})
 }
 
 // AcknowledgedJSON writes what a server made of the records that it was sent.

@@ -30,8 +30,7 @@ type Input struct {
 
 // Recognised reports whether the input held a pass, a conflict, an audit event or a snapshot.
 func (r Report) Recognised() bool {
-	b := countEvidence(r.Sources)
-	return len(r.Objects) > 0 || len(r.Incidents) > 0 || b.auditEvents+b.snapshots > 0
+	return len(r.Objects) > 0 || len(r.Incidents) > 0 || coverage.CountEvidence(r.Sources).FromCluster()
 }
 
 // Reached reports whether any incident, open or resolved, was ever this severe.

@@ -71,7 +71,7 @@ func troubled() report.Report {
 	for i, operator := range []model.OrNull{"clay-operator", "clay-operator", ""} {
 		r.Incidents = append(r.Incidents, model.Incident{
 			Problem: model.ID(3 + i), Type: rules.TypeConflict, Severity: model.SeverityInfo, State: model.StateResolved,
-			Object: kiln(fmt.Sprint("small-", i)), Operator: operator, Count: 2,
+			Object: kiln(fmt.Sprint("small-", i)), Operator: operator, Count: 2, Retried: operator != "",
 		})
 	}
 	const glaze, fired = "registry.example/glaze:v1.4.2", "registry.example/kiln:v0.9.0"

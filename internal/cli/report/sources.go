@@ -40,7 +40,7 @@ func (p *page) sources(all []coverage.Source) {
 
 func reading(source coverage.Source) string {
 	if source.Kind != coverage.Log {
-		return countEvidence([]coverage.Source{source}).String()
+		return coverage.CountEvidence([]coverage.Source{source}).String()
 	}
 	text := fmt.Sprintf("%s, %s of %s understood",
 		cmp.Or(source.Format, "no known format"), source.Share(), format.Plural(source.Lines, "line"))

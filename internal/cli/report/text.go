@@ -23,10 +23,11 @@ const (
 // harmless, the busiest objects, and what could not be seen.
 func Text(w io.Writer, r Report, screen Screen) error {
 	p, d := newPage(screen), groupIncidents(r.Incidents)
-	p.verdict(verdictOf(r, d))
+	p.verdict(headingOf(r, d))
 	p.problems("Open, worst first", d.open, r.Problems)
 	p.problems("Ended", d.ended, r.Problems)
-	p.harmless(d)
+	p.conflicts(unprovedTitle, d.unproved, nil)
+	p.conflicts(harmlessTitle, d.harmless, d.minor)
 	p.mostRepeated(r.Objects)
 	p.mostWritten(r.Objects)
 	p.missing(d.missing())

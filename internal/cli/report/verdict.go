@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
+	"github.com/loopwatch/loopwatch/internal/detect/verdict"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
@@ -39,72 +41,84 @@ func badgeOf(problem group) badge {
 	}
 }
 
-// verdict says whether to act, and on what evidence.
-type verdict struct {
-	badge    badge
-	headline string
-	// notes qualify the headline, and read describes the input.
+// heading is the verdict as a report shows it.
+type heading struct {
+	verdict.Verdict
+	badge badge
+	// notes qualify the summary, and read describes the input.
 	notes, read []string
 }
 
-func (p *page) verdict(v verdict) {
-	p.badged(v.badge, v.headline)
-	for _, sentence := range v.notes {
+func (p *page) verdict(h heading) {
+	p.badged(h.badge, h.Summary)
+	for _, sentence := range h.notes {
 		p.note(plain, sentence)
 	}
-	for _, sentence := range v.read {
+	for _, sentence := range h.read {
 		p.note(faint, sentence)
 	}
 }
 
-func verdictOf(r Report, d sections) verdict {
-	b, unseen := countEvidence(r.Sources), blindSpots(r)
-	v := verdict{badge: badge{"UNKNOWN", yellow}, read: whatWasRead(r.Input, b)}
-	switch {
-	case !r.Recognised():
-		v.headline = "Cannot tell: no reconcile pass or conflict was recognised."
-		v.notes = append([]string{"That is no sign of health. Check that this is an operator's own log; " +
-			"some operators log their passes only at a higher verbosity."}, unseen...)
-		return v
-	case len(d.open)+len(d.ended) > 0:
-		v.describeHarm(slices.Concat(d.open, d.ended))
-	case len(unseen) > 0 || b.clusterOnly():
-		v.headline = "Nothing harmful was seen, but not everything could be checked."
-	default:
-		v.badge = badge{"OK", green}
-		v.headline = fmt.Sprintf("Nothing harmful in %s on %s.",
-			format.Plural(passes(r.Objects), "pass"), format.Plural(len(r.Objects), "object"))
+// Verdict says whether to act, as of the end of the input.
+func (r Report) Verdict() verdict.Verdict { return headingOf(r, groupIncidents(r.Incidents)).Verdict }
+
+func factsOf(r Report, d sections) verdict.Facts {
+	f := verdict.Facts{Now: r.Input.LastSeen, Sources: r.Sources, Objects: r.Objects, Incidents: r.Incidents, Incomplete: r.Input.Incomplete}
+	for _, problem := range d.open {
+		if severity := problem.worst().CurrentSeverity; severity == model.SeverityCritical {
+			f.Critical++
+		} else if severity == model.SeverityWarning {
+			f.Warning++
+		}
 	}
-	if harmless := slices.Concat(d.harmless...); len(harmless) > 0 {
-		v.notes = append(v.notes, fmt.Sprintf("Harmless: %s on %s.",
-			format.Plural(harmless.count(), "conflict"), format.Plural(len(harmless.byObject()), "object")))
+	if !r.Recognised() {
+		f.Blind = append(f.Blind, "no reconcile pass or conflict was recognised")
 	}
-	v.notes = append(v.notes, unseen...)
-	if limit := b.caveat(); limit != "" {
-		v.notes = append(v.notes, limit)
-	}
-	return v
+	return f
 }
 
-// describeHarm puts the problems of the highest severity in the headline, and each lower severity
-// in a note.
-func (v *verdict) describeHarm(problems []group) {
-	for i, level := range bySeverity(problems) {
-		now := level[0].worst().CurrentSeverity
-		if i > 0 {
-			word := badgeOf(level[0]).word
-			v.notes = append(v.notes, word[:1]+strings.ToLower(word[1:])+": "+countProblems(level)+".")
-			continue
-		}
-		v.badge, v.headline = badgeOf(level[0]), countProblems(level)
-		switch now {
-		case model.SeverityNone:
-			v.headline += ", over before the input ends."
-		case model.SeverityInfo:
-			v.headline += ", down to a harmless level where the input ends."
-		default:
-			v.headline += ", still open where the input ends."
-		}
+// headingOf takes the state from package verdict. It words the summary of a known state itself,
+// since an input has an end, and a server has none.
+func headingOf(r Report, d sections) heading {
+	h := heading{Verdict: verdict.Of(factsOf(r, d)), badge: badge{"UNKNOWN", yellow}, read: whatWasRead(r.Input, coverage.CountEvidence(r.Sources))}
+	unseen, levels := h.Notes(), bySeverity(slices.Concat(d.open, d.ended))
+	switch {
+	case !r.Recognised():
+		h.notes = []string{"That is no sign of health. Check that this is an operator's own log; " +
+			"some operators log their passes only at a higher verbosity."}
+	case h.State == verdict.Unknown:
+	case len(levels) > 0:
+		h.badge, h.Summary, levels = badgeOf(levels[0][0]), describeHarm(levels[0]), levels[1:]
+	default:
+		h.badge = badge{"OK", green}
+		h.Summary = fmt.Sprintf("Nothing harmful in %s on %s.",
+			format.Plural(passes(r.Objects), "pass"), format.Plural(len(r.Objects), "object"))
+	}
+	for _, level := range levels {
+		word := badgeOf(level[0]).word
+		h.notes = append(h.notes, word[:1]+strings.ToLower(word[1:])+": "+countProblems(level)+".")
+	}
+	h.countConflicts(harmlessTitle, d.harmless)
+	h.countConflicts(unprovedTitle, d.unproved)
+	h.notes = append(h.notes, unseen...)
+	return h
+}
+
+func (h *heading) countConflicts(title string, groups []group) {
+	if all := slices.Concat(groups...); len(all) > 0 {
+		h.notes = append(h.notes, fmt.Sprintf("%s: %s on %s.", title, format.Plural(all.count(), "conflict"), format.Plural(len(all.byObject()), "object")))
+	}
+}
+
+// describeHarm sums up the problems of one severity.
+func describeHarm(level []group) string {
+	switch level[0].worst().CurrentSeverity {
+	case model.SeverityNone:
+		return countProblems(level) + ", over before the input ends."
+	case model.SeverityInfo:
+		return countProblems(level) + ", down to a harmless level where the input ends."
+	default:
+		return countProblems(level) + ", still open where the input ends."
 	}
 }
 
@@ -138,7 +152,7 @@ func countProblems(problems []group) string {
 	return format.List(parts, len(parts)) + " on " + format.Plural(len(affected.byObject()), "object")
 }
 
-func whatWasRead(input Input, b evidenceCounts) []string {
+func whatWasRead(input Input, b coverage.Evidence) []string {
 	what := cmp.Or(b.String(), format.Plural(input.Records.Total(), "record"))
 	read := []string{fmt.Sprintf("Read %s from %s.", what, format.Plural(input.Files, "file"))}
 	if skipped := input.Records.Malformed + input.Records.TooLarge; skipped > 0 {
@@ -148,24 +162,6 @@ func whatWasRead(input Input, b evidenceCounts) []string {
 		read = append(read, "Covers "+span+".")
 	}
 	return read
-}
-
-// blindSpots gives a sentence for each reason why harm could have gone unseen.
-func blindSpots(r Report) []string {
-	var sentences []string
-	if len(r.Input.Incomplete) > 0 {
-		sentences = append(sentences, "Not read to the end: "+format.List(r.Input.Incomplete, 3)+".")
-	}
-	var partly []string
-	for _, source := range r.Sources {
-		if source.Operator && len(source.Gaps) > 0 {
-			partly = append(partly, source.Name)
-		}
-	}
-	if len(partly) > 0 && r.Recognised() {
-		sentences = append(sentences, "Not in full view: "+format.List(partly, 3)+". See the sources below.")
-	}
-	return sentences
 }
 
 func passes(objects []model.ObjectSummary) (sum int64) {

@@ -45,7 +45,7 @@ func title(problem model.Problem, worst model.Incident) string {
 		subject = format.Plural(problem.Objects, "object")
 	}
 	if problem.Type == rules.TypeConflict && problem.Severity <= model.SeverityInfo {
-		return "Harmless conflicts on " + subject
+		return "Occasional conflicts on " + subject
 	}
 	return rules.Of(problem.Type).Headline(problem.Cause, subject)
 }

@@ -1,5 +1,5 @@
-// Package api serves the JSON API for reading objects, incidents, problems and sources, and for
-// triage.
+// Package api serves the JSON API for reading objects, incidents, problems, sources and the
+// verdict, and for triage.
 package api
 
 import (
@@ -38,6 +38,7 @@ func (a *API) ReadRoutes(r chi.Router) {
 	r.Get("/incidents", list(a, query.IncidentList, "harm", a.Store.Incidents))
 	r.Get("/problems", list(a, query.ProblemList, "harm", a.Store.Problems))
 	r.Get("/sources", list(a, query.SourceList, "busiest", a.Store.Sources))
+	r.Get("/verdict", a.verdict)
 	r.Get("/objects/{id}", a.byID(a.object))
 	r.Get("/incidents/{id}", a.byID(a.incident))
 	r.Get("/problems/{id}", a.byID(a.problem))

@@ -11,7 +11,7 @@ import (
 
 const objectColumns = `id, cluster, coalesce(api_group, ''), api_group IS NOT NULL, coalesce(kind, ''), coalesce(resource, ''),
 	coalesce(namespace, ''), namespace IS NOT NULL, name, coalesce(operator, ''), coalesce(controller, ''),
-	reconciles, conflicts, failures, first_seen, last_seen, writes, trace`
+	reconciles, conflicts, failures, first_seen, last_seen, writes, trace, last_failure`
 
 // searchedObjects bounds a search for text, which no index serves.
 const searchedObjects = 20_000
@@ -63,7 +63,7 @@ func scanObject(row pgx.Row, keys ...any) (model.ObjectSummary, error) {
 	err := row.Scan(append([]any{
 		&o.ID, &o.Cluster, &o.Group.Value, &o.Group.Known, &o.Kind, &o.Resource,
 		&o.Namespace.Value, &o.Namespace.Known, &o.Name, &o.Operator, &o.Controller,
-		&o.Reconciles, &o.Conflicts, &o.Failures, &o.FirstSeen, &o.LastSeen, &o.Writes, &o.ClusterFacts,
+		&o.Reconciles, &o.Conflicts, &o.Failures, &o.FirstSeen, &o.LastSeen, &o.Writes, &o.ClusterFacts, &o.LastFailure,
 	}, keys...)...)
 	return o, err
 }

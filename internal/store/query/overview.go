@@ -8,7 +8,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// Overview holds the totals that the dashboard's verdict is made from.
+// Overview holds the totals that the verdict is made from.
 type Overview struct {
 	// Critical and Warning count the problems that alert, by their current severity.
 	// Silenced counts those that would, were they not muted or marked resolved.
@@ -32,19 +32,21 @@ type Overview struct {
 const retiredAfter = 7 * 24 * time.Hour
 
 // Overview sums up all clusters.
-func (r *Reader) Overview(ctx context.Context) (Overview, error) {
+func (r *Reader) Overview(ctx context.Context) (Overview, error) { return r.overview(ctx, "") }
+
+func (r *Reader) overview(ctx context.Context, cluster string) (Overview, error) {
 	var o Overview
 	err := r.pool.QueryRow(ctx, `
 		WITH clusters AS (
 			SELECT cluster, sum(lines) AS lines, sum(used) AS used, max(last_line) AS last_line, max(arrived) AS arrived,
 				coalesce(max(arrived) FILTER (WHERE NOT formats @> '[{"format": "audit"}]' AND NOT formats @> '[{"format": "snapshot"}]'
 					OR controller_lines + pass_lines > 0), max(arrived)) AS logged
-			FROM sources GROUP BY cluster
+			FROM sources WHERE `+inCluster+` GROUP BY cluster
 		), current AS (SELECT * FROM clusters WHERE arrived > $2)
 		SELECT * FROM (
 			SELECT count(*) FILTER (WHERE current_severity = 3 AND NOT silenced),
 				count(*) FILTER (WHERE current_severity = 2 AND NOT silenced), count(*) FILTER (WHERE silenced)
-			FROM (SELECT current_severity, `+silencedAt("$1")+` AS silenced FROM problems WHERE incidents > 0 AND `+harmfulNow+`) AS open
+			FROM (SELECT current_severity, `+silencedAt("$3")+` AS silenced FROM problems WHERE `+inCluster+` AND incidents > 0 AND `+harmfulNow+`) AS open
 		) AS harm, (
 			SELECT coalesce(sum(lines), 0)::bigint, coalesce(sum(used), 0)::bigint, coalesce(max(last_line), 0), max(arrived) FROM clusters
 		) AS input, (
@@ -52,7 +54,7 @@ func (r *Reader) Overview(ctx context.Context) (Overview, error) {
 			FROM current
 		) AS doubts, (
 			SELECT min(head.arrived) FROM shards s, LATERAL (SELECT arrived FROM inbox WHERE shard = s.shard ORDER BY id LIMIT 1) AS head
-		) AS backlog`, int64(model.At(r.now())), r.now().Add(-retiredAfter),
+		) AS backlog`, cluster, r.now().Add(-retiredAfter), int64(model.At(r.now())),
 	).Scan(&o.Critical, &o.Warning, &o.Silenced, &o.Lines, &o.Used, &o.LastLine, &o.LastArrival,
 		&o.Quietest, &o.QuietSince, &o.Unread, &o.WaitingSince)
 	if err != nil {

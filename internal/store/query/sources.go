@@ -11,15 +11,17 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
+const sourceColumns = `cluster, namespace, name, lines, used, understood, pass_lines, controller_lines, untimed,
+	sampled_seconds, formats, last_line, arrived`
+
 // Sources lists the workloads that have sent logs. Ranked, operators come first.
 func (r *Reader) Sources(ctx context.Context, q Query) (Page[coverage.Source], error) {
 	return listing[coverage.Source]{
-		table: SourceList,
-		columns: `cluster, namespace, name, lines, used, understood, pass_lines, controller_lines, untimed,
-			sampled_seconds, formats, last_line, arrived`,
-		rank:  []string{"sign(used + controller_lines)::bigint", "lines"},
-		where: func(c *conditions, f Filter) { c.filter(SourceList, f) },
-		scan:  scanSource,
+		table:   SourceList,
+		columns: sourceColumns,
+		rank:    []string{"sign(used + controller_lines)::bigint", "lines"},
+		where:   func(c *conditions, f Filter) { c.filter(SourceList, f) },
+		scan:    scanSource,
 	}.page(ctx, r, q)
 }
 

@@ -19,8 +19,13 @@ func (u ClusterUsage) Full() bool { return u.Objects >= u.Limit }
 
 // Usage returns up to limit clusters, fullest first.
 func (r *Reader) Usage(ctx context.Context, limit int) ([]ClusterUsage, error) {
+	return r.usage(ctx, "", limit)
+}
+
+func (r *Reader) usage(ctx context.Context, cluster string, limit int) ([]ClusterUsage, error) {
 	rows, _ := r.pool.Query(ctx, `
-		SELECT cluster, sum(keys)::bigint, $2::bigint, sum(dropped)::bigint FROM quotas GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $1`, limit, r.maxObjects)
+		SELECT cluster, sum(keys)::bigint, $2::bigint, sum(dropped)::bigint FROM quotas WHERE `+inCluster+`
+		GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $3`, cluster, r.maxObjects, limit)
 	usage, err := pgx.CollectRows(rows, pgx.RowToStructByPos[ClusterUsage])
 	if err != nil {
 		return nil, fmt.Errorf("read the clusters' usage: %w", err)

@@ -1,19 +1,19 @@
-package report
+package coverage
 
 import (
-	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
-// evidenceCounts tells how much of each kind of evidence was read, which limits what a report may
+// Evidence tells how much of each kind of evidence was read, which limits what a report may
 // claim.
-type evidenceCounts struct {
+type Evidence struct {
 	// logLines counts operators' lines alone.
 	logLines, auditEvents, snapshots int64
 }
 
-func countEvidence(sources []coverage.Source) (b evidenceCounts) {
+// CountEvidence sums up some sources.
+func CountEvidence(sources []Source) (b Evidence) {
 	for _, source := range sources {
 		logLines := source.Lines
 		for _, f := range source.Formats {
@@ -24,7 +24,7 @@ func countEvidence(sources []coverage.Source) (b evidenceCounts) {
 				b.snapshots, logLines = b.snapshots+f.Lines, logLines-f.Lines
 			}
 		}
-		if source.Operator && source.Kind == coverage.Log {
+		if source.Operator && source.Kind == Log {
 			b.logLines += logLines
 		}
 	}
@@ -32,7 +32,7 @@ func countEvidence(sources []coverage.Source) (b evidenceCounts) {
 }
 
 // String gives "9,121 log lines and 40 audit events".
-func (b evidenceCounts) String() string {
+func (b Evidence) String() string {
 	var parts []string
 	if b.logLines > 0 {
 		parts = append(parts, format.Plural(b.logLines, "log line"))
@@ -46,15 +46,18 @@ func (b evidenceCounts) String() string {
 	return format.List(parts, len(parts))
 }
 
-// clusterOnly reports whether there is evidence, and none of it is an operator's log.
-func (b evidenceCounts) clusterOnly() bool { return b.logLines == 0 && b.auditEvents+b.snapshots > 0 }
+// FromCluster reports whether there is an audit event or a snapshot.
+func (b Evidence) FromCluster() bool { return b.auditEvents+b.snapshots > 0 }
 
-// caveat says what could have gone unseen because a kind of evidence is absent, or returns "".
-func (b evidenceCounts) caveat() string {
+// ClusterOnly reports whether there is evidence, and none of it is an operator's log.
+func (b Evidence) ClusterOnly() bool { return b.logLines == 0 && b.FromCluster() }
+
+// Caveat says what could have gone unseen because a kind of evidence is absent, or returns "".
+func (b Evidence) Caveat() string {
 	switch {
-	case b.clusterOnly() && b.auditEvents == 0:
+	case b.ClusterOnly() && b.auditEvents == 0:
 		return "No operator's log or audit log was read, so conflicts, loops and stale status can go unseen."
-	case b.clusterOnly():
+	case b.ClusterOnly():
 		return "No operator's log was read, so loops, failing passes and stale status can go unseen."
 	case b.snapshots > 0 || b.logLines == 0:
 		return ""

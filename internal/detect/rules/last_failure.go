@@ -1,0 +1,38 @@
+package rules
+
+import (
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/kube/condition"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const (
+	// failureStands bounds the doubt about an object that is never heard of again. Logs seldom
+	// show a deletion.
+	failureStands = 24 * time.Hour
+	// retryFailsWithin is how long a retry that logs no end is given to fail like those before it.
+	retryFailsWithin = 30 * time.Second
+)
+
+// LastFailure returns the latest failed pass that nothing has shown to be over, or nil.
+// Call it before [Object.Conclude], so that it does not depend on the clock.
+func (o *Object) LastFailure() (latest *model.LastFailure) {
+	for _, c := range o.Controllers {
+		failing, found := c.Failing()
+		if !found || c.ignored || failing.Retry != 0 && failing.Passes == 1 ||
+			o.Snapshot != nil && condition.RecoveredAfter(o.Snapshot, failing.At) {
+			continue
+		}
+		limits, until := &c.thresholds.ErrorLoop, failing.At.Add(failureStands)
+		if failing.Retry != 0 {
+			until = min(until, failing.Retry.Add(retryFailsWithin))
+		} else if !c.Outcomes.LogsCleanPasses {
+			until = failing.At.Add(limits.Gap) // A retry that failed would have been logged by then.
+		}
+		if latest == nil || until > latest.Until {
+			latest = &model.LastFailure{At: failing.At, Until: until, Error: failing.Error, Passes: failing.Passes, TooFew: failing.Passes < limits.Passes}
+		}
+	}
+	return latest
+}
