@@ -29,6 +29,18 @@ type ControllerCounts struct {
 	model.Counts
 }
 
+// Candidates counts what the clock may end or open, and those of them that are no incident yet.
+func (m *Machine) Candidates() (all, pending int) {
+	for _, o := range m.objects {
+		for _, c := range o.Candidates {
+			if all++; c.PendingUntil != 0 {
+				pending++
+			}
+		}
+	}
+	return all, pending
+}
+
 // Conclude gives the result as of now. The latest evidence reached the server at arrived,
 // which is zero for a file. The machine must not be used afterwards.
 func (m *Machine) Conclude(now, arrived model.Time) Result {

@@ -24,9 +24,11 @@ const (
 
 // Evaluator brings histories up to date. It gathers what has to be stored in Changes.
 type Evaluator struct {
-	Store   Store
-	Rules   *rules.Config
-	Lookup  rules.ClusterLookup
+	Store  Store
+	Rules  *rules.Config
+	Lookup rules.ClusterLookup
+	// FlowOf tells how a source's lines arrive. Without it, every source is on time.
+	FlowOf  func(model.Workload) Flow
 	Now     model.Time
 	Changes Changes
 }

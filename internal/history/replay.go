@@ -55,7 +55,7 @@ func (e *Evaluator) replay(ctx context.Context, w *evaluation) error {
 			return err
 		}
 		if isHead {
-			w.result = machine.Conclude(e.Now, w.Arrived)
+			w.result = e.conclude(machine, segment.Observations, w.Arrived)
 			return nil
 		}
 	}

@@ -95,7 +95,10 @@ func deleteExpired(ctx context.Context, tx pgx.Tx, now time.Time, age time.Durat
 	}
 	batch := &pgx.Batch{}
 	queueProblemTotals(batch, slices.Compact(slices.Sorted(slices.Values(problems))))
-	batch.Queue(`DELETE FROM problems WHERE incidents = 0 AND arrived < $1 AND triage_at < $2 AND muted_until < $3`,
+	// An emptied problem stays for as long as its links lead somewhere.
+	batch.Queue(`
+		DELETE FROM problems p WHERE incidents = 0 AND arrived < $1 AND triage_at < $2 AND muted_until < $3
+			AND NOT EXISTS (SELECT FROM problems WHERE id = p.moved_to AND incidents > 0)`,
 		cutoff, cutoff.UnixNano(), now.UnixNano())
 	batch.Queue(`DELETE FROM activity WHERE minute < $1`, int64(model.At(now.Add(-query.MaxTrend))/minute))
 	batch.Queue(`DELETE FROM images WHERE arrived < $1`, cutoff)

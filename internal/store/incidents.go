@@ -32,7 +32,9 @@ func (t *ShardTx) saveIncidents(ctx context.Context, changes *history.Changes) e
 	}
 	queueWithdrawals(batch, changes.Withdrawn)
 	queueIncidents(batch, incidents)
-	queueMoves(batch, incidents, changes.Withdrawn, before)
+	if err := t.queueMoves(ctx, batch, findMoves(incidents, changes.Withdrawn, before)); err != nil {
+		return err
+	}
 	queueProblemImages(batch, incidents)
 	queueActivity(batch, incidents, before, t.now)
 	var touched []int64
@@ -65,19 +67,21 @@ func distinctIncidents(all []history.Incident) []*history.Incident {
 // storedIncident is what the database held of an incident before this transaction.
 type storedIncident struct {
 	problem  model.ID
+	current  model.Severity
 	count    int64
 	lastSeen model.Time
 }
 
 func (t *ShardTx) storedIncidents(ctx context.Context, incidents []*history.Incident, withdrawn []history.Withdrawal) (map[model.ID]storedIncident, error) {
-	ids := append(
+	ids := slices.Concat(
 		column(incidents, func(i *history.Incident) int64 { return int64(i.ID) }),
-		column(withdrawn, func(w history.Withdrawal) int64 { return int64(w.ID) })...)
-	rows, _ := t.tx.Query(ctx, `SELECT id, problem, count, last_seen FROM incidents WHERE id = ANY ($1)`, ids)
+		column(withdrawn, func(w history.Withdrawal) int64 { return int64(w.ID) }),
+		column(withdrawn, func(w history.Withdrawal) int64 { return int64(w.Target) }))
+	rows, _ := t.tx.Query(ctx, `SELECT id, problem, current_severity, count, last_seen FROM incidents WHERE id = ANY ($1)`, ids)
 	stored := map[model.ID]storedIncident{}
 	var id model.ID
 	var was storedIncident
-	if _, err := pgx.ForEachRow(rows, []any{&id, &was.problem, &was.count, &was.lastSeen}, func() error {
+	if _, err := pgx.ForEachRow(rows, []any{&id, &was.problem, &was.current, &was.count, &was.lastSeen}, func() error {
 		stored[id] = was
 		return nil
 	}); err != nil {

@@ -22,7 +22,8 @@ type Lookup struct {
 	tx pgx.Tx
 	// unsaved holds what this transaction has read from the inbox and not yet saved.
 	unsaved   SourceTotals
-	lastLines map[string]map[model.ID]model.Time
+	now       model.Time
+	flows     map[string]map[model.ID]history.Flow
 	rewritten map[string][]model.ObjectSummary
 	conducts  map[SourceKey]model.Conduct
 	err       error
@@ -30,15 +31,16 @@ type Lookup struct {
 
 // NewLookup returns a Lookup that sees the stored sources and the unsaved ones.
 func (t *ShardTx) NewLookup(unsaved SourceTotals) *Lookup {
-	return &Lookup{tx: t.tx, unsaved: unsaved, lastLines: map[string]map[model.ID]model.Time{}, rewritten: map[string][]model.ObjectSummary{}}
+	return &Lookup{tx: t.tx, unsaved: unsaved, now: t.now, flows: map[string]map[model.ID]history.Flow{}, rewritten: map[string][]model.ObjectSummary{}}
 }
 
 // Err returns the first error that a query met.
 func (l *Lookup) Err() error { return l.err }
 
-// In returns the lookup for one cluster, whose queries run under ctx.
-func (l *Lookup) In(ctx context.Context, cluster string) rules.ClusterLookup {
-	return &clusterLookup{l, ctx, cluster}
+// In returns the lookup for one cluster, and the flows of its sources. Their queries run under ctx.
+func (l *Lookup) In(ctx context.Context, cluster string) (rules.ClusterLookup, func(model.Workload) history.Flow) {
+	in := &clusterLookup{l, ctx, cluster}
+	return in, in.flowOf
 }
 
 type clusterLookup struct {
@@ -49,23 +51,29 @@ type clusterLookup struct {
 
 // LastLine implements [rules.ClusterLookup].
 func (l *clusterLookup) LastLine(workload model.Workload) model.Time {
-	if l.lastLines[l.cluster] == nil && l.err == nil {
-		l.lastLines[l.cluster] = l.readLastLines()
-	}
-	return max(l.lastLines[l.cluster][coverage.ID(l.cluster, workload)], l.unsaved[SourceKey{l.cluster, workload}].LastLine)
+	return l.flowOf(workload).LastLine
 }
 
-func (l *clusterLookup) readLastLines() map[model.ID]model.Time {
-	rows, _ := l.tx.Query(l.ctx, `SELECT id, last_line FROM sources WHERE cluster = $1 AND (used > 0 OR is_operator)`, l.cluster)
-	lastLines := map[model.ID]model.Time{}
-	var id, last int64
-	if _, err := pgx.ForEachRow(rows, []any{&id, &last}, func() error {
-		lastLines[model.ID(id)] = model.Time(last)
+// flowOf tells how a workload's lines have been arriving.
+func (l *clusterLookup) flowOf(workload model.Workload) history.Flow {
+	if l.flows[l.cluster] == nil && l.err == nil {
+		l.flows[l.cluster] = l.readFlows()
+	}
+	return l.flows[l.cluster][coverage.ID(l.cluster, workload)].With(l.unsaved[SourceKey{l.cluster, workload}].LastLine, l.now)
+}
+
+func (l *clusterLookup) readFlows() map[model.ID]history.Flow {
+	rows, _ := l.tx.Query(l.ctx, `SELECT id, last_line, advanced, flowing_since FROM sources WHERE cluster = $1 AND used > 0`, l.cluster)
+	flows := map[model.ID]history.Flow{}
+	var id model.ID
+	var flow history.Flow
+	if _, err := pgx.ForEachRow(rows, []any{&id, &flow.LastLine, &flow.Advanced, &flow.Since}, func() error {
+		flows[id] = flow
 		return nil
 	}); err != nil {
 		l.err = fmt.Errorf("read the sources' last lines: %w", err)
 	}
-	return lastLines
+	return flows
 }
 
 // Named implements [rules.ClusterLookup].

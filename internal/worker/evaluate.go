@@ -110,7 +110,7 @@ func (e *evaluation) evaluate(ctx context.Context) error {
 	}
 	evaluator, lookup := &history.Evaluator{Store: e.tx, Rules: e.config, Now: e.tx.Now()}, e.tx.NewLookup(e.sources)
 	for _, group := range e.groups {
-		evaluator.Lookup = lookup.In(ctx, group.cluster)
+		evaluator.Lookup, evaluator.FlowOf = lookup.In(ctx, group.cluster)
 		if err := errors.Join(evaluator.Evaluate(ctx, group.cluster, group.entries), lookup.Err()); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
+	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
@@ -31,7 +32,7 @@ func TestOrderBatchingAndRepetitionChangeNothing(t *testing.T) {
 		}
 		must(t, r.Settle(r.ctx))
 
-		now += time.Second // Verdicts that wait on a source's last line look again.
+		now += history.SourceWaitedFor // The server's clock takes over, and what waits on a source's last line looks again.
 		want := detect.AnalyseAt(cluster, []model.Batch{logtest.Parse(t, log.Body())}, rules.Defaults(), logtest.At(now))
 		if diff := logtest.Diff(want, r.at(t, now, cluster)); diff != "" {
 			t.Fatalf("(-in memory +through Postgres):\n%s", diff)

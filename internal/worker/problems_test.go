@@ -31,6 +31,9 @@ func TestProblemsAddUpAndRankAsTheyDoInMemory(t *testing.T) {
 	loop("mower", "ended", fast, 0, 2*mins)
 	log.Pod("grafter", 0).Conflict(13*mins, tree("harmless"))
 	log.Pod("sprayer", 0).Conflict(0, tree("harmless-and-over"))
+	for _, operator := range []string{"mower", "sprayer"} {
+		log.Pod(operator, 0).Line(now, "info", "Certificate rotated") // So they are not taken to be late.
+	}
 
 	r.offset.Store(int64(now))
 	r.send(t, "c", log.Body())
