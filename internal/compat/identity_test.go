@@ -34,7 +34,7 @@ func identities(t *testing.T, line string) string {
 	for _, entry := range logtest.Parse(t, log.Body()).Entries {
 		for _, o := range entry.Observations {
 			text := fmt.Sprintf("%s %s time=%d signature=%s pass=%x line=%x", o.Signature.Action, entry.Key.Path(), o.Time, o.Signature.ID(), o.Pass, o.Line)
-			if o.Detail != nil {
+			if o.Detail != nil && (!o.Signature.IsBareStep() || o.Detail.Rejected != nil) {
 				text += fmt.Sprintf(" echo=%x site=%s", o.Detail.Echo, o.Detail.Site)
 			}
 			found = append(found, text)

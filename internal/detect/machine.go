@@ -55,7 +55,7 @@ func (m *Machine) Feed(observations []model.Observation) {
 	for i := range observations {
 		observation := &observations[i]
 		at, found := m.resolution.Signatures.Index(observation.Signature.ID())
-		if !found || m.resolution.Targets[at].Elsewhere {
+		if !found || m.resolution.Targets[at].Skip {
 			continue
 		}
 		to := m.route(at)

@@ -21,7 +21,7 @@ const (
 func (m *Machine) Timeline(id model.ID, observations []model.Observation, from, now model.Time) model.Timeline {
 	isOurs := func(observation *model.Observation) bool {
 		at, found := m.resolution.Signatures.Index(observation.Signature.ID())
-		return found && !m.resolution.Targets[at].Elsewhere &&
+		return found && !m.resolution.Targets[at].Skip &&
 			identity.ObjectID(m.objectAt(m.resolution.Targets[at].Object)) == id
 	}
 	ours := map[*model.LineSignature]bool{}

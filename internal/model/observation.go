@@ -19,7 +19,8 @@ type Observation struct {
 	// Text is the raw line, as evidence. Lines with a Detail have it; of other lines,
 	// only one in [TextSampling] does, chosen by hash so that batching does not matter.
 	Text string
-	// Detail is set for conflicts, failures, audit events and snapshots.
+	// Detail is set for conflicts, failures, audit events and snapshots. A step with no pass id
+	// has one too, with only the hash of its message as Echo.
 	Detail *Detail
 }
 

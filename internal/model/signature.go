@@ -52,6 +52,19 @@ func NewLineSignature(s LineSignature) *LineSignature {
 // ID is equal for equal signatures.
 func (s *LineSignature) ID() ID { return s.id }
 
+// IsBareStep reports whether the line only names its object, and proves no pass.
+func (s *LineSignature) IsBareStep() bool { return s.Action == ActionStep && !s.HasPass }
+
+// ProvesPass reports whether the line shows a pass, by its id or as a start or an end.
+func (s *LineSignature) ProvesPass() bool {
+	switch s.Action {
+	case ActionStart, ActionMaybeStart, ActionEnd, ActionSuccess, ActionFailure:
+		return true
+	default:
+		return s.HasPass
+	}
+}
+
 func bit(set bool) byte {
 	if set {
 		return 1

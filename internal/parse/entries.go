@@ -58,10 +58,24 @@ func (s *entrySet) entry(namespace, name []byte) *keyEntry {
 	return entry
 }
 
-// repeats reports whether a step would add nothing to the entry. It remembers the signature of
-// a new step that has no pass id.
+// followsPass reports whether one of the latest observations shows a pass by an operator.
+func (k *keyEntry) followsPass(operator string) bool {
+	latest := k.Observations[max(0, len(k.Observations)-lookBack):]
+	for i := range latest {
+		if signature := latest[i].Signature; signature.ProvesPass() && signature.Operator == operator {
+			return true
+		}
+	}
+	return false
+}
+
+// repeats reports whether a step would add nothing to the entry. Where passes are logged, only
+// the signature of a step with no pass id matters, so it remembers each new one.
 func (k *keyEntry) repeats(step *model.Observation) bool {
 	if step.Pass == 0 {
+		if !k.followsPass(step.Signature.Operator) {
+			return false
+		}
 		if len(k.stepSignatures) >= maxStepSignatures || slices.Contains(k.stepSignatures, step.Signature.ID()) {
 			return true
 		}

@@ -58,11 +58,20 @@ func (p *Parser) observeOrdinary(record *intake.Record, seen *model.Observation,
 	if !l.isInformative() {
 		return
 	}
-	seen.Signature = p.objectSignature(*parts)
+	seen.Signature, seen.Detail = p.objectSignature(*parts), l.stepDetail()
 	if entry := p.batch.entry(l.object.namespace, l.object.name); p.fileOrdinary(entry, record, seen) {
 		p.scratch = l.AppendWithoutStack(p.scratch[:0])
 		entry.Observations[len(entry.Observations)-1].Text = clean(p.scratch, model.MaxText)
 	}
+}
+
+// stepDetail gives a step without a pass id the hash of its message, by which a loop shows in a
+// log that has no passes. It is nil for any other line.
+func (l *line) stepDetail() *model.Detail {
+	if l.action != model.ActionStep || l.hasPass() {
+		return nil
+	}
+	return &model.Detail{Echo: max(xxhash.Sum64(l.Message), 1)}
 }
 
 // isInformative is false for a step that gives nothing but the object's name.

@@ -59,7 +59,7 @@ func (l *line) cached() *cachedLine {
 	if !used {
 		return line
 	}
-	line.informative = l.isInformative()
+	line.informative, line.detail = l.isInformative(), l.stepDetail()
 	line.clusterScoped = object.namespace != nil && len(object.namespace) == 0
 	line.prose.add(l.Message)
 	line.prose.add(l.value(RoleError))

@@ -32,6 +32,7 @@ type cachedLine struct {
 	clusterScoped bool
 	prose         prose
 	parts         signatureParts
+	detail        *model.Detail
 	// signature is the latest one built from parts.
 	signature *model.LineSignature
 }
@@ -142,7 +143,7 @@ func (p *Parser) observeCached(line *cachedLine, record *intake.Record, at model
 		parts.precision, parts.operator = precision, source.Operator
 		line.signature = p.signatures.get(parts).LineSignature
 	}
-	seen := model.Observation{Time: at, Order: cmp.Or(int64(record.Time), record.Number), Signature: line.signature, Source: source}
+	seen := model.Observation{Time: at, Order: cmp.Or(int64(record.Time), record.Number), Signature: line.signature, Source: source, Detail: line.detail}
 	if parts.hasPass {
 		seen.Pass = hashOfPass(captures[pattern.ID])
 	}

@@ -57,21 +57,12 @@ func suggestedController(signature, other *model.LineSignature) (name string, ra
 		return other.Controller, 4
 	case other.Logger == "":
 		return "", 0
-	case provesPass(other) && other.Logger == signature.Logger:
+	case other.ProvesPass() && other.Logger == signature.Logger:
 		return other.Logger, 3
-	case provesPass(other):
+	case other.ProvesPass():
 		return other.Logger, 2
 	case signature.Logger == "" && other.Action != model.ActionStep:
 		return other.Logger, 1
 	}
 	return "", 0
-}
-
-func provesPass(signature *model.LineSignature) bool {
-	switch signature.Action {
-	case model.ActionStart, model.ActionMaybeStart, model.ActionEnd, model.ActionSuccess, model.ActionFailure:
-		return true
-	default:
-		return signature.HasPass
-	}
 }

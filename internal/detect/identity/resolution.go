@@ -7,8 +7,9 @@ type Target struct {
 	// Object is a position in [Resolution.Types].
 	Object     int
 	Controller ControllerID
-	// Elsewhere marks lines that state no namespace, and are evaluated under the key that they joined.
-	Elsewhere bool
+	// Skip marks lines that are not evaluated under this key. They state no namespace and have
+	// joined another key, or they are steps of an operator that logs its passes.
+	Skip bool
 }
 
 // Resolution is a key's signatures, with what their lines left unsaid worked out.
@@ -26,7 +27,8 @@ func Resolve(signatures SignatureSet, namespaces ResolvedNamespaces) *Resolution
 	r.resolveObjects()
 	for i, signature := range signatures {
 		r.Targets[i].Controller = ControllerID{signature.Operator, r.controllerOf(i)}
-		_, r.Targets[i].Elsewhere = namespaces[signature.ID()]
+		_, joined := namespaces[signature.ID()]
+		r.Targets[i].Skip = joined || signature.IsBareStep() && signatures.showsPasses(signature.Operator)
 	}
 	return r
 }
@@ -41,7 +43,7 @@ func (r *Resolution) Extends(earlier *Resolution) bool {
 			return false
 		}
 		was, is := earlier.Targets[i], r.Targets[at]
-		if was.Controller != is.Controller || was.Elsewhere != is.Elsewhere {
+		if was.Controller != is.Controller || was.Skip != is.Skip {
 			return false
 		}
 		// Objects may be numbered differently, but none may have split or merged.

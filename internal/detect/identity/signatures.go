@@ -32,18 +32,26 @@ type SignatureSet []*model.LineSignature
 // Admit adds the observations' signatures to the set. It returns the observations that
 // tell more than their signature does, in the same slice.
 func (s *SignatureSet) Admit(observations []model.Observation, reached *limit.Set) []model.Observation {
-	kept := 0
+	hasSteps := false
 	for i := range observations {
 		observation := &observations[i]
 		observation.Signature = s.add(observation.Signature, reached)
-		if observation.Signature.Action != model.ActionStep || observation.Signature.HasPass {
-			if kept != i {
-				observations[kept] = *observation
-			}
-			kept++
-		}
+		hasSteps = hasSteps || observation.Signature.IsBareStep()
 	}
-	return observations[:kept]
+	if !hasSteps {
+		return observations
+	}
+	return slices.DeleteFunc(observations, func(o model.Observation) bool {
+		// A step that tells of a conflict has already given the conflict's own observation.
+		return o.Signature.IsBareStep() && (o.Detail == nil || o.Detail.Rejected != nil || s.showsPasses(o.Signature.Operator))
+	})
+}
+
+// showsPasses reports whether an operator logs its passes for the key. Its steps then add nothing.
+func (s SignatureSet) showsPasses(operator string) bool {
+	return slices.ContainsFunc(s, func(signature *model.LineSignature) bool {
+		return signature.Operator == operator && signature.ProvesPass()
+	})
 }
 
 // add returns the signature that stands for the given one in the set.

@@ -9,6 +9,12 @@ import (
 // Observe counts the next observation and passes it to the rules. The controller is nil
 // for a write, a snapshot or a deletion, which no controller's log told of.
 func (o *Object) Observe(c *Controller, observation *model.Observation) {
+	if observation.Signature.IsBareStep() {
+		for _, rule := range table {
+			rule.hooks.onStep(c, observation)
+		}
+		return
+	}
 	switch observation.Signature.Action {
 	case model.ActionConflict:
 		o.observeConflict(c, observation)

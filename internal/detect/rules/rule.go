@@ -55,6 +55,9 @@ type hooks interface {
 	onRejectedPass(c *Controller, line *model.Observation)
 	onFailure(c *Controller, pass *counting.Pass, line *model.Observation)
 	onSuccess(c *Controller, pass *counting.Pass)
+	// onStep takes a line with no pass id that is neither a start nor an end, from an operator that
+	// logs no passes for the object. Its Detail.Echo is the hash of its message.
+	onStep(c *Controller, line *model.Observation)
 	// onConflict takes a line about a rejected write to the object. An echo repeats an
 	// earlier line's rejection, and an audited one was in the audit log first.
 	onConflict(c *Controller, line *model.Observation, echo, audited bool)
@@ -89,6 +92,7 @@ func (noHooks) setDefaults(*Thresholds)                                     {}
 func (noHooks) requirements(*Thresholds) []requirement                      { return nil }
 func (noHooks) onPass(*Controller, *model.Observation, bool)                {}
 func (noHooks) onLine(*Controller, *model.Observation)                      {}
+func (noHooks) onStep(*Controller, *model.Observation)                      {}
 func (noHooks) onRejectedPass(*Controller, *model.Observation)              {}
 func (noHooks) onFailure(*Controller, *counting.Pass, *model.Observation)   {}
 func (noHooks) onSuccess(*Controller, *counting.Pass)                       {}

@@ -108,6 +108,8 @@ type hotLoopState struct {
 	NewImagePasses int    `cbor:"NewcomerPasses,omitempty"`
 	// ChildRejections counts the passes whose write to another object was rejected.
 	ChildRejections int64 `cbor:"ChildRejections,omitempty"`
+	// Step is the hash of the message that is counted, in a log that shows no passes.
+	Step uint64 `cbor:"Step,omitempty"`
 	// Written counts the writes of those writers that used up their allowance.
 	Written int64      `cbor:"Written,omitempty"`
 	Gaps    writeGaps  `cbor:"Gaps"`
@@ -129,7 +131,7 @@ func (o *Object) newHotLoopState(at model.Time) *hotLoopState {
 		return &hotLoopState{WritesFirst: at}
 	}
 	state := &hotLoopState{Writes: slices.Clone(audit.Run), WritesFirst: audit.RunFirst, WritesLast: audit.last().Time}
-	if index := slices.IndexFunc(o.WriteRates, func(r writeRate) bool { return r.Writer == audit.last().Writer }); index >= 0 {
+	if index := slices.IndexFunc(o.WriteRates, func(r rate) bool { return r.Writer == audit.last().Writer }); index >= 0 {
 		state.Gaps = o.WriteRates[index].Gaps
 	}
 	return state
@@ -282,6 +284,9 @@ func (hotLoopHooks) explain(r report) {
 	looped := fmt.Sprintf("%s reconciled %s%s", r.Object, format.Plural(loop.Count, "time"), r.Pace())
 	if loop.Guessed {
 		looped = fmt.Sprintf("%s changed %s%s", r.Object, format.Plural(loop.Count, "time"), r.Pace())
+	} else if loop.HotLoop.Step != 0 {
+		looped = fmt.Sprintf("One step for %s was logged %s%s", r.Object, format.Plural(loop.Count, "time"), r.Pace())
+		r.Infer("The log shows no passes, so each of those lines most likely stands for one.")
 	} else {
 		r.Observe("The log shows %s%s.", format.Plural(loop.Count, "pass"), r.Pace())
 	}

@@ -12,34 +12,41 @@ import (
 // An operator may loop without logging a line. The hooks here find the loop by its writes.
 
 const (
-	// writePause ends a run of writes. A poller may write status several times in each pass,
+	// ratePause ends a run of writes. A poller may write status several times in each pass,
 	// and so pass the rate on average, but it pauses between passes.
-	writePause = 5 * time.Second
-	// keptRates is how many writers of one object are followed at once.
+	ratePause = 5 * time.Second
+	// keptRates is how many writers, or messages, are followed at once.
 	keptRates = 4
 )
 
-// writeRate is one writer's allowance of writes to an object.
-type writeRate struct {
-	Writer    model.Writer `cbor:"Writer"`
-	Allowance allowance    `cbor:"Allowance"`
-	Gaps      writeGaps    `cbor:"Gaps"`
-	Fields    fieldCounts  `cbor:"Fields,omitempty"`
+// rateKey is a writer, or the hash of a log message.
+type rateKey struct {
+	Writer  model.Writer `cbor:"Writer,omitzero"`
+	Message uint64       `cbor:"Message,omitempty"`
 }
 
-// writeRateOf returns a writer's rate, which starts afresh after a pause.
-func (o *Object) writeRateOf(writer model.Writer, at model.Time, limits *HotLoopThresholds) *writeRate {
-	o.WriteRates = slices.DeleteFunc(o.WriteRates, func(r writeRate) bool { return at.Sub(r.Allowance.Last) >= max(writePause, limits.twoIntervals()) })
-	index := slices.IndexFunc(o.WriteRates, func(r writeRate) bool { return r.Writer == writer })
-	if index >= 0 {
-		return &o.WriteRates[index]
+// rate is the allowance of one writer's writes, or of one message.
+type rate struct {
+	rateKey
+	Allowance allowance   `cbor:"Allowance"`
+	Gaps      writeGaps   `cbor:"Gaps,omitzero"`
+	Fields    fieldCounts `cbor:"Fields,omitempty"`
+}
+
+type rates []rate
+
+// of returns the rate for a key, which starts afresh after a pause. When there are too many, it replaces the slowest.
+func (rs *rates) of(key rateKey, at model.Time, limits *HotLoopThresholds) *rate {
+	*rs = slices.DeleteFunc(*rs, func(r rate) bool { return at.Sub(r.Allowance.Last) >= max(ratePause, limits.twoIntervals()) })
+	if index := slices.IndexFunc(*rs, func(r rate) bool { return r.rateKey == key }); index >= 0 {
+		return &(*rs)[index]
 	}
-	if len(o.WriteRates) == keptRates {
-		slices.SortStableFunc(o.WriteRates, func(a, b writeRate) int { return cmp.Compare(b.Allowance.Used, a.Allowance.Used) })
-		o.WriteRates = o.WriteRates[:keptRates-1]
+	if len(*rs) == keptRates {
+		slices.SortStableFunc(*rs, func(a, b rate) int { return cmp.Compare(b.Allowance.Used, a.Allowance.Used) })
+		*rs = (*rs)[:keptRates-1]
 	}
-	o.WriteRates = append(o.WriteRates, writeRate{Writer: writer})
-	return &o.WriteRates[len(o.WriteRates)-1]
+	*rs = append(*rs, rate{rateKey: key})
+	return &(*rs)[len(*rs)-1]
 }
 
 func (hotLoopHooks) onWrite(o *Object, observation *model.Observation) {
@@ -53,7 +60,7 @@ func (hotLoopHooks) onWrite(o *Object, observation *model.Observation) {
 		return
 	}
 	limits := &o.thresholds().HotLoop
-	rate := o.writeRateOf(write.Writer, at, limits)
+	rate := o.WriteRates.of(rateKey{Writer: write.Writer}, at, limits)
 	rate.Fields.add(observation.Detail.Fields)
 	if rate.Allowance.Last != 0 {
 		rate.Gaps.add(at.Sub(rate.Allowance.Last))

@@ -99,3 +99,29 @@ func TestConflictsThatNeedNoTicket(t *testing.T) {
 		},
 	})
 }
+
+func TestALoopThatOnlyOneStepShows(t *testing.T) {
+	step := func(pod *logtest.Pod, at time.Duration, message string) {
+		pod.Line(at, "info", message, "controller", "tree", "controllerKind", "Tree", "namespace", "north", "name", "quince")
+	}
+	repeating := func(_ *logtest.Log, pod *logtest.Pod) {
+		logtest.Every(second, 0, 3*minute, func(at time.Duration) { step(pod, at, "Cut a branch"); step(pod, at+ms, "Swept up") })
+	}
+	runScenarios(t, []scenario{
+		{name: "once a second", write: repeating, now: 3 * minute, want: []string{"hot-loop/unknown warning>warning"}},
+		{name: "within one long pass that is logged", now: 3 * minute, write: func(log *logtest.Log, pod *logtest.Pod) {
+			repeating(log, pod)
+			pod.Line(3*minute, "info", "Successfully reconciled", "controller", "tree", "namespace", "north", "name", "quince")
+		}},
+		{name: "for each of many children at each poll", now: 5 * minute, write: func(_ *logtest.Log, pod *logtest.Pod) {
+			logtest.Every(10*second, 0, 5*minute, func(poll time.Duration) {
+				logtest.Every(10*ms, poll, poll+200*ms, func(at time.Duration) { step(pod, at, "Cut a branch") })
+			})
+		}},
+	})
+	log := &logtest.Log{}
+	repeating(log, log.Pod("pruner", 0))
+	found := logtest.Analyse(t, log)
+	logtest.Expect(t, int64(180), found.Incidents[0].Count)
+	logtest.Expect(t, nil, logtest.Counts(found))
+}

@@ -44,14 +44,15 @@ type perCandidate struct {
 // perController is what a rule remembers about one controller's work on an object, incident or not.
 type perController struct {
 	Allowance allowance `cbor:"Allowance"`
+	StepRates rates     `cbor:"StepRates,omitempty"`
 }
 
 // perObject is what a rule remembers about an object, incident or not.
 type perObject struct {
 	// LastChurn and LastRevert are the latest changes of a field that the rules have taken from a watch.
-	LastChurn  model.Time  `cbor:"Flipped,omitempty"`
-	LastRevert model.Time  `cbor:"LastRevert,omitempty"`
-	Handovers  *handovers  `cbor:"Handovers,omitempty"`
-	WriteRates []writeRate `cbor:"WriteRates,omitempty"`
-	LostWrite  *lostWrite  `cbor:"LostWrite,omitempty"`
+	LastChurn  model.Time `cbor:"Flipped,omitempty"`
+	LastRevert model.Time `cbor:"LastRevert,omitempty"`
+	Handovers  *handovers `cbor:"Handovers,omitempty"`
+	WriteRates rates      `cbor:"WriteRates,omitempty"`
+	LostWrite  *lostWrite `cbor:"LostWrite,omitempty"`
 }

@@ -51,6 +51,10 @@ func (p *Pod) patterns(o Object) []func(time.Duration) {
 		func(at time.Duration) { p.Succeed(at, o) },
 		func(at time.Duration) { p.Conflict(at, o); p.Succeed(at+50*time.Millisecond, o) },
 		func(at time.Duration) { p.BareConflict(at, o) },
+		func(at time.Duration) {
+			p.Line(at, "info", "Cut a branch", "controller", "saw", "request", o.Namespace+"/"+o.Name)
+		},
+		func(at time.Duration) { p.Client().Update(at, o); p.log.Client("mower").Update(at+time.Millisecond, o) },
 		func(at time.Duration) { p.Fail(at, o, child.Rejection()) },
 		func(at time.Duration) { p.Fail(at, o, "the ladder is too short") },
 		func(at time.Duration) { p.Fail(at, o, `terminal error: Secret "sap" not found`) },
