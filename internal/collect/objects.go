@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/loopwatch/loopwatch/internal/kube/event"
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -88,12 +89,16 @@ func (o *objects) observe(object *unstructured.Unstructured) error {
 		o.sayFull()
 		return nil
 	}
-	if e != nil && e.uid != object.GetUID() {
+	if e != nil && !e.isEvent && e.uid != object.GetUID() {
 		o.remove(name)
 	}
 	text, err := object.MarshalJSON()
 	if err != nil {
 		return fmt.Errorf("encode %s: %w", name, err)
+	}
+	if snapshot.IsEvent(object.GetAPIVersion(), object.GetKind()) {
+		o.observeEvent(name, text)
+		return nil
 	}
 	record, err := o.tracker.Observe(text)
 	if err != nil {
@@ -104,12 +109,30 @@ func (o *objects) observe(object *unstructured.Unstructured) error {
 		o.entries[name] = e
 	}
 	o.kind, e.uid, record.Snapshot.Live = record.Type, object.GetUID(), true
+	e.aging = agingSince(&record.Snapshot)
 	e.update(record.Line(), o.listed || showsTrouble(&record.Snapshot))
 	return nil
 }
 
+// observeEvent keeps an Event that matters, to be sent whenever it repeats.
+func (o *objects) observeEvent(name types.NamespacedName, text []byte) {
+	about, err := snapshot.ReduceEvent(text)
+	if err != nil || !event.Matters(about.Event, about.Type) {
+		return
+	}
+	if o.entries[name] == nil {
+		o.entries[name] = &entry{isEvent: true}
+	}
+	about.Snapshot.Live = true
+	o.entries[name].update(about.Line(), false)
+}
+
 func (o *objects) remove(name types.NamespacedName) {
 	e := o.entries[name]
+	if e != nil && e.isEvent { // That an Event expires says nothing.
+		delete(o.entries, name)
+		return
+	}
 	if e == nil || e.line == nil {
 		return
 	}

@@ -19,18 +19,25 @@ const (
 	// at gaps that double from firstRepeat to longestRepeat.
 	firstRepeat   = 15 * time.Second
 	longestRepeat = time.Hour
+	// The server measures an age only at a snapshot, and the watch does not know its thresholds.
+	// So an object is sent every agingRepeat until such an age has reached agingFor.
+	agingRepeat = 30 * time.Second
+	agingFor    = 35 * time.Minute
 	// maxTaken is about how many lines are taken at once.
 	maxTaken = 1000
 )
 
 // entry is the latest state of one object, and when to send it.
 type entry struct {
-	uid types.UID
+	uid     types.UID
+	isEvent bool
 	// line is nil once the object is gone. A deletion goes first, as a new object of its name may follow it.
 	line, deletion []byte
 	changed        bool
 	sent           time.Time
 	repeat         time.Duration
+	// aging is when the latest of the waits began that the rules time, or zero.
+	aging model.Time
 }
 
 func (e *entry) update(line []byte, repeatSoon bool) {
@@ -41,6 +48,28 @@ func (e *entry) update(line []byte, repeatSoon bool) {
 	if repeatSoon {
 		e.repeat = firstRepeat
 	}
+}
+
+// gap is how long after it was last sent an unchanged object is due again.
+func (e *entry) gap() time.Duration {
+	if e.aging != 0 && model.At(e.sent).Sub(e.aging) < agingFor {
+		return min(e.repeat, agingRepeat)
+	}
+	return e.repeat
+}
+
+// agingSince returns when the object was deleted, edited with no answer, or turned not ready.
+func agingSince(s *model.Snapshot) model.Time {
+	since := s.DeletionTime
+	if s.AwaitsController() {
+		since = max(since, s.LastSpecChange(), s.Created)
+	}
+	for _, c := range s.Conditions {
+		if c.Status == "False" && condition.IsMainOutcome(c) {
+			since = max(since, c.Transition())
+		}
+	}
+	return since
 }
 
 // takeDue returns the lines to send now. The last call holds back no change.
@@ -59,7 +88,7 @@ func (o *objects) takeDue(now time.Time, last bool) (lines [][]byte) {
 			delete(o.entries, name)
 			continue
 		// A repeat says that the object is still so, which is not known during an outage.
-		case e.line != nil && waited >= e.repeat && !o.stale && !last:
+		case e.line != nil && waited >= e.gap() && !o.stale && !last:
 			e.repeat = min(2*e.repeat, longestRepeat)
 		default:
 			continue
@@ -78,7 +107,7 @@ func (o *objects) takeDue(now time.Time, last bool) (lines [][]byte) {
 // showsTrouble errs towards yes, which costs only a few repeats.
 func showsTrouble(s *model.Snapshot) bool {
 	behind := func(observed int64) bool { return observed != 0 && observed < s.Generation }
-	return behind(s.ObservedGeneration) || slices.ContainsFunc(s.Conditions, func(c model.Condition) bool {
+	return s.Deleting || behind(s.ObservedGeneration) || slices.ContainsFunc(s.Conditions, func(c model.Condition) bool {
 		healthy := "True"
 		if condition.IsNegative(c) {
 			healthy = "False"

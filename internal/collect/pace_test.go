@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -71,5 +72,41 @@ func TestAHotObjectIsSentEveryTwoSecondsAndLastOfAll(t *testing.T) {
 	sent := append(o.takeDue(now.Add(time.Minute), false), o.takeDue(now.Add(time.Hour), false)...)
 	if len(sent) != 1 || len(o.entries) != 0 {
 		t.Errorf("a deletion sent %q and left %d entries", sent, len(o.entries))
+	}
+}
+
+func TestADeletionIsSentAgainWhenItsDeadlinesFallDue(t *testing.T) {
+	object := decoded(t, "True", 1)
+	object.SetDeletionTimestamp(&metav1.Time{Time: paceStart})
+	o := newObjects(func() {})
+	must(t, o.Replace([]any{object}, ""))
+	var sent []time.Duration
+	for waited := time.Duration(0); waited < 2*time.Hour; waited += time.Second {
+		if len(o.takeDue(paceStart.Add(waited), false)) > 0 {
+			sent = append(sent, waited)
+		}
+	}
+	for _, deadline := range []time.Duration{10 * time.Minute, 30 * time.Minute} {
+		if next, _ := slices.BinarySearch(sent, deadline); sent[next]-deadline > agingRepeat {
+			t.Errorf("the first snapshot after %s is at %s", deadline, sent[next])
+		}
+	}
+	if len(sent) > 75 {
+		t.Errorf("it was sent %d times: the repeats must slow down", len(sent))
+	}
+}
+
+func TestAnEventIsSentButNotItsExpiry(t *testing.T) {
+	var warning unstructured.Unstructured
+	must(t, warning.UnmarshalJSON([]byte(`{"apiVersion":"v1","kind":"Event","metadata":{"name":"big.1"},"type":"Warning","reason":"FiringFailed",`+
+		`"involvedObject":{"kind":"Kiln","name":"big"},"lastTimestamp":"2026-03-02T09:00:00Z"}`)))
+	o := newObjects(func() {})
+	must(t, o.Add(&warning))
+	if lines := o.takeDue(paceStart, false); len(lines) != 1 || !bytes.Contains(lines[0], []byte("FiringFailed")) {
+		t.Errorf("got %q", lines)
+	}
+	must(t, o.Delete(&warning))
+	if lines := o.takeDue(paceStart.Add(time.Minute), false); len(lines) != 0 {
+		t.Errorf("got %q", lines)
 	}
 }

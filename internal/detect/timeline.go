@@ -33,7 +33,7 @@ func (m *Machine) Timeline(id model.ID, observations []model.Observation, from, 
 		return ours[observation.Signature] && observation.Time >= from
 	}
 	for i := range observations {
-		if observation := &observations[i]; shown(observation) && observation.Signature.Action != model.ActionSnapshot {
+		if observation := &observations[i]; shown(observation) && observation.Signature.Action != model.ActionSnapshot && observation.Signature.Action != model.ActionEvent {
 			c.From, c.Until = cmp.Or(c.From, observation.Time), observation.Time
 		}
 	}

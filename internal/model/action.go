@@ -40,6 +40,8 @@ const (
 	ActionSnapshot
 	// ActionDeleted is the object's deletion, from an audit event or a watch.
 	ActionDeleted
+	// ActionEvent is a Kubernetes Event about the object, as it stood.
+	ActionEvent
 )
 
 // actions has a row for each action.
@@ -62,6 +64,7 @@ var actions = [...]struct {
 	ActionRejection:  {name: "rejection", fromCluster: true},
 	ActionSnapshot:   {name: "snapshot", fromCluster: true},
 	ActionDeleted:    {name: "deleted", fromCluster: true},
+	ActionEvent:      {name: "event", fromCluster: true},
 }
 
 func (a Action) known() bool { return int(a) < len(actions) }

@@ -59,6 +59,13 @@ type Snapshot struct {
 	Rewrites *Churn `json:"rewrites,omitempty" cbor:"rewrites,omitempty"`
 	// Reverts is the field that keeps returning to an earlier value. Its count is of those returns.
 	Reverts *Churn `json:"reverts,omitempty" cbor:"reverts,omitempty"`
+	// DeletionTime is the deletionTimestamp. A pod's is in the future until its grace period is over.
+	DeletionTime Time     `json:"deletion_time,omitempty" cbor:"deletion_time,omitempty"`
+	Finalizers   []string `json:"finalizers,omitempty" cbor:"finalizers,omitempty"`
+	// Created is kept only until a controller has observed the object.
+	Created Time `json:"created,omitempty" cbor:"created,omitempty"`
+	// Paused tells that reconciliation has been switched off on purpose.
+	Paused bool `json:"paused,omitempty" cbor:"paused,omitempty"`
 	// Live marks a snapshot from a watch or an audit event, which may have been taken in the middle of a pass.
 	Live bool `json:"live,omitempty" cbor:"live,omitempty"`
 }
@@ -73,7 +80,12 @@ type Condition struct {
 	ObservedGeneration int64  `json:"observed_generation,omitempty" cbor:"observed_generation,omitempty"`
 	// Changed is the latest of its time stamps.
 	Changed Time `json:"changed,omitempty" cbor:"changed,omitempty"`
+	// Since is its lastTransitionTime, where that is earlier than Changed.
+	Since Time `json:"since,omitempty" cbor:"since,omitempty"`
 }
+
+// Transition is when the condition took its present status, or zero.
+func (c Condition) Transition() Time { return cmp.Or(c.Since, c.Changed) }
 
 func (c Condition) String() string { return c.Type + "=" + c.Status }
 
@@ -89,6 +101,8 @@ type Manager struct {
 	// Status tells that the entry is for the status subresource.
 	Status bool `json:"status,omitempty" cbor:"status,omitempty"`
 	Time   Time `json:"time,omitempty" cbor:"time,omitempty"`
+	// Spec tells that the entry owns a part of the spec.
+	Spec bool `json:"spec,omitempty" cbor:"spec,omitempty"`
 }
 
 // SecretRef names a Secret. An empty namespace is the object's own.
@@ -120,6 +134,29 @@ func (s *Snapshot) StatusGeneration() int64 {
 func (s *Snapshot) StatusIsBehind() bool {
 	observed := s.StatusGeneration()
 	return observed > 0 && observed < s.Generation
+}
+
+// AwaitsController reports whether status is behind, or still has the -1 that some CRDs start it with.
+func (s *Snapshot) AwaitsController() bool {
+	return s.StatusIsBehind() || s.StatusGeneration() < 0 && len(s.Conditions) == 0
+}
+
+// LastTransition is the latest time stamp on any condition, or zero.
+func (s *Snapshot) LastTransition() (last Time) {
+	for _, c := range s.Conditions {
+		last = max(last, c.Changed)
+	}
+	return last
+}
+
+// LastSpecChange is the latest write by a manager that owns a part of the spec, or zero.
+func (s *Snapshot) LastSpecChange() (last Time) {
+	for _, manager := range s.Managers {
+		if manager.Spec {
+			last = max(last, manager.Time)
+		}
+	}
+	return last
 }
 
 // LastStatusWrite is the latest write to the status subresource that managedFields shows.

@@ -59,8 +59,10 @@ type Detail struct {
 	// Fields are the paths that a write changed, as far as its audit event tells.
 	Fields []string
 	// Snapshot is set on a snapshot, and on a rejection whose audit event had the
-	// status that the writer wanted.
+	// status that the writer wanted. An audited delete has it if the event shows the object.
 	Snapshot *Snapshot
+	// Event is set on an Event.
+	Event *Event
 }
 
 // Entry is the observations about one key.

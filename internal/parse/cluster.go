@@ -7,6 +7,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/kube/audit"
+	"github.com/loopwatch/loopwatch/internal/kube/event"
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -27,7 +28,11 @@ func (p *Parser) takeCluster(record *intake.Record) bool {
 			if object.Snapshot.Live {
 				at = record.Time // Zero unless the sender says when the watch saw it.
 			}
-			objects = append(objects, p.addSnapshot(record, object, at))
+			if object.Event == nil {
+				objects = append(objects, p.addSnapshot(record, object, at))
+			} else if last = object.Event.Last; event.Matters(object.Event, object.Type) {
+				objects = append(objects, p.addEvent(record, object, at))
+			}
 		}
 		format = model.FormatSnapshot
 	case record.Audit:
@@ -86,9 +91,9 @@ func (p *Parser) addChange(record *intake.Record, change audit.Change) *model.Ob
 	operator := ""
 	if change.Action == model.ActionRejection {
 		operator = write.Workload().Name
-		if change.Body != nil {
-			observation.Detail.Snapshot = &change.Body.Snapshot
-		}
+	}
+	if change.Action != model.ActionWrite && change.Body != nil {
+		observation.Detail.Snapshot = &change.Body.Snapshot
 	}
 	if change.Action != model.ActionWrite || p.options.Explain != nil {
 		observation.Text = clean([]byte(change.Describe()), model.MaxText)
@@ -119,6 +124,17 @@ func (p *Parser) addSnapshot(record *intake.Record, object snapshot.Record, at m
 	return p.addObservation(action, "", object.Type, object.Key, model.Observation{
 		Time: cmp.Or(at, taken), Order: order, Line: line, Source: record.Source,
 		Text: bounded([]byte(object.Describe()), model.MaxText), Detail: &model.Detail{Snapshot: &object.Snapshot},
+	})
+}
+
+// addEvent adds an Event, which is dated as a snapshot is. It comes before the snapshots of its
+// instant, whichever file was read first.
+func (p *Parser) addEvent(record *intake.Record, about snapshot.Record, at model.Time) *model.Object {
+	taken := about.Taken
+	about.Taken = 0 // It is no part of the identity.
+	return p.addObservation(model.ActionEvent, "", about.Type, about.Key, model.Observation{
+		Time: cmp.Or(at, taken), Order: -1, Line: xxhash.Sum64(about.Line()), Source: record.Source,
+		Text: bounded([]byte(about.Describe()), model.MaxText), Detail: &model.Detail{Event: about.Event},
 	})
 }
 

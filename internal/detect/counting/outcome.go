@@ -138,3 +138,11 @@ func (t *Tracker) OutcomesAt(now model.Time) Outcomes {
 func (t *Tracker) ForgetOutcomes() {
 	t.Outcomes = Outcomes{LogsCleanPasses: t.Outcomes.LogsCleanPasses, LogsOutcomes: t.Outcomes.LogsOutcomes}
 }
+
+// LatestPass returns the pass that began last, or the zero Pass.
+func (t *Tracker) LatestPass() Pass {
+	if len(t.Streams) == 0 {
+		return Pass{}
+	}
+	return t.Streams[len(t.Streams)-1].Current
+}

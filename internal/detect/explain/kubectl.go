@@ -31,3 +31,11 @@ func safeName(name, placeholder string) string {
 	}
 	return name
 }
+
+// Pods gives a command that lists the pods of a namespace, or of all if it is not known.
+func Pods(namespace string) string {
+	if namespace == "" {
+		return "kubectl get pods -A"
+	}
+	return "kubectl get pods -n " + safeName(namespace, "NAMESPACE")
+}

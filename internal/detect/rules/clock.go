@@ -25,7 +25,7 @@ func (o *Object) AdvanceTo(next *model.Observation, lookup ClusterLookup) []Find
 	if isSnapshot {
 		o.noteManagers(next.Detail.Snapshot)
 	}
-	o.advance(next.Time, !isSnapshot)
+	o.advance(next.Time, !isSnapshot && next.Signature.Action != model.ActionEvent)
 	return o.retire(next.Time, lookup)
 }
 

@@ -13,6 +13,8 @@ type Finding struct {
 	model.Incident
 	// Wording is the error without its variable parts, where that tells problems apart.
 	Wording string
+	// AcrossControllers tells that Wording alone names the problem, whichever controller an incident has.
+	AcrossControllers bool
 	// Retired is the time of the observation after which nothing could change the
 	// incident, or zero while something can.
 	Retired model.Time
@@ -27,6 +29,9 @@ func (f *Finding) FirstID() model.ID {
 
 // ProblemGroup is shared by the incidents that are one problem, unless their sites differ.
 func (f *Finding) ProblemGroup() model.ID {
+	if f.AcrossControllers {
+		return model.NewID("problem", f.Object.Cluster, string(f.Type), string(f.Cause), f.Wording)
+	}
 	return model.NewID("problem", f.Object.Cluster, string(f.Operator), string(f.Controller),
 		string(f.Type), string(f.Cause), f.Wording)
 }

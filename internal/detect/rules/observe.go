@@ -24,9 +24,10 @@ func (o *Object) Observe(c *Controller, observation *model.Observation) {
 		o.observeRejection(c, observation)
 	case model.ActionSnapshot:
 		o.observeSnapshot(observation)
+	case model.ActionEvent:
+		o.observeEvent(observation)
 	case model.ActionDeleted:
-		o.existedAt(0)
-		o.deleted(observation.Time)
+		o.observeDeletion(observation)
 	default:
 		if c != nil && c.Observe(observation) {
 			o.activeAt(observation.Time)
@@ -94,6 +95,7 @@ func (o *Object) observeWrite(write *model.Observation) {
 	o.activeAt(write.Time)
 	o.existedAt(write.Time)
 	o.recordWrite(write.Detail.Write, write.Time)
+	o.noteWrite(write)
 	for _, rule := range table {
 		rule.hooks.onWrite(o, write)
 	}
@@ -116,7 +118,16 @@ func (o *Object) observeSnapshot(snapshot *model.Observation) {
 		o.activeAt(snapshot.Time)
 	}
 	o.existedAt(snapshot.Time)
+	wasHeld := o.Snapshot != nil && o.Snapshot.Deleting && len(o.Snapshot.Finalizers) > 0
 	o.Snapshot, o.SnapshotAt = snapshot.Detail.Snapshot, snapshot.Time
+	// The audit log has no event for the end of a held object, only the write that lets it go.
+	if wasHeld && o.Snapshot.Deleting && len(o.Snapshot.Finalizers) == 0 {
+		o.existedAt(0)
+		o.deleted(snapshot.Time)
+		return
+	}
+	o.recoverByStatus(snapshot.Time)
+	o.judgeWarnings(snapshot)
 	for _, rule := range table {
 		rule.hooks.onSnapshot(o, snapshot)
 	}
@@ -133,6 +144,7 @@ func (o *Object) deleted(at model.Time) {
 		}
 		rule.hooks.onDelete(o)
 	}
+	o.Events = nil
 	for _, c := range o.Controllers {
 		c.ForgetOutcomes()
 	}

@@ -34,7 +34,8 @@ type ErrorLoopThresholds struct {
 	For    time.Duration `yaml:"for"`
 	Gap    time.Duration `yaml:"gap"`
 	// Slow is the same for a log that shows clean passes, where a long gap hides no success.
-	Slow SlowLoopThresholds `yaml:"slow"`
+	Slow   SlowLoopThresholds `yaml:"slow"`
+	Events WarningThresholds  `yaml:"events"`
 	// Quiet is how long without a failure ends the incident, unless its retries are slower.
 	Quiet time.Duration `yaml:"quiet"`
 }
@@ -68,6 +69,8 @@ type errorLoopState struct {
 	Panic bool `cbor:"Panic"`
 	// Unproven marks a slow loop whose own lines do not show that clean passes are logged.
 	Unproven bool `cbor:"Unproven,omitempty"`
+	// Warning is the reason of the Events that show the loop, if no log does.
+	Warning string `cbor:"Warning,omitempty"`
 	// Retry is the time that is expected between two failures.
 	Retry time.Duration `cbor:"Retry,omitempty"`
 	// Latest is the latest error, if it is worded unlike the one that the loop is known by.
@@ -79,6 +82,7 @@ type errorLoopHooks struct{ noHooks }
 func (errorLoopHooks) setDefaults(t *Thresholds) {
 	// controller-runtime's back-off stops growing at 1000 s, just under 17 minutes.
 	t.ErrorLoop = ErrorLoopThresholds{Passes: 5, For: time.Minute, Gap: 17 * time.Minute, Quiet: 40 * time.Minute}
+	t.ErrorLoop.Events = WarningThresholds{Count: 5, For: 15 * time.Minute}
 	t.ErrorLoop.Slow = SlowLoopThresholds{Passes: 3, For: 15 * time.Minute, Gap: 12 * time.Hour}
 }
 
@@ -90,6 +94,8 @@ func (errorLoopHooks) requirements(t *Thresholds) []requirement {
 		{"error_loop.slow.passes", "must be at least 2", t.ErrorLoop.Slow.Passes >= 2},
 		positive("error_loop.slow.for", t.ErrorLoop.Slow.For),
 		positive("error_loop.slow.gap", t.ErrorLoop.Slow.Gap),
+		{"error_loop.events.count", "must be at least 2", t.ErrorLoop.Events.Count >= 2},
+		positive("error_loop.events.for", t.ErrorLoop.Events.For),
 		{"error_loop.quiet", "must be at least error_loop.gap", t.ErrorLoop.Quiet >= t.ErrorLoop.Gap},
 	}
 }
@@ -173,7 +179,12 @@ func (errorLoopHooks) accountsFor(_ *Object, loop, hotLoop *candidate) bool {
 
 func (errorLoopHooks) explain(r report) {
 	loop := r.candidate
+	if loop.ErrorLoop.Warning != "" && !loop.ErrorLoop.Panic {
+		explainWarnings(r)
+		return
+	}
 	r.Observe("%s failed%s, the last%s.", format.Plural(loop.Count, "pass"), r.Pace(), explain.At(loop.Last))
+	r.observeDeletionUnderWay()
 	if loop.ErrorLoop.Panic {
 		explainPanic(r)
 		return

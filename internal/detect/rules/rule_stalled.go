@@ -27,13 +27,15 @@ var stalledRule = Rule{
 type StalledThresholds struct {
 	// For is how long no pass must follow a terminal error.
 	For time.Duration `yaml:"for"`
+	// FalseFor is how long an outcome condition, such as Ready, must be false.
+	FalseFor time.Duration `yaml:"false_for"`
 }
 
 type stalledState struct {
 	// GaveUp is the time of the latest terminal error in the log, or zero. Retried tells of a pass after it.
 	GaveUp  model.Time `cbor:"GaveUp"`
 	Retried bool       `cbor:"Retried"`
-	// Condition is the terminal condition as it was last seen, at ConditionSeen.
+	// Condition is the terminal condition, or the false outcome, as it was last seen, at ConditionSeen.
 	Condition     *model.Condition  `cbor:"Condition,omitempty"`
 	ConditionSeen model.Time        `cbor:"Seen,omitempty"`
 	SecretRefs    []model.SecretRef `cbor:"SecretRefs,omitempty"`
@@ -41,10 +43,12 @@ type stalledState struct {
 
 type stalledHooks struct{ noHooks }
 
-func (stalledHooks) setDefaults(t *Thresholds) { t.Stalled = StalledThresholds{For: time.Minute} }
+func (stalledHooks) setDefaults(t *Thresholds) {
+	t.Stalled = StalledThresholds{For: time.Minute, FalseFor: 15 * time.Minute}
+}
 
 func (stalledHooks) requirements(t *Thresholds) []requirement {
-	return []requirement{positive("stalled.for", t.Stalled.For)}
+	return []requirement{positive("stalled.for", t.Stalled.For), positive("stalled.false_for", t.Stalled.FalseFor)}
 }
 
 func (stalledHooks) onFailure(c *Controller, pass *counting.Pass, line *model.Observation) {
@@ -95,7 +99,7 @@ func (stalledHooks) onPass(c *Controller, _ *model.Observation, _ bool) {
 
 func (stalledHooks) onSuccess(c *Controller, pass *counting.Pass) {
 	stall := c.object.ongoing(TypeStalled)
-	if stall == nil {
+	if stall == nil || stall.Stalled.isByOutcome() {
 		return
 	}
 	over := stall.Controller == c.ID
@@ -108,19 +112,30 @@ func (stalledHooks) onSuccess(c *Controller, pass *counting.Pass) {
 	}
 }
 
-// afterSnapshot looks for a terminal condition, unless the status rule has found it to be out of date.
+// stallingCondition returns a terminal condition, unless the status rule has found it to be out
+// of date, or else a false outcome that has lasted.
+func (o *Object) stallingCondition(stall *candidate, at model.Time) *model.Condition {
+	if o.Snapshot.Paused {
+		return nil
+	}
+	if index := slices.IndexFunc(o.Snapshot.Conditions, condition.IsTerminal); index >= 0 && !o.isOutdated(o.Snapshot.Conditions[index]) {
+		return &o.Snapshot.Conditions[index]
+	}
+	return o.lastingFalseOutcome(stall, at)
+}
+
 func (stalledHooks) afterSnapshot(o *Object, snapshot *model.Observation) {
 	at, stall := snapshot.Time, o.ongoing(TypeStalled)
-	index := slices.IndexFunc(o.Snapshot.Conditions, condition.IsTerminal)
-	if index < 0 || o.isOutdated(o.Snapshot.Conditions[index]) {
+	found := o.stallingCondition(stall, at)
+	if found == nil {
 		if stall != nil && (stall.Stalled.Condition != nil || condition.RecoveredAfter(o.Snapshot, stall.Last)) {
 			o.recover(stall, at)
 		}
 		return
 	}
-	terminal := o.Snapshot.Conditions[index]
+	terminal := *found
 	if stall == nil {
-		stall = o.openFromSnapshot(TypeStalled, terminal.Changed, snapshot)
+		stall = o.openFromSnapshot(TypeStalled, terminal.Transition(), snapshot)
 		stall.Stalled = &stalledState{}
 	}
 	state := stall.Stalled
@@ -142,6 +157,11 @@ func (stalledHooks) accountsFor(_ *Object, stall, errorLoop *candidate) bool {
 
 func (stalledHooks) explain(r report) {
 	stall, state := r.candidate, r.candidate.Stalled
+	r.observeDeletionUnderWay()
+	if state.isByOutcome() {
+		explainFalseOutcome(r)
+		return
+	}
 	r.groupBy(stall.Error)
 	if state.GaveUp != 0 {
 		r.Observe("The controller last gave up%s, and %s failed in all.", explain.At(state.GaveUp), format.Plural(stall.Count, "pass"))
@@ -159,7 +179,8 @@ func (stalledHooks) explain(r report) {
 	r.Infer("Nothing will retry it until the object changes, the cache resyncs or the operator restarts.")
 
 	r.Summary = fmt.Sprintf("The controller gave up on %s%s.", r.Object, explain.Because(stall.Error))
-	r.Advice = "Remove the cause of the error, then edit the object's spec or restart the operator to make it try again."
+	r.Advice = "Correct what the error names in its spec, which also makes the controller try again: " + r.kubectl("edit", "") +
+		". If the cause lies elsewhere, mend it there and restart the operator."
 	r.Fix = "Give up only on what an edit of the spec must mend. Requeue with a delay on anything that can change outside the object."
 	missing := r.explainDependency(said, max(stall.First, state.GaveUp), state.SecretRefs)
 	if missing == nil {

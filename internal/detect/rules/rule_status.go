@@ -53,6 +53,8 @@ type mismatchState struct {
 	// Since is when status became wrong, and LastPass the latest pass that it disagrees with.
 	Since    model.Time `cbor:"Since"`
 	LastPass model.Time `cbor:"Outcome"`
+	// ByEvents tells that Events, and not the log, show that pass.
+	ByEvents bool `cbor:"ByEvents,omitempty"`
 	// Lost is the rejected status write that was never retried, if there is one.
 	Lost *lostWrite `cbor:"Lost,omitempty"`
 
@@ -183,6 +185,9 @@ func (statusHooks) explain(r report) {
 	if m.Condition != nil && m.Fault != statusContradicts {
 		r.Observe("Status says %s%s.", m.Claim, explain.Because(m.Condition.Message))
 	}
+	if m.ByEvents {
+		r.Infer("How the passes went is taken from the object's Events.")
+	}
 	switch m.Fault {
 	case statusSaysFailed:
 		r.Observe("A pass succeeded%s, and none has failed since.", explain.At(m.LastPass))
@@ -191,7 +196,7 @@ func (statusHooks) explain(r report) {
 	case statusSaysFine:
 		r.Observe("Every pass failed, from the one%s to the last%s.", explain.At(m.Since), explain.At(m.LastPass))
 		r.Summary = fmt.Sprintf("%s keeps failing, but its status still says %s.", r.Object, m.Claim)
-		r.Advice = "Treat the object as broken, whatever its status says, and act on the error in its other incident."
+		r.Advice = "Treat the object as broken, whatever its status says. Its other incident has the error, and its Events may too: " + r.kubectl("describe", "") + "."
 	case statusIsBehind:
 		r.Observe("Status says %s, the object is at %s, and a pass succeeded%s.", m.Claim, m.Against, explain.At(m.LastPass))
 		r.Summary = fmt.Sprintf("%s has succeeded at %s, but its status is still that of an earlier one.", r.Object, m.Against)

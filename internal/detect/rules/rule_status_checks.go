@@ -16,13 +16,16 @@ const specReadWithin = 5 * time.Second
 
 // checkStatus returns what is wrong with the latest snapshot's status, or nil.
 func (o *Object) checkStatus(at model.Time) *mismatchState {
-	if o.Snapshot.Deleting {
+	if o.Snapshot.Deleting || o.Snapshot.Paused {
 		return nil
 	}
 	if found := contradiction(o.Snapshot); found != nil {
 		return found
 	}
 	if found := o.disagreesWithLog(at); found != nil {
+		return found
+	}
+	if found := o.disagreesWithEvents(); found != nil {
 		return found
 	}
 	return o.LostWrite.missingFrom(o.Snapshot)
@@ -145,6 +148,37 @@ func (w *lostWrite) missingFrom(snapshot *model.Snapshot) *mismatchState {
 				Fault: statusLacksWrite, Claim: fmt.Sprintf("status.%s: false", wanted.Name),
 				Against: fmt.Sprintf("status.%s: true", wanted.Name), Since: w.Time,
 			}
+		}
+	}
+	return nil
+}
+
+// disagreesWithEvents compares status with the last outcome in Events. A Normal Event may be about
+// one step, so it speaks only against a status that quotes a Warning that has since stopped.
+func (o *Object) disagreesWithEvents() *mismatchState {
+	s, history := o.Snapshot, o.Events
+	if history == nil || len(history.Warnings) == 0 || o.lastFailure() > history.Succeeded {
+		return nil
+	}
+	if loop := o.ongoing(TypeErrorLoop); loop != nil && loop.ErrorLoop.Warning != "" {
+		// A status that is rewritten while the Warnings come is the controller's view of them.
+		index := slices.IndexFunc(s.Conditions, func(c model.Condition) bool { return condition.SaysSucceeded(c) && !condition.IsMilestone(c) })
+		if index < 0 || !condition.AllIsWell(s) || o.lastStatusWrite() > loop.First {
+			return nil
+		}
+		fine := s.Conditions[index]
+		return &mismatchState{Fault: statusSaysFine, Claim: fine.String(), Condition: &fine, Since: loop.First, LastPass: loop.Last, ByEvents: true}
+	}
+	if history.Succeeded.Sub(history.Warnings[0].Latest.Last) < time.Minute {
+		return nil
+	}
+	var said []string
+	for _, w := range history.Warnings {
+		said = append(said, w.Latest.Message)
+	}
+	for _, c := range s.Conditions {
+		if condition.SaysFailed(c) && c.Changed < history.Succeeded && condition.Quotes(c, said) {
+			return &mismatchState{Fault: statusSaysFailed, Claim: c.String(), Condition: &c, Since: history.Succeeded, LastPass: history.Succeeded, ByEvents: true}
 		}
 	}
 	return nil

@@ -15,16 +15,20 @@ var table = []*Rule{
 	&errorLoopRule,
 	&stalledRule,
 	&statusRule,
+	&unreconciledRule,
+	&deletingRule,
 }
 
 // Thresholds has a section for each rule that can be tuned, under its key in the configuration file.
 type Thresholds struct {
-	Conflict       ConflictThresholds  `yaml:"conflict"`
-	Fight          FightThresholds     `yaml:"fight"`
-	HotLoop        HotLoopThresholds   `yaml:"hot_loop"`
-	ErrorLoop      ErrorLoopThresholds `yaml:"error_loop"`
-	Stalled        StalledThresholds   `yaml:"stalled"`
-	StatusMismatch StatusThresholds    `yaml:"status_mismatch"`
+	Conflict       ConflictThresholds     `yaml:"conflict"`
+	Fight          FightThresholds        `yaml:"fight"`
+	HotLoop        HotLoopThresholds      `yaml:"hot_loop"`
+	ErrorLoop      ErrorLoopThresholds    `yaml:"error_loop"`
+	Stalled        StalledThresholds      `yaml:"stalled"`
+	StatusMismatch StatusThresholds       `yaml:"status_mismatch"`
+	Unreconciled   UnreconciledThresholds `yaml:"unreconciled"`
+	StuckDeleting  DeletingThresholds     `yaml:"stuck_deleting"`
 }
 
 // The three structs below hold what the rules remember between two observations. They are
@@ -39,6 +43,9 @@ type perCandidate struct {
 	ErrorLoop *errorLoopState `cbor:"ErrorLoop,omitempty"`
 	Stalled   *stalledState   `cbor:"Stalled,omitempty"`
 	Mismatch  *mismatchState  `cbor:"Mismatch,omitempty"`
+
+	Unreconciled *unreconciledState `cbor:"Unreconciled,omitempty"`
+	Deleting     *deletingState     `cbor:"Deleting,omitempty"`
 }
 
 // perController is what a rule remembers about one controller's work on an object, incident or not.
@@ -55,4 +62,15 @@ type perObject struct {
 	Handovers  *handovers `cbor:"Handovers,omitempty"`
 	WriteRates rates      `cbor:"WriteRates,omitempty"`
 	LostWrite  *lostWrite `cbor:"LostWrite,omitempty"`
+
+	// These are the audit log's latest write to status, to anything else, and its latest delete.
+	AuditedStatus *timedWrite `cbor:"AuditedStatus,omitempty"`
+	AuditedEdit   model.Time  `cbor:"AuditedEdit,omitempty"`
+	AuditedDelete model.Time  `cbor:"AuditedDelete,omitempty"`
+	// WrittenSinceFailure is the first write to status after a failure, until the next failure.
+	WrittenSinceFailure model.Time    `cbor:"WrittenSinceFailure,omitempty"`
+	Events              *eventHistory `cbor:"Events,omitempty"`
+	// SpecChange is set while status is behind. SpecSeen is the time of the previous snapshot.
+	SpecChange *specChange `cbor:"SpecChange,omitempty"`
+	SpecSeen   model.Time  `cbor:"SpecSeen,omitempty"`
 }

@@ -11,12 +11,13 @@ import (
 // detailExtras holds the parts of a [model.Detail] that few observations have. It is stored
 // as CBOR, so it can gain fields without a new version. A released key must stay.
 type detailExtras struct {
-	Fields []string `cbor:"fields,omitempty"`
+	Event  *model.Event `cbor:"event,omitempty"`
+	Fields []string     `cbor:"fields,omitempty"`
 }
 
 func (w *Writer) extras(d *model.Detail) {
 	var encoded []byte
-	if extras := (detailExtras{Fields: d.Fields}); !reflect.ValueOf(extras).IsZero() {
+	if extras := (detailExtras{Event: d.Event, Fields: d.Fields}); !reflect.ValueOf(extras).IsZero() {
 		encoded, _ = cbor.Marshal(extras) // Strings, numbers and booleans always encode.
 	}
 	w.Bytes(encoded)
@@ -34,5 +35,6 @@ func (r *Reader) extras(into *model.Detail) {
 	if cbor.Unmarshal(encoded, &extras) != nil {
 		r.fail()
 	}
+	into.Event = extras.Event
 	into.Fields = extras.Fields
 }

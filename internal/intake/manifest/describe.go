@@ -30,7 +30,9 @@ func (r *Reader) continueDescription(line []byte) bool {
 	default: // A message's later lines have no indentation.
 		doc.inEvents = bytes.HasPrefix(line, []byte("Events:"))
 	}
-	if !doc.inEvents {
+	if doc.inEvents {
+		doc.events.add(line, r.out.Limits.Record)
+	} else {
 		doc.text.add(line, r.out.Limits.Record)
 	}
 	return true
@@ -99,8 +101,19 @@ func describedToJSON(text []byte) []byte {
 		root = builtinFrom(root)
 	}
 	metadata := root.get("metadata")
-	metadata.fields = append(metadata.fields, root.get("name"), root.get("namespace"))
+	metadata.fields = append(metadata.fields, root.get("name"), root.get("namespace"), marksOf(root.get("annotations")), marksOf(root.get("labels")))
 	return appendFields(nil, []*field{root.get("apiVersion"), root.get("kind"), metadata, root.get("spec"), root.get("status")})
+}
+
+// marksOf gathers annotations or labels. The first stands on the heading's own line.
+func marksOf(heading *field) *field {
+	marks := &field{key: heading.key, fields: heading.fields}
+	for _, row := range append(heading.rows, string(heading.value)) {
+		if at := strings.IndexAny(row, ":="); at > 0 {
+			marks.fields = append(marks.fields, &field{key: row[:at], value: []byte(strings.TrimSpace(row[at+1:]))})
+		}
+	}
+	return marks
 }
 
 // builtinFrom reads a built-in type's description, which has a layout of its own and states no kind.
@@ -140,6 +153,12 @@ func appendField(dst []byte, f *field) []byte {
 	switch number, err := strconv.ParseInt(value, 10, 64); {
 	case f.key == "conditions" || f.key == "managedFields":
 		return appendEntries(dst, f.fields)
+	case f.key == "finalizers":
+		dst = append(dst, '[')
+		for _, name := range f.rows {
+			dst = append(appendString(dst, name), ',')
+		}
+		return closeWith(dst, ']')
 	case len(f.fields) > 0:
 		return appendFields(dst, f.fields)
 	case err == nil && (f.key == "generation" || f.key == "observedGeneration"):

@@ -21,6 +21,8 @@ type document struct {
 	certain bool
 	// inEvents is set in the Events section, which is the last in describe's output.
 	inEvents bool
+	events   boundedText
+	table    eventTable
 
 	list       List
 	inItems    bool
@@ -35,6 +37,7 @@ const (
 	noDocument form = iota
 	yamlForm
 	describedForm
+	tableForm
 )
 
 func (doc *document) open() bool { return doc.form != noDocument }
@@ -61,7 +64,7 @@ var (
 // have no indentation.
 func formOpenedBy(data []byte) form {
 	if len(data) == 0 || !ascii.IsLetter(data[0]) && data[0] != '-' ||
-		!ascii.HasAnyPrefix(data, "apiVersion:", "- apiVersion:", "kind:", "items:", "metadata:", "object:", "type:", "Name:") {
+		!ascii.HasAnyPrefix(data, "apiVersion:", "- apiVersion:", "kind:", "items:", "metadata:", "object:", "type:", "Name:", "LAST SEEN", "NAMESPACE") {
 		return noDocument
 	}
 	switch line, _, _ := bytes.Cut(data, []byte("\n")); {
@@ -69,6 +72,8 @@ func formOpenedBy(data []byte) form {
 		return yamlForm
 	case describedStart.Match(line):
 		return describedForm
+	case tableStart.Match(line):
+		return tableForm
 	}
 	return noDocument
 }
@@ -111,10 +116,14 @@ func (r *Reader) GatherLine(line []byte) bool {
 }
 
 func (r *Reader) continueDocument(line []byte) bool {
-	if r.document.form == describedForm {
+	switch r.document.form {
+	case describedForm:
 		return r.continueDescription(line)
+	case tableForm:
+		return r.continueTable(line)
+	default:
+		return r.continueYAML(line)
 	}
-	return r.continueYAML(line)
 }
 
 // Flush ends the document that is being gathered. If it did not prove to be an object, its lines
@@ -127,6 +136,7 @@ func (r *Reader) Flush() {
 	doc := r.document
 	r.document = document{}
 	switch {
+	case doc.form == tableForm: // Each row has been written.
 	case doc.text.tooLarge:
 		r.out.Skip(record.TooLarge)
 	case !doc.certain:
@@ -138,7 +148,9 @@ func (r *Reader) Flush() {
 		r.EndList(&doc.list)
 	case doc.form == describedForm:
 		r.out.Ignore()
-		r.ReadObject(describedToJSON(doc.text.lines))
+		object := describedToJSON(doc.text.lines)
+		r.ReadObject(object)
+		r.readDescribedEvents(object, doc.events.lines)
 	default:
 		if object, err := yamlToJSON(doc.text.lines); err != nil || !r.ReadObject(object) {
 			r.SkipObject()

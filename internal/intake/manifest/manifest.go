@@ -90,12 +90,19 @@ func (r *Reader) ReadObject(object []byte) bool {
 			r.out.Ignore()
 			return true
 		}
-		object, deleted = head.object, head.eventType == "DELETED"
+		object, deleted, head = head.object, head.eventType == "DELETED", headOf(head.object)
 	case head.isList && strings.HasSuffix(head.kind, "List"): // It is empty: other lists are read item by item.
 		r.out.Ignore()
 		return true
 	case head.kind == "" || !head.hasMetadata:
 		return false
+	}
+	if snapshot.IsEvent(head.apiVersion, head.kind) {
+		r.out.Ignore()
+		if about, err := snapshot.ReduceEvent(object); err == nil {
+			r.out.WriteTidied(about.Line(), r.out.Origin, 0)
+		}
+		return true
 	}
 	state, err := r.tracker.Observe(object)
 	if err != nil {
@@ -127,6 +134,6 @@ func worthKeeping(state *snapshot.Record) bool {
 	case "", "Secret", "ConfigMap", "ServiceAccount": // Another object may be waiting for it.
 		return true
 	default:
-		return !builtin.Contended && (state.Deleted || s.ObservedGeneration != 0 || len(s.Conditions)+len(s.Managers) > 0)
+		return !builtin.Contended && (state.Deleted || s.Deleting || s.ObservedGeneration != 0 || len(s.Conditions)+len(s.Managers) > 0)
 	}
 }

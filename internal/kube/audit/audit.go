@@ -153,7 +153,7 @@ func (s *Stream) change(e *event) (Change, bool) {
 			c.Fields = s.changedFields(e, c)
 		}
 	case e.Verb == "delete" && succeeded:
-		c.Action = model.ActionDeleted
+		c.Action, c.Body = model.ActionDeleted, bodySnapshot(c.Type, e.ResponseObject)
 	case writes && e.isStale():
 		c.Action, c.Error, c.Body = model.ActionRejection, e.ResponseStatus.Message, bodySnapshot(c.Type, e.RequestObject)
 	default:

@@ -3,6 +3,7 @@
 package condition
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,10 @@ var (
 		"ready", "synced", "resourcesynced", "insync", "uptodate", "reconciled", "reconcilesuccess",
 		"reconcilesucceeded", "reconcilecomplete", "succeeded", "successful", "applied", "created", "provisioned",
 	}
+	// outcomeEndings make an outcome type of any other, as in "DashboardSynced".
+	outcomeEndings = regexp.MustCompile(`(?:Synced|Synchroni[sz]ed|Reconciled|Reconcil(?:e|iation)(?:Success|Successful|Succeeded|Completed?))$`)
+	// pausedTypes are true while reconciliation is switched off.
+	pausedTypes = []string{"paused", "suspended", "reconcilepaused", "reconciliationpaused"}
 	// milestoneTypes are outcome types that stay true once they have been reached.
 	milestoneTypes = []string{"created", "provisioned"}
 	// failureTypes are true when the last pass failed.
@@ -36,6 +41,11 @@ var (
 // Parts of a condition's reason or message, in lower case.
 var (
 	failureWords = []string{"fail", "error", "unable", "cannot", "could not", "denied", "forbidden", "refused", "timeout", "timed out"}
+	// restingWords are the reasons for which an object is not ready on purpose.
+	restingWords = []string{
+		"paused", "suspended", "stopped", "halted", "hibernat", "disabled", "inactive", "poweredoff", "shutdown", "completed",
+		"scaledtozero", "scaleddown", "unmanaged", "superseded", "archived",
+	}
 	waitingWords = []string{
 		"wait", "pending", "progress", "provisioning", "creating", "deploying", "updating", "reconciling", "initializing",
 		"starting", "scaling", "rolling", "deleting", "notready", "not ready", "not yet", "paused", "suspended",
@@ -55,6 +65,29 @@ func containsAny(text string, words []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
+func isOutcome(c model.Condition) bool { return hasType(c, outcomeTypes) || hasOutcomeEnding(c) }
+
+func hasOutcomeEnding(c model.Condition) bool {
+	ending := outcomeEndings.FindStringIndex(c.Type)
+	return ending != nil && !strings.HasSuffix(c.Type[:ending[0]], "Not") && !strings.HasSuffix(c.Type[:ending[0]], "Un")
+}
+
+// IsMainOutcome reports whether a condition stays false only while the object is not as its spec
+// asks. The other outcome types, such as Succeeded, may be false for good on an object that is done.
+func IsMainOutcome(c model.Condition) bool {
+	return hasType(c, []string{"ready"}) || hasOutcomeEnding(c)
+}
+
+// SaysPaused reports whether a condition says that reconciliation is switched off.
+func SaysPaused(c model.Condition) bool {
+	return c.Status == "True" && hasType(c, pausedTypes) || c.Status != "True" && isOutcome(c) && slices.Contains(pausedTypes, strings.ToLower(c.Reason))
+}
+
+// IsAtRest reports whether a condition's reason says that it is false on purpose.
+func IsAtRest(c model.Condition) bool {
+	return containsAny(c.Reason, restingWords) && !containsAny(c.Reason, failureWords) && !strings.Contains(c.Reason, "Not")
+}
+
 // IsTerminal reports whether a condition says that the controller has stopped trying.
 func IsTerminal(c model.Condition) bool { return c.Status == "True" && hasType(c, terminalTypes) }
 
@@ -71,11 +104,11 @@ func IsNegative(c model.Condition) bool {
 }
 
 // SaysSucceeded reports whether a condition says that the last pass went well.
-func SaysSucceeded(c model.Condition) bool { return c.Status == "True" && hasType(c, outcomeTypes) }
+func SaysSucceeded(c model.Condition) bool { return c.Status == "True" && isOutcome(c) }
 
 // SaysFailed reports whether a condition says that the last pass did not go well.
 func SaysFailed(c model.Condition) bool {
-	return c.Status == "False" && hasType(c, outcomeTypes) || c.Status == "True" && hasType(c, failureTypes)
+	return c.Status == "False" && isOutcome(c) || c.Status == "True" && hasType(c, failureTypes)
 }
 
 // AdmitsTrouble reports whether a condition tells of any failure or doubt.
@@ -83,7 +116,7 @@ func AdmitsTrouble(c model.Condition) bool {
 	if c.Status == "True" {
 		return hasType(c, failureTypes) || hasType(c, unsettledTypes)
 	}
-	return hasType(c, outcomeTypes) || MentionsFailure(c)
+	return isOutcome(c) || MentionsFailure(c)
 }
 
 // MentionsFailure reports whether the reason or the message speaks of a failure.
@@ -115,4 +148,19 @@ func Quotes(c model.Condition, errors []string) bool {
 func RecoveredAfter(snapshot *model.Snapshot, failed model.Time) bool {
 	return !slices.ContainsFunc(snapshot.Conditions, AdmitsTrouble) &&
 		slices.ContainsFunc(snapshot.Conditions, func(c model.Condition) bool { return SaysSucceeded(c) && c.Changed > failed })
+}
+
+// AllIsWell reports whether status is about the present spec, tells of success, and admits no trouble.
+func AllIsWell(snapshot *model.Snapshot) bool {
+	succeeded := false
+	for _, flag := range snapshot.Flags {
+		succeeded = succeeded || flag.Value && IsOutcomeName(flag.Name) && !slices.Contains(milestoneTypes, flag.Name)
+	}
+	for _, c := range snapshot.Conditions {
+		if AdmitsTrouble(c) || c.Status == "True" && IsNegative(c) {
+			return false
+		}
+		succeeded = succeeded || SaysSucceeded(c) && !IsMilestone(c)
+	}
+	return succeeded && !snapshot.StatusIsBehind() && !snapshot.Deleting
 }

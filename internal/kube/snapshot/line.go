@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/mask"
@@ -18,27 +19,41 @@ const (
 	maxFlags      = 16
 	maxManagers   = 8
 	maxRefs       = 4
+	maxFinalizers = 8
 )
 
-const linePrefix = `{"loopwatchSnapshot":`
+// An Event's line has a key of its own, so that an older server does not take it for an empty snapshot.
+const (
+	linePrefix  = `{"loopwatchSnapshot":`
+	eventPrefix = `{"loopwatchEvent":`
+)
 
 // Line gives the record as one line of JSON, the form in which it is sent to a server
 // and shown as evidence.
 func (r Record) Line() []byte {
 	text, _ := json.Marshal(r) // Strings, numbers and booleans always encode.
+	if r.Event != nil {
+		return slices.Concat([]byte(eventPrefix), text, []byte("}"))
+	}
 	return slices.Concat([]byte(linePrefix), text, []byte("}"))
 }
 
 // IsLine reports whether text begins as [Record.Line] does.
-func IsLine(text []byte) bool { return bytes.HasPrefix(text, []byte(linePrefix)) }
+func IsLine(text []byte) bool {
+	return bytes.HasPrefix(text, []byte(linePrefix)) || bytes.HasPrefix(text, []byte(eventPrefix))
+}
 
 // ReadLine reads what [Record.Line] wrote.
 func ReadLine(text []byte) (Record, error) {
 	var line struct {
 		Record Record `json:"loopwatchSnapshot"`
+		Event  Record `json:"loopwatchEvent"`
 	}
 	if err := json.Unmarshal(text, &line); err != nil {
 		return Record{}, fmt.Errorf("read a snapshot: %w", err)
+	}
+	if line.Event.Event != nil {
+		line.Record = line.Event
 	}
 	if r := line.Record; !r.Type.Named() || r.Key.Name == "" {
 		return Record{}, ErrNotAnObject
@@ -49,6 +64,9 @@ func ReadLine(text []byte) (Record, error) {
 
 // sanitise masks a record and cuts it to its limits, so that it is safe to store whoever wrote it.
 func (r *Record) sanitise() {
+	if r.Event != nil {
+		sanitiseEvent(r.Event)
+	}
 	s := &r.Snapshot
 	if IsSecret(r.Type) {
 		*s = model.Snapshot{Live: s.Live}
@@ -60,6 +78,10 @@ func (r *Record) sanitise() {
 		c := &s.Conditions[i]
 		sanitiseText(model.MaxName, &c.Type, &c.Status, &c.Reason)
 		sanitiseText(model.MaxError, &c.Message)
+	}
+	s.Finalizers = first(s.Finalizers, maxFinalizers)
+	for i := range s.Finalizers {
+		sanitiseText(model.MaxName, &s.Finalizers[i])
 	}
 	for i := range s.Flags {
 		sanitiseText(model.MaxName, &s.Flags[i].Name)
@@ -88,10 +110,16 @@ func sanitiseText(most int, texts ...*string) {
 // Describe gives the record as an engineer would read it in evidence.
 func (r Record) Describe() string {
 	parts := []string{model.Object{Type: r.Type, Key: r.Key}.String() + ":"}
+	if r.Event != nil {
+		parts = append(parts, describeEvent(r.Event))
+	}
 	if r.Deleted {
 		parts = append(parts, "deleted")
 	}
 	s := r.Snapshot
+	if s.DeletionTime != 0 {
+		parts = append(parts, fmt.Sprintf("deletionTimestamp=%s finalizers=%s", s.DeletionTime.UTC().Format(time.RFC3339), strings.Join(s.Finalizers, ",")))
+	}
 	if s.ObservedGeneration != 0 {
 		parts = append(parts, fmt.Sprintf("generation=%d observedGeneration=%d", s.Generation, s.ObservedGeneration))
 	}

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/loopwatch/loopwatch/internal/kube"
+	"github.com/loopwatch/loopwatch/internal/kube/condition"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -18,6 +20,8 @@ type Record struct {
 	Key      model.Key      `json:"key"`
 	Deleted  bool           `json:"deleted,omitempty"`
 	Snapshot model.Snapshot `json:"snapshot"`
+	// Event is set, in place of the snapshot, if the record is of an Event about the object.
+	Event *model.Event `json:"event,omitempty"`
 	// Taken is when a saved snapshot was taken, if its sender says so.
 	Taken model.Time `json:"taken,omitempty"`
 }
@@ -30,14 +34,21 @@ type manifest struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Metadata   struct {
-		Name              string `json:"name"`
-		Namespace         string `json:"namespace"`
-		Generation        int64  `json:"generation"`
-		DeletionTimestamp string `json:"deletionTimestamp"`
+		Name              string                     `json:"name"`
+		Namespace         string                     `json:"namespace"`
+		Generation        int64                      `json:"generation"`
+		DeletionTimestamp string                     `json:"deletionTimestamp"`
+		CreationTimestamp string                     `json:"creationTimestamp"`
+		Finalizers        []string                   `json:"finalizers"`
+		Annotations       map[string]json.RawMessage `json:"annotations"`
+		Labels            map[string]json.RawMessage `json:"labels"`
 		ManagedFields     []struct {
 			Manager     string `json:"manager"`
 			Subresource string `json:"subresource"`
 			Time        string `json:"time"`
+			Fields      struct {
+				Spec *struct{} `json:"f:spec"`
+			} `json:"fieldsV1"`
 		} `json:"managedFields"`
 	} `json:"metadata"`
 	Spec   json.RawMessage `json:"spec"`
@@ -55,11 +66,20 @@ func Reduce(object []byte) (Record, error) {
 	}
 	r := Record{Type: typeOf(m.APIVersion, m.Kind), Key: model.Key{Namespace: model.Stated(m.Metadata.Namespace), Name: m.Metadata.Name}}
 	if !IsSecret(r.Type) {
-		r.Snapshot = model.Snapshot{Generation: m.Metadata.Generation, Deleting: m.Metadata.DeletionTimestamp != ""}
+		r.Snapshot = model.Snapshot{
+			Generation: m.Metadata.Generation, Deleting: m.Metadata.DeletionTimestamp != "",
+			DeletionTime: timeOf(m.Metadata.DeletionTimestamp), Finalizers: m.Metadata.Finalizers,
+		}
 		for _, entry := range m.Metadata.ManagedFields {
-			r.Snapshot.Managers = append(r.Snapshot.Managers, model.Manager{Name: entry.Manager, Status: entry.Subresource == "status", Time: timeOf(entry.Time)})
+			r.Snapshot.Managers = append(r.Snapshot.Managers, model.Manager{
+				Name: entry.Manager, Status: entry.Subresource == "status", Time: timeOf(entry.Time), Spec: entry.Fields.Spec != nil,
+			})
 		}
 		readStatus(m.Status, &r.Snapshot)
+		r.Snapshot.Paused = m.isPaused() || slices.ContainsFunc(r.Snapshot.Conditions, condition.SaysPaused)
+		if r.Snapshot.StatusGeneration() < 0 {
+			r.Snapshot.Created = timeOf(m.Metadata.CreationTimestamp)
+		}
 		if len(r.Snapshot.Conditions) > 0 {
 			r.Snapshot.SecretRefs = secretRefs(m.Spec)
 		}

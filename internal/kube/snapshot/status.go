@@ -4,20 +4,32 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-type condition struct {
+type statedCondition struct {
 	Type               string          `json:"type"`
 	Status             json.RawMessage `json:"status"`
 	Reason             string          `json:"reason"`
 	Message            string          `json:"message"`
-	ObservedGeneration int64           `json:"observedGeneration"`
+	ObservedGeneration generation      `json:"observedGeneration"`
 	LastTransitionTime string          `json:"lastTransitionTime"`
 	LastUpdateTime     string          `json:"lastUpdateTime"`
+}
+
+// generation is a number, which some operators write as a string. A hash in its place reads as zero.
+type generation int64
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (g *generation) UnmarshalJSON(value []byte) error {
+	if number, err := strconv.ParseInt(strings.Trim(string(value), `"`), 10, 64); err == nil {
+		*g = generation(number)
+	}
+	return nil
 }
 
 func readStatus(status json.RawMessage, into *model.Snapshot) {
@@ -25,15 +37,21 @@ func readStatus(status json.RawMessage, into *model.Snapshot) {
 	if json.Unmarshal(status, &fields) != nil {
 		return
 	}
-	var conditions []condition
+	var conditions []statedCondition
+	var observed generation
 	// Either may be absent or have an unusual type, and is then left empty.
 	_ = decodeLeniently(fields["conditions"], &conditions)
-	_ = decodeLeniently(fields["observedGeneration"], &into.ObservedGeneration)
+	_ = decodeLeniently(fields["observedGeneration"], &observed)
+	into.ObservedGeneration = int64(observed)
 	for _, c := range conditions {
-		into.Conditions = withCondition(into.Conditions, model.Condition{
+		read := model.Condition{
 			Type: c.Type, Status: conditionStatus(c.Status), Reason: c.Reason, Message: c.Message,
-			ObservedGeneration: c.ObservedGeneration, Changed: max(timeOf(c.LastTransitionTime), timeOf(c.LastUpdateTime)),
-		})
+			ObservedGeneration: int64(c.ObservedGeneration), Changed: max(timeOf(c.LastTransitionTime), timeOf(c.LastUpdateTime)),
+		}
+		if since := timeOf(c.LastTransitionTime); since < read.Changed {
+			read.Since = since
+		}
+		into.Conditions = withCondition(into.Conditions, read)
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if value := string(fields[name]); value == "true" || value == "false" {

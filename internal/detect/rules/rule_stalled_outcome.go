@@ -1,0 +1,72 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loopwatch/loopwatch/internal/detect/explain"
+	"github.com/loopwatch/loopwatch/internal/kube"
+	"github.com/loopwatch/loopwatch/internal/kube/condition"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/format"
+)
+
+// A stall also shows as an outcome condition that stays false, though nobody says that they gave up.
+
+// lastingFalseOutcome returns the condition that makes or keeps such a stall, or nil.
+func (o *Object) lastingFalseOutcome(stall *candidate, at model.Time) *model.Condition {
+	s := o.Snapshot
+	if _, builtin := kube.BuiltinOf(o.Type); builtin || s.Deleting || stall != nil && !stall.Stalled.hasFalseOutcome() {
+		return nil
+	}
+	if stall == nil && slices.ContainsFunc(o.Candidates, o.tellsOfTrouble) {
+		return nil
+	}
+	var found *model.Condition
+	for _, c := range s.Conditions {
+		if !condition.IsMainOutcome(c) || c.Status == "True" || condition.IsAtRest(c) || o.isOutdated(c) {
+			continue
+		}
+		lasted := c.Status == "False" && c.Transition().Dated() && at.Sub(c.Transition()) >= o.mainThresholds().Stalled.FalseFor
+		// Each retry may take the condition through Unknown, which is no recovery.
+		if stall != nil && stall.Stalled.Condition.Type == c.Type {
+			if c.Status != "False" {
+				return stall.Stalled.Condition
+			}
+			lasted = true
+		}
+		if lasted && (found == nil || !condition.MentionsFailure(*found) && condition.MentionsFailure(c)) {
+			found = &c
+		}
+	}
+	return found
+}
+
+// tellsOfTrouble reports whether a candidate is an open warning.
+func (o *Object) tellsOfTrouble(c *candidate) bool {
+	_, current := o.severities(c)
+	return !c.Ended && current >= model.SeverityWarning && (c.ErrorLoop == nil || !c.ErrorLoop.Unproven)
+}
+
+// isByOutcome reports whether only a false outcome condition shows the stall.
+func (s *stalledState) isByOutcome() bool { return s.GaveUp == 0 && s.hasFalseOutcome() }
+
+func (s *stalledState) hasFalseOutcome() bool {
+	return s.Condition != nil && s.Condition.Status == "False"
+}
+
+func explainFalseOutcome(r report) {
+	stall, state := r.candidate, r.candidate.Stalled
+	c, lasted := state.Condition, format.Duration(stall.Last.Sub(stall.First))
+	r.groupBy(cmp.Or(c.Message, c.String()+" "+c.Reason))
+	r.Observe("Status has said %s since a change%s%s.", c, explain.At(stall.First), explain.Because(strings.Trim(c.Reason+": "+c.Message, ": ")))
+	r.Infer("The controller may still be retrying or waiting, but it makes no progress that status shows.")
+	r.Summary = fmt.Sprintf("%s has been %s for %s%s.", r.Object, c, lasted, explain.Because(cmp.Or(c.Message, c.Reason)))
+	r.Advice = "See what it waits for, in its conditions and Events: " + r.kubectl("describe", "") + "."
+	r.Fix = "Name the object or the field that is waited for in the condition's message, and watch it."
+	if missing := r.explainDependency(c.Message, stall.First, state.SecretRefs); missing != nil && missing.facts == nil {
+		r.Advice = fmt.Sprintf("Create %s, or correct the reference to it: %s.", missing.label(), r.kubectl("edit", ""))
+	}
+}
