@@ -53,6 +53,9 @@ func (m *Machine) Conclude(now, arrived model.Time) Result {
 		} else {
 			result.Findings = append(result.Findings, findings...)
 		}
+		if o.Type.IsOperator() {
+			continue
+		}
 		if summary := o.Summary(); len(findings) > 0 || summary.Counts != (model.Counts{}) || summary.ClusterFacts != nil {
 			summary.LastFailure = failure
 			result.addObject(summary)

@@ -42,6 +42,8 @@ const (
 	ActionDeleted
 	// ActionEvent is a Kubernetes Event about the object, as it stood.
 	ActionEvent
+	// ActionSign is a line about the operator itself. The signature's phrase is a [Sign].
+	ActionSign
 )
 
 // actions has a row for each action.
@@ -65,6 +67,7 @@ var actions = [...]struct {
 	ActionSnapshot:   {name: "snapshot", fromCluster: true},
 	ActionDeleted:    {name: "deleted", fromCluster: true},
 	ActionEvent:      {name: "event", fromCluster: true},
+	ActionSign:       {name: "sign"},
 }
 
 func (a Action) known() bool { return int(a) < len(actions) }

@@ -81,7 +81,12 @@ type Object struct {
 }
 
 // String gives the object as an engineer would say it: "Widget shop/cart".
-func (o Object) String() string { return strings.TrimSpace(o.Label() + " " + o.Path()) }
+func (o Object) String() string {
+	if o.IsOperator() {
+		return o.Path()
+	}
+	return strings.TrimSpace(o.Label() + " " + o.Path())
+}
 
 // Counts are totals over all the evidence that is kept.
 type Counts struct {

@@ -1,5 +1,7 @@
 package model
 
+import "time"
+
 // Observation is one thing that one line tells about one key. A line about a conflict
 // gives an [ActionConflict] for each target, and one more observation for the object
 // being reconciled, if it names one, even where that object is the target.
@@ -54,6 +56,8 @@ type Detail struct {
 	// Parent is set on a conflict, and names the object being reconciled where the
 	// line states one. Its Cluster is empty.
 	Parent *Object
+	// Wait is how long a request was throttled.
+	Wait time.Duration
 	// Write is set on a write or a rejection.
 	Write *Write
 	// Fields are the paths that a write changed, as far as its audit event tells.

@@ -27,7 +27,8 @@ type clock struct {
 	firstDate     model.Time
 	guessedBefore int64
 
-	previous model.Time
+	// latest is the time of the last line that had one, and previous its whole second.
+	latest, previous model.Time
 	// netForwardSteps counts the steps forwards in time, less the steps backwards.
 	netForwardSteps int64
 }
@@ -71,7 +72,7 @@ func (c *clock) step(at model.Time) {
 	case second < c.previous:
 		c.netForwardSteps--
 	}
-	c.previous = second
+	c.latest, c.previous = at, second
 }
 
 func (c *clock) newestFirst() bool { return c.netForwardSteps < 0 }

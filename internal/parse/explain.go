@@ -63,6 +63,8 @@ func (p *Parser) explainLine(record *intake.Record, at model.Time) {
 			Key:  model.Key{Namespace: part(object.namespace), Name: string(object.name)},
 		}
 	case len(e.Targets) > 0:
+	case l.sign != "" || isCrash(record.Text):
+		e.Action, e.Object = model.ActionSign, &model.Object{Type: model.Type{Kind: model.OperatorKind}, Key: record.Source.Workload().Key()}
 	case conflict.Index(record.Text) >= 0:
 		e.Ignored = "a conflict whose target cannot be read"
 	case !l.Format.Known():

@@ -38,6 +38,8 @@ type line struct {
 	object reference
 	action model.Action
 	phrase []byte
+	// sign is what the line tells about the process, if anything.
+	sign model.Sign
 }
 
 // read decodes text and finds its object and action. The caller must have set l.targets.
@@ -48,6 +50,7 @@ func (l *line) read(text []byte, words *vocabularyIndex) {
 	if l.object = l.findObject(); l.object.name != nil {
 		l.classify()
 	}
+	l.sign = l.findSign()
 }
 
 func (l *line) assignRoles(words *vocabularyIndex) {

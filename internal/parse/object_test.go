@@ -46,7 +46,7 @@ func TestLinesThatNameNoObject(t *testing.T) {
 		jsonLine("error", "login refused", `"name":"guest"`),
 		jsonLine("error", "handler failed", `"request":"/healthz"`),
 		jsonLine("error", "cache miss", `"key":"users/42"`),
-		jsonLine("error", "cannot list", `"controller":"kite","version":"apps/v1","accept":"application/json"`),
+		jsonLine("info", "cannot list", `"controller":"kite","version":"apps/v1","accept":"application/json"`),
 		jsonLine("info", "Reconciling", `"controller":"kite","namespace":"beach","name":"`+strings.Repeat("n", model.MaxName+1)+`"`),
 		`E0601 Operation cannot be fulfilled on kites.sky.test "red": StorageError: invalid object`,
 		`the object has been modified`,

@@ -52,6 +52,8 @@ type Parser struct {
 	outcomes model.Outcomes
 	// usedBefore counts the used records in the batches that [Parser.TakePart] has returned.
 	usedBefore int64
+	// signs counts the batch's signs. Their lines do not count as used, since any program has some.
+	signs int64
 }
 
 // stream is the state of one source during a batch.
@@ -63,6 +65,7 @@ type stream struct {
 	finder       callsite.Finder
 	clock
 	sampling sampling
+	errors   recentErrors
 }
 
 var _ intake.Sink = (*Parser)(nil)
@@ -87,7 +90,7 @@ func (p *Parser) Reset() {
 	p.ranker.Reset()
 	p.audit = audit.Stream{}
 	p.streams, p.latest, p.sources = map[model.ID]*stream{}, nil, nil
-	p.outcomes, p.usedBefore = model.Outcomes{}, 0
+	p.outcomes, p.usedBefore, p.signs = model.Outcomes{}, 0, 0
 	p.line, p.scratch = line{}, nil // They may hold on to a huge record.
 }
 
@@ -127,6 +130,9 @@ func (p *Parser) Record(record *intake.Record) {
 	} else {
 		used = p.takeLine(record, stream)
 	}
+	if isCrash(record.Text) {
+		p.observeCrash(record, stream)
+	}
 	p.countRecord(stream, used)
 }
 
@@ -162,6 +168,9 @@ func (p *Parser) takeLine(record *intake.Record, stream *stream) (used bool) {
 	at, precision := p.timeOf(l.Stamp, record, stream)
 	if used = l.object.name != nil || len(l.targets) > 0; used {
 		p.observe(record, stream, at, precision)
+	}
+	if l.sign != "" {
+		p.observeSign(record, stream, at, precision)
 	}
 	stream.noteWorkers(l, at)
 	stream.count(new(l.stats(used)), at, used)

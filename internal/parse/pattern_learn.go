@@ -48,7 +48,7 @@ func (l *line) cacheable(text []byte) bool {
 	if len(l.targets) > 0 || l.object.name != nil && (l.action.Fails() || l.HasStackField() || l.object.inMessage || isCounter(l.passID())) {
 		return false
 	}
-	return !l.startsWorkers() && conflict.Index(text) < 0
+	return l.sign == "" && !isCrash(text) && !l.startsWorkers() && conflict.Index(text) < 0
 }
 
 // cached copies the line's result.

@@ -23,6 +23,13 @@ func (d Draft) Observe(text string, args ...any) {
 	d.Observed = append(d.Observed, fmt.Sprintf(text, args...))
 }
 
+// Quote adds an error in full, if [Because] has to shorten it.
+func (d Draft) Quote(text string) {
+	if len(text) > maxQuoted {
+		d.Observe("The error: %s.", strings.TrimRight(strings.Join(strings.Fields(text), " "), "."))
+	}
+}
+
 // Infer adds a sentence on what is concluded from the evidence.
 func (d Draft) Infer(text string) { d.Inferred = append(d.Inferred, text) }
 

@@ -39,3 +39,8 @@ func Pods(namespace string) string {
 	}
 	return "kubectl get pods -n " + safeName(namespace, "NAMESPACE")
 }
+
+// OnPod gives "kubectl logs" or "kubectl describe" for a pod, which may not be known.
+func OnPod(verb, namespace, pod, flags string) string {
+	return strings.TrimSpace(fmt.Sprintf("kubectl %s pod/%s -n %s %s", verb, safeName(pod, "POD"), safeName(namespace, "NAMESPACE"), flags))
+}

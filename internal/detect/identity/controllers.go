@@ -29,7 +29,7 @@ func (id ControllerID) String() string {
 // same operator's other lines about the object, and otherwise from its own logger.
 func (r *Resolution) controllerOf(i int) string {
 	signature := r.Signatures[i]
-	if signature.Controller != "" {
+	if signature.Controller != "" || signature.Action == model.ActionSign {
 		return signature.Controller
 	}
 	best, bestRank := signature.Logger, 0

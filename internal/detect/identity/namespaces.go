@@ -34,7 +34,7 @@ func (n *NamespaceCandidates) Learn(namespace string, signatures SignatureSet, r
 		if signature.Action.FromCluster() {
 			candidate.Operator = noOperator
 		}
-		if signature.Joined || slices.Contains(*n, candidate) {
+		if signature.Joined || signature.Type.IsOperator() || slices.Contains(*n, candidate) {
 			continue
 		}
 		alike := 0
@@ -73,7 +73,7 @@ func (n NamespaceCandidates) Resolve(signatures SignatureSet) ResolvedNamespaces
 				return known.Operator == signature.Operator && (!known.Type.Named() || !t.Named())
 			})
 		}
-		if len(namespaces) == 1 {
+		if len(namespaces) == 1 && !t.IsOperator() {
 			resolved[signature.ID()] = namespaces[0]
 		}
 	}

@@ -26,20 +26,40 @@ func (r *Resolution) resolveObjects() {
 			}
 		}
 	}
-	typed, untyped := len(r.Types), noObject
+	typed, untyped := len(r.Types), map[string]int{}
 	for i, signature := range r.Signatures {
 		if signature.Type.Named() {
 			continue
 		}
 		if r.Targets[i].Object = r.likeliestObject(signature, typed); r.Targets[i].Object == noObject {
-			r.Targets[i].Object, untyped = typed, typed
+			if _, found := untyped[signature.Operator]; !found {
+				untyped[signature.Operator], r.Types = len(r.Types), append(r.Types, model.Type{})
+			}
+			r.Targets[i].Object = untyped[signature.Operator]
 		}
-	}
-	if untyped != noObject {
-		r.Types = append(r.Types, model.Type{})
 	}
 	for object := range r.Types {
 		r.applyKindHint(object)
+	}
+	r.mergeAlike(typed)
+}
+
+// mergeAlike makes one of the objects from a position on that have the same type. Each is one
+// operator's, so that the kind which one operator's lines suggest is not given to another's.
+func (r *Resolution) mergeAlike(from int) {
+	for object := len(r.Types) - 1; object > from; object-- {
+		alike := slices.Index(r.Types[from:object], r.Types[object])
+		if alike < 0 {
+			continue
+		}
+		r.Types = slices.Delete(r.Types, object, object+1)
+		for i := range r.Targets {
+			if target := &r.Targets[i]; target.Object == object {
+				target.Object = from + alike
+			} else if target.Object > object {
+				target.Object--
+			}
+		}
 	}
 }
 
@@ -63,11 +83,15 @@ func (r *Resolution) objectOfType(stated model.Type) int {
 func (r *Resolution) likeliestObject(signature *model.LineSignature, typed int) int {
 	best, bestRank := noObject, 0
 	for object := range typed {
-		rank := 0
+		rank, claimed := 0, false
 		for j, other := range r.Signatures {
 			if other.Type.Named() && r.Targets[j].Object == object {
 				rank = max(rank, typeEvidence(signature, other, r.Types[object]))
+				claimed = claimed || reconciledByAnother(signature, other)
 			}
+		}
+		if rank == onlyTheName && claimed {
+			continue
 		}
 		if rank > bestRank {
 			best, bestRank = object, rank
@@ -78,28 +102,40 @@ func (r *Resolution) likeliestObject(signature *model.LineSignature, typed int) 
 	return best
 }
 
+// reconciledByAnother reports whether other shows a different operator at work on its object.
+func reconciledByAnother(signature, other *model.LineSignature) bool {
+	return other.Operator != signature.Operator && other.Operator != "" && signature.Operator != "" &&
+		!other.Action.FromCluster() && (other.ProvesPass() || other.Action.Fails())
+}
+
+// onlyTheName is the rank of an object that exists, and that nothing else ties to a line.
+const onlyTheName = 1
+
 // typeEvidence ranks how strongly other, which is about an object of type t, suggests that
 // signature is about that object too. Zero is not at all.
 func typeEvidence(signature, other *model.LineSignature, t model.Type) int {
-	if t.Kind == Others {
+	if t.Kind == Others || t.IsOperator() {
 		return 0
 	}
 	reconciled := other.Action != model.ActionConflict && !other.Action.FromCluster() && other.Operator == signature.Operator
 	_, builtin := kube.BuiltinOf(t)
 	switch {
 	case reconciled && signature.Controller != "" && signature.Controller == other.Controller:
-		return 5
+		return 6
 	case namesType(signature.Controller, t) || namesType(signature.Logger, t) || !builtin && namesType(signature.KindHint, t):
-		return 4
+		return 5
 	case signature.Controller != "" && other.Controller != "" && signature.Controller != other.Controller:
 		return 0
 	case reconciled && !builtin:
-		return 3
+		return 4
 	case reconciled:
+		return 3
+	case builtin:
+		return 0 // A built-in of the same name is more often a child than the object itself.
+	case other.Operator == signature.Operator && (other.Operator != "" || !other.Action.FromCluster()):
 		return 2
-	case !builtin && (other.Operator == signature.Operator || other.Action.FromCluster()):
-		// A built-in of the same name is more often a child than the object itself.
-		return 1
+	case other.Action.FromCluster():
+		return onlyTheName
 	}
 	return 0
 }

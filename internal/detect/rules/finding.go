@@ -24,6 +24,9 @@ type Finding struct {
 
 // FirstID is the id that an incident is given when it is first found.
 func (f *Finding) FirstID() model.ID {
+	if f.Type == TypeOperatorFault { // Several causes may begin at once.
+		return model.NewID("incident", f.ObjectID.String(), string(f.Type), model.ID(f.FirstSeen).String(), string(f.Cause))
+	}
 	return model.NewID("incident", f.ObjectID.String(), string(f.Type), model.ID(f.FirstSeen).String())
 }
 

@@ -26,6 +26,9 @@ func (o *Object) Observe(c *Controller, observation *model.Observation) {
 		o.observeSnapshot(observation)
 	case model.ActionEvent:
 		o.observeEvent(observation)
+	case model.ActionSign:
+		o.activeAt(observation.Time)
+		c.observeSign(observation)
 	case model.ActionDeleted:
 		o.observeDeletion(observation)
 	default:

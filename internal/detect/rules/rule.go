@@ -3,6 +3,7 @@ package rules
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/counting"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -34,6 +35,8 @@ type Rule struct {
 	// needsSuccess tells that the trouble may last while the operator logs other things. For
 	// the other rules, a log that goes on without it shows a recovery.
 	needsSuccess bool
+	// repeatsWithin is how long the log must go on for that, if the trouble is logged seldom.
+	repeatsWithin time.Duration
 	// suppresses lists the types that may be mere effects of this one. See [hooks.accountsFor].
 	suppresses []model.IncidentType
 

@@ -191,6 +191,7 @@ func (errorLoopHooks) explain(r report) {
 	}
 	r.groupBy(loop.Error)
 	r.Summary = fmt.Sprintf("%s failed %s in a row%s.", r.Object, format.Plural(loop.Count, "pass"), explain.Because(loop.Error))
+	r.Quote(loop.Error)
 	if latest := loop.ErrorLoop.Latest; latest != "" {
 		r.Observe("Not all failed alike. The latest error was%s.", explain.Because(latest))
 	}

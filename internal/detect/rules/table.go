@@ -17,6 +17,7 @@ var table = []*Rule{
 	&statusRule,
 	&unreconciledRule,
 	&deletingRule,
+	&operatorFaultRule,
 }
 
 // Thresholds has a section for each rule that can be tuned, under its key in the configuration file.
@@ -29,6 +30,7 @@ type Thresholds struct {
 	StatusMismatch StatusThresholds       `yaml:"status_mismatch"`
 	Unreconciled   UnreconciledThresholds `yaml:"unreconciled"`
 	StuckDeleting  DeletingThresholds     `yaml:"stuck_deleting"`
+	OperatorFault  OperatorThresholds     `yaml:"operator_fault"`
 }
 
 // The three structs below hold what the rules remember between two observations. They are
@@ -46,6 +48,7 @@ type perCandidate struct {
 
 	Unreconciled *unreconciledState `cbor:"Unreconciled,omitempty"`
 	Deleting     *deletingState     `cbor:"Deleting,omitempty"`
+	Fault        *faultState        `cbor:"Fault,omitempty"`
 }
 
 // perController is what a rule remembers about one controller's work on an object, incident or not.
@@ -56,6 +59,8 @@ type perController struct {
 
 // perObject is what a rule remembers about an object, incident or not.
 type perObject struct {
+	// Signs is set for an operator's stand-in.
+	Signs signTallies `cbor:"Signs,omitempty"`
 	// LastChurn and LastRevert are the latest changes of a field that the rules have taken from a watch.
 	LastChurn  model.Time `cbor:"Flipped,omitempty"`
 	LastRevert model.Time `cbor:"LastRevert,omitempty"`

@@ -29,5 +29,8 @@ func CauseInWords(cause model.Cause) string {
 	if cause == CauseSelfTriggered {
 		return string(cause)
 	}
+	if cause == CauseMissingCRD {
+		return "missing CRD"
+	}
 	return strings.ReplaceAll(string(cause), "-", " ")
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"reflect"
+	"time"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -11,13 +12,14 @@ import (
 // detailExtras holds the parts of a [model.Detail] that few observations have. It is stored
 // as CBOR, so it can gain fields without a new version. A released key must stay.
 type detailExtras struct {
-	Event  *model.Event `cbor:"event,omitempty"`
-	Fields []string     `cbor:"fields,omitempty"`
+	Event  *model.Event  `cbor:"event,omitempty"`
+	Fields []string      `cbor:"fields,omitempty"`
+	Wait   time.Duration `cbor:"wait,omitempty"`
 }
 
 func (w *Writer) extras(d *model.Detail) {
 	var encoded []byte
-	if extras := (detailExtras{Event: d.Event, Fields: d.Fields}); !reflect.ValueOf(extras).IsZero() {
+	if extras := (detailExtras{Event: d.Event, Fields: d.Fields, Wait: d.Wait}); !reflect.ValueOf(extras).IsZero() {
 		encoded, _ = cbor.Marshal(extras) // Strings, numbers and booleans always encode.
 	}
 	w.Bytes(encoded)
@@ -36,5 +38,6 @@ func (r *Reader) extras(into *model.Detail) {
 		r.fail()
 	}
 	into.Event = extras.Event
+	into.Wait = extras.Wait
 	into.Fields = extras.Fields
 }

@@ -16,6 +16,7 @@ var libraries = []string{
 // -trimpath, of its files.
 var standardLibrary = []string{
 	"runtime.", "runtime/", "panic(", "reflect.", "reflect/", "sync.", "sync/", "log.", "log/", "net/http", "vendor/",
+	"internal/runtime/", "internal/sync.",
 }
 
 // libraryCallers mark a library in a caller field, which is too short to show the module.
@@ -25,7 +26,7 @@ var libraryCallers = []string{
 	"event.go:", "leaderelection.go:", "reflector.go:", "runtime.go:", "panic.go:", // klog gives no folder
 }
 
-var traceOpenings = []string{"panic: ", "[signal ", "goroutine "}
+var traceOpenings = []string{"panic: ", "[signal ", "goroutine ", "runtime stack:"}
 
 // sourceRoots are the folders that a Go project's packages usually sit in.
 var sourceRoots = []string{"internal", "pkg", "controllers", "cmd", "api", "apis"}

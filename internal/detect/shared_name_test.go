@@ -1,0 +1,51 @@
+package detect_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
+)
+
+func TestErrorStaysOffAnotherOperatorsObjectOfTheSameName(t *testing.T) {
+	tree := logtest.Object{Kind: "Tree", Namespace: "north", Name: "main"}
+	hedge := logtest.Object{Kind: "Hedge", Namespace: "north", Name: "main"}
+	exists := func(log *logtest.Log, o logtest.Object) { log.Status(o, logtest.Condition("Ready=True", 0, "")) }
+	for name, test := range map[string]struct {
+		write func(*logtest.Log)
+		want  string
+	}{
+		"another operator's object": {func(log *logtest.Log) { log.Pod("pruner", 0).Succeed(0, tree) }, "north/main"},
+		"with a snapshot of it": {func(log *logtest.Log) {
+			log.Pod("pruner", 0).Succeed(0, tree)
+			exists(log, tree)
+		}, "north/main"},
+		"whose kind its lines only suggest": {func(log *logtest.Log) {
+			log.Pod("pruner", 0).Line(0, "info", "Reconciling Tree", "namespace", "north", "name", "main")
+		}, "north/main"},
+		"beside an object that no other operator claims": {func(log *logtest.Log) {
+			log.Pod("pruner", 0).Succeed(0, tree)
+			exists(log, tree)
+			exists(log, hedge)
+		}, "Hedge north/main"},
+		"beside one that it loses a write to": {func(log *logtest.Log) {
+			exists(log, tree)
+			log.Pod("trimmer", 0).Client().Lose(0, hedge)
+		}, "hedges north/main"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			log := &logtest.Log{}
+			test.write(log)
+			logtest.Every(time.Minute, 0, 5*time.Minute, func(at time.Duration) {
+				log.Pod("trimmer", 0).Line(at, "error", "Error syncing", "key", "north/main", "error", "the shears are blunt")
+			})
+			var got []string
+			for _, incident := range logtest.Analyse(t, log).Incidents {
+				if incident.Type == "error-loop" {
+					got = append(got, incident.Object.String())
+				}
+			}
+			logtest.Expect(t, []string{test.want}, got)
+		})
+	}
+}
