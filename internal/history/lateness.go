@@ -62,7 +62,7 @@ func (e *Evaluator) conclude(machine *detect.Machine, latest []model.Observation
 			late = lateness{}
 		}
 	}
-	result := machine.Conclude(e.Now.Add(-late.lag), arrived)
+	result := machine.Conclude(e.Now.Add(-late.lag), arrived.Add(-late.lag))
 	result.Due = late.onServerClock(result.Due)
 	return result
 }

@@ -55,6 +55,13 @@ func TestTheServerAndTheCommandLineGiveOneVerdict(t *testing.T) {
 			failThrice(pod)
 			log.Status(quince, logtest.Condition("Ready=True", 2*mins, ""))
 		}, 5 * mins, verdict.OK, ""},
+		{"then-status-rewritten", func(log *logtest.Log, pod *logtest.Pod) {
+			failThrice(pod)
+			log.Snapshot(quince, model.Snapshot{
+				Live: true, Conditions: []model.Condition{logtest.Condition("Ready=True", 0, "")},
+				Managers: []model.Manager{{Name: "pruner", Status: true, Time: logtest.At(5 * mins)}},
+			})
+		}, 5 * mins, verdict.OK, ""},
 		{"retry-under-way", func(_ *logtest.Log, pod *logtest.Pod) { failThrice(pod); pod.Begin(2*mins, quince) }, 2 * mins, verdict.Unknown, cause},
 		{"retry-did-not-fail", func(_ *logtest.Log, pod *logtest.Pod) { failThrice(pod); pod.Begin(2*mins, quince) }, 5 * mins, verdict.OK, ""},
 		{"never-heard-of-again", func(_ *logtest.Log, pod *logtest.Pod) { failThrice(pod); pod.Succeed(25*time.Hour, medlar) }, 25 * time.Hour, verdict.OK, ""},

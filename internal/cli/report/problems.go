@@ -134,7 +134,7 @@ func whenAndHowItEnded(problem group) string {
 	case problem.recovered():
 		parts = append(parts, "then recovered")
 	case !problem.open():
-		parts = append(parts, "then its source fell silent")
+		parts = append(parts, "then nothing more, with no sign of recovery")
 	}
 	return strings.TrimPrefix(strings.Join(parts, ", "), ", ")
 }

@@ -114,6 +114,9 @@ func (h *heading) countConflicts(title string, groups []group) {
 func describeHarm(level []group) string {
 	switch level[0].worst().CurrentSeverity {
 	case model.SeverityNone:
+		if !slices.Concat(level...).recovered() {
+			return countProblems(level) + ", not seen again before the input ends."
+		}
 		return countProblems(level) + ", over before the input ends."
 	case model.SeverityInfo:
 		return countProblems(level) + ", down to a harmless level where the input ends."

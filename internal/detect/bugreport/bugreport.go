@@ -88,7 +88,7 @@ func outcome(incident model.Incident) string {
 	case incident.Ending == model.EndedRecovered:
 		return "recovered"
 	default:
-		return "its source fell silent"
+		return "stopped, with no sign of recovery"
 	}
 }
 

@@ -64,6 +64,7 @@ func (b Evidence) Caveat() string {
 	case b.auditEvents > 0:
 		return "No snapshot was read, so status was checked only where the audit log holds it."
 	default:
-		return "No snapshot or audit log was read, so status was not checked."
+		return "No snapshot or audit log was read, so status was not checked. " +
+			"A fight by patches, a stuck deletion or a hung operator can go unseen."
 	}
 }

@@ -20,8 +20,7 @@ const (
 func (o *Object) LastFailure() (latest *model.LastFailure) {
 	for _, c := range o.Controllers {
 		failing, found := c.Failing()
-		if !found || c.ignored || failing.Retry != 0 && failing.Passes == 1 ||
-			o.Snapshot != nil && condition.RecoveredAfter(o.Snapshot, failing.At) {
+		if !found || c.ignored || failing.Retry != 0 && failing.Passes == 1 || o.isWellSince(failing.At) {
 			continue
 		}
 		limits, until := &c.thresholds.ErrorLoop, failing.At.Add(failureStands)
@@ -35,4 +34,10 @@ func (o *Object) LastFailure() (latest *model.LastFailure) {
 		}
 	}
 	return latest
+}
+
+// isWellSince reports whether status says that all is well, and was written after a failure.
+func (o *Object) isWellSince(failed model.Time) bool {
+	return o.Snapshot != nil && o.SnapshotAt > failed &&
+		(condition.RecoveredAfter(o.Snapshot, failed) || condition.AllIsWell(o.Snapshot) && o.WrittenSinceFailure > failed)
 }

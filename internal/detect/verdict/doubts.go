@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
@@ -73,8 +74,9 @@ func describeFailure(o model.ObjectSummary) string {
 	return text
 }
 
-// shorten cuts an error in the middle, since a wrapped error ends with its cause.
+// shorten puts an error on one line. It cuts it in the middle, since a wrapped error ends with its cause.
 func shorten(text string) string {
+	text = strings.Join(strings.Fields(text), " ")
 	if letters := []rune(text); len(letters) > maxQuote {
 		return string(letters[:maxQuote/3]) + "…" + string(letters[len(letters)-maxQuote*2/3:])
 	}
