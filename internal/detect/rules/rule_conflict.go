@@ -110,6 +110,16 @@ func allComponents(writers []model.Writer) bool {
 	return !slices.ContainsFunc(writers, func(w model.Writer) bool { return !kube.IsComponent(w) })
 }
 
+// onlyComponentsLose goes by the audit log, or else by the pods that logged the lost writes.
+func (s *conflictState) onlyComponentsLose() bool {
+	if losers := s.losers(); len(losers) > 0 {
+		return allComponents(losers)
+	}
+	return len(s.Parties) > 0 && !slices.ContainsFunc(s.Parties, func(p party) bool {
+		return p.Lost > 0 && !slices.ContainsFunc(p.Pods, kube.IsControllerManager)
+	})
+}
+
 func (s *conflictState) losesToItself() bool {
 	others := s.LostToOther + s.LostToReplica
 	return s.LostToSelf > 0 && others*otherWriterShare < s.LostToSelf+others && len(s.Parties) <= 1
@@ -284,8 +294,7 @@ func (conflictHooks) isHarmless(o *Object, conflict *candidate) bool {
 
 // racesByDesign is true for a contended type, and where only Kubernetes' own controllers lose.
 func (o *Object) racesByDesign(conflict *candidate) bool {
-	losers := conflict.Conflict.losers()
-	return kube.IsContended(o.identity.Type) || len(losers) > 0 && allComponents(losers)
+	return kube.IsContended(o.identity.Type) || conflict.Conflict.onlyComponentsLose()
 }
 
 // isLostToOthers reports whether a conflict is a warning that names another writer or replica.

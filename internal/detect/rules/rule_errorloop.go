@@ -7,6 +7,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect/counting"
 	"github.com/loopwatch/loopwatch/internal/detect/explain"
+	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/kube/condition"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
@@ -103,6 +104,10 @@ func (errorLoopHooks) requirements(t *Thresholds) []requirement {
 func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.Observation) {
 	limits, run, loop := &c.thresholds.ErrorLoop, c.Outcomes.Run, c.object.ongoing(TypeErrorLoop)
 	if c.ignored || loop != nil && loop.Controller != c.ID {
+		return
+	}
+	if run != nil && kube.IsRoutineError(c.object.identity.Type, line.Detail.Error) {
+		run.Restart()
 		return
 	}
 	var looping, slow bool

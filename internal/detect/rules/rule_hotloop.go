@@ -177,7 +177,7 @@ func (hotLoopHooks) onPass(c *Controller, line *model.Observation, _ bool) {
 		return
 	}
 	if loop == nil {
-		if !c.Allowance.sustained(limits) {
+		if !c.Allowance.sustained(limits) || c.busyByDesign(line) {
 			return
 		}
 		loop = c.open(TypeHotLoop, c.Allowance.Full)
@@ -197,6 +197,11 @@ func (hotLoopHooks) onPass(c *Controller, line *model.Observation, _ bool) {
 	}
 	blameImage(loop, line.Source.Image)
 	c.object.extendLoop(loop, at, critical, limits)
+}
+
+// busyByDesign reports whether a line is from Kubernetes' own controllers, which run for every change to a pod.
+func (c *Controller) busyByDesign(line *model.Observation) bool {
+	return kube.IsControllerManager(line.Source.Label()) || line.Detail != nil && kube.IsRoutineError(c.object.identity.Type, line.Detail.Error)
 }
 
 func (o *Object) extendLoop(loop *candidate, at model.Time, critical bool, limits *HotLoopThresholds) {

@@ -15,7 +15,7 @@ func (hotLoopHooks) onStep(c *Controller, line *model.Observation) {
 	exhausted := rate.Allowance.spend(at, limits)
 	critical := rate.Allowance.Load.add(at, limits.Critical)
 	loop := c.object.ongoing(TypeHotLoop)
-	if !exhausted || loop == nil && !rate.Allowance.sustained(limits) {
+	if !exhausted || loop == nil && (!rate.Allowance.sustained(limits) || c.busyByDesign(line)) {
 		return
 	}
 	if loop == nil {
