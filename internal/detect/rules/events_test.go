@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -53,6 +54,7 @@ func TestEvents(t *testing.T) {
 		want []string
 	}{
 		"an object":             {coreEvent("e", "PruneFailed", 5, 40*minute, 55*minute), []string{loop}},
+		"a count as text":       {strings.Replace(coreEvent("e", "PruneFailed", 5, 40*minute, 55*minute), `:5,`, `:"5",`, 1), []string{loop}},
 		"too few":               {coreEvent("e", "PruneFailed", 4, 40*minute, 55*minute), nil},
 		"too brief":             {coreEvent("e", "PruneFailed", 50, 45*minute, 55*minute), nil},
 		"stopped":               {coreEvent("e", "PruneFailed", 50, 0, 30*minute), nil},

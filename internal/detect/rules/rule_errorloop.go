@@ -139,6 +139,7 @@ func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.
 		loop.chooseError(c, c.Outcomes.Streaks(pass))
 	}
 	if looping {
+		state.Warning = "" // The log tells it from here on.
 		// An edit brings on a pass early, and must not shorten the wait for the next retry.
 		run.Reported, state.Retry = true, max(state.Retry, run.Gap, run.GapBefore)
 	}
@@ -166,7 +167,7 @@ func (errorLoopHooks) isUnproven(_ *Object, loop *candidate, lookup ClusterLooku
 }
 
 func (errorLoopHooks) onSuccess(c *Controller, pass *counting.Pass) {
-	if loop := c.object.ongoing(TypeErrorLoop); loop != nil && loop.Controller == c.ID {
+	if loop := c.object.ongoing(TypeErrorLoop); loop != nil && loop.Controller == c.ID && !loop.failsOnlyInEvents(c, pass) {
 		c.object.recover(loop, pass.Last)
 	}
 }

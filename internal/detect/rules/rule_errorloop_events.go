@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/counting"
 	"github.com/loopwatch/loopwatch/internal/detect/explain"
 	"github.com/loopwatch/loopwatch/internal/kube/condition"
 	"github.com/loopwatch/loopwatch/internal/kube/event"
@@ -57,6 +58,11 @@ func (o *Object) judgeWarnings(observation *model.Observation) {
 		loop.extend(max(loop.Last, w.Latest.Last), max(lasts, o.mainThresholds().ErrorLoop.Quiet), model.SeverityWarning)
 		return
 	}
+}
+
+// failsOnlyInEvents reports whether a pass may have failed though it logged no error.
+func (c *candidate) failsOnlyInEvents(by *Controller, pass *counting.Pass) bool {
+	return c.ErrorLoop.Warning != "" && by.Outcomes.LastFailure == 0 && by.Outcomes.LastSuccess < pass.Began
 }
 
 // lastSuccess is the latest time at which the log or status showed that all was well.

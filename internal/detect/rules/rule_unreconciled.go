@@ -39,10 +39,11 @@ type unreconciledState struct {
 	Activity      activity `cbor:"Activity"`
 }
 
-// specChange is when a generation was first known to exist.
+// specChange is when a generation came to be: after After, and by By.
 type specChange struct {
 	Generation int64      `cbor:"Generation"`
-	At         model.Time `cbor:"At"`
+	After      model.Time `cbor:"After"`
+	By         model.Time `cbor:"By"`
 }
 
 type unreconciledHooks struct{ noHooks }
@@ -101,26 +102,25 @@ func (o *Object) unansweredChange(now model.Time) model.Time {
 		return 0 // It may have no status subresource, and then each write of status adds a generation.
 	}
 	if o.SpecChange == nil || o.SpecChange.Generation != s.Generation {
-		o.SpecChange = &specChange{s.Generation, min(now, o.lastSpecChange(now))}
+		o.SpecChange = o.dateSpecChange(now)
 	}
-	if max(written, s.LastTransition()) >= o.SpecChange.At {
+	if max(written, s.LastTransition()) > o.SpecChange.After {
 		return 0
 	}
-	return o.SpecChange.At
+	return o.SpecChange.By
 }
 
-// lastSpecChange dates a generation that is new to the rule, which no field does. Removing a field
-// moves no time in managedFields, so a time from before the previous snapshot is not this change's.
-func (o *Object) lastSpecChange(now model.Time) model.Time {
+// dateSpecChange dates a generation that is new to the rule, which no field does. Removing a field
+// moves no time in managedFields, so a time from before a watch's last snapshot is not this change's.
+func (o *Object) dateSpecChange(now model.Time) *specChange {
 	s := o.Snapshot
-	if s.Generation == 1 && s.Created != 0 {
-		return s.Created
-	}
 	changed := cmp.Or(s.LastSpecChange(), o.AuditedEdit)
-	if changed == 0 || s.Live && changed < o.SpecSeen.Add(-time.Second) {
-		return now
+	if s.Generation == 1 && s.Created != 0 {
+		changed = s.Created
+	} else if changed == 0 || s.Live && changed < o.SpecSeen.Add(-time.Second) {
+		return &specChange{s.Generation, o.SpecSeen, now}
 	}
-	return changed
+	return &specChange{s.Generation, changed - 1, min(changed, now)}
 }
 
 // isExplainedSince reports whether another incident shows that the controller did take up a change.

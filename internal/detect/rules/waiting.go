@@ -66,11 +66,14 @@ func (o *Object) openWaiting(t model.IncidentType, since model.Time, snapshot *m
 
 // noteWrite remembers the latest audited write of each sort, which a run of the other would push out of [Object.Audit].
 func (o *Object) noteWrite(write *model.Observation) {
-	if w := write.Detail.Write; w.Status {
+	switch w := write.Detail.Write; {
+	case w.Status:
 		o.AuditedStatus = &timedWrite{*w, write.Time}
 		o.noteStatusWrite(write.Time)
-	} else if o.AuditedEdit = write.Time; w.Creates {
-		o.AuditedDelete = 0
+	case w.Creates:
+		o.AuditedEdit, o.AuditedDelete = write.Time, 0
+	case o.AuditedStatus == nil || o.AuditedStatus.User != w.User: // The operator's own write is no edit.
+		o.AuditedEdit = write.Time
 	}
 }
 

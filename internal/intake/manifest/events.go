@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"errors"
 	"regexp"
 	"strconv"
 	"strings"
@@ -40,6 +41,19 @@ type eventTable struct {
 	wide bool
 	// alike counts the rows that say the same. A row has no name, so its rank among them stands in.
 	alike map[model.ID]int
+}
+
+// readEvent reads an Event in JSON.
+func (r *Reader) readEvent(object []byte) {
+	switch about, err := snapshot.ReduceEvent(object); {
+	case err == nil:
+		r.out.Ignore()
+		r.out.WriteTidied(about.Line(), r.out.Origin, 0)
+	case errors.Is(err, snapshot.ErrNotAnObject): // It is about no object.
+		r.out.Ignore()
+	default:
+		r.SkipObject()
+	}
 }
 
 // continueTable takes a line of kubectl get events, and reports whether it is one.

@@ -98,10 +98,7 @@ func (r *Reader) ReadObject(object []byte) bool {
 		return false
 	}
 	if snapshot.IsEvent(head.apiVersion, head.kind) {
-		r.out.Ignore()
-		if about, err := snapshot.ReduceEvent(object); err == nil {
-			r.out.WriteTidied(about.Line(), r.out.Origin, 0)
-		}
+		r.readEvent(object)
 		return true
 	}
 	state, err := r.tracker.Observe(object)

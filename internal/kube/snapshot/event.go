@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/loopwatch/loopwatch/internal/kube/event"
@@ -25,11 +26,11 @@ type eventManifest struct {
 	ReportingComponent, ReportingController string
 	Source, DeprecatedSource                struct{ Component string }
 
-	Count, DeprecatedCount                            int64
+	Count, DeprecatedCount                            number
 	EventTime, FirstTimestamp, LastTimestamp          string
 	DeprecatedFirstTimestamp, DeprecatedLastTimestamp string
 	Series                                            struct {
-		Count            int64
+		Count            number
 		LastObservedTime string
 	}
 }
@@ -49,13 +50,16 @@ func ReduceEvent(object []byte) (Record, error) {
 	about := cmp.Or(m.InvolvedObject, m.Regarding)
 	first := timeOf(cmp.Or(m.FirstTimestamp, m.DeprecatedFirstTimestamp, m.EventTime, m.Metadata.CreationTimestamp))
 	last := max(first, timeOf(m.LastTimestamp), timeOf(m.DeprecatedLastTimestamp), timeOf(m.Series.LastObservedTime))
-	if about.Kind == "" || about.Name == "" || last == 0 {
+	if about.Kind == "" || about.Name == "" {
 		return Record{}, ErrNotAnObject
+	}
+	if last == 0 {
+		return Record{}, errors.New("the Event has no time in RFC 3339")
 	}
 	return OfEvent(typeOf(about.APIVersion, about.Kind), model.Key{Namespace: model.Stated(about.Namespace), Name: about.Name}, model.Event{
 		ID: model.NewID(m.Metadata.Name), Warning: m.Type == "Warning", Reason: m.Reason, Message: cmp.Or(m.Message, m.Note),
 		Reporter: cmp.Or(m.Source.Component, m.DeprecatedSource.Component, m.ReportingComponent, m.ReportingController),
-		Count:    max(m.Count, m.DeprecatedCount, m.Series.Count), Last: last, Span: last.Sub(cmp.Or(first, last)), Series: m.Series.Count > 0,
+		Count:    int64(max(m.Count, m.DeprecatedCount, m.Series.Count)), Last: last, Span: last.Sub(cmp.Or(first, last)), Series: m.Series.Count > 0,
 	}), nil
 }
 

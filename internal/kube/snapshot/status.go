@@ -16,18 +16,19 @@ type statedCondition struct {
 	Status             json.RawMessage `json:"status"`
 	Reason             string          `json:"reason"`
 	Message            string          `json:"message"`
-	ObservedGeneration generation      `json:"observedGeneration"`
+	ObservedGeneration number          `json:"observedGeneration"`
 	LastTransitionTime string          `json:"lastTransitionTime"`
 	LastUpdateTime     string          `json:"lastUpdateTime"`
 }
 
-// generation is a number, which some operators write as a string. A hash in its place reads as zero.
-type generation int64
+// number is a whole number, which some programs write as a string or with a point. A hash in its
+// place reads as zero.
+type number int64
 
 // UnmarshalJSON implements [json.Unmarshaler].
-func (g *generation) UnmarshalJSON(value []byte) error {
-	if number, err := strconv.ParseInt(strings.Trim(string(value), `"`), 10, 64); err == nil {
-		*g = generation(number)
+func (n *number) UnmarshalJSON(value []byte) error {
+	if parsed, err := strconv.ParseInt(strings.TrimSuffix(strings.Trim(string(value), `"`), ".0"), 10, 64); err == nil {
+		*n = number(parsed)
 	}
 	return nil
 }
@@ -38,7 +39,7 @@ func readStatus(status json.RawMessage, into *model.Snapshot) {
 		return
 	}
 	var conditions []statedCondition
-	var observed generation
+	var observed number
 	// Either may be absent or have an unusual type, and is then left empty.
 	_ = decodeLeniently(fields["conditions"], &conditions)
 	_ = decodeLeniently(fields["observedGeneration"], &observed)
