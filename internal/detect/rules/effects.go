@@ -49,7 +49,8 @@ func (o *Object) isEffectOfFight(c *candidate, writers []model.Writer, lookup Cl
 			return false
 		}
 		first, second := takesPart(fight.Writers[0]), takesPart(fight.Writers[1])
-		return first && second || (first || second) && (isNamedAfter(other.Name, o.identity.Name) || isNamedAfter(o.identity.Name, other.Name))
+		// The same two writers may have another fight, over something else. A mere loop of theirs is this one's effect.
+		return first && second && own == 0 || (first || second) && (isNamedAfter(other.Name, o.identity.Name) || isNamedAfter(o.identity.Name, other.Name))
 	})
 }
 

@@ -180,6 +180,11 @@ func (errorLoopHooks) onSnapshot(o *Object, snapshot *model.Observation) {
 
 // accountsFor takes a hot loop whose passes mostly fail for retries with no back-off.
 func (errorLoopHooks) accountsFor(_ *Object, loop, hotLoop *candidate) bool {
+	// A loop that only writes show counts those, and a failed pass may write status several times.
+	const writesPerPass = 8
+	if hotLoop.Guessed {
+		return hotLoop.within(loop) && loop.Count*writesPerPass >= hotLoop.Count
+	}
 	return hotLoop.within(loop) && loop.Count*2 >= hotLoop.Count
 }
 

@@ -174,7 +174,7 @@ func (fightHooks) accountsFor(_ *Object, fight, hotLoop *candidate) bool {
 	return hotLoop.Guessed && hotLoop.within(fight)
 }
 
-// isReportedElsewhere is true where the same writers lose writes to each other on another object.
+// isReportedElsewhere is true where the same writers lose writes to each other on the object's owner or sibling.
 func (fightHooks) isReportedElsewhere(o *Object, fight *candidate, lookup ClusterLookup) bool {
 	sides := fight.sides()
 	return o.isEffectOfFight(fight, sides[:], lookup)

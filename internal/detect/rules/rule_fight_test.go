@@ -100,7 +100,8 @@ func TestAFightAccountsForItsOwnerAndSiblings(t *testing.T) {
 	pruner, picker := log.Pod("pruner", 0), log.Pod("picker", 0)
 	hedge := logtest.Object{Kind: "Hedge", Namespace: "north", Name: "quince-hedge"}
 	inTurn(pruner.Client(), picker.Client(), hedge, second, 4*minute)
-	inTurn(pruner.Client(), picker.Client(), sap, second, 4*minute)
+	inTurn(pruner.Client(), picker.Client(), logtest.Object{Kind: "Secret", Namespace: "north", Name: "quince-hedge-tls"}, second, 4*minute)
+	inTurn(pruner.Client(), picker.Client(), sap, 10*second, 4*minute)
 	logtest.Every(second, 500*ms, 4*minute, func(at time.Duration) {
 		pruner.Client().Lose(at, hedge)
 		pruner.Succeed(at, quince)
@@ -110,6 +111,6 @@ func TestAFightAccountsForItsOwnerAndSiblings(t *testing.T) {
 	for _, incident := range logtest.Analyse(t, log).Incidents {
 		got = append(got, fmt.Sprint(incident.Type, " ", incident.Object.Name))
 	}
-	// Nothing ties medlar to the fight but its operator, so its loop stands.
-	logtest.Expect(t, []string{"conflict quince-hedge", "hot-loop medlar"}, got)
+	// Only their writers tie medlar and sap to that fight, so their own incidents stand.
+	logtest.Expect(t, []string{"conflict quince-hedge", "hot-loop medlar", "fight sap"}, got)
 }
