@@ -23,3 +23,6 @@ UPDATE ledgers SET due = least(due, (SELECT max(arrived) FROM sources), now())
 WHERE id IN (
     SELECT o.ledger FROM incidents i JOIN objects o ON o.id = i.object JOIN problems p ON p.id = i.problem
     WHERE i.current_severity > 0 OR p.triage IN ('muted', 'resolved'));
+
+-- The history that an incident came from. An operator's fault has no row in objects to tell that.
+ALTER TABLE incidents ADD ledger bigint;

@@ -34,6 +34,7 @@ func functions(now func() time.Time) template.FuncMap {
 		"title":    problemTitle,
 		"trouble":  trouble,
 		"words":    words,
+		"extent":   extent,
 		"capital":  capital,
 		"gone":     goneSince,
 		"types":    rules.Types,
@@ -48,6 +49,14 @@ func trouble(t model.IncidentType, highest model.Severity) string {
 		return "Occasional conflict"
 	}
 	return capital(rules.Of(t).Noun)
+}
+
+// extent says how many objects a problem is on. An operator is not an object.
+func extent(p model.Problem) string {
+	if p.Type == rules.TypeOperatorFault && p.Objects == 1 {
+		return "the operator itself"
+	}
+	return format.Plural(p.Objects, "object")
 }
 
 func problemTitle(p model.Problem) string {

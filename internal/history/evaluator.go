@@ -57,6 +57,7 @@ type Object struct {
 // Incident is a new or changed incident. It has its id, and no problem yet.
 type Incident struct {
 	rules.Finding
+	History model.ID
 	Arrived model.Time
 	// Body is the incident in JSON, and Lines its evidence, which the Finding no longer has.
 	Body, Lines []byte

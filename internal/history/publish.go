@@ -117,6 +117,7 @@ func (e *Evaluator) publishFindings(w *evaluation, digests map[model.ID]uint64) 
 			first: finding.FirstSeen, last: finding.LastSeen, retired: finding.Retired, digest: digest,
 		})
 		if digests[finding.ID] != digest {
+			changed.History = w.ID()
 			e.Changes.Incidents = append(e.Changes.Incidents, changed)
 		}
 	}

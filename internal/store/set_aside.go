@@ -33,7 +33,7 @@ func (t *ShardTx) SetAsideHistory(ctx context.Context, damage *history.DamageErr
 		WITH l AS (DELETE FROM ledgers WHERE id = $1 RETURNING cluster, ledger),
 		s AS (DELETE FROM segments WHERE ledger = $1 RETURNING segment),
 		o AS (DELETE FROM objects WHERE ledger = $1 RETURNING *),
-		i AS (DELETE FROM incidents WHERE object IN (SELECT id FROM o) AND current_severity > 0 RETURNING id, problem, body),
+		i AS (DELETE FROM incidents WHERE (ledger = $1 OR object IN (SELECT id FROM o)) AND current_severity > 0 RETURNING id, problem, body),
 		unlinked AS (DELETE FROM incident_redirects WHERE target IN (SELECT id FROM i)),
 		uncounted AS (UPDATE quotas SET keys = keys - 1 WHERE shard = $2 AND cluster IN (SELECT cluster FROM l)),
 		kept AS (

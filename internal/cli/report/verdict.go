@@ -137,13 +137,13 @@ func bySeverity(problems []group) (levels [][]group) {
 }
 
 // countProblems gives "1 hot loop and 2 lasting conflicts on 503 objects". Of an open problem
-// it counts only the objects that still have it.
+// it counts only the objects that still have it, and an operator is none.
 func countProblems(problems []group) string {
 	var worst, affected group
 	for _, problem := range problems {
 		worst = append(worst, problem.worst())
 		for _, incident := range problem {
-			if incident.State == problem.worst().State {
+			if incident.State == problem.worst().State && !incident.Object.IsOperator() {
 				affected = append(affected, incident)
 			}
 		}
@@ -151,6 +151,9 @@ func countProblems(problems []group) string {
 	var parts []string
 	for _, ofType := range groupBy(worst, func(i model.Incident) model.IncidentType { return i.Type }) {
 		parts = append(parts, format.Plural(len(ofType), rules.Of(ofType.worst().Type).Noun))
+	}
+	if len(affected) == 0 {
+		return format.List(parts, len(parts))
 	}
 	return format.List(parts, len(parts)) + " on " + format.Plural(len(affected.byObject()), "object")
 }

@@ -84,3 +84,12 @@ func TestMarkdownReportsOnlyWhatDidHarm(t *testing.T) {
 	wantAll(t, markdown(r), "# No bug to report", "clay-operator: 4 conflicts on 2 objects.", "status was not checked")
 	wantAll(t, markdown(report.Report{}), "no sign of health")
 }
+
+func TestAnOperatorIsNotCountedAsAnObject(t *testing.T) {
+	r := healthy()
+	r.Incidents = []model.Incident{{
+		Type: rules.TypeOperatorFault, State: model.StateOpen, Severity: model.SeverityWarning, CurrentSeverity: model.SeverityWarning,
+		Object: model.Object{Type: model.Type{Kind: model.OperatorKind}, Key: model.Key{Name: "kilns"}},
+	}}
+	wantAll(t, text(t, r, report.Screen{}), "WARNING 1 operator fault, still open", "Operator fault in kilns")
+}

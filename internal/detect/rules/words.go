@@ -10,6 +10,9 @@ import (
 // Headline gives "Hot loop on Kiln pottery/east (self-triggered)".
 func (r *Rule) Headline(cause model.Cause, subject string) string {
 	text := r.Noun + " on " + subject
+	if r.Type == TypeOperatorFault {
+		text = r.Noun + " in " + subject
+	}
 	if cause != CauseUnknown && cause != "" {
 		text += " (" + CauseInWords(cause) + ")"
 	}

@@ -67,7 +67,7 @@ func (d *AlertData) queueProblems(batch *pgx.Batch, limit int, now model.Time) {
 		SELECT p.*,
 			(SELECT count(DISTINCT object) FROM incidents WHERE problem = p.id AND current_severity > 1),
 			ARRAY(
-				SELECT left(concat_ws(' ', nullif(kind, ''), concat_ws('/', nullif(namespace, ''), name)), 400)
+				SELECT left(concat_ws(' ', nullif(nullif(kind, ''), $4), concat_ws('/', nullif(namespace, ''), name)), 400)
 				FROM incidents WHERE problem = p.id AND current_severity > 1
 				ORDER BY current_severity DESC, floor(4 * ln(count + 1.0::float8)) DESC, object LIMIT $3)
 		FROM (
@@ -77,7 +77,7 @@ func (d *AlertData) queueProblems(batch *pgx.Batch, limit int, now model.Time) {
 				greatest(count(*) OVER () - $1, 0)
 			FROM problems WHERE `+harmfulNow+`
 			ORDER BY silenced, current_severity DESC, first_seen, id LIMIT $1
-		) AS p`, limit, int64(now), worstObjectsNamed,
+		) AS p`, limit, int64(now), worstObjectsNamed, model.OperatorKind,
 	).Query(func(rows pgx.Rows) (err error) {
 		d.Problems, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (p OpenProblem, err error) {
 			err = row.Scan(&p.ID, &p.Cluster, &p.Operator, &p.OperatorNamespace, &p.Controller, &p.Type, &p.Cause,
