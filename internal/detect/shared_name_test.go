@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
@@ -47,5 +48,16 @@ func TestErrorStaysOffAnotherOperatorsObjectOfTheSameName(t *testing.T) {
 			}
 			logtest.Expect(t, []string{test.want}, got)
 		})
+	}
+}
+
+func TestErrorJoinsASnapshotUnlessItsControllerIsAnotherKinds(t *testing.T) {
+	for controller, want := range map[string]string{"tree-controller": "Tree north/main", "hedge-controller": "north/main"} {
+		log := &logtest.Log{}
+		log.Snapshot(logtest.Object{Kind: "Tree", Namespace: "north", Name: "main"}, model.Snapshot{})
+		logtest.Every(time.Minute, 0, 5*time.Minute, func(at time.Duration) {
+			log.Pod("trimmer", 0).Line(at, "error", "Reconciler error", "controller", controller, "request", "north/main", "error", "no shears")
+		})
+		logtest.Expect(t, want, logtest.Analyse(t, log).Incidents[0].Object.String())
 	}
 }

@@ -90,7 +90,7 @@ func (r *Resolution) likeliestObject(signature *model.LineSignature, typed int) 
 				claimed = claimed || reconciledByAnother(signature, other)
 			}
 		}
-		if rank == onlyTheName && claimed {
+		if rank == onlyTheName && (claimed || r.speaksOfAnotherType(signature.Operator, r.Types[object])) {
 			continue
 		}
 		if rank > bestRank {
@@ -106,6 +106,22 @@ func (r *Resolution) likeliestObject(signature *model.LineSignature, typed int) 
 func reconciledByAnother(signature, other *model.LineSignature) bool {
 	return other.Operator != signature.Operator && other.Operator != "" && signature.Operator != "" &&
 		!other.Action.FromCluster() && (other.ProvesPass() || other.Action.Fails())
+}
+
+// speaksOfAnotherType reports whether an operator's lines with no type name a controller or
+// suggest a kind, and none of those is t's. A sub-step's kind may be a child's, and is left out.
+func (r *Resolution) speaksOfAnotherType(operator string, t model.Type) (speaks bool) {
+	for _, signature := range r.Signatures {
+		if signature.Operator != operator || signature.Type.Named() {
+			continue
+		}
+		if namesType(signature.Controller, t) || namesType(signature.Logger, t) || namesType(signature.KindHint, t) {
+			return false
+		}
+		hinted := signature.KindHint != "" && signature.Action != model.ActionMaybeStart && !kube.IsBuiltinKind(signature.KindHint)
+		speaks = speaks || hinted || signature.Controller != ""
+	}
+	return speaks
 }
 
 // onlyTheName is the rank of an object that exists, and that nothing else ties to a line.
