@@ -22,7 +22,7 @@ var sampleLines = []struct {
 	{"logrus-start", logrus + `msg=Reconciling controller=kite namespace=beach name=red reconcileID=5f-1`, true},
 	{"unrelated-klog", klogInfo + `Caches are synced for the node informer`, true},
 	{"unrelated-error", jsonLine("error", "request failed", `"logger":"web.CartController","error":"upstream timed out"`), true},
-	{"klog-error", klogError + `"Could not scrape" err="upstream timed out"`, false},
+	{"klog-error", klogError + `"Could not scrape" err="upstream timed out"`, true},
 	{"start-without-id", jsonLine("info", "Reconciling Kite", `"logger":"controller_kite",`+requestKeys), false},
 	{"conflict", jsonLine("error", "Reconciler error", kitePass+errorField(rejection("kites.sky.test", "red"))), false},
 }

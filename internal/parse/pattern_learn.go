@@ -23,6 +23,10 @@ const (
 // that explains learns nothing, because an explanation needs the decoded line.
 func (p *Parser) learn(text []byte) {
 	c, l := &p.patterns, &p.line
+	if c.known {
+		c.known = false
+		return
+	}
 	if c.credit += missCredit; c.credit < learnCost || len(text) > maxPatternBytes || p.options.Explain != nil || !l.cacheable(text) {
 		return
 	}
@@ -48,7 +52,7 @@ func (l *line) cacheable(text []byte) bool {
 	if len(l.targets) > 0 || l.object.name != nil && (l.action.Fails() || l.HasStackField() || l.object.inMessage || isCounter(l.passID())) {
 		return false
 	}
-	return l.sign == "" && !isCrash(text) && !l.startsWorkers() && conflict.Index(text) < 0
+	return (l.sign == "" || l.sign == model.SignError) && !isCrash(text) && !l.startsWorkers() && conflict.Index(text) < 0
 }
 
 // cached copies the line's result.
@@ -56,6 +60,9 @@ func (l *line) cached() *cachedLine {
 	object := &l.object
 	used := object.name != nil
 	line := &cachedLine{stats: l.stats(used), used: used}
+	if l.sign == model.SignError {
+		line.errorWording = l.errorWording()
+	}
 	if !used {
 		return line
 	}

@@ -33,6 +33,8 @@ type cachedLine struct {
 	prose         prose
 	parts         signatureParts
 	detail        *model.Detail
+	// errorWording is set for a [model.SignError]. Only its repeats within a second are not decoded.
+	errorWording uint64
 	// signature is the latest one built from parts.
 	signature *model.LineSignature
 }
@@ -43,6 +45,8 @@ type patternCache struct {
 	captures pattern.Captures
 	// credit limits learning, so that lines which never repeat cost little extra.
 	credit int
+	// known is true while a line is decoded although it has a pattern.
+	known bool
 	// Many lines in a row have the same time, so the latest is kept with its reading.
 	stampText []byte
 	stamp     logline.Stamp
@@ -86,6 +90,10 @@ func (p *Parser) takeCached(record *intake.Record) bool {
 	c.credit = min(c.credit+hitCredit, maxCredit)
 	stream.awaitingSite, stream.finder = stream.awaitingSite[:0], callsite.Finder{}
 	at, precision := p.timeOf(own, record, stream)
+	if line.errorWording != 0 && stream.errors.wants(at, line.errorWording) {
+		c.known = true
+		return false
+	}
 	if line.informative {
 		p.observeCached(line, record, at, precision)
 	}

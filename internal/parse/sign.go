@@ -98,9 +98,6 @@ func (l *line) wait() time.Duration {
 // observeSign adds the current line's sign to the batch.
 func (p *Parser) observeSign(record *intake.Record, stream *stream, at model.Time, precision model.Precision) {
 	l := &p.line
-	if at == 0 && l.sign == model.SignError {
-		return // Nothing could show that it lasts.
-	}
 	seen := model.Observation{Time: at, Detail: &model.Detail{}}
 	parts, text := signatureParts{precision: precision}, l.errorText()
 	switch l.sign {
@@ -113,11 +110,11 @@ func (p *Parser) observeSign(record *intake.Record, stream *stream, at model.Tim
 		}
 	case model.SignError:
 		// One wording counts once a second, which bounds what a flood of errors costs.
-		seen.Time -= at % model.Time(time.Second)
-		seen.Detail.Echo = uint64(model.NewID(wording.OfError(bounded(text, model.MaxText))))
-		if !stream.errors.admit(seen.Time, seen.Detail.Echo) {
+		seen.Time, seen.Detail.Echo = wholeSecond(at), l.errorWording()
+		if !stream.errors.wants(at, seen.Detail.Echo) {
 			return
 		}
+		stream.errors.add(at, seen.Detail.Echo)
 		seen.Line, parts.precision, parts.controller = mix(seen.Detail.Echo, uint64(record.Source.ID())), model.PrecisionSecond, l.value(RoleController)
 	default:
 	}
@@ -178,13 +175,21 @@ type recentErrors struct {
 	wordings []uint64
 }
 
-func (r *recentErrors) admit(second model.Time, said uint64) bool {
-	if second != r.second {
-		r.second, r.wordings = second, r.wordings[:0]
-	}
-	if len(r.wordings) == maxErrorsASecond || slices.Contains(r.wordings, said) {
-		return false
+// wants is false for an error with no time, since nothing could show that it lasts.
+func (r *recentErrors) wants(at model.Time, said uint64) bool {
+	return at != 0 && (wholeSecond(at) != r.second || len(r.wordings) < maxErrorsASecond && !slices.Contains(r.wordings, said))
+}
+
+func (r *recentErrors) add(at model.Time, said uint64) {
+	if wholeSecond(at) != r.second {
+		r.second, r.wordings = wholeSecond(at), r.wordings[:0]
 	}
 	r.wordings = append(r.wordings, said)
-	return true
+}
+
+func wholeSecond(at model.Time) model.Time { return at - at%model.Time(time.Second) }
+
+// errorWording hashes the line's error without its variable parts.
+func (l *line) errorWording() uint64 {
+	return uint64(model.NewID(wording.OfError(bounded(l.errorText(), model.MaxText))))
 }

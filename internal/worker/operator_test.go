@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -68,4 +69,32 @@ func TestRestartEndsAnErrorLoopOnlyIfTheLogIsLiveOrGoesOn(t *testing.T) {
 	r.offset.Store(int64(day))
 	r.send(t, "old", append(failures, restart...))
 	logtest.Expect(t, model.EndedSilent, only(t, r.at(t, day, "old")).Ending)
+}
+
+func TestOperatorFaultsDoNotDependOnTheOrderOfRequests(t *testing.T) {
+	t.Parallel()
+	log := &logtest.Log{}
+	pod := log.Pod("pruner", 0)
+	pod.Succeed(0, quince)
+	logtest.Every(5*time.Second, time.Second, 5*time.Minute, func(at time.Duration) {
+		pod.Line(at, "info", "Waited before sending request", "delay", "9s", "reason", "client-side throttling, not priority and fairness")
+		pod.Line(at, "error", "Failed to watch", "error", `secrets is forbidden: User "pruner" cannot list resource "secrets" in API group ""`)
+		pod.Line(at, "error", "Could not measure", "controller", "tree", "error", "no tape")
+	})
+	r := newFixture(t)
+	r.offset.Store(int64(5 * time.Minute))
+	for _, from := range []float64{0.75, 0.25, 0.75, 0.5, 0} {
+		r.send(t, "c", between(log, from, from+0.25))
+		r.at(t, 5*time.Minute, "c")
+	}
+	describe := func(found model.Findings) map[model.Cause]string {
+		byCause := map[model.Cause]string{}
+		for _, i := range found.Incidents {
+			byCause[i.Cause] += fmt.Sprintln(i.State, i.FirstSeen, i.LastSeen, i.Count, i.Summary)
+		}
+		return byCause
+	}
+	want := describe(logtest.Analyse(t, log))
+	logtest.Expect(t, 3, len(want))
+	logtest.Expect(t, want, describe(r.at(t, 5*time.Minute+time.Second, "c")))
 }

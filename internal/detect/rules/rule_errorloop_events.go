@@ -24,6 +24,16 @@ type WarningThresholds struct {
 	For   time.Duration `yaml:"for"`
 }
 
+func (o *Object) warningsLoop(at model.Time) bool {
+	for _, w := range o.Events.Warnings {
+		count, first := w.since(o.Events.Succeeded)
+		if _, looping := o.isLoop(w, count, first, at); looping {
+			return true
+		}
+	}
+	return false
+}
+
 // judgeWarnings opens, extends or ends the loop that Events show, after an Event or a snapshot.
 func (o *Object) judgeWarnings(observation *model.Observation) {
 	if o.Events == nil {
@@ -33,7 +43,9 @@ func (o *Object) judgeWarnings(observation *model.Observation) {
 	history.Succeeded = max(history.Succeeded, o.lastSuccess())
 	exempt := o.Snapshot != nil && o.Snapshot.Paused || o.Facts != nil && o.Facts.Exists == 0
 	if loop != nil && loop.ErrorLoop.Warning == "" {
-		return // The log tells it.
+		// The log tells it. Events that repeat bear out a slow loop whose log may hide successes.
+		loop.ErrorLoop.Unproven = loop.ErrorLoop.Unproven && !o.warningsLoop(at)
+		return
 	}
 	if loop != nil && (exempt || history.Succeeded.Sub(loop.Last) > passWritesWithin) {
 		o.recover(loop, at)

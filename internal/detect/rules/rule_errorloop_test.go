@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
@@ -204,4 +206,12 @@ func TestWrappedErrors(t *testing.T) {
 		{name: "so does one in a list", write: once("[terminal error: no such variety, no wax]"), now: 2 * minute, want: stalled},
 		{name: "its opposite does not", write: once("graft: non-terminal error: no wax"), now: 2 * minute},
 	})
+}
+
+func TestEventsBearOutASlowLoop(t *testing.T) {
+	log := &logtest.Log{}
+	logtest.Every(20*minute, 0, time.Hour, func(at time.Duration) { bareFailure(log.Pod("pruner", 0), at, dry) })
+	events := logtest.Parse(t, []byte(coreEvent("e", "PruneFailed", 5, 0, 45*minute)))
+	found := detect.AnalyseAt("test", []model.Batch{logtest.Parse(t, log.Body()), events}, rules.Defaults(), logtest.At(46*minute))
+	logtest.Expect(t, []string{"error-loop/unknown warning>warning"}, logtest.Incidents(found))
 }

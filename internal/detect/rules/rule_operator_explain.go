@@ -99,8 +99,13 @@ func explainLostLease(r report, who string) {
 func explainForbidden(r report, who string) {
 	fault := r.candidate
 	r.Summary = fmt.Sprintf("%s may not read %s.", who, cmp.Or(format.List(fault.Fault.Refused, keptRefusals), "what it watches"))
-	r.Observe("The API server refuses it%s.", explain.Because(fault.Error))
+	r.Observe("The API server refuses it%s.", explain.Because(withoutReflector(fault.Error)))
 	r.Infer("Its cache of those objects cannot fill or goes stale, so passes that need them wait or act on old data.")
 	r.Advice = explain.StepFor(fault.Error, "Check that its service account and its token still exist: "+r.onPod("describe", "")+".")
 	r.Fix = "Give its role get, list and watch on all that it reads through the cache, or read that type without the cache."
+}
+
+// withoutReflector drops what client-go puts before a list's own error, such as its file and line.
+func withoutReflector(text string) string {
+	return text[max(0, strings.LastIndex(text, "failed to list ")):]
 }
