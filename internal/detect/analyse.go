@@ -52,6 +52,12 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 			}
 		}
 	}
+	// Objects may be waiting on a faulty operator.
+	for workload := range lookup.conducts {
+		if key := workload.Key(); len(lookup.named) > 0 && keys[key] != nil {
+			lookup.addFaults(key, evaluate(key, lookup).Findings)
+		}
+	}
 	return combine(onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluate(key, lookup) }))
 }
 

@@ -1,11 +1,17 @@
 package detect
 
-import "github.com/loopwatch/loopwatch/internal/model"
+import (
+	"slices"
+
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
 
 // memoryLookup is the [rules.ClusterLookup] for evidence that is all in memory.
 type memoryLookup struct {
 	lastLines map[model.Workload]model.Time
 	conducts  map[model.Workload]model.Conduct
+	faults    map[model.Key]*rules.Fault
 	named     map[model.Key][]model.ObjectSummary
 	rewritten []model.ObjectSummary
 }
@@ -18,7 +24,7 @@ func (m *memoryLookup) Conduct(workload model.Workload) model.Conduct { return m
 
 func newMemoryLookup(batches []model.Batch) *memoryLookup {
 	m := &memoryLookup{lastLines: map[model.Workload]model.Time{}, named: map[model.Key][]model.ObjectSummary{}}
-	m.conducts = map[model.Workload]model.Conduct{}
+	m.conducts, m.faults = map[model.Workload]model.Conduct{}, map[model.Key]*rules.Fault{}
 	for _, batch := range batches {
 		for _, stats := range batch.Sources {
 			workload := stats.Source.Workload()
@@ -39,6 +45,21 @@ func (m *memoryLookup) add(objects []model.ObjectSummary) {
 		m.named[object.Key] = append(m.named[object.Key], object)
 		if object.ClusterFacts.Busy() {
 			m.rewritten = append(m.rewritten, object)
+		}
+	}
+}
+
+func (m *memoryLookup) Fault(workload model.Workload) *rules.Fault { return m.faults[workload.Key()] }
+
+// addFaults keeps the latest stopping fault among the findings of an operator's key.
+func (m *memoryLookup) addFaults(key model.Key, findings []rules.Finding) {
+	for i := range findings {
+		f, known := &findings[i], m.faults[key]
+		if f.Type == rules.TypeOperatorFault && slices.Contains(rules.StoppingCauses, f.Cause) && (known == nil || f.LastSeen > known.LastSeen) {
+			m.faults[key] = &rules.Fault{Group: f.ProblemGroup(), Cause: f.Cause, LastSeen: f.LastSeen}
+			if f.Wording == "" {
+				m.faults[key].Site = string(f.Site)
+			}
 		}
 	}
 }

@@ -25,6 +25,9 @@ func (s *ProblemSlots) Assign(finding *rules.Finding) ProblemSlot {
 	if finding.Wording != "" {
 		site = "" // The wording already tells this problem from the others.
 	}
+	if finding.WaitsOn != nil {
+		site = finding.WaitsOn.Site
+	}
 	first := slices.IndexFunc(*s, func(slot ProblemSlot) bool { return slot.ID == group })
 	if first < 0 {
 		first, *s = len(*s), append(*s, ProblemSlot{ID: group})
@@ -57,6 +60,9 @@ func groupProblems(findings []*rules.Finding) []model.Problem {
 			index[slot.ID], problems = len(problems), append(problems, problemOf(finding))
 		}
 		problem := &problems[index[slot.ID]]
+		if finding.Type == rules.TypeOperatorFault { // An object that waits on it may have come first.
+			problem.Type, problem.Cause, problem.Operator, problem.Controller = finding.Type, finding.Cause, finding.Operator, finding.Controller
+		}
 		problem.Site = model.OrNull(slot.Site)
 		include(problem, finding)
 		if key := (member{slot.ID, finding.ObjectID}); !members[key] {

@@ -2,11 +2,13 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/detect/identity"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -26,12 +28,13 @@ type Lookup struct {
 	flows     map[string]map[model.ID]history.Flow
 	rewritten map[string][]model.ObjectSummary
 	conducts  map[SourceKey]model.Conduct
+	faults    map[SourceKey]*rules.Fault
 	err       error
 }
 
 // NewLookup returns a Lookup that sees the stored sources and the unsaved ones.
 func (t *ShardTx) NewLookup(unsaved SourceTotals) *Lookup {
-	return &Lookup{tx: t.tx, unsaved: unsaved, now: t.now, flows: map[string]map[model.ID]history.Flow{}, rewritten: map[string][]model.ObjectSummary{}}
+	return &Lookup{tx: t.tx, faults: map[SourceKey]*rules.Fault{}, unsaved: unsaved, now: t.now, flows: map[string]map[model.ID]history.Flow{}, rewritten: map[string][]model.ObjectSummary{}}
 }
 
 // Err returns the first error that a query met.
@@ -74,6 +77,28 @@ func (l *clusterLookup) readFlows() map[model.ID]history.Flow {
 		l.err = fmt.Errorf("read the sources' last lines: %w", err)
 	}
 	return flows
+}
+
+// Fault implements [rules.ClusterLookup].
+func (l *clusterLookup) Fault(workload model.Workload) *rules.Fault {
+	key := SourceKey{l.cluster, workload}
+	if _, known := l.faults[key]; known || l.err != nil {
+		return l.faults[key]
+	}
+	operator := identity.ObjectID(model.Object{Cluster: l.cluster, Type: model.Type{Kind: model.OperatorKind}, Key: workload.Key()})
+	var fault rules.Fault
+	var group, last int64
+	err := l.tx.QueryRow(l.ctx, `
+		SELECT p.family, coalesce(p.site, ''), p.cause, i.last_seen FROM incidents i JOIN problems p ON p.id = i.problem
+		WHERE i.object = $1 AND p.cause = ANY ($2::text[]) ORDER BY i.last_seen DESC, i.id LIMIT 1`,
+		int64(operator), column(rules.StoppingCauses, func(c model.Cause) string { return string(c) })).Scan(&group, &fault.Site, &fault.Cause, &last)
+	switch l.faults[key] = nil; {
+	case err == nil:
+		fault.Group, fault.LastSeen, l.faults[key] = model.ID(group), model.Time(last), &fault
+	case !errors.Is(err, pgx.ErrNoRows):
+		l.err = fmt.Errorf("read an operator's faults: %w", err)
+	}
+	return l.faults[key]
 }
 
 // Named implements [rules.ClusterLookup].

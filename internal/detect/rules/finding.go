@@ -15,6 +15,8 @@ type Finding struct {
 	Wording string
 	// AcrossControllers tells that Wording alone names the problem, whichever controller an incident has.
 	AcrossControllers bool
+	// WaitsOn is the operator fault whose problem the incident belongs to, or nil.
+	WaitsOn *Fault
 	// Retired is the time of the observation after which nothing could change the
 	// incident, or zero while something can.
 	Retired model.Time
@@ -32,6 +34,9 @@ func (f *Finding) FirstID() model.ID {
 
 // ProblemGroup is shared by the incidents that are one problem, unless their sites differ.
 func (f *Finding) ProblemGroup() model.ID {
+	if f.WaitsOn != nil {
+		return f.WaitsOn.Group
+	}
 	if f.AcrossControllers {
 		return model.NewID("problem", f.Object.Cluster, string(f.Type), string(f.Cause), f.Wording)
 	}

@@ -194,6 +194,7 @@ func (deletingHooks) explain(r report) {
 	retryDue := stuck.Error != "" && stuck.Last.Sub(did.PassBegan) > r.object.mainThresholds().ErrorLoop.Gap
 	stopped := r.explainSilence(did, stuck.Last) && (did.LogsPasses && did.PassBegan < stuck.First || did.PassBegan != 0 && retryDue)
 	switch {
+	case stuck.Error == "" && r.joinFault():
 	case stopped:
 		r.blameStoppedOperator()
 	case stuck.Error != "":

@@ -57,11 +57,12 @@ func (o *Object) judgeWarnings(observation *model.Observation) {
 	for _, w := range history.Warnings {
 		count, first := w.since(history.Succeeded)
 		lasts, looping := o.isLoop(w, count, first, at)
-		if loop == nil && looping {
+		switch {
+		case loop == nil && looping:
 			loop = o.openWarningLoop(w, first, observation)
-		} else if loop == nil || loop.ErrorLoop.Warning != w.Latest.Reason {
+		case loop == nil || loop.ErrorLoop.Warning != w.Latest.Reason:
 			continue
-		} else if !looping && at.Sub(loop.SnapshotAt) < sameArrival && count > 0 && first > loop.First {
+		case !looping && at.Sub(loop.SnapshotAt) < sameArrival && count > 0 && first > loop.First:
 			o.drop(loop) // The same list holds a success between the Warnings.
 			return
 		}

@@ -151,6 +151,7 @@ func (unreconciledHooks) explain(r report) {
 	r.Fix = "Write observedGeneration in every pass, and give each pass a time limit with ReconciliationTimeout."
 
 	switch did := state.Activity; {
+	case r.joinFault():
 	case did.PassBegan >= lag.First.Add(-time.Second) && !did.PassOver && lag.Last.Sub(did.PassBegan) >= hungAfter:
 		r.Cause = CauseHungPass
 		r.Observe("A pass began%s. It has logged no end, and no other has followed.", explain.At(did.PassBegan))

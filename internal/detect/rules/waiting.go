@@ -108,6 +108,26 @@ func (r report) blameStoppedOperator() {
 	r.Advice = "Bring the operator back, and it will catch up by itself. See whether it runs: " + r.operatorPods() + "."
 }
 
+// joinFault puts the incident in the problem of its operator's fault, if that is the last that
+// the operator has logged, or was still going on while the object waited. It reports whether it did.
+func (r report) joinFault() bool {
+	c := r.candidate
+	fault := r.lookup.Fault(c.Workload)
+	r.finding.Provisional = true
+	if fault == nil || c.Ended && fault.LastSeen > c.EndsAt {
+		return false
+	}
+	loggedOn := min(r.lookup.LastLine(c.Workload), c.Last).Sub(fault.LastSeen)
+	if loggedOn > sameMoment && (loggedOn > signsWithin || fault.LastSeen < c.First) {
+		return false
+	}
+	r.finding.WaitsOn, r.Cause = fault, CauseOperatorDown
+	r.Observe("Its operator has a fault of its own (%s), last logged%s.", CauseInWords(fault.Cause), explain.At(fault.LastSeen))
+	r.Infer("The object most likely waits because of that.")
+	r.Advice = "Mend the operator's fault, which is in the same problem, and it will catch up by itself: " + r.operatorPods() + "."
+	return true
+}
+
 // groupAcrossControllers makes one problem of the objects that wait for one thing. Their
 // controllers are guesses, which depend on whether a log names the object.
 func (r report) groupAcrossControllers(waitedFor string) {

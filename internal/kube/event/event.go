@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	failingReason = regexp.MustCompile(`^Err[A-Z]|(?i:fail|error|unable|cannot|couldnot|invalid|denied|forbidden|refused|rejected|timeout|timedout|backoff|notfound|missing)`)
+	failingReason = regexp.MustCompile(`^Err[A-Z]|(?i:fail|error|unable|cannot|could.?not|invalid|denied|forbidden|refused|rejected|timeout|timedout|backoff|notfound|missing)`)
 	// routine matches the Warnings that healthy objects repeat. A lost write is for the conflict rule to judge.
 	routine = regexp.MustCompile(`(?i)deprecat|(?:liveness|readiness|startup) probe|^ProbeWarning|the object has been modified`)
 	// success leaves out "Created" and "Updated", which are more often said of a child.
