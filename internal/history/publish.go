@@ -72,15 +72,19 @@ func (e *Evaluator) publishIncidents(g *nameGroup) error {
 			return replayed
 		})
 	}
-	// A finding on the same object gets the id in preference to one on another.
+	// An id goes first to the finding that it was made from, since an operator may have several
+	// faults at once. Then it goes to one on the same object, and only then to one on another.
 	successors := make([]*rules.Finding, len(former))
-	for _, sameObject := range []bool{true, false} {
+	for _, round := range []struct{ exact, sameObject bool }{{true, true}, {false, true}, {false, false}} {
 		for i, was := range former {
-			if successors[i] == nil {
-				successors[i] = g.successor(was, sameObject, func(is *rules.Finding) bool { return is.Type == was.kind && is.ID == 0 })
-				if successors[i] != nil {
-					successors[i].ID = was.id
-				}
+			if successors[i] != nil {
+				continue
+			}
+			successors[i] = g.successor(was, round.sameObject, func(is *rules.Finding) bool {
+				return is.Type == was.kind && is.ID == 0 && (!round.exact || is.FirstID() == was.id)
+			})
+			if successors[i] != nil {
+				successors[i].ID = was.id
 			}
 		}
 	}

@@ -110,3 +110,49 @@ func TestAProblemsOwnTriageStandsAndItsOldLinksOutliveRetention(t *testing.T) {
 		t.Errorf("the old link leads to %+v, %v", got.Problem, err)
 	}
 }
+
+func TestAMuteFollowsAnErrorLoopIntoAStuckDeletion(t *testing.T) {
+	t.Parallel()
+	const now = 12 * mins
+	r, log := newFixture(t), &logtest.Log{}
+	pod := log.Pod("pruner", 0)
+	logtest.Every(20*time.Second, 0, now, func(at time.Duration) { pod.Fail(at, quince, "the stump will not come out") })
+	r.offset.Store(int64(now))
+	r.send(t, "c", log.Body())
+	loop := only(t, r.at(t, now, "c"))
+	r.triage(t, loop.Problem, model.Triage{State: model.TriageMuted, Reason: "known", Until: logtest.At(day)})
+
+	log.Snapshot(quince, model.Snapshot{Deleting: true, DeletionTime: logtest.At(0), Finalizers: []string{"orchard.test/stump"}})
+	r.send(t, "c", log.Body())
+	stuck := only(t, r.at(t, now+mins, "c"))
+	linked, err := r.Problem(r.ctx, loop.Problem)
+	if stuck.Type != rules.TypeStuckDeleting || r.alerts(t) || err != nil || linked.ID != stuck.Problem {
+		t.Errorf("got %+v; the old link leads to %+v, %v", stuck, linked.Problem, err)
+	}
+}
+
+func TestAMutedFaultKeepsItsIDWhenAnEarlierOneComesToLight(t *testing.T) {
+	t.Parallel()
+	const now = 4 * mins
+	r := newFixture(t)
+	failing := func(from time.Duration, cause string) []byte {
+		return written(func(pod *logtest.Pod) {
+			pod.Succeed(0, quince)
+			logtest.Every(10*time.Second, from, now, func(at time.Duration) { pod.Line(at, "error", "Failed to watch", "error", cause) })
+		})
+	}
+	r.offset.Store(int64(now))
+	r.send(t, "c", failing(2*mins, `failed to list *v1.Secret: secrets is forbidden: User "pruner" cannot list resource "secrets" in API group "" at the cluster scope`))
+	r.at(t, now, "c")
+	muted := only(t, r.at(t, now+time.Second, "c"))
+	r.triage(t, muted.Problem, model.Triage{State: model.TriageMuted, Reason: "known", Until: logtest.At(day)})
+
+	r.send(t, "c", failing(time.Second, `no matches for kind "Hedge" in version "orchard.test/v1"`))
+	found := r.at(t, now+2*time.Second, "c")
+	logtest.Expect(t, 2, len(found.Incidents))
+	for _, problem := range found.Problems {
+		if same := problem.Cause == muted.Cause; (problem.Worst == muted.ID) != same || (problem.Triage.State == model.TriageMuted) != same {
+			t.Errorf("%s has incident %s and is %s; the muted one was %s", problem.Cause, problem.Worst, problem.Triage.State, muted.ID)
+		}
+	}
+}
