@@ -31,6 +31,7 @@ const (
 type flags struct {
 	Listen          string `default:"127.0.0.1:9470" placeholder:"HOST:PORT" help:"Address to serve on (default: ${default})."`
 	ExternalURL     string `placeholder:"URL" help:"Address that people reach the pages at, for the links in alerts."`
+	PageAtObjects   uint32 `placeholder:"N" help:"Make a problem's alert critical while it affects N objects or more (default: off)."`
 	DatabaseURL     string `placeholder:"URL" help:"Postgres to use and migrate. Without it, a private one runs under --data-dir."`
 	DatabaseURLFile string `placeholder:"FILE" help:"File that holds the database URL."`
 	DataDir         string `placeholder:"DIR" help:"Folder of the private Postgres (default: the user's data folder)."`
@@ -124,7 +125,7 @@ func parseOptions(args []string, stdout, stderr io.Writer) (Options, error) {
 	}
 	logger, err := newLogger(f.LogLevel, f.LogFormat, stderr)
 	return Options{
-		Listen: f.Listen, ExternalURL: externalURL,
+		Listen: f.Listen, ExternalURL: externalURL, PageAtObjects: f.PageAtObjects,
 		DatabaseURL: databaseURL, DataDir: f.DataDir, ConfigFile: f.Config, Demo: f.Demo, LogsURL: logsURL, Logger: logger,
 		MetricsListen: f.MetricsListen, Access: credentials, Limits: f.Limits.ingest(), RequestTimeout: f.Limits.RequestTimeout,
 		MaxObjects: f.Limits.MaxObjects, Retention: worker.Retention{Detail: f.Limits.RetentionDetail, History: f.Limits.RetentionHistory},

@@ -43,6 +43,8 @@ type Options struct {
 	MetricsListen string
 	// ExternalURL is the base of the links in alerts, with no trailing slash.
 	ExternalURL string
+	// PageAtObjects, if set, is how many objects make a problem's alert critical.
+	PageAtObjects uint32
 	// DatabaseURL is the Postgres to use. Without it a private one runs under DataDir.
 	DatabaseURL string
 	DataDir     string
@@ -140,7 +142,8 @@ func (s *Server) assemble(ctx context.Context) ([]endpoint, error) {
 		return nil, err
 	}
 	s.stops = append(s.stops, func() error { s.store.Close(); return nil })
-	instruments := metrics.New(s.store, buildinfo.Version(), s.externalURL(), o.Logger.Named("metrics"))
+	alerting := metrics.Alerting{ExternalURL: s.externalURL(), PageAtObjects: o.PageAtObjects}
+	instruments := metrics.New(s.store, buildinfo.Version(), alerting, o.Logger.Named("metrics"))
 	s.worker = worker.New(s.store, worker.Options{
 		Rules: settings.Rules, Retention: o.Retention, Logger: o.Logger.Named("store"), CountLimits: instruments.CountLimits,
 	})

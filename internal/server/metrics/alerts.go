@@ -5,6 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
@@ -15,10 +16,13 @@ const maxProblems = 100
 // job, instance, pod or service, which Prometheus sets to those of loopwatch itself.
 type alertSeries struct {
 	objects, muted, worst, arrival, lag, setAside, lastSetAside *prometheus.Desc
+
+	pageAtObjects uint32
 }
 
-func newAlertSeries(describe func(name, help string, labels ...string) *prometheus.Desc) alertSeries {
+func newAlertSeries(describe func(name, help string, labels ...string) *prometheus.Desc, pageAtObjects uint32) alertSeries {
 	return alertSeries{
+		pageAtObjects: pageAtObjects,
 		objects: describe("loopwatch_problem_objects",
 			"Objects that an open problem harms now. The same on every replica.",
 			"problem", "cluster", "operator", "operator_namespace", "controller", "type", "cause", "severity"),
@@ -38,6 +42,13 @@ func newAlertSeries(describe func(name, help string, labels ...string) *promethe
 	}
 }
 
+func (s alertSeries) severity(p query.OpenProblem) model.Severity {
+	if s.pageAtObjects > 0 && p.Objects >= int64(s.pageAtObjects) {
+		return model.SeverityCritical
+	}
+	return p.Severity
+}
+
 func (s alertSeries) collect(out sink, alerts query.AlertData) {
 	for _, p := range alerts.Problems {
 		id, muted := p.ID.String(), 0.0
@@ -45,7 +56,7 @@ func (s alertSeries) collect(out sink, alerts query.AlertData) {
 			muted = 1
 		}
 		out.gauge(s.objects, float64(p.Objects),
-			id, p.Cluster, p.Operator, p.OperatorNamespace, p.Controller, string(p.Type), string(p.Cause), p.Severity.String())
+			id, p.Cluster, p.Operator, p.OperatorNamespace, p.Controller, string(p.Type), string(p.Cause), s.severity(p).String())
 		out.gauge(s.muted, muted, id)
 		for i, object := range p.Worst {
 			out.gauge(s.worst, 1, id, strconv.Itoa(i+1), object)

@@ -28,13 +28,21 @@ type Metrics struct {
 	durations *prometheus.HistogramVec
 }
 
+// Alerting is what the alerts take from the server's flags.
+type Alerting struct {
+	// ExternalURL is the base of their links.
+	ExternalURL string
+	// PageAtObjects is how many objects make a problem's alert critical. With 0, none do.
+	PageAtObjects uint32
+}
+
 // New registers every metric. Those that come from the database are read at each scrape.
-func New(database Database, version, externalURL string, logger *zap.Logger) *Metrics {
+func New(database Database, version string, alerting Alerting, logger *zap.Logger) *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		newDatabaseCollector(database, logger),
+		newDatabaseCollector(database, alerting.PageAtObjects, logger),
 	)
 	factory := promauto.With(registry)
 	factory.NewGauge(prometheus.GaugeOpts{
@@ -45,7 +53,7 @@ func New(database Database, version, externalURL string, logger *zap.Logger) *Me
 	factory.NewGauge(prometheus.GaugeOpts{
 		Name:        "loopwatch_external_url_info",
 		Help:        "Always 1. The label is the base of links to loopwatch's pages.",
-		ConstLabels: prometheus.Labels{"url": externalURL},
+		ConstLabels: prometheus.Labels{"url": alerting.ExternalURL},
 	}).Set(1)
 
 	m := &Metrics{

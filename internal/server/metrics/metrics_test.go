@@ -28,7 +28,7 @@ func (databaseFunc) AlertData(context.Context, int, int) (query.AlertData, error
 func (databaseFunc) Usage(context.Context, int) ([]query.ClusterUsage, error) { return nil, nil }
 
 func holding(totals query.Totals) *Metrics {
-	return New(databaseFunc(func(context.Context) (query.Totals, error) { return totals, nil }), "v1.2.3", "https://watch.test", zap.NewNop())
+	return New(databaseFunc(func(context.Context) (query.Totals, error) { return totals, nil }), "v1.2.3", Alerting{}, zap.NewNop())
 }
 
 func scrape(t *testing.T, m *Metrics, want ...string) string {
@@ -81,9 +81,31 @@ func TestAStalledDatabaseLeavesItsMetricsOut(t *testing.T) {
 			<-ctx.Done()
 			return query.Totals{}, errors.New("no answer")
 		})
-		text := scrape(t, New(stalled, "v1.2.3", "https://watch.test", zap.NewNop()), `loopwatch_database_up 0`, `loopwatch_records_total{outcome="used"} 0`)
+		text := scrape(t, New(stalled, "v1.2.3", Alerting{}, zap.NewNop()), `loopwatch_database_up 0`, `loopwatch_records_total{outcome="used"} 0`)
 		if strings.Contains(text, "loopwatch_incidents_open") {
 			t.Error("the scrape reports incidents that it could not read")
 		}
 	})
+}
+
+type openProblems struct {
+	databaseFunc
+	problems []query.OpenProblem
+}
+
+func (d openProblems) AlertData(context.Context, int, int) (query.AlertData, error) {
+	return query.AlertData{Problems: d.problems}, nil
+}
+
+func TestAWidespreadProblemPagesOnlyOnRequest(t *testing.T) {
+	database := openProblems{
+		databaseFunc: func(context.Context) (query.Totals, error) { return query.Totals{}, nil },
+		problems:     []query.OpenProblem{{Type: rules.TypeErrorLoop, Severity: model.SeverityWarning, Objects: 50}},
+	}
+	for pageAt, want := range map[uint32]string{0: "warning", 51: "warning", 50: "critical"} {
+		text := scrape(t, New(database, "v1.2.3", Alerting{PageAtObjects: pageAt}, zap.NewNop()))
+		if !strings.Contains(text, `severity="`+want+`",type="error-loop"} 50`) {
+			t.Errorf("paging at %d objects: the problem is not %s", pageAt, want)
+		}
+	}
 }
