@@ -35,6 +35,12 @@ func IsBuiltinKind(name string) bool {
 	return found
 }
 
+// IsSecret reports whether a type is the core group's Secret.
+func IsSecret(t model.Type) bool {
+	builtin, _ := BuiltinOf(t)
+	return builtin.Kind == "Secret"
+}
+
 // IsContended reports whether many writers race for objects of a type by design.
 func IsContended(t model.Type) bool {
 	builtin, found := BuiltinOf(t)

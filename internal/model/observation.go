@@ -41,6 +41,9 @@ const (
 	MaxName  = 253
 )
 
+// MaxFields is how many of the fields that one write changed are named.
+const MaxFields = 6
+
 // Detail is what an observation tells beyond its action.
 type Detail struct {
 	// Echo is a hash of the line's wording, which tells a repeated rejection from an

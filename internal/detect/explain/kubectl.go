@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -20,6 +21,9 @@ func Kubectl(verb string, o model.Object, flags string) string {
 	target := safeName(kind, "KIND") + " " + safeName(o.Name, "NAME")
 	if o.Namespace.Value != "" || !o.Namespace.Known {
 		target += " -n " + safeName(o.Namespace.Value, "NAMESPACE")
+	}
+	if kube.IsSecret(o.Type) { // Its values must not end up in a terminal or a ticket.
+		flags = strings.Replace(flags, "-o yaml", "-o 'jsonpath={.metadata.managedFields}'", 1)
 	}
 	return strings.TrimSpace(fmt.Sprintf("kubectl %s %s %s", verb, target, flags))
 }

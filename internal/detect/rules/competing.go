@@ -18,7 +18,6 @@ const (
 	fixCompetingWriter     = "Give each field one owner. Patch only your own fields, or use server-side apply, and write only when something differs."
 	adviceDuplicateReplica = "Scale the operator to one replica, or turn on its leader election."
 	fixDuplicateReplica    = "Turn leader election on by default, with one lease name and namespace for all replicas."
-	needsField             = "A watch on the object (loopwatch-ingest --watch) would name the field that keeps changing."
 )
 
 const (

@@ -3,6 +3,10 @@ package rules
 import (
 	"cmp"
 	"slices"
+	"strings"
+
+	"github.com/loopwatch/loopwatch/internal/kube"
+	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 const (
@@ -63,4 +67,48 @@ func (o *Object) fieldOf(c *candidate) string {
 		}
 	}
 	return field
+}
+
+// needField asks for the evidence that would name the field.
+func (r report) needField() {
+	if !kube.IsSecret(r.Object.Type) {
+		r.Need("A watch on the object (loopwatch-ingest --watch) would name the field that keeps changing.")
+	}
+}
+
+// contestable returns those of a write's fields that another writer could undo, and whether
+// the write's fields are all known.
+func contestable(paths []string) (fields []string, known bool) {
+	if len(paths) == 0 || len(paths) >= model.MaxFields {
+		return nil, false
+	}
+	for _, path := range paths {
+		if !strings.HasPrefix(path, "status.") && !kube.IsRequestField(path) {
+			fields = append(fields, path)
+		}
+	}
+	return fields, true
+}
+
+// bothFields joins the fields of two writes. Nil stands for unknown.
+func bothFields(a, b []string) []string {
+	both := slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+	if len(a) == 0 || len(b) == 0 || len(both) > keptFields {
+		return nil
+	}
+	return both
+}
+
+// mayOverlap is false only where two writes are known to have changed different fields.
+func mayOverlap(a, b []string) bool {
+	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(one string) bool {
+		return slices.ContainsFunc(b, func(other string) bool { return isWithin(one, other) || isWithin(other, one) })
+	})
+}
+
+// isWithin takes a list as one field, since a patch may replace it whole, or go by index.
+func isWithin(path, parent string) bool {
+	parent, _, _ = strings.Cut(parent, "[")
+	rest, found := strings.CutPrefix(path, parent)
+	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }

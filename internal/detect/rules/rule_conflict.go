@@ -325,7 +325,7 @@ func (conflictHooks) explain(r report) {
 		r.Need("The API server's audit log would name the write that won.")
 	}
 	if r.Severity > model.SeverityInfo && r.Field == "" && (d.cause == CauseCompetingWriter || d.cause == CauseUnknown) {
-		r.Need(needsField)
+		r.needField()
 	}
 
 	lost := fmt.Sprintf("%s to %s rejected%s", format.Plural(conflict.Count, "write"), r.Object, r.Pace())

@@ -41,6 +41,8 @@ type FightThresholds struct {
 // handovers follows who writes an object outside status.
 type handovers struct {
 	Latest model.Write `cbor:"Latest"`
+	// Turn has the fields that the latest writer has changed since it took over, if all are known.
+	Turn []string `cbor:"Turn,omitempty"`
 	// Times are those of the latest handovers, oldest first.
 	Times []model.Time `cbor:"Times,omitempty"`
 	// The rest is about all handovers since First, which followed a quiet spell.
@@ -111,26 +113,31 @@ func (fightHooks) requirements(t *Thresholds) []requirement {
 
 func (fightHooks) onWrite(o *Object, observation *model.Observation) {
 	at, write := observation.Time, observation.Detail.Write
-	if write.Status {
+	fields, known := contestable(observation.Detail.Fields)
+	if write.Status || known && len(fields) == 0 {
 		return
 	}
 	h, limits := o.Handovers, &o.thresholds().Fight
 	if h == nil || write.Creates {
-		o.Handovers = &handovers{Latest: *write}
+		o.Handovers = &handovers{Latest: *write, Turn: fields}
 		return
 	}
-	previous := h.Latest
-	h.Latest = *write
+	previous, before := h.Latest, h.Turn
+	h.Latest, h.Turn = *write, fields
+	if relationOf(write.Writer, previous.Writer) == sameWriter {
+		h.Turn = bothFields(before, fields)
+		return
+	}
 	// Two updates of one resourceVersion can both go through only if the first changed nothing.
 	unchanged := write.Version != "" && write.Version == previous.Version
-	if unchanged || relationOf(write.Writer, previous.Writer) == sameWriter || kube.IsComponent(write.Writer) && kube.IsComponent(previous.Writer) {
+	if unchanged || !mayOverlap(before, fields) || kube.IsComponent(write.Writer) && kube.IsComponent(previous.Writer) {
 		return
 	}
 	if len(h.Times) == 0 || at.Sub(h.Times[len(h.Times)-1]) > limits.Quiet {
-		*h = handovers{Latest: *write, First: at}
+		*h = handovers{Latest: *write, Turn: fields, First: at}
 	}
 	h.Writers.add(write, o.reached)
-	h.Fields.add(observation.Detail.Fields)
+	h.Fields.add(fields)
 	fight := o.ongoing(TypeFight)
 	if enough := h.add(at, limits); fight == nil && !enough {
 		return
@@ -146,7 +153,7 @@ func (fightHooks) onWrite(o *Object, observation *model.Observation) {
 
 func (fightHooks) onSnapshot(o *Object, snapshot *model.Observation) {
 	reverts, limits := o.Snapshot.Reverts, &o.thresholds().Fight
-	if reverts == nil || reverts.Count < limits.Reverts || reverts.Last <= o.LastRevert || o.keptByKubernetes(reverts) {
+	if reverts == nil || reverts.Count < limits.Reverts || reverts.Last <= o.LastRevert || o.keptByKubernetes(reverts) || kube.IsRequestField(reverts.Field) {
 		return
 	}
 	o.LastRevert = reverts.Last
@@ -206,7 +213,7 @@ func (fightHooks) explain(r report) {
 		r.Infer("They take turns, so each most likely undoes the other's change.")
 	default:
 		r.Infer("They take turns, so each most likely undoes the other's change.")
-		r.Need(needsField)
+		r.needField()
 	}
 
 	changes := format.Plural(fight.Count, "change") + r.Pace()

@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -37,11 +38,26 @@ func TestFight(t *testing.T) {
 			inTurn(pod.Client(), log.Client("mower"), quince, step, until)
 		}
 	}
+	patches := func(one, other string) writer {
+		return func(log *logtest.Log, pod *logtest.Pod) {
+			a, b := pod.Client(), log.Client("mower")
+			a.Patch, b.Patch = one, other
+			inTurn(a, b, quince, 30*second, 10*minute)
+		}
+	}
 	open := []string{"fight/competing-writer warning>warning"}
 	scenarios := []scenario{
 		{name: "twice a minute, with no rejected write", write: turns(30*second, 10*minute), want: open},
 		{name: "fast enough for a hot loop is still one fight", write: turns(second, 10*minute), want: open},
 		{name: "every other minute is too slow", write: turns(2*minute, 10*minute)},
+		{name: "each patches its own field", write: patches(`{"spec":{"height":1}}`, `{"spec":{"heightLimit":2}}`)},
+		{name: "both patch one field", write: patches(`{"spec":{"height":1}}`, `{"spec":{"height":2,"width":3}}`), want: open},
+		{name: "one removes the parent of the other's field", write: patches(`{"spec":{"crown":{"width":1}}}`, `{"spec":{"crown":null}}`), want: open},
+		{name: "one list, by index and by name", want: open, write: patches(`[{"op":"remove","path":"/spec/limbs/0"}]`, `{"spec":{"limbs":[{"name":"low","length":2}]}}`)},
+		{name: "only one side's body is known", write: patches(`{"spec":{"height":1}}`, ""), want: open},
+		{name: "one asks for a pass, and the other clears the request", write: patches(
+			`{"metadata":{"annotations":{"orchard.example.org/refresh":"now"}}}`,
+			`{"metadata":{"annotations":{"orchard.example.org/refresh":null}},"status":{"seen":2}}`)},
 		{name: "one flurry of writes", write: turns(100*ms, 10*second)},
 		{name: "a flurry and a later edit", write: func(log *logtest.Log, pod *logtest.Pod) {
 			turns(100*ms, 10*second)(log, pod)
@@ -113,4 +129,13 @@ func TestAFightAccountsForItsOwnerAndSiblings(t *testing.T) {
 	}
 	// Only their writers tie medlar and sap to that fight, so their own incidents stand.
 	logtest.Expect(t, []string{"conflict quince-hedge", "hot-loop medlar", "fight sap"}, got)
+}
+
+func TestAFightOverASecretNeverHasItsValuesPrinted(t *testing.T) {
+	log := &logtest.Log{}
+	inTurn(log.Client("pruner"), log.Client("mower"), sap, 10*second, 3*minute)
+	fight := logtest.Analyse(t, log).Incidents[0]
+	if !strings.Contains(fight.Advice, "jsonpath={.metadata.managedFields}") || len(fight.Missing) > 0 {
+		t.Errorf("advice %q, needs %q", fight.Advice, fight.Missing)
+	}
 }

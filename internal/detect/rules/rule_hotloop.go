@@ -287,12 +287,13 @@ func (hotLoopHooks) explain(r report) {
 	r.endBySource()
 
 	looped := fmt.Sprintf("%s reconciled %s%s", r.Object, format.Plural(loop.Count, "time"), r.Pace())
-	if loop.Guessed {
+	switch {
+	case loop.Guessed:
 		looped = fmt.Sprintf("%s changed %s%s", r.Object, format.Plural(loop.Count, "time"), r.Pace())
-	} else if loop.HotLoop.Step != 0 {
+	case loop.HotLoop.Step != 0:
 		looped = fmt.Sprintf("One step for %s was logged %s%s", r.Object, format.Plural(loop.Count, "time"), r.Pace())
 		r.Infer("The log shows no passes, so each of those lines most likely stands for one.")
-	} else {
+	default:
 		r.Observe("The log shows %s%s.", format.Plural(loop.Count, "pass"), r.Pace())
 	}
 	for _, w := range loop.HotLoop.Writes.main() {
@@ -303,7 +304,7 @@ func (hotLoopHooks) explain(r report) {
 	if r.Field != "" {
 		changing = string(r.Field)
 	} else if loop.HotLoop.Writes.writes() >= minBurst {
-		r.Need(needsField)
+		r.needField()
 	}
 
 	switch {

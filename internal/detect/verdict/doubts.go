@@ -13,6 +13,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
+	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
 // DoubtLasts is how long an incident whose end was not seen keeps the verdict from being OK.
@@ -21,7 +22,7 @@ const DoubtLasts = time.Hour
 const (
 	// maxNamed is how many objects or sources one kind of doubt names.
 	maxNamed = 3
-	// maxQuote is how many characters of an error are quoted.
+	// maxQuote is how many bytes of an error are quoted.
 	maxQuote = 160
 	// auditKeepsUp is how far an audit log may trail an operator's log and still cover it.
 	auditKeepsUp = 10 * time.Minute
@@ -30,8 +31,10 @@ const (
 // cutOff tells of the warnings that ended only because their source fell silent.
 func (f Facts) cutOff() []string {
 	incidents := keep(f.Incidents, func(i model.Incident) bool {
+		// These two end as recovered whenever their own source goes on.
+		sourceStopped := i.Type == rules.TypeHotLoop || i.Type == rules.TypeFight
 		return i.Severity > model.SeverityInfo && i.Ending == model.EndedSilent &&
-			f.heardUntil(i.Object.Cluster, i.Operator, i.LastSeen) < i.EndedAt && f.clock(i.Object.Cluster) < i.EndedAt.Add(DoubtLasts)
+			(sourceStopped || f.heardUntil(i.Object.Cluster, i.Operator, i.LastSeen) < i.EndedAt) && f.clock(i.Object.Cluster) < i.EndedAt.Add(DoubtLasts)
 	})
 	slices.SortFunc(incidents, model.ByHarm)
 	return name(f, incidents, "the same goes for %s", "more incident", func(i model.Incident) string {
@@ -66,19 +69,10 @@ func describeFailure(o model.ObjectSummary) string {
 	}
 	text := fmt.Sprintf("the last %s on %s failed", passes, o.Object)
 	if failure.Error != "" {
-		text += ` with "` + shorten(failure.Error) + `"`
+		text += ` with "` + wording.Shorten(strings.Join(strings.Fields(failure.Error), " "), maxQuote) + `"`
 	}
 	if failure.TooFew {
 		text += ". That is too few to call a loop"
-	}
-	return text
-}
-
-// shorten puts an error on one line. It cuts it in the middle, since a wrapped error ends with its cause.
-func shorten(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
-	if letters := []rune(text); len(letters) > maxQuote {
-		return string(letters[:maxQuote/3]) + "…" + string(letters[len(letters)-maxQuote*2/3:])
 	}
 	return text
 }

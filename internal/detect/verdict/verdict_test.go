@@ -3,7 +3,10 @@ package verdict
 import (
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -37,5 +40,21 @@ func TestManyFailuresAreCountedAndALongErrorKeepsItsCause(t *testing.T) {
 	}
 	if !strings.Contains(v.Summary, `"sync: é`) || !strings.Contains(v.Summary, `é: no such host"`) || len([]rune(v.Summary)) > 2*maxQuote {
 		t.Errorf("got %q", v.Summary)
+	}
+}
+
+// A saved watch is dated by the other inputs, so its last line says nothing of when it stopped.
+func TestALoopThatEndedSilentlyIsADoubtWhateverElseGoesOn(t *testing.T) {
+	start := model.Time(0).Add(1000 * time.Hour)
+	facts := Facts{
+		Now:       start.Add(9 * time.Minute),
+		Sources:   []coverage.Source{{Name: "watch.json", Kind: coverage.Snapshot, Operator: true, LastLine: start.Add(9 * time.Minute)}},
+		Incidents: []model.Incident{{Type: rules.TypeHotLoop, Severity: model.SeverityWarning, LastSeen: start, EndedAt: start.Add(2 * time.Minute)}},
+	}
+	for ending, want := range map[model.OrNull]State{model.EndedSilent: Unknown, model.EndedRecovered: OK} {
+		facts.Incidents[0].Ending = ending
+		if got := Of(facts); got.State != want {
+			t.Errorf("ended %s: got %+v, want %s", ending, got, want)
+		}
 	}
 }

@@ -181,7 +181,7 @@ func (e *event) writer() model.Writer {
 }
 
 func bodySnapshot(t model.Type, object json.RawMessage) *snapshot.Record {
-	if len(object) == 0 || snapshot.IsSecret(t) {
+	if len(object) == 0 || kube.IsSecret(t) {
 		return nil
 	}
 	// The body may be a patch or a Scale, which is not the object itself.

@@ -3,6 +3,7 @@ package audit
 import (
 	"encoding/json"
 
+	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 )
 
@@ -18,7 +19,7 @@ type Stream struct {
 // changedFields returns the paths that a successful write changed, as far as its event tells.
 func (s *Stream) changedFields(e *event, c Change) []string {
 	switch {
-	case snapshot.IsSecret(c.Type):
+	case kube.IsSecret(c.Type):
 		return nil
 	case e.ObjectRef.Subresource == "scale":
 		return []string{"spec.replicas"}

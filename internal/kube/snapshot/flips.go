@@ -3,6 +3,7 @@ package snapshot
 import (
 	"container/list"
 
+	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -29,7 +30,7 @@ func (t *Tracker) Observe(object []byte) (Record, error) {
 		return r, err
 	}
 	h := t.take(r)
-	if IsSecret(r.Type) || len(r.Snapshot.Managers) == 0 {
+	if kube.IsSecret(r.Type) || len(r.Snapshot.Managers) == 0 {
 		return r, nil
 	}
 	r.Snapshot.Flip = h.advance(readVersion(object))

@@ -6,30 +6,35 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// maxChanged is how many of one write's fields are named.
-const maxChanged = 6
-
 // Changed returns the paths at which an object differs from its previous version. Unlike
-// [Tracker.Observe] it needs no managedFields, which an audit log may leave out.
+// [Tracker.Observe] it needs no managedFields, which an audit log may leave out. It returns nil
+// if a field was removed, since only a hash of that path is left.
 func (t *Tracker) Changed(r Record, object []byte) []string {
-	if IsSecret(r.Type) {
+	if kube.IsSecret(r.Type) {
 		return nil
 	}
 	h, v := t.take(r), readVersion(object)
 	var paths []string
-	leaves := make([]leaf, 0, len(h.leaves))
+	leaves, removed := make([]leaf, 0, len(h.leaves)), len(h.leaves)
 	v.walk(func(path fieldPath, l leaf) {
 		leaves = append(leaves, l)
-		if at, known := findLeaf(h.leaves, l.path); h.leaves != nil && h.uid == v.uid && (!known || h.leaves[at] != l) {
+		at, known := findLeaf(h.leaves, l.path)
+		if known {
+			removed--
+		}
+		if h.leaves != nil && h.uid == v.uid && (!known || h.leaves[at] != l) {
 			paths = append(paths, path.String())
 		}
 	})
 	slices.SortFunc(leaves, func(a, b leaf) int { return cmp.Compare(a.path, b.path) })
 	h.uid, h.leaves = v.uid, leaves
-	t.keep(h)
+	if t.keep(h); removed > 0 {
+		return nil
+	}
 	return SanitisePaths(paths)
 }
 
@@ -51,7 +56,7 @@ func Patched(patch []byte) (paths []string) {
 		return slices.Contains([]string{"apiVersion", "kind", "metadata.name", "metadata.namespace", "metadata.uid", "metadata.resourceVersion"}, path) ||
 			strings.Contains(path, "$") || strings.HasSuffix(path, "].name") || strings.HasSuffix(path, "].type")
 	})
-	if len(paths) > maxChanged {
+	if len(paths) > model.MaxFields {
 		return nil
 	}
 	return SanitisePaths(paths)
@@ -60,7 +65,7 @@ func Patched(patch []byte) (paths []string) {
 // SanitisePaths keeps the shortest few paths, masked and cut so that they are safe to store.
 func SanitisePaths(paths []string) []string {
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
-	paths = first(paths, maxChanged)
+	paths = first(paths, model.MaxFields)
 	for i := range paths {
 		sanitiseText(model.MaxName, &paths[i])
 	}

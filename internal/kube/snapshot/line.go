@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/mask"
 )
@@ -68,7 +69,7 @@ func (r *Record) sanitise() {
 		sanitiseEvent(r.Event)
 	}
 	s := &r.Snapshot
-	if IsSecret(r.Type) {
+	if kube.IsSecret(r.Type) {
 		*s = model.Snapshot{Live: s.Live}
 	}
 	slices.SortStableFunc(s.Managers, func(a, b model.Manager) int { return cmp.Compare(b.Time, a.Time) })

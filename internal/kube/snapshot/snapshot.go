@@ -65,7 +65,7 @@ func Reduce(object []byte) (Record, error) {
 		return Record{}, ErrNotAnObject
 	}
 	r := Record{Type: typeOf(m.APIVersion, m.Kind), Key: model.Key{Namespace: model.Stated(m.Metadata.Namespace), Name: m.Metadata.Name}}
-	if !IsSecret(r.Type) {
+	if !kube.IsSecret(r.Type) {
 		r.Snapshot = model.Snapshot{
 			Generation: m.Metadata.Generation, Deleting: m.Metadata.DeletionTimestamp != "",
 			DeletionTime: timeOf(m.Metadata.DeletionTimestamp), Finalizers: m.Metadata.Finalizers,
@@ -105,10 +105,4 @@ func typeOf(apiVersion, kind string) model.Type {
 		t.Group = model.Stated("")
 	}
 	return t
-}
-
-// IsSecret reports whether a type is the core group's Secret.
-func IsSecret(t model.Type) bool {
-	builtin, _ := kube.BuiltinOf(t)
-	return builtin.Kind == "Secret"
 }

@@ -19,6 +19,8 @@ type Client struct {
 	Account, Agent, Pod string
 	// Subresource is what the client writes to, and Status the status in its bodies, as JSON.
 	Subresource, Status string
+	// Patch, if set, makes its updates merge patches with this body.
+	Patch string
 }
 
 // Client returns a writer with a service account and no pod.
@@ -54,6 +56,9 @@ func (c *Client) request(at time.Duration, verb string, o Object, code int) {
 	}
 	if c.Status != "" {
 		bodies = fmt.Sprintf(`"requestObject":%[1]s,"responseObject":%[1]s,`, o.Manifest(c.Status))
+	}
+	if c.Patch != "" && verb == "update" {
+		verb, bodies = "patch", `"requestObject":`+c.Patch+","
 	}
 	c.log.records = append(c.log.records, record{at, fmt.Appendf(nil,
 		`{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"a-%d","stage":"ResponseComplete","verb":%q,`+
