@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/loopwatch/loopwatch/e2e/harness"
+	"github.com/loopwatch/loopwatch/e2e/orchard/api"
 )
 
 func TestVerdictsOnARealCluster(t *testing.T) {
@@ -45,22 +46,35 @@ func (o *orchard) checkVerdicts() error {
 			harmless = append(harmless, verdict)
 		}
 	}
-	fight, stall := byName["seedlings"], byName["hilltop"]
+	conflict, fight, stall := byName["seedlings"], byName["well"], byName["hilltop"]
 	return errors.Join(
 		same("incidents above info", harmful,
+			"(operator) frost-guard: open operator-fault, crash",
 			"Beehive meadow: open error-loop, unknown",
+			"Cellar old-barn: open stuck-deleting, unknown",
 			"Greenhouse seedlings: open conflict, competing-writer",
 			"Harvest early-apples: open status-mismatch, stale",
+			"Heater lower-slope: open unreconciled, operator-down",
 			"Irrigator north-field: open hot-loop, self-triggered",
+			"Pump well: open fight, competing-writer",
+			"SoilProbe south-bed: open hot-loop, self-triggered",
 			"Sprayer west-rows: open error-loop, panic",
 			"WeatherStation hilltop: open stalled, missing-dependency"),
 		same("harmless incidents", harmless,
 			"Tree row-1: open conflict, stale-cache",
 			"Tree row-2: open conflict, stale-cache"),
 		same("the fight's writers", fight.Writers, saverUser, orchardUser),
-		same("the flipped field", []string{fight.Field}, "spec.celsius"),
+		same("the fight's field", []string{fight.Field}, "spec.pressure"),
+		same("the conflict's writers", conflict.Writers, saverUser, orchardUser),
+		same("the conflict's field", []string{conflict.Field}, "spec.celsius"),
+		same("the loop's field", []string{byName["north-field"].Field}, "status.lastChecked"),
+		same("the silent loop's field", []string{byName["south-bed"].Field}, "status.samples"),
 		same("the stall's dependency", []string{stall.Related.Kind, stall.Related.Name}, "Secret", stationSecret),
 		mentions("the stall's summary", stall.Summary, "exists by now"),
+		mentions("the deletion's summary", byName["old-barn"].Summary, api.CellarFinalizer),
+		mentions("the crash's summary", byName["frost-guard"].Summary, "integer divide by zero"),
+		mentions("the crash's site", byName["frost-guard"].Site, "orchard/bugs.go:"),
+		same("the edited heater's problem", []string{byName["lower-slope"].Problem}, byName["frost-guard"].Problem),
 		mentions("the panic's site", byName["west-rows"].Site, "orchard/bugs.go:"),
 	)
 }

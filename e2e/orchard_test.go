@@ -3,7 +3,6 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/loopwatch/loopwatch/e2e/harness"
@@ -23,15 +23,18 @@ const (
 	stationSecret    = "hilltop-login"
 	orchardUser      = "system:serviceaccount:orchard-system:orchard-operator"
 	saverUser        = "system:serviceaccount:energy-system:energy-saver"
+	guardUser        = "system:serviceaccount:frost-system:frost-guard"
 )
 
-// orchard is a real cluster with both operators of ./orchard, whose evidence goes to a server.
+// orchard is a real cluster with the operators of ./orchard, whose evidence goes to a server.
 type orchard struct {
 	t        *testing.T
 	cluster  *harness.Cluster
 	client   client.Client
 	server   *harness.Server
 	operator *harness.Process
+	guard    *harness.Process
+	program  string
 	feeds    []*feed
 	// resources are the orchard's, as --watch takes them.
 	resources []string
@@ -48,9 +51,9 @@ type feed struct {
 }
 
 func startOrchard(t *testing.T, serverFlags ...string) *orchard {
-	program := loopwatch.BuildCommand(t, "./orchard")
 	scheme, kinds := api.Types()
 	o := &orchard{t: t, cluster: loopwatch.StartCluster(t, kinds...), server: loopwatch.StartServer(t, serverFlags...)}
+	o.program = loopwatch.BuildCommand(t, "./orchard")
 	for _, kind := range kinds {
 		o.resources = append(o.resources, kind.Name)
 	}
@@ -64,15 +67,20 @@ func startOrchard(t *testing.T, serverFlags ...string) *orchard {
 		read:   func() ([]byte, error) { return os.ReadFile(o.cluster.AuditLog) },
 		wrap:   func(line []byte) ([]byte, error) { return line, nil },
 	}}
-	o.operator = o.startOperator(program, orchardUser, "6d8f7c9b54-x2lqp")
-	o.startOperator(program, saverUser, "7b5c4d6f98-r7wzn")
+	o.operator = o.startOperator(orchardUser, "6d8f7c9b54-x2lqp")
+	saver := o.startOperator(saverUser, "7b5c4d6f98-r7wzn")
+	o.startGuard()
+	for _, process := range []*harness.Process{o.operator, saver, o.guard} {
+		process.AwaitOutput("Starting workers")
+	}
 	return o
 }
 
-func (o *orchard) startOperator(program, user, podSuffix string) *harness.Process {
+func (o *orchard) startGuard() { o.guard = o.startOperator(guardUser, "5f9d8b7c64-m4tkd") }
+
+func (o *orchard) startOperator(user, podSuffix string) *harness.Process {
 	namespace, name, _ := strings.Cut(strings.TrimPrefix(user, "system:serviceaccount:"), ":")
-	process := harness.Start(o.t, []string{"TZ=UTC"}, program, "--as", name, "--kubeconfig", o.cluster.Kubeconfig(user))
-	process.AwaitOutput("Starting workers")
+	process := harness.Start(o.t, []string{"TZ=UTC"}, o.program, "--as", name, "--kubeconfig", o.cluster.Kubeconfig(user))
 	from := pod{name + "-" + podSuffix, namespace, "manager", "registry.example.com/" + name + ":v1.4.0"}
 	o.feeds = append(o.feeds, &feed{source: "logs", read: func() ([]byte, error) { return []byte(process.Output()), nil }, wrap: from.record})
 	return process
@@ -84,8 +92,9 @@ func (o *orchard) watch(serverURL string) {
 		"--server", serverURL, "--cluster", cluster, "--kubeconfig", o.cluster.Kubeconfig("loopwatch"))
 }
 
-// plant creates the objects, and the station's Secret once the operator has given up on it.
+// plant creates the objects, and then sets off the bugs that need a second step.
 func (o *orchard) plant() {
+	cellar, heater := object[api.Cellar]("old-barn", api.Spec{}), object[api.Heater]("lower-slope", api.Spec{Burners: 2})
 	o.create(
 		object[api.Irrigator]("north-field", api.Spec{}),
 		object[api.Greenhouse]("seedlings", api.Spec{Celsius: 20}),
@@ -93,6 +102,10 @@ func (o *orchard) plant() {
 		object[api.Harvest]("early-apples", api.Spec{}),
 		object[api.Beehive]("meadow", api.Spec{}),
 		object[api.Sprayer]("west-rows", api.Spec{Variety: "pear"}),
+		object[api.SoilProbe]("south-bed", api.Spec{}),
+		object[api.Pump]("well", api.Spec{Pressure: 6}),
+		cellar,
+		heater,
 
 		object[api.Sprayer]("east-rows", api.Spec{Variety: "pear/comice"}),
 		object[api.Tree]("windbreak", api.Spec{}),
@@ -102,6 +115,40 @@ func (o *orchard) plant() {
 	)
 	o.operator.AwaitOutput("terminal error")
 	o.create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: orchardNamespace, Name: stationSecret}})
+
+	o.awaitObject(cellar, "its finalizer", func() bool { return len(cellar.Finalizers) > 0 })
+	if err := o.client.Delete(o.t.Context(), cellar); err != nil {
+		o.t.Fatal(err)
+	}
+
+	// managedFields count whole seconds, so status that is written in the second of an edit passes for its answer.
+	o.awaitObject(heater, "a status from an earlier second", func() bool {
+		conditions := heater.Status.Conditions
+		return len(conditions) > 0 && time.Since(conditions[0].LastTransitionTime.Time) > 2*time.Second
+	})
+	// Its name sorts first, so a restarted operator crashes before it gets to the other heater.
+	o.create(object[api.Heater]("frost-hollow", api.Spec{}))
+	o.guard.AwaitExit()
+	o.edit(heater, `{"spec":{"burners":4}}`)
+}
+
+// awaitObject reads an object again until it has something.
+func (o *orchard) awaitObject(object client.Object, what string, has func() bool) {
+	o.t.Helper()
+	o.await(object.GetName()+" to get "+what, func() error {
+		err := o.client.Get(o.t.Context(), client.ObjectKeyFromObject(object), object)
+		if err == nil && !has() {
+			return fmt.Errorf("it is %+v", object)
+		}
+		return err
+	})
+}
+
+func (o *orchard) edit(object client.Object, patch string) {
+	o.t.Helper()
+	if err := o.client.Patch(o.t.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner("kubectl-patch")); err != nil {
+		o.t.Fatal(err)
+	}
 }
 
 func object[K any](name string, spec api.Spec) *api.Object[K] {
@@ -158,19 +205,20 @@ type pod struct {
 	Image     string `json:"container_image"`
 }
 
-// record wraps a line as Fluent Bit does. The line's own time stands in for the runtime's.
+// record wraps a line as Fluent Bit does. The line's own time stands in for the runtime's. The
+// lines of a crash have none, and are dated as they are read.
 func (p pod) record(line []byte) ([]byte, error) {
 	var entry struct {
 		Time time.Time `json:"ts"`
 	}
-	if err := json.Unmarshal(line, &entry); err != nil || entry.Time.IsZero() {
-		return nil, errors.Join(fmt.Errorf("not a zap line: %q", line), err)
+	if json.Unmarshal(line, &entry) != nil {
+		entry.Time = time.Now().UTC()
 	}
 	text, err := json.Marshal(struct {
 		Time   time.Time `json:"time"`
 		Stream string    `json:"stream"`
 		Log    string    `json:"log"`
 		Pod    pod       `json:"kubernetes"`
-	}{entry.Time, "stderr", string(bytes.TrimSpace(line)), p})
+	}{entry.Time, "stderr", string(bytes.TrimSuffix(line, []byte("\n"))), p})
 	return append(text, '\n'), err
 }

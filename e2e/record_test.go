@@ -16,8 +16,6 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/zstd"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/loopwatch/loopwatch/e2e/harness"
 	"github.com/loopwatch/loopwatch/e2e/orchard/api"
@@ -49,12 +47,13 @@ func TestRecordTheDemo(t *testing.T) {
 		})
 	}
 	o.plant()
+	runUntil(40 * time.Second)
+	// A restart in the cycle makes the crash a crash loop.
+	o.startGuard()
+	o.guard.AwaitExit()
 	runUntil(75 * time.Second)
 	// An edit puts a harmless conflict in the cycle.
-	graft := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"variety":"pippin"}}`))
-	if err := o.client.Patch(t.Context(), object[api.Tree]("row-1", api.Spec{}), graft, client.FieldOwner("kubectl-patch")); err != nil {
-		t.Fatal(err)
-	}
+	o.edit(object[api.Tree]("row-1", api.Spec{}), `{"spec":{"variety":"pippin"}}`)
 	runUntil(143 * time.Second)
 	if err := recorder.save(filepath.Join(loopwatch.Root, "internal", "server", "demo", "sample.jsonl.zst")); err != nil {
 		t.Fatal(err)

@@ -27,6 +27,7 @@ type Object struct {
 // Incident is an item of /api/v1/incidents.
 type Incident struct {
 	ID       string    `json:"id"`
+	Problem  string    `json:"problem"`
 	Type     string    `json:"type"`
 	Severity string    `json:"severity"`
 	State    string    `json:"state"`

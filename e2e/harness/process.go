@@ -94,6 +94,16 @@ func (p *Process) AwaitOutput(text string) {
 	})
 }
 
+// AwaitExit waits until the program has ended by itself.
+func (p *Process) AwaitExit() {
+	p.t.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(waitTimeout):
+		p.t.Fatalf("%s still runs after %s", p.name, waitTimeout)
+	}
+}
+
 // Stop sends SIGTERM, and fails the test unless the program then exits cleanly.
 // It does nothing to a program that has already exited.
 func (p *Process) Stop() {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/loopwatch/loopwatch/e2e/orchard/api"
@@ -22,6 +23,14 @@ func (o operator) irrigate(ctx context.Context, irrigator *api.Object[api.Irriga
 	before := irrigator.DeepCopy()
 	irrigator.Status.LastChecked = time.Now().UTC().Format(time.RFC3339Nano)
 	return ctrl.Result{}, o.Status().Patch(ctx, withReady(irrigator, nil), client.MergeFrom(before))
+}
+
+// sampleSoil loops as irrigate does, over a counter. It runs with no log.
+func (o operator) sampleSoil(ctx context.Context, probe *api.Object[api.SoilProbe]) (ctrl.Result, error) {
+	callDevice(ctx, 350*time.Millisecond)
+	before := probe.DeepCopy()
+	probe.Status.Samples++
+	return ctrl.Result{}, o.Status().Patch(ctx, withReady(probe, nil), client.MergeFrom(before))
 }
 
 // heat fights with saveEnergy: each takes spec.celsius for its own.
@@ -37,6 +46,44 @@ func (o operator) setThermostat(ctx context.Context, greenhouse *api.Object[api.
 	callDevice(ctx, wait.Jitter(500*time.Millisecond, 1))
 	greenhouse.Spec.Celsius = celsius
 	return o.Update(ctx, greenhouse)
+}
+
+// pressurise fights with easePump, too slowly for a hot loop. Both patch, so no write is rejected.
+func (o operator) pressurise(ctx context.Context, pump *api.Object[api.Pump]) (ctrl.Result, error) {
+	return ctrl.Result{}, o.setPressure(ctx, pump, 6)
+}
+
+func (o operator) easePump(ctx context.Context, pump *api.Object[api.Pump]) (ctrl.Result, error) {
+	return ctrl.Result{}, o.setPressure(ctx, pump, 2)
+}
+
+func (o operator) setPressure(ctx context.Context, pump *api.Object[api.Pump], bar int) error {
+	if pump.Spec.Pressure == bar {
+		return nil
+	}
+	callDevice(ctx, 3*time.Second)
+	before := pump.DeepCopy()
+	pump.Spec.Pressure = bar
+	return o.Patch(ctx, pump, client.MergeFrom(before))
+}
+
+// stockCellar blocks deletion: it adds a finalizer, and has no code to remove it. It runs with no log.
+func (o operator) stockCellar(ctx context.Context, cellar *api.Object[api.Cellar]) (ctrl.Result, error) {
+	before := cellar.DeepCopy()
+	if !controllerutil.AddFinalizer(cellar, api.CellarFinalizer) {
+		return ctrl.Result{}, nil
+	}
+	return ctrl.Result{}, o.Patch(ctx, cellar, client.MergeFrom(before))
+}
+
+// lightHeater crashes the whole operator on a heater with no burners, since controller-runtime
+// cannot recover a panic in another goroutine.
+func (o operator) lightHeater(ctx context.Context, heater *api.Object[api.Heater]) (ctrl.Result, error) {
+	share := make(chan int)
+	go func() { share <- 100 / heater.Spec.Burners }()
+	ctrl.LoggerFrom(ctx).Info("Lit the burners", "percentEach", <-share)
+	before := heater.DeepCopy()
+	return ctrl.Result{}, o.Status().Patch(ctx, withReady(heater, nil), client.MergeFrom(before))
 }
 
 // connectStation stalls: it gives up on a missing Secret, and does not watch Secrets.

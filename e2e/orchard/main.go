@@ -1,5 +1,5 @@
 // Command orchard is an operator with bugs on purpose, for loopwatch to find.
-// It runs as "orchard-operator", or as its rival "energy-saver".
+// It runs as "orchard-operator", as its rival "energy-saver", or as "frost-guard", which crashes.
 package main
 
 import (
@@ -28,7 +28,7 @@ const maxBackOff = 10 * time.Second
 
 func main() {
 	flags := flag.NewFlagSet("orchard", flag.ExitOnError)
-	name := flags.String("as", "orchard-operator", "orchard-operator or energy-saver")
+	name := flags.String("as", "orchard-operator", "orchard-operator, energy-saver or frost-guard")
 	kubeconfig := flags.String("kubeconfig", "", "the test cluster's kubeconfig (required)")
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.
 	ctrl.SetLogger(zap.New(func(o *zap.Options) { o.TimeEncoder = zapcore.ISO8601TimeEncoder }))
@@ -58,9 +58,12 @@ func run(ctx context.Context, name, kubeconfig string) error {
 	case "orchard-operator":
 		err = errors.Join(
 			control(m, o.irrigate), control(m, o.heat), control(m, o.connectStation), control(m, o.storeHarvest),
-			control(m, o.weighHive), control(m, o.spray), control(m, o.tendTree))
+			control(m, o.weighHive), control(m, o.spray), control(m, o.tendTree), control(m, o.pressurise),
+			controlSilently(m, o.stockCellar), controlSilently(m, o.sampleSoil))
 	case "energy-saver":
-		err = control(m, o.saveEnergy)
+		err = errors.Join(control(m, o.saveEnergy), control(m, o.easePump))
+	case "frost-guard":
+		err = control(m, o.lightHeater)
 	default:
 		err = fmt.Errorf("no operator is called %q", name)
 	}
@@ -70,14 +73,22 @@ func run(ctx context.Context, name, kubeconfig string) error {
 	return m.Start(ctx)
 }
 
-// control runs a controller for the kind that pass takes.
-func control[K any](m ctrl.Manager, pass func(context.Context, *api.Object[K]) (ctrl.Result, error)) error {
+type passFunc[K any] func(context.Context, *api.Object[K]) (ctrl.Result, error)
+
+// control runs a controller for the kind that pass takes, and logs the start of each pass.
+func control[K any](m ctrl.Manager, pass passFunc[K]) error {
+	return controlSilently(m, func(ctx context.Context, object *api.Object[K]) (ctrl.Result, error) {
+		ctrl.LoggerFrom(ctx).Info("Reconciling " + api.KindOf[K]())
+		return pass(ctx, object)
+	})
+}
+
+func controlSilently[K any](m ctrl.Manager, pass passFunc[K]) error {
 	backOff := workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](5*time.Millisecond, maxBackOff)
 	return ctrl.NewControllerManagedBy(m).
 		For(&api.Object[K]{}).
 		WithOptions(controller.Options{RateLimiter: backOff}).
 		Complete(reconcile.Func(func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-			ctrl.LoggerFrom(ctx).Info("Reconciling " + api.KindOf[K]())
 			var object api.Object[K]
 			if err := m.GetClient().Get(ctx, request.NamespacedName, &object); err != nil {
 				return ctrl.Result{}, client.IgnoreNotFound(err)

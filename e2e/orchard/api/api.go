@@ -13,12 +13,20 @@ import (
 type (
 	// Beehive is the kind whose passes all fail.
 	Beehive struct{}
+	// Cellar is the kind whose deletion never ends.
+	Cellar struct{}
 	// Greenhouse is the kind that two operators fight over.
 	Greenhouse struct{}
 	// Harvest is the kind whose status goes stale.
 	Harvest struct{}
+	// Heater is the kind whose operator crashes.
+	Heater struct{}
 	// Irrigator is the kind that loops.
 	Irrigator struct{}
+	// Pump is the kind that two operators fight over with patches.
+	Pump struct{}
+	// SoilProbe is the kind that loops and logs nothing.
+	SoilProbe struct{}
 	// Sprayer is the kind on which the controller may panic.
 	Sprayer struct{}
 	// Tree is the kind that is healthy.
@@ -27,12 +35,17 @@ type (
 	WeatherStation struct{}
 )
 
+// CellarFinalizer is the finalizer that nothing removes.
+const CellarFinalizer = Group + "/empty-the-bins"
+
 // KindOf names a kind.
 func KindOf[K any]() string { return reflect.TypeFor[K]().Name() }
 
 // Spec has the fields of every kind.
 type Spec struct {
 	Celsius    int    `json:"celsius,omitempty"`
+	Pressure   int    `json:"pressure,omitempty"`
+	Burners    int    `json:"burners,omitempty"`
 	Variety    string `json:"variety,omitempty"`
 	SecretName string `json:"secretName,omitempty"`
 }
@@ -41,6 +54,7 @@ type Spec struct {
 type Status struct {
 	ObservedGeneration int64              `json:"observedGeneration,omitempty"`
 	LastChecked        string             `json:"lastChecked,omitempty"`
+	Samples            int                `json:"samples,omitempty"`
 	Conditions         []metav1.Condition `json:"conditions,omitempty"`
 }
 

@@ -22,8 +22,8 @@ func Types() (*runtime.Scheme, []*apiextensions.CustomResourceDefinition) {
 	utilruntime.Must(corev1.AddToScheme(s))
 	metav1.AddToGroupVersion(s, schema.GroupVersion{Group: Group, Version: version})
 	return s, []*apiextensions.CustomResourceDefinition{
-		define[Beehive](s), define[Greenhouse](s), define[Harvest](s), define[Irrigator](s),
-		define[Sprayer](s), define[Tree](s), define[WeatherStation](s),
+		define[Beehive](s), define[Cellar](s), define[Greenhouse](s), define[Harvest](s), define[Heater](s), define[Irrigator](s),
+		define[Pump](s), define[SoilProbe](s), define[Sprayer](s), define[Tree](s), define[WeatherStation](s),
 	}
 }
 

@@ -76,12 +76,18 @@ func noon() time.Time { return time.Date(2026, 5, 4, 12, 0, 0, 0, time.UTC) }
 func TestIncidentsAreOpenAtOnceAndStayOpen(t *testing.T) {
 	want := []string{
 		"Beehive valley/meadow: warning error-loop, unknown",
+		"Cellar valley/old-barn: warning stuck-deleting, unknown",
 		"Greenhouse valley/seedlings: warning conflict, competing-writer",
 		"Harvest valley/early-apples: warning status-mismatch, stale",
+		"Heater valley/lower-slope: warning unreconciled, operator-down",
 		"Irrigator valley/north-field: critical hot-loop, self-triggered",
+		"Pump valley/well: warning fight, competing-writer",
+		"SoilProbe valley/south-bed: warning hot-loop, self-triggered",
 		"Sprayer valley/west-rows: warning error-loop, panic",
 		"WeatherStation valley/hilltop: warning stalled, missing-dependency",
+		"frost-system/frost-guard: critical operator-fault, crash",
 	}
+	fields := map[string]string{"seedlings": "spec.celsius", "well": "spec.pressure", "north-field": "status.lastChecked", "south-bed": "status.samples"}
 	for _, span := range []time.Duration{time.Second, 5 * time.Minute} {
 		var harmful []string
 		harmless := 0
@@ -94,8 +100,8 @@ func TestIncidentsAreOpenAtOnceAndStayOpen(t *testing.T) {
 			if i.Type == rules.TypeStalled && !strings.Contains(i.Summary, "exists by now") {
 				t.Errorf("after %v: the stall's summary misses its Secret: %s", span, i.Summary)
 			}
-			if i.Type == rules.TypeConflict && i.Field != "spec.celsius" {
-				t.Errorf("after %v: the fight is over %q", span, i.Field)
+			if field := fields[i.Object.Name]; string(i.Field) != field {
+				t.Errorf("after %v: the field of %s is %q, want %q", span, i.Object, i.Field, field)
 			}
 		}
 		slices.Sort(harmful)
