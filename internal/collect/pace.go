@@ -65,8 +65,8 @@ func agingSince(s *model.Snapshot) model.Time {
 		since = max(since, s.LastSpecChange(), s.Created)
 	}
 	for _, c := range s.Conditions {
-		if c.Status == "False" && condition.IsMainOutcome(c) {
-			since = max(since, c.Transition())
+		if condition.SaysUnready(c) {
+			since = max(since, s.HeldSince(c))
 		}
 	}
 	return since

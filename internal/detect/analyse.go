@@ -75,6 +75,12 @@ func combine(results []Result) model.Findings {
 		runs.add(ofKey.Images)
 		limits.Count(ofKey.Limits)
 	}
+	for _, o := range result.Objects {
+		if o.LastFailure != nil {
+			result.InDoubt = append(result.InDoubt, o)
+		}
+	}
+	slices.SortFunc(result.InDoubt, func(a, b model.ObjectSummary) int { return cmp.Compare(a.ID, b.ID) })
 	result.Objects = slices.DeleteFunc(result.Objects, func(o model.ObjectSummary) bool { return o.Counts == model.Counts{} })
 	for i := range findings {
 		findings[i].ID = findings[i].FirstID()

@@ -46,7 +46,7 @@ func (m *Machine) Candidates() (all, pending int) {
 func (m *Machine) Conclude(now, arrived model.Time) Result {
 	result := Result{Findings: m.retired, Limits: m.reached}
 	for _, o := range m.objects {
-		failure := o.LastFailure()
+		failure := o.Doubt(m.lookup)
 		findings, due := o.Conclude(now, arrived, m.lookup)
 		if result.Due = model.Sooner(result.Due, due); result.Findings == nil {
 			result.Findings = findings

@@ -66,8 +66,18 @@ type Snapshot struct {
 	Created Time `json:"created,omitempty" cbor:"created,omitempty"`
 	// Paused tells that reconciliation has been switched off on purpose.
 	Paused bool `json:"paused,omitempty" cbor:"paused,omitempty"`
+	// Asleep tells that its workload has been switched off on purpose, though it is still reconciled.
+	Asleep bool `json:"asleep,omitempty" cbor:"asleep,omitempty"`
+	// RequestedBy is the owner of an object that stands for one attempt, such as a request or a run.
+	RequestedBy *Requester `json:"requested_by,omitempty" cbor:"requested_by,omitempty"`
 	// Live marks a snapshot from a watch or an audit event, which may have been taken in the middle of a pass.
 	Live bool `json:"live,omitempty" cbor:"live,omitempty"`
+}
+
+// Requester names an owner in the object's own namespace.
+type Requester struct {
+	Type Type   `json:"type" cbor:"type"`
+	Name string `json:"name" cbor:"name"`
 }
 
 // Condition is one of status.conditions.
@@ -149,6 +159,10 @@ func (s *Snapshot) LastTransition() (last Time) {
 	return last
 }
 
+// HeldSince is a time since which a condition has had its status, or zero. One with no time stamp
+// has had it at least since status was last written.
+func (s *Snapshot) HeldSince(c Condition) Time { return cmp.Or(c.Transition(), s.LastStatusWrite()) }
+
 // LastSpecChange is the latest write by a manager that owns a part of the spec, or zero.
 func (s *Snapshot) LastSpecChange() (last Time) {
 	for _, manager := range s.Managers {
@@ -181,6 +195,8 @@ type ClusterFacts struct {
 	Created Time `json:"created" cbor:"created"`
 	// Exists is the last time that it was seen, and zero once it is deleted.
 	Exists Time `json:"exists" cbor:"exists"`
+	// TurnedReady is the latest time at which it was seen to have turned ready.
+	TurnedReady Time `json:"turned_ready,omitempty" cbor:"turned_ready,omitempty"`
 	// Burst is its latest run of many writes in quick succession.
 	Burst *Burst `json:"burst,omitempty" cbor:"burst,omitempty"`
 	// Fight and Loop are its latest of each, which may account for other objects' writes.

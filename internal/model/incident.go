@@ -150,6 +150,8 @@ type Findings struct {
 	Objects   []ObjectSummary `json:"objects"`
 	Incidents []Incident      `json:"incidents"`
 	Problems  []Problem       `json:"problems"`
+	// InDoubt are the objects that have a last failure, with or without counts.
+	InDoubt []ObjectSummary `json:"-"`
 	// LimitHits counts the objects that reached each of the detector's limits, by its name.
 	LimitHits map[string]int64 `json:"-"`
 }

@@ -12,26 +12,29 @@ type LastFailure struct {
 	// Passes failed in a row. TooFew tells that an error loop takes more.
 	Passes int64
 	TooFew bool
+	// Condition is set, as in "Degraded=True", if it is status that tells of the failure. At is then when that was seen.
+	Condition string
 }
 
 // storedFailure is a [LastFailure] in JSON.
 type storedFailure struct {
-	At     int64  `json:"at"`
-	Until  int64  `json:"until"`
-	Error  string `json:"error"`
-	Passes int64  `json:"passes"`
-	TooFew bool   `json:"too_few"`
+	At        int64  `json:"at"`
+	Until     int64  `json:"until"`
+	Error     string `json:"error"`
+	Passes    int64  `json:"passes"`
+	TooFew    bool   `json:"too_few"`
+	Condition string `json:"condition,omitempty"`
 }
 
 // MarshalJSON implements [json.Marshaler].
 func (f LastFailure) MarshalJSON() ([]byte, error) {
-	return json.Marshal(storedFailure{int64(f.At), int64(f.Until), f.Error, f.Passes, f.TooFew})
+	return json.Marshal(storedFailure{int64(f.At), int64(f.Until), f.Error, f.Passes, f.TooFew, f.Condition})
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (f *LastFailure) UnmarshalJSON(data []byte) error {
 	var stored storedFailure
 	err := json.Unmarshal(data, &stored)
-	*f = LastFailure{Time(stored.At), Time(stored.Until), stored.Error, stored.Passes, stored.TooFew}
+	*f = LastFailure{Time(stored.At), Time(stored.Until), stored.Error, stored.Passes, stored.TooFew, stored.Condition}
 	return err
 }

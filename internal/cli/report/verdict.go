@@ -63,7 +63,7 @@ func (p *page) verdict(h heading) {
 func (r Report) Verdict() verdict.Verdict { return headingOf(r, groupIncidents(r.Incidents)).Verdict }
 
 func factsOf(r Report, d sections) verdict.Facts {
-	f := verdict.Facts{Now: r.Input.LastSeen, Sources: r.Sources, Objects: r.Objects, Incidents: r.Incidents, Incomplete: r.Input.Incomplete}
+	f := verdict.Facts{Now: r.Input.LastSeen, Sources: r.Sources, Objects: r.InDoubt, Incidents: r.Incidents, Incomplete: r.Input.Incomplete}
 	for _, problem := range d.open {
 		if severity := problem.worst().CurrentSeverity; severity == model.SeverityCritical {
 			f.Critical++

@@ -103,7 +103,7 @@ func (o *Object) isLoop(w *warning, count int64, first, now model.Time) (pause t
 		pause += seriesLag
 	}
 	statusFails := o.Snapshot != nil && slices.ContainsFunc(o.Snapshot.Conditions, func(c model.Condition) bool {
-		return condition.SaysFailed(c) && !condition.IsAtRest(c)
+		return (condition.SaysFailed(c) || condition.SaysUnready(c)) && !o.isAtRest(c)
 	})
 	// Failures that are far apart may have had silent successes between them.
 	failing := statusFails || event.TellsOfFailure(w.Latest.Reason) && usualGap <= limits.Gap

@@ -125,6 +125,7 @@ func (o *Object) stallingCondition(stall *candidate, at model.Time) *model.Condi
 }
 
 func (stalledHooks) afterSnapshot(o *Object, snapshot *model.Observation) {
+	o.noteReadiness()
 	at, stall := snapshot.Time, o.ongoing(TypeStalled)
 	found := o.stallingCondition(stall, at)
 	if found == nil {
@@ -135,7 +136,7 @@ func (stalledHooks) afterSnapshot(o *Object, snapshot *model.Observation) {
 	}
 	terminal := *found
 	if stall == nil {
-		stall = o.openFromSnapshot(TypeStalled, terminal.Transition(), snapshot)
+		stall = o.openFromSnapshot(TypeStalled, o.Snapshot.HeldSince(terminal), snapshot)
 		stall.Stalled = &stalledState{}
 	}
 	state := stall.Stalled

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
@@ -13,7 +12,6 @@ import (
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
-	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
 // DoubtLasts is how long an incident whose end was not seen keeps the verdict from being OK.
@@ -59,7 +57,7 @@ func (f Facts) failing() []string {
 	slices.SortFunc(objects, func(a, b model.ObjectSummary) int {
 		return cmp.Or(cmp.Compare(b.LastFailure.Passes, a.LastFailure.Passes), cmp.Compare(a.ID, b.ID))
 	})
-	return name(f, objects, "the last pass also failed on %s", "more object", describeFailure)
+	return f.nameFailures(objects)
 }
 
 func describeFailure(o model.ObjectSummary) string {
@@ -67,10 +65,7 @@ func describeFailure(o model.ObjectSummary) string {
 	if failure.Passes > 1 {
 		passes = format.Plural(failure.Passes, "pass")
 	}
-	text := fmt.Sprintf("the last %s on %s failed", passes, o.Object)
-	if failure.Error != "" {
-		text += ` with "` + wording.Shorten(strings.Join(strings.Fields(failure.Error), " "), maxQuote) + `"`
-	}
+	text := fmt.Sprintf("the last %s on %s failed%s", passes, o.Object, withError(failure.Error))
 	if failure.TooFew {
 		text += ". That is too few to call a loop"
 	}

@@ -33,9 +33,9 @@ var (
 		"reconcileerror", "reconcilefailed", "syncerror", "syncfailed",
 	}
 	// unsettledTypes are true while the object is not as it should be, though no pass need have failed.
-	unsettledTypes = []string{"degraded", "reconciling"}
+	unsettledTypes = []string{"degraded", "reconciling", "notready"}
 	// negativeStems are parts of the types for which True is bad news, such as "DiskPressure".
-	negativeStems = []string{"fail", "error", "stall", "terminal", "degraded", "recoverable", "invalid", "pressure", "unavailable"}
+	negativeStems = []string{"fail", "error", "stall", "terminal", "degraded", "recoverable", "invalid", "pressure", "unavailable", "notready"}
 )
 
 // Parts of a condition's reason or message, in lower case.
@@ -44,7 +44,7 @@ var (
 	// restingWords are the reasons for which an object is not ready on purpose.
 	restingWords = []string{
 		"paused", "suspended", "stopped", "halted", "hibernat", "disabled", "inactive", "poweredoff", "shutdown", "completed",
-		"scaledtozero", "scaleddown", "unmanaged", "superseded", "archived",
+		"scaledtozero", "scaleddown", "unmanaged", "superseded", "archived", "notraffic",
 	}
 	waitingWords = []string{
 		"wait", "pending", "progress", "provisioning", "creating", "deploying", "updating", "reconciling", "initializing",

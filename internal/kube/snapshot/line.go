@@ -94,6 +94,9 @@ func (r *Record) sanitise() {
 		sanitiseText(model.MaxName, &s.SecretRefs[i].Namespace, &s.SecretRefs[i].Name)
 	}
 	s.Rewrites, s.Reverts = sanitiseChurn(s.Rewrites), sanitiseChurn(s.Reverts)
+	if by := s.RequestedBy; by != nil {
+		sanitiseText(model.MaxName, &by.Name, &by.Type.Group.Value, (*string)(&by.Type.Kind), (*string)(&by.Type.Resource))
+	}
 	if s.Flip != nil {
 		sanitiseText(model.MaxName, &s.Flip.Field, &s.Flip.Managers[0], &s.Flip.Managers[1])
 	}

@@ -42,7 +42,11 @@ type manifest struct {
 		Finalizers        []string                   `json:"finalizers"`
 		Annotations       map[string]json.RawMessage `json:"annotations"`
 		Labels            map[string]json.RawMessage `json:"labels"`
-		ManagedFields     []struct {
+		OwnerReferences   []struct {
+			APIVersion, Kind, Name string
+			Controller             bool
+		} `json:"ownerReferences"`
+		ManagedFields []struct {
 			Manager     string `json:"manager"`
 			Subresource string `json:"subresource"`
 			Time        string `json:"time"`
@@ -81,7 +85,8 @@ func Reduce(object []byte) (Record, error) {
 			r.Snapshot.Created = timeOf(m.Metadata.CreationTimestamp)
 		}
 		if len(r.Snapshot.Conditions) > 0 {
-			r.Snapshot.SecretRefs = secretRefs(m.Spec)
+			r.Snapshot.SecretRefs, r.Snapshot.RequestedBy = secretRefs(m.Spec), m.requester()
+			r.Snapshot.Asleep = m.isAsleep() || slices.ContainsFunc(r.Snapshot.Conditions, condition.SaysAsleep)
 		}
 	}
 	r.sanitise()

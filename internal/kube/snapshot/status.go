@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/kube/condition"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -48,6 +49,9 @@ func readStatus(status json.RawMessage, into *model.Snapshot) {
 		read := model.Condition{
 			Type: c.Type, Status: conditionStatus(c.Status), Reason: c.Reason, Message: c.Message,
 			ObservedGeneration: int64(c.ObservedGeneration), Changed: max(timeOf(c.LastTransitionTime), timeOf(c.LastUpdateTime)),
+		}
+		if len(c.Status) == 0 && condition.IsNegative(read) {
+			read.Status = "True" // Some operators list an error only while it holds.
 		}
 		if since := timeOf(c.LastTransitionTime); since < read.Changed {
 			read.Since = since
