@@ -24,9 +24,14 @@ const (
 	SignForbidden      Sign = "forbidden"
 	SignMissingCRD     Sign = "missing-crd"
 	SignThrottled      Sign = "throttled"
+	// SignWatchError is a list or a watch that failed for any other reason.
+	SignWatchError Sign = "watch-error"
 	// SignError is any other error that names no object.
 	SignError Sign = "error"
 )
+
+// IsError reports whether the sign is an error that is known only by its wording.
+func (s Sign) IsError() bool { return s == SignError || s == SignWatchError }
 
 // Exits reports whether the process ends after the sign, and not because it was told to.
 func (s Sign) Exits() bool {

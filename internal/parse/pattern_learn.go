@@ -52,7 +52,7 @@ func (l *line) cacheable(text []byte) bool {
 	if len(l.targets) > 0 || l.object.name != nil && (l.action.Fails() || l.HasStackField() || l.object.inMessage || isCounter(l.passID())) {
 		return false
 	}
-	return (l.sign == "" || l.sign == model.SignError) && !isCrash(text) && !l.startsWorkers() && conflict.Index(text) < 0
+	return (l.sign == "" || l.sign.IsError()) && !isCrash(text) && !l.startsWorkers() && conflict.Index(text) < 0
 }
 
 // cached copies the line's result.
@@ -60,7 +60,7 @@ func (l *line) cached() *cachedLine {
 	object := &l.object
 	used := object.name != nil
 	line := &cachedLine{stats: l.stats(used), used: used}
-	if l.sign == model.SignError {
+	if l.sign.IsError() {
 		line.errorWording = l.errorWording()
 	}
 	if !used {

@@ -46,8 +46,15 @@ func (l *line) findSign() model.Sign {
 		return ""
 	case string(l.value(RoleError)) == leaseLost:
 		return model.SignLeaseLost
+	case watching && l.isReflectors():
+		return model.SignWatchError
 	}
 	return model.SignError
+}
+
+// isReflectors tells client-go's watch from one on a file or another store.
+func (l *line) isReflectors() bool {
+	return bytes.Contains(l.Caller, []byte(reflectorFile)) || l.Field("reflector") != nil || l.says(reflectorTraces)
 }
 
 // refine corrects the sign of a message's opening by the rest of the line.
@@ -108,7 +115,7 @@ func (p *Parser) observeSign(record *intake.Record, stream *stream, at model.Tim
 		if url := l.Field("URL"); url != nil {
 			text = slices.Concat([]byte("request: "), l.Text(l.Field("verb")), []byte(":"), l.Text(url))
 		}
-	case model.SignError:
+	case model.SignError, model.SignWatchError:
 		// One wording counts once a second, which bounds what a flood of errors costs.
 		seen.Time, seen.Detail.Echo = wholeSecond(at), l.errorWording()
 		if !stream.errors.wants(at, seen.Detail.Echo) {

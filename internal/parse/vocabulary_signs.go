@@ -56,6 +56,8 @@ var signOpenings = groupByFirstByte([]signOpening{
 
 const (
 	leaseLost = "leader election lost"
+	// reflectorFile is where client-go lists and watches.
+	reflectorFile = "reflector.go:"
 	// cancelled is the error of whatever a shutdown interrupts.
 	cancelled = "context canceled"
 	// ownThrottling tells client-go's rate limiter from the API server's. Older versions log only the former.
@@ -69,6 +71,8 @@ var (
 	watchFailures = asBytes("ailed to watch", "ailed to list *")
 	refusals      = asBytes(" is forbidden: User ")
 	unknownKinds  = asBytes("no matches for kind", "the server could not find the requested resource")
+	// reflectorTraces are the reflector's file, and the Go type that it names.
+	reflectorTraces = asBytes(reflectorFile, "ailed to watch *", "ailed to list *")
 	// operatorWords in the name of a logger or a file point at an operator.
 	operatorWords = asBytes("controller", "econcil", "operator", "k8s.io/")
 	// kubernetesTraces in an error or a stack trace show a client of the API server.

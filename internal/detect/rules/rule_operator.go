@@ -25,6 +25,8 @@ const (
 	signsWithin = 3 * time.Minute
 	// client-go logs throttling every 10 s while it lasts.
 	throttledWithin = time.Minute
+	// A reflector tries again within a minute, and a try may take as long to time out.
+	watchRetriesWithin = 2 * time.Minute
 	// Lines within sameMoment tell of one start or one exit.
 	sameMoment = 5 * time.Second
 	// shutdownTakes is how long after it began a clean shutdown may give up the lease.
@@ -32,6 +34,8 @@ const (
 	// restartingExits is how many exits or restarts in a row are a loop.
 	restartingExits = 3
 	keptRefusals    = 5
+	// watchFailures is the fewest that show a reflector to be retrying.
+	watchFailures = 4
 )
 
 var operatorFaultRule = Rule{
@@ -48,6 +52,8 @@ type OperatorThresholds struct {
 	Restarts int64 `yaml:"restarts"`
 	// RefusedFor is how long a list or a watch must be forbidden, or its kind unknown.
 	RefusedFor time.Duration `yaml:"refused_for"`
+	// WatchFailsFor is how long lists or watches must fail for any other reason.
+	WatchFailsFor time.Duration `yaml:"watch_fails_for"`
 	// Throttled is waits of more than Over in the operator's own rate limiter, for For.
 	Throttled struct {
 		Over time.Duration `yaml:"over"`
@@ -73,6 +79,8 @@ type faultState struct {
 	// Wording is that of a repeated error, which was last logged at WordingSeen.
 	Wording     uint64     `cbor:"Wording,omitempty"`
 	WordingSeen model.Time `cbor:"WordingSeen,omitempty"`
+	// Watching tells that the repeated error is that of a list or a watch.
+	Watching bool `cbor:"Watching,omitempty"`
 	// Refused are the first resources that may not be read.
 	Refused     []string      `cbor:"Refused,omitempty"`
 	LongestWait time.Duration `cbor:"LongestWait,omitempty"`
@@ -85,6 +93,7 @@ type operatorFaultHooks struct{ noHooks }
 func (operatorFaultHooks) setDefaults(t *Thresholds) {
 	// The kubelet waits up to 5 minutes before a restart, and forgets a crash after 10.
 	limits := OperatorThresholds{Restarts: restartingExits, RefusedFor: time.Minute, CriticalAfter: 10 * time.Minute, Quiet: 10 * time.Minute}
+	limits.WatchFailsFor = 4 * time.Minute
 	limits.Throttled.Over, limits.Throttled.For = 5*time.Second, 2*time.Minute
 	limits.RepeatedError.Times, limits.RepeatedError.For = 20, 2*time.Minute
 	t.OperatorFault = limits
@@ -95,6 +104,7 @@ func (operatorFaultHooks) requirements(t *Thresholds) []requirement {
 	return []requirement{
 		positive("operator_fault.restarts", limits.Restarts),
 		positive("operator_fault.refused_for", limits.RefusedFor),
+		positive("operator_fault.watch_fails_for", limits.WatchFailsFor),
 		{"operator_fault.throttled.over", "must be at least 1s", limits.Throttled.Over >= time.Second},
 		positive("operator_fault.throttled.for", limits.Throttled.For),
 		positive("operator_fault.repeated_error.times", limits.RepeatedError.Times),
@@ -140,6 +150,8 @@ func (c *Controller) observeSign(line *model.Observation) {
 				fault.Fault.LongestWait, fault.Error = line.Detail.Wait, line.Detail.Error
 			}
 		}
+	case model.SignWatchError:
+		c.observeWatchError(line)
 	case model.SignError:
 		c.observeError(line)
 	}
@@ -272,11 +284,26 @@ func (c *Controller) observeError(line *model.Observation) {
 	fault := c.fault(CauseRepeatedError, line, tally)
 	state := fault.Fault
 	if state.Wording != said && line.Time.Sub(state.WordingSeen) > signsWithin {
-		state.Wording, fault.Error = said, line.Detail.Error
+		state.Wording, state.Watching, fault.Error = said, false, line.Detail.Error
 	}
 	if state.Wording == said {
 		state.WordingSeen = line.Time
 	}
+}
+
+// observeWatchError takes a failed list or watch. A reflector backs off, so these go by how long
+// they last, whatever their wording. They outrank other errors, which often follow from them.
+func (c *Controller) observeWatchError(line *model.Observation) {
+	tally := c.object.Signs.count(model.SignWatchError, 0, line, watchRetriesWithin)
+	if tally.Count < watchFailures || tally.lasted() < c.thresholds.OperatorFault.WatchFailsFor {
+		return
+	}
+	fault := c.fault(CauseRepeatedError, line, tally)
+	state := fault.Fault
+	if !state.Watching {
+		state.Watching, state.Wording, fault.Error = true, line.Detail.Echo, line.Detail.Error
+	}
+	state.WordingSeen = line.Time
 }
 
 func (f *faultState) addRefusal(text string) {

@@ -17,7 +17,7 @@ func (operatorFaultHooks) explain(r report) {
 		who = "The operator in " + r.Object.Path()
 	}
 	// One operator's faults of one cause are one problem, unless a site or an error tells them apart.
-	if state.Cause == CauseRepeatedError {
+	if state.Cause == CauseRepeatedError && !state.Watching {
 		r.groupBy(fault.Error)
 	} else if fault.Controller.Operator == "" {
 		r.finding.Wording = r.Object.Path()
@@ -42,10 +42,7 @@ func (operatorFaultHooks) explain(r report) {
 		r.Advice = "Look among its flags for the client's QPS and burst, and raise them: " + r.onPod("describe", "") + "."
 		r.Fix = "Read from the cache, and leave rate limiting to the API server with a QPS of -1."
 	default:
-		r.Summary = fmt.Sprintf("%s keeps logging an error that names no object%s.", who, explain.Because(fault.Error))
-		r.Quote(fault.Error)
-		r.Advice = explain.StepFor(fault.Error, "Read the lines around the error: "+r.onPod("logs", "--since=10m")+".")
-		r.Fix = "Log the object that the error is about, and report the error in its status."
+		explainRepeatedError(r, who)
 	}
 	if state.Cause != CauseCrash && state.Cause != CauseLeaseLost {
 		r.Observe("It logged this at least %s%s, the last%s.", format.Plural(fault.Count, "time"), r.Pace(), explain.At(fault.Last))
@@ -94,6 +91,23 @@ func explainLostLease(r report, who string) {
 	r.Infer("Nothing is reconciled until a replica takes the lease. A slow API server or a starved pod is the usual reason.")
 	r.Advice = explain.StepFor(fault.Error, "See whether a replica holds the lease by now: kubectl get leases -A.")
 	r.Fix = "Give the pod enough CPU, and allow for a slow API server with a longer lease duration and renew deadline."
+}
+
+func explainRepeatedError(r report, who string) {
+	fault := r.candidate
+	if fault.Fault.Watching {
+		r.Summary = fmt.Sprintf("%s keeps failing to list or watch%s.", who, explain.Because(withoutReflector(fault.Error)))
+		r.Quote(withoutReflector(fault.Error))
+		r.Infer("Its cache of those objects cannot fill or goes stale, so it does not see them change.")
+		r.Advice = "See whether the API server is ready: kubectl get --raw '/readyz?verbose'. If it is, try the list that the error names, " +
+			"and look for a NetworkPolicy that cuts the pod off: kubectl get networkpolicies -A."
+		r.Fix = "Fail the health check while a watch keeps failing, so that the pod does not look well."
+		return
+	}
+	r.Summary = fmt.Sprintf("%s keeps logging an error that names no object%s.", who, explain.Because(fault.Error))
+	r.Quote(fault.Error)
+	r.Advice = explain.StepFor(fault.Error, "Read the lines around the error: "+r.onPod("logs", "--since=10m")+".")
+	r.Fix = "Log the object that the error is about, and report the error in its status."
 }
 
 func explainForbidden(r report, who string) {

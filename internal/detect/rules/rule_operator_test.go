@@ -12,6 +12,7 @@ import (
 
 const (
 	mayNotList  = `failed to list *v1.Secret: secrets is forbidden: User "system:serviceaccount:operators:pruner" cannot list resource "secrets" in API group "" at the cluster scope`
+	cutOff      = "Failed to watch *v1.Hedge: failed to list *v1.Hedge: dial tcp 10.0.0.1:443: connect: connection refused"
 	unknownKind = `no matches for kind "Hedge" in version "orchard.test/v1"`
 )
 
@@ -147,6 +148,14 @@ func TestLastingSigns(t *testing.T) {
 			name: "a CRD that was removed", now: 5 * minute, want: open("missing-crd"),
 			write: logs(40*second, 5*minute, "E", "Failed to watch *v1.Hedge: the server could not find the requested resource"),
 		},
+		{name: "an API server's restart", write: logs(5*second, 3*minute, "E", cutOff), now: 5 * minute},
+		{name: "a watch that keeps failing", write: logs(45*second, 5*minute, "E", cutOff), now: 5 * minute, want: open("repeated-error")},
+		{
+			name: "in the structured wording", now: 5 * minute, want: open("repeated-error"),
+			write: logs(45*second, 5*minute, "E", `"Failed to watch" err="etcdserver: request timed out" reflector="informers.go:1" type="*v1.Hedge"`),
+		},
+		{name: "a watch that drops now and then", write: logs(150*second, time.Hour, "E", cutOff), now: time.Hour},
+		{name: "a watch on a file", write: logs(45*second, 5*minute, "E", "Failed to watch the settings: too many open files"), now: 5 * minute},
 		{name: "short waits", write: logs(10*second, 5*minute, "I", fmt.Sprintf(waited, "1.9s")), now: 5 * minute},
 		{name: "long waits at start-up", write: logs(10*second, minute, "I", fmt.Sprintf(waited, "9.2s")), now: 5 * minute},
 		{name: "long waits that last", write: logs(10*second, 3*minute, "I", fmt.Sprintf(waited, "9.2s")), now: 3 * minute, want: open("throttled")},
