@@ -12,12 +12,34 @@ func (l *line) provesOperator() bool {
 	switch {
 	case l.has(RoleControllerKind), l.showsCleanPass(), bytes.HasPrefix(l.Logger, []byte(runtimeLogger)):
 		return true
-	case l.object.name != nil && (l.hasPass() || l.action == model.ActionFailure):
+	case l.object.name != nil && (l.hasPass() || l.action == model.ActionFailure && !l.isLooseFailure()):
 		return true
 	case l.opening.form != formStartUp:
 		return false
 	}
 	return l.has(RoleController) || string(l.Logger) == setupLogger || string(l.opening.text) == awaitingLease
+}
+
+// isLooseFailure reports whether any program could have written the line's failure, as with
+// "error syncing repo a/b" or "failed to send, will retry".
+func (l *line) isLooseFailure() bool {
+	if l.action != model.ActionFailure || l.hasPass() || l.pointsAtKubernetes() || len(l.targets) > 0 || l.says(requeueWords) {
+		return false
+	}
+	// A kind has a capital, and a payment that is reconciled has none.
+	if kind := l.object.kind; len(kind) > 0 {
+		return kind[0] >= 'a' && len(l.object.group) == 0 && !isBuiltin(kind)
+	}
+	// Only a phrase that is about the whole pass is the line's phrase.
+	if l.opening.action != model.ActionFailure || !bytes.HasPrefix(l.phrase, l.opening.text) {
+		return true
+	}
+	if bytes.Contains(l.opening.text, []byte(reconcileStem)) {
+		return !bytes.Equal(bytes.TrimSuffix(l.phrase, []byte(" kind")), l.opening.text)
+	}
+	// Much else is synced, so nothing but the queue's key may follow.
+	subject := bytes.TrimLeft(l.subject, ` "'`)
+	return len(subject) > 0 && (!l.object.inMessage || !bytes.HasPrefix(subject, l.object.namespace))
 }
 
 func (l *line) showsOutcomes() bool {

@@ -84,10 +84,14 @@ func (l *line) isCancelled() bool { return bytes.HasSuffix(l.errorText(), []byte
 // mayBeOperator reports whether anything in the line points at Kubernetes or a controller.
 // The errors of other programs are left to the pattern cache, and nothing is kept of them.
 func (l *line) mayBeOperator() bool {
+	return l.pointsAtKubernetes() || bytes.Contains(l.Message, []byte(reconcileStem))
+}
+
+func (l *line) pointsAtKubernetes() bool {
 	return l.Format.IsKlog() || l.has(RoleController) || l.has(RolePassID) || string(l.Logger) == setupLogger ||
 		len(l.Logger) > 0 && isLibraryLogger(l.Logger) || l.says(kubernetesTraces) || l.HasStack() && containsAny(l.Stack(), kubernetesTraces) ||
 		// Web frameworks have controllers too, and write them with a capital.
-		containsAny(l.Logger, operatorWords) || containsAny(l.Caller, operatorWords) || bytes.Contains(l.Message, []byte(reconcileStem))
+		containsAny(l.Logger, operatorWords) || containsAny(l.Caller, operatorWords)
 }
 
 // wait returns how long a throttled request waited, or zero.

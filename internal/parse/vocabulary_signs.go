@@ -75,6 +75,8 @@ var (
 	reflectorTraces = asBytes(reflectorFile, "ailed to watch *", "ailed to list *")
 	// operatorWords in the name of a logger or a file point at an operator.
 	operatorWords = asBytes("controller", "econcil", "operator", "k8s.io/")
+	// requeueWords show a work queue, whatever the case of their first letter.
+	requeueWords = asBytes("equeu", "e-queu")
 	// kubernetesTraces in an error or a stack trace show a client of the API server.
 	kubernetesTraces = asBytes("k8s.io/", "failed calling webhook", " is forbidden: User ", "no matches for kind")
 )

@@ -70,6 +70,8 @@ type errorLoopState struct {
 	Panic bool `cbor:"Panic"`
 	// Unproven marks a slow loop whose own lines do not show that clean passes are logged.
 	Unproven bool `cbor:"Unproven,omitempty"`
+	// Loose marks a loop whose lines any program could have logged.
+	Loose bool `cbor:"Loose,omitempty"`
 	// Warning is the reason of the Events that show the loop, if no log does.
 	Warning string `cbor:"Warning,omitempty"`
 	// Retry is the time that is expected between two failures.
@@ -123,7 +125,7 @@ func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.
 		return
 	case loop == nil:
 		loop = c.openAt(TypeErrorLoop, line)
-		loop.ErrorLoop, loop.Count, loop.Untimed = &errorLoopState{Unproven: slow}, 1, line.Signature.Precision == model.PrecisionNone
+		loop.ErrorLoop, loop.Count, loop.Untimed = &errorLoopState{Unproven: slow, Loose: true}, 1, line.Signature.Precision == model.PrecisionNone
 		if looping {
 			loop.beginWithRun(&c.Outcomes, pass, slow)
 		}
@@ -131,6 +133,7 @@ func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.
 		loop.Count++
 	}
 	state := loop.ErrorLoop
+	state.Loose = state.Loose && line.Detail.Loose
 	state.Unproven = state.Unproven && !panicked && (slow || !looping) && !c.Outcomes.LogsOutcomes
 	switch {
 	case panicked && (!state.Panic || loop.Site == ""):
@@ -163,7 +166,8 @@ func (c *candidate) beginWithRun(outcomes *counting.Outcomes, pass *counting.Pas
 }
 
 func (errorLoopHooks) isUnproven(_ *Object, loop *candidate, lookup ClusterLookup) bool {
-	return loop.ErrorLoop.Unproven && !lookup.Conduct(loop.Workload).LogsOutcomes
+	state := loop.ErrorLoop
+	return state.Unproven && !lookup.Conduct(loop.Workload).LogsOutcomes || state.Loose && !lookup.Conduct(loop.Workload).IsOperator
 }
 
 func (errorLoopHooks) onSuccess(c *Controller, pass *counting.Pass) {

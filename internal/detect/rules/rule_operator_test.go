@@ -202,3 +202,29 @@ func TestForbiddenWatchGivesTheCommandToCheckIt(t *testing.T) {
 	logtest.Expect(t, "The operator operators/pruner may not read secrets.", got.Summary)
 	logtest.Expect(t, true, strings.HasSuffix(got.Advice, "kubectl auth can-i list secrets -A --as system:serviceaccount:operators:pruner."))
 }
+
+func TestOnlyAnOperatorsFailuresRaiseAnything(t *testing.T) {
+	fails := func(message string, fields ...string) func(*logtest.Log, *logtest.Pod) {
+		return func(_ *logtest.Log, pod *logtest.Pod) {
+			logtest.Every(30*second, second, 5*minute, func(at time.Duration) { pod.Line(at, "error", message, fields...) })
+			crash(pod, 5*minute)
+		}
+	}
+	named := []string{"namespace", "north", "name", "quince", "error", dry}
+	both := []string{"error-loop/unknown warning>warning", "operator-fault/crash warning>warning"}
+	runScenarios(t, []scenario{
+		{name: "a mirror", write: fails("error syncing folder north/quince: " + dry), now: 6 * minute},
+		{name: "a mailer", write: fails("could not post the letter, will retry", named...), now: 6 * minute},
+		{name: "a ledger", write: fails("failed to reconcile receipt, will retry", named...), now: 6 * minute},
+		{name: "a kind", write: fails("could not prune, will retry", append(named, "kind", "Tree")...), now: 6 * minute, want: both},
+		{name: "a pass", write: fails("reconcile failed", named...), now: 6 * minute, want: both},
+		{name: "a work queue", write: fails("error syncing 'north/quince': " + dry + ", requeuing"), now: 6 * minute, want: both},
+		{
+			name: "loose words from a known operator", now: 6 * minute, want: both,
+			write: func(log *logtest.Log, pod *logtest.Pod) {
+				start(pod, 0)
+				fails("could not post the letter, will retry", named...)(log, pod)
+			},
+		},
+	})
+}
