@@ -1,9 +1,12 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
 // refusal is the API server's answer to a request that RBAC does not allow.
@@ -45,7 +48,16 @@ var knownErrors = []struct{ text, step string }{
 	{"no matches for kind", "See whether the kind that it names is installed, and in which version: kubectl api-resources."},
 }
 
-// StepFor gives the first step for an error that Kubernetes words, or else the fallback.
+var networkSteps = map[wording.NetworkFailure]string{
+	wording.NoSuchHost: "Check the host's name in the error, and that its Service or DNS record exists. If it does, see whether the cluster's DNS is ready: " + dnsPods,
+	wording.Resolver:   "See whether the cluster's DNS is ready, and that no NetworkPolicy keeps the operator from it: " + dnsPods,
+	wording.Dial:       "See whether anything serves the address in the error, and that no NetworkPolicy or firewall blocks it: kubectl get services,endpointslices,networkpolicies -A.",
+	wording.Handshake:  "See whether the host in the error completes a TLS handshake, with a valid certificate from a CA that the operator trusts: openssl s_client -connect, with its host and port.",
+}
+
+const dnsPods = "kubectl get pods -n kube-system -l k8s-app=kube-dns."
+
+// StepFor gives the first step for an error that Kubernetes or Go's network code words, or else the fallback.
 func StepFor(text, fallback string) string {
 	if refused, found := RefusalIn(text); found {
 		return "Grant the permission that the error names, and check it: " + refused.CanI() + "."
@@ -55,5 +67,6 @@ func StepFor(text, fallback string) string {
 			return known.step
 		}
 	}
-	return fallback
+	failure, _ := wording.NetworkCause(text)
+	return cmp.Or(networkSteps[failure], fallback)
 }

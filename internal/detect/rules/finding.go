@@ -67,7 +67,7 @@ type report struct {
 // variable parts. Without it they are grouped by their site. The text is part of the
 // problem's id, which mutes belong to, so a released rule must keep passing the same one.
 func (r report) groupBy(text string) {
-	r.finding.Wording = wording.OfError(text, r.Object.Name, r.Object.Namespace.Value)
+	r.finding.Wording = wording.OfProblem(text, r.Object.Name, r.Object.Namespace.Value)
 	if r.Operator == "" && r.Controller == "" {
 		r.finding.Wording = r.Object.Label() + ": " + r.finding.Wording
 	}

@@ -215,3 +215,20 @@ func TestEventsBearOutASlowLoop(t *testing.T) {
 	found := detect.AnalyseAt("test", []model.Batch{logtest.Parse(t, log.Body()), events}, rules.Defaults(), logtest.At(46*minute))
 	logtest.Expect(t, []string{"error-loop/unknown warning>warning"}, logtest.Incidents(found))
 }
+
+func TestOneOutageIsOneProblem(t *testing.T) {
+	log := &logtest.Log{}
+	pod := log.Pod("pruner", 0)
+	for name, failure := range map[string]string{
+		"fig":  "read soil: dial tcp: lookup well.test on 10.96.0.10:53: server misbehaving",
+		"plum": "read rain: dial tcp: lookup well.test on 10.96.0.10:53: read udp 10.0.0.2:4001->10.96.0.10:53: i/o timeout",
+	} {
+		logtest.Every(minute, 0, 6*minute, func(at time.Duration) {
+			pod.Fail(at, logtest.Object{Kind: "Tree", Namespace: "north", Name: name}, failure)
+		})
+	}
+	found := logtest.Analyse(t, log).Incidents
+	logtest.Expect(t, 2, len(found))
+	logtest.Expect(t, found[0].Problem, found[1].Problem)
+	logtest.Expect(t, true, strings.Contains(found[0].Advice, "k8s-app=kube-dns"))
+}

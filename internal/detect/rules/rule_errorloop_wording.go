@@ -25,7 +25,7 @@ func (c *candidate) chooseError(by *Controller, streaks []*counting.Streak) {
 		return
 	}
 	key := by.object.identity.Key
-	wordingOf := func(text string) string { return wording.OfError(text, key.Name, key.Namespace.Value) }
+	wordingOf := func(text string) string { return wording.OfProblem(text, key.Name, key.Namespace.Value) }
 	passes, newest := map[string]int64{}, map[string]*counting.Streak{}
 	for _, streak := range streaks {
 		said := wordingOf(streak.Error)

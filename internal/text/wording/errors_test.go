@@ -42,3 +42,22 @@ func TestShortenedErrorsKeepTheirCauseAndOneWording(t *testing.T) {
 		t.Errorf("got the wordings %v, want one", wordings)
 	}
 }
+
+func TestOfProblem(t *testing.T) {
+	const get, lookup = `fetch string (key: red): Get "https://mast.sky.test/red": `, "dial tcp: lookup mast.sky.test on 10.96.0.10:53: "
+	for text, want := range map[string]string{
+		get + lookup + "no such host":                                                    "lookup * on *: no such host",
+		get + lookup + "server misbehaving":                                              "lookup * on *: no answer",
+		get + lookup + "read udp 10.0.0.2:4001->10.96.0.10:53: i/o timeout":              "lookup * on *: no answer",
+		get + lookup + "read udp 10.0.0.2:4001->10.96.0.10:53: read: connection refused": "lookup * on *: no answer",
+		get + "dial tcp: lookup mast.sky.test: i/o timeout":                              "lookup * on *: no answer",
+		get + "dial tcp 10.0.0.7:443: connect: connection refused":                       "dial tcp *: connect: connection refused",
+		get + "net/http: TLS handshake timeout":                                          "*: TLS handshake timeout",
+		"dial tcp 10.0.0.7:443: i/o timeout, and the spare is torn":                      "dial tcp *: i/o timeout, and the spare is torn",
+		"failed calling webhook: dial tcp 10.0.0.7:443: i/o timeout":                     "failed calling webhook: dial tcp *: i/o timeout",
+	} {
+		if got := wording.OfProblem(text); got != want {
+			t.Errorf("%q\n got %q\nwant %q", text, got, want)
+		}
+	}
+}
