@@ -41,7 +41,11 @@ func (d Draft) Pace() string {
 	if d.PerMinute == nil {
 		return ""
 	}
-	return fmt.Sprintf(" in %s (%s)", format.Duration(d.LastSeen.Sub(d.FirstSeen)), format.Rate(*d.PerMinute))
+	span, rate := d.LastSeen.Sub(d.FirstSeen), *d.PerMinute
+	if rate < 1 { // PerMinute has one decimal, which is too coarse for a rate by the hour.
+		rate = float64(d.Count-1) / span.Minutes()
+	}
+	return fmt.Sprintf(" in %s (%s)", format.Duration(span), format.Rate(rate))
 }
 
 // Because gives a colon and an error, shortened to fit the end of a sentence, or nothing for no error.

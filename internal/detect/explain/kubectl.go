@@ -44,7 +44,10 @@ func Pods(namespace string) string {
 	return "kubectl get pods -n " + safeName(namespace, "NAMESPACE")
 }
 
-// OnPod gives "kubectl logs" or "kubectl describe" for a pod, which may not be known.
+// OnPod gives "kubectl logs" or "kubectl describe" for the operator's pod, and says it in words if that is not known.
 func OnPod(verb, namespace, pod, flags string) string {
+	if pod == "" || namespace == "" {
+		return fmt.Sprintf("run %s on the operator's pod", strings.TrimSpace("kubectl "+verb+" "+flags))
+	}
 	return strings.TrimSpace(fmt.Sprintf("kubectl %s pod/%s -n %s %s", verb, safeName(pod, "POD"), safeName(namespace, "NAMESPACE"), flags))
 }

@@ -76,6 +76,8 @@ type errorLoopState struct {
 	Warning string `cbor:"Warning,omitempty"`
 	// Retry is the time that is expected between two failures.
 	Retry time.Duration `cbor:"Retry,omitempty"`
+	// ByChance tells that no error had come twice when the loop took the one that it is known by.
+	ByChance bool `cbor:"ByChance,omitempty"`
 	// Latest is the latest error, if it is worded unlike the one that the loop is known by.
 	Latest string `cbor:"Latest,omitempty"`
 }

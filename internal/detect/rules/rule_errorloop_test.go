@@ -232,3 +232,15 @@ func TestOneOutageIsOneProblem(t *testing.T) {
 	logtest.Expect(t, found[0].Problem, found[1].Problem)
 	logtest.Expect(t, true, strings.Contains(found[0].Advice, "k8s-app=kube-dns"))
 }
+
+func TestSlowLoopIsToldByItsRateAndAnErrorThatRecurs(t *testing.T) {
+	log := &logtest.Log{}
+	pod := log.Pod("pruner", 0)
+	pod.Succeed(0, quince)
+	for i, failure := range []string{"frost", dry, "hail", dry, "moths"} {
+		pod.Fail(time.Duration(i+1)*30*minute, quince, failure)
+	}
+	got := logtest.Analyse(t, log).Incidents[0]
+	logtest.Expect(t, dry, string(got.Error))
+	logtest.Expect(t, true, strings.HasPrefix(got.Observed[0], "5 passes failed in 2 h (2/h)"))
+}

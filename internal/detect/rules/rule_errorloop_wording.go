@@ -21,7 +21,7 @@ func (c *candidate) chooseError(by *Controller, streaks []*counting.Streak) {
 	}
 	latest, limits := streaks[len(streaks)-1], &by.thresholds.ErrorLoop
 	if len(streaks) == 1 && (c.Error == "" || c.Error == latest.Error) {
-		c.Error, c.Site, c.ErrorLoop.Latest = latest.Error, latest.Site, ""
+		c.Error, c.Site, c.ErrorLoop.Latest, c.ErrorLoop.ByChance = latest.Error, latest.Site, "", false
 		return
 	}
 	key := by.object.identity.Key
@@ -36,8 +36,8 @@ func (c *candidate) chooseError(by *Controller, streaks []*counting.Streak) {
 	switch {
 	case limits.metBy(latest) && (!tookTurns || latest.Passes >= outlastsTurns*limits.Passes),
 		c.Error != "" && passes[known] == 0 && passes[last] > recurring:
-		c.Error, c.Site, known = latest.Error, latest.Site, last
-	case c.Error == "":
+		c.Error, c.Site, known, c.ErrorLoop.ByChance = latest.Error, latest.Site, last, false
+	case c.Error == "", c.ErrorLoop.ByChance && passes[last] >= recurring:
 		// Objects that meet the same errors in another order must choose the same one.
 		known = last
 		for said, count := range passes {
@@ -45,7 +45,7 @@ func (c *candidate) chooseError(by *Controller, streaks []*counting.Streak) {
 				known = said
 			}
 		}
-		c.Error, c.Site = newest[known].Error, newest[known].Site
+		c.Error, c.Site, c.ErrorLoop.ByChance = newest[known].Error, newest[known].Site, passes[known] < recurring
 	}
 	if c.ErrorLoop.Latest = ""; known != last {
 		c.ErrorLoop.Latest = latest.Error

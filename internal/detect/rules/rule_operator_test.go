@@ -193,6 +193,7 @@ func TestCrashWithNoTimeFollowsTheLineBeforeIt(t *testing.T) {
 	logtest.Expect(t, logtest.At(1), found.Incidents[0].FirstSeen)
 	logtest.Expect(t, model.OrNull("internal/saw/saw.go:31"), found.Incidents[0].Site)
 	logtest.Expect(t, 0, len(found.Objects))
+	logtest.Expect(t, true, strings.Contains(found.Incidents[0].Advice, "run kubectl logs --previous on the operator's pod."))
 }
 
 func TestForbiddenWatchGivesTheCommandToCheckIt(t *testing.T) {
