@@ -59,6 +59,8 @@ type Detail struct {
 	// Parent is set on a conflict, and names the object being reconciled where the
 	// line states one. Its Cluster is empty.
 	Parent *Object
+	// Gone marks an error which only says that the object has been deleted.
+	Gone bool
 	// Loose marks a failure that any program could have logged.
 	Loose bool
 	// Wait is how long a request was throttled.

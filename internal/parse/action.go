@@ -32,7 +32,7 @@ func (l *line) classify() {
 	case l.Failed || len(l.targets) > 0:
 		action, byPhrase = model.ActionError, false
 	}
-	if action.Fails() && action != model.ActionPanic && len(l.targets) == 0 && l.saysObjectIsGone() {
+	if action.Fails() && action != model.ActionPanic && len(l.targets) == 0 && !l.object.deleted && l.saysObjectIsGone() {
 		if action = model.ActionStep; l.opening.action == model.ActionFailure && byPhrase {
 			action = model.ActionEnd
 		}

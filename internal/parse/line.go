@@ -47,7 +47,10 @@ func (l *line) read(text []byte, words *vocabularyIndex) {
 	l.Decode(text)
 	l.assignRoles(words)
 	l.readOpening(words)
-	if l.object = l.findObject(); l.object.name != nil {
+	if l.object = l.findObject(); l.object.name == nil && l.tellsOfDeletion() {
+		l.object = l.deletedObject()
+	}
+	if l.object.name != nil {
 		l.classify()
 	}
 	l.sign = l.findSign()

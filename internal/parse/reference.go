@@ -22,6 +22,8 @@ type reference struct {
 	bareKey bool
 	// inMessage is true if the reference was found in the message, and not in a field.
 	inMessage bool
+	// deleted is true if the line names the object only to say that it has been deleted.
+	deleted bool
 }
 
 // statedEmpty is the namespace of a cluster-scoped object, and the core group.

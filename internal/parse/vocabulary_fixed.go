@@ -12,6 +12,8 @@ const (
 	reconcilerError = "reconciler error"
 	// requeueSuffix ends the errors of controllers that follow client-go's sample.
 	requeueSuffix = ", requeuing"
+	// goneFromQueue ends what that sample logs once an object has been deleted.
+	goneFromQueue = " in work queue no longer exists"
 	// syncVerb is what Kubernetes' own controllers call reconciling.
 	syncVerb = "syncing"
 	// passNumberPrefix stands before the number of a pass in a message, in lower case.

@@ -32,7 +32,9 @@ func (o *Object) Observe(c *Controller, observation *model.Observation) {
 	case model.ActionDeleted:
 		o.observeDeletion(observation)
 	default:
-		if c != nil && c.Observe(observation) {
+		if observation.Detail != nil && observation.Detail.Gone {
+			o.deleted(observation.Time)
+		} else if c != nil && c.Observe(observation) {
 			o.activeAt(observation.Time)
 		}
 	}

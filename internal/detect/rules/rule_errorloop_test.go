@@ -244,3 +244,18 @@ func TestSlowLoopIsToldByItsRateAndAnErrorThatRecurs(t *testing.T) {
 	logtest.Expect(t, dry, string(got.Error))
 	logtest.Expect(t, true, strings.HasPrefix(got.Observed[0], "5 passes failed in 2 h (2/h)"))
 }
+
+func TestObjectGoneFromTheQueueEndsItsLoop(t *testing.T) {
+	then := func(last string) func(*logtest.Log, *logtest.Pod) {
+		return func(_ *logtest.Log, pod *logtest.Pod) {
+			repeating(10*second, 2*minute, "E", `"Reconciler error" err="no rain" controllerKind="Tree" namespace="north" name="quince"`)(pod)
+			klog(pod, 3*minute, "E", last)
+		}
+	}
+	open, over := []string{"error-loop/unknown warning>warning"}, []string{"error-loop/unknown warning>recovered"}
+	runScenarios(t, []scenario{
+		{name: "by its key", write: then("tree 'north/quince' in work queue no longer exists"), now: 10 * minute, want: over},
+		{name: "by its error", write: then(`"tree in work queue no longer exists" err="tree.orchard.test \"quince\" not found"`), now: 10 * minute, want: over},
+		{name: "another kind", write: then(`"hedge in work queue no longer exists" err="hedges.orchard.test \"quince\" not found"`), now: 10 * minute, want: open},
+	})
+}

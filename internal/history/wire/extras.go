@@ -14,13 +14,14 @@ import (
 type detailExtras struct {
 	Event  *model.Event  `cbor:"event,omitempty"`
 	Fields []string      `cbor:"fields,omitempty"`
+	Gone   bool          `cbor:"gone,omitempty"`
 	Loose  bool          `cbor:"loose,omitempty"`
 	Wait   time.Duration `cbor:"wait,omitempty"`
 }
 
 func (w *Writer) extras(d *model.Detail) {
 	var encoded []byte
-	if extras := (detailExtras{Event: d.Event, Fields: d.Fields, Loose: d.Loose, Wait: d.Wait}); !reflect.ValueOf(extras).IsZero() {
+	if extras := (detailExtras{Event: d.Event, Fields: d.Fields, Gone: d.Gone, Loose: d.Loose, Wait: d.Wait}); !reflect.ValueOf(extras).IsZero() {
 		encoded, _ = cbor.Marshal(extras) // Strings, numbers and booleans always encode.
 	}
 	w.Bytes(encoded)
@@ -39,7 +40,7 @@ func (r *Reader) extras(into *model.Detail) {
 		r.fail()
 	}
 	into.Event = extras.Event
-	into.Loose = extras.Loose
+	into.Gone, into.Loose = extras.Gone, extras.Loose
 	into.Wait = extras.Wait
 	into.Fields = extras.Fields
 }
