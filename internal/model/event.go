@@ -20,6 +20,8 @@ type Event struct {
 	Age  time.Duration `json:"age,omitempty" cbor:"age,omitempty"`
 	// Span is the time from its first repeat to its latest.
 	Span time.Duration `json:"span,omitempty" cbor:"span,omitempty"`
+	// Step marks a Normal one that says that something went well, which need not be the whole pass.
+	Step bool `json:"step,omitempty" cbor:"step,omitempty"`
 	// Series marks one from the events.k8s.io recorder, which reports repeats only every 30 minutes.
 	Series bool `json:"series,omitempty" cbor:"series,omitempty"`
 }

@@ -14,11 +14,17 @@ const (
 	keptRepeats  = 16
 	// eventsLive is how long the API server keeps an Event.
 	eventsLive = time.Hour
+	// A step that comes within stepAfter of a Warning may be of the same pass, and one that came
+	// routineSteps times among the Warnings is a part of each failing pass.
+	stepAfter    = time.Minute
+	routineSteps = 3
 )
 
 // eventHistory is what Kubernetes Events have told of an object.
 type eventHistory struct {
 	Warnings []*warning `cbor:"Warnings,omitempty"`
+	// Steps are the Normal Events that tell of a step that went well, kept by reason as Warnings are.
+	Steps []*warning `cbor:"Steps,omitempty"`
 	// Succeeded is the latest success that is known, from an Event, the log or status.
 	Succeeded model.Time `cbor:"Succeeded,omitempty"`
 }
@@ -48,20 +54,23 @@ func (o *Object) observeEvent(observation *model.Observation) {
 		o.Events = &eventHistory{}
 	}
 	e := *observation.Detail.Event
-	if e.Last = e.LastAsOf(observation.Time); e.Warning {
-		o.Events.add(e, observation.Evidence())
-	} else {
+	switch e.Last = e.LastAsOf(observation.Time); {
+	case e.Warning:
+		o.Events.Warnings = withEvent(o.Events.Warnings, e, observation.Evidence())
+	case e.Step:
+		o.Events.Steps = withEvent(o.Events.Steps, e, model.Evidence{})
+	default:
 		o.Events.Succeeded = max(o.Events.Succeeded, e.Last)
 	}
 	o.judgeWarnings(observation)
 }
 
-func (h *eventHistory) add(e model.Event, evidence model.Evidence) {
-	at := slices.IndexFunc(h.Warnings, func(w *warning) bool { return w.Latest.Reason == e.Reason })
+func withEvent(reasons []*warning, e model.Event, evidence model.Evidence) []*warning {
+	at := slices.IndexFunc(reasons, func(w *warning) bool { return w.Latest.Reason == e.Reason })
 	if at < 0 {
-		at, h.Warnings = len(h.Warnings), append(h.Warnings, &warning{})
+		at, reasons = len(reasons), append(reasons, &warning{})
 	}
-	w := h.Warnings[at]
+	w := reasons[at]
 	if e.Last >= w.Latest.Last {
 		w.Latest, w.Evidence, w.Evidence.Time = e, evidence, e.Last
 	}
@@ -77,10 +86,32 @@ func (h *eventHistory) add(e model.Event, evidence model.Evidence) {
 		slices.SortStableFunc(w.Repeats, func(a, b repeats) int { return cmp.Compare(a.First, b.First) })
 		w.Repeats = slices.Delete(w.Repeats, 1, 2)
 	}
-	slices.SortFunc(h.Warnings, func(a, b *warning) int {
+	slices.SortFunc(reasons, func(a, b *warning) int {
 		return cmp.Or(cmp.Compare(b.Latest.Last, a.Latest.Last), cmp.Compare(a.Latest.Reason, b.Latest.Reason))
 	})
-	h.Warnings = h.Warnings[:min(len(h.Warnings), keptWarnings)]
+	return reasons[:min(len(reasons), keptWarnings)]
+}
+
+// settled returns the time of a step that shows the Warnings to be over, or zero. It must come after
+// them all, and must not have been coming along with them.
+func (h *eventHistory) settled() model.Time {
+	if len(h.Warnings) == 0 {
+		return 0
+	}
+	latest := h.Warnings[0]
+	_, began := latest.since(h.Succeeded)
+	for _, step := range h.Steps {
+		var among int64
+		for _, r := range step.Repeats {
+			if r.Last >= began && r.First < latest.Latest.Last.Add(stepAfter) {
+				among += r.Count
+			}
+		}
+		if among < routineSteps && step.Latest.Last.Sub(latest.Latest.Last) >= stepAfter {
+			return step.Latest.Last
+		}
+	}
+	return 0
 }
 
 // since adds up the Events that have repeated after a time, and returns when they began to.

@@ -40,6 +40,7 @@ func TestEvents(t *testing.T) {
 	const (
 		listed  = "LAST SEEN   TYPE      REASON   OBJECT   MESSAGE\n"
 		wide    = "NAMESPACE   LAST SEEN   TYPE   REASON   OBJECT   SUBOBJECT   SOURCE   MESSAGE   FIRST SEEN   COUNT   NAME\n"
+		stopped = "north  7m  Warning  PruneFailed  tree/quince     pruner  no ladder  50m  12  quince.17a\n"
 		failing = "  Warning  PruneFailed  30s (x40 over 50m)  pruner  the ladder is too short\n"
 	)
 	loop, stale := "error-loop/unknown warning>warning", "status-mismatch/stale warning>warning"
@@ -64,16 +65,23 @@ func TestEvents(t *testing.T) {
 		"a series": {`{"apiVersion":"events.k8s.io/v1","kind":"Event","metadata":{"name":"e"},"type":"Warning","reason":"PruneFailed","note":"no ladder",` +
 			`"regarding":{"kind":"Tree","namespace":"north","name":"quince"},"eventTime":"` + logtest.Stamp(5*minute) +
 			`","series":{"count":90,"lastObservedTime":"` + logtest.Stamp(35*minute) + `"}}`, []string{loop}},
-		"get events":        {listed + rows, []string{loop}},
-		"kubectl events":    {listed + "2m (x9 over 1d2h)  Warning  PruneFailed  Tree/sloe  rare\n2m (x9 over 31m)  Warning  PruneFailed  Tree/quince  no ladder\n", []string{loop}},
-		"wide":              {wide + "north  2m  Warning  PruneFailed  tree/quince     pruner  no ladder  31m  9  quince.17a\n", []string{loop}},
-		"a pod":             {wide + "north  2m  Warning  FailedMount  pod/quince     kubelet, n1  no disk  31m  9  quince.17a\n", nil},
-		"described":         {described("False", failing), []string{loop}},
-		"by the condition":  {described("False", "  Warning  LateFrost  30s (x40 over 50m)  pruner  too cold\n"), []string{loop}},
-		"a deprecation":     {described("True", "  Warning  InvalidField  30s (x40 over 50m)  pruner  spec.graft is deprecated\n"), nil},
-		"status hides it":   {described("True", failing), []string{loop, stale}},
-		"a later success":   {described("True", "  Warning  PruneFailed  9m (x40 over 50m)  pruner  no ladder\n  Normal  Synced  2m  pruner  done\n"), nil},
-		"a success between": {described("True", failing+"  Normal  Synced  2m  pruner  done\n"), nil},
+		"get events":                {listed + rows, []string{loop}},
+		"kubectl events":            {listed + "2m (x9 over 1d2h)  Warning  PruneFailed  Tree/sloe  rare\n2m (x9 over 31m)  Warning  PruneFailed  Tree/quince  no ladder\n", []string{loop}},
+		"wide":                      {wide + "north  2m  Warning  PruneFailed  tree/quince     pruner  no ladder  31m  9  quince.17a\n", []string{loop}},
+		"a pod":                     {wide + "north  2m  Warning  FailedMount  pod/quince     kubelet, n1  no disk  31m  9  quince.17a\n", nil},
+		"described":                 {described("False", failing), []string{loop}},
+		"by the condition":          {described("False", "  Warning  LateFrost  30s (x40 over 50m)  pruner  too cold\n"), []string{loop}},
+		"a deprecation":             {described("True", "  Warning  InvalidField  30s (x40 over 50m)  pruner  spec.graft is deprecated\n"), nil},
+		"status hides it":           {described("True", failing), []string{loop, stale}},
+		"a later success":           {described("True", "  Warning  PruneFailed  9m (x40 over 50m)  pruner  no ladder\n  Normal  Synced  2m  pruner  done\n"), nil},
+		"a later step":              {wide + stopped + "north  2m  Normal  GraftVerified  tree/quince     pruner  fine  2m  1  quince.18a\n", nil},
+		"the step is listed first":  {wide + "north  2m  Normal  Updated  tree/quince     pruner  fine  2m  1  quince.18a\n" + stopped, nil},
+		"a step of every pass":      {wide + stopped + "north  2m  Normal  Updated  tree/quince     pruner  fine  50m  13  quince.18a\n", []string{loop}},
+		"a step of the last pass":   {wide + stopped + "north  6m50s  Normal  Updated  tree/quince     pruner  fine  6m50s  1  quince.18a\n", []string{loop}},
+		"no good step":              {wide + stopped + "north  2m  Normal  GraftNotReady  tree/quince     pruner  soon  2m  1  quince.18a\n", []string{loop}},
+		"a step that status denies": {described("False", "  Warning  PruneFailed  7m (x12 over 50m)  pruner  no ladder\n  Normal  Updated  2m  pruner  fine\n"), []string{loop}},
+		"no metrics yet":            {wide + "north  2m  Warning  FailedGetResourceMetric  horizontalpodautoscaler/quince     hpa  none  44m  6  quince.17a\n", nil},
+		"a success between":         {described("True", failing+"  Normal  Synced  2m  pruner  done\n"), nil},
 		"status is left behind": {
 			described("False", "  Warning  PruneFailed  40m  pruner  the ladder is too short\n  Normal  Pruned  5m  pruner  Pruned successfully\n"), []string{stale},
 		},

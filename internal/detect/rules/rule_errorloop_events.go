@@ -26,12 +26,27 @@ type WarningThresholds struct {
 
 func (o *Object) warningsLoop(at model.Time) bool {
 	for _, w := range o.Events.Warnings {
-		count, first := w.since(o.Events.Succeeded)
+		count, first := w.since(o.warningsOver())
 		if _, looping := o.isLoop(w, count, first, at); looping {
 			return true
 		}
 	}
 	return false
+}
+
+// warningsOver is the time up to which the Warnings are known to be past. A step is weaker than a
+// success: it counts only until the next Warning, and not against a status that tells of failure.
+func (o *Object) warningsOver() model.Time {
+	if settled := o.Events.settled(); settled != 0 && (o.SnapshotAt < settled || !o.statusFails()) {
+		return max(o.Events.Succeeded, settled)
+	}
+	return o.Events.Succeeded
+}
+
+func (o *Object) statusFails() bool {
+	return o.Snapshot != nil && slices.ContainsFunc(o.Snapshot.Conditions, func(c model.Condition) bool {
+		return (condition.SaysFailed(c) || condition.SaysUnready(c)) && !o.isAtRest(c)
+	})
 }
 
 // judgeWarnings opens, extends or ends the loop that Events show, after an Event or a snapshot.
@@ -47,7 +62,8 @@ func (o *Object) judgeWarnings(observation *model.Observation) {
 		loop.ErrorLoop.Unproven = loop.ErrorLoop.Unproven && !o.warningsLoop(at)
 		return
 	}
-	if loop != nil && (exempt || history.Succeeded.Sub(loop.Last) > passWritesWithin) {
+	over := o.warningsOver()
+	if loop != nil && (exempt || over.Sub(loop.Last) > passWritesWithin) {
 		o.recover(loop, at)
 		loop = nil
 	}
@@ -55,7 +71,7 @@ func (o *Object) judgeWarnings(observation *model.Observation) {
 		return
 	}
 	for _, w := range history.Warnings {
-		count, first := w.since(history.Succeeded)
+		count, first := w.since(over)
 		lasts, looping := o.isLoop(w, count, first, at)
 		switch {
 		case loop == nil && looping:
@@ -102,11 +118,8 @@ func (o *Object) isLoop(w *warning, count int64, first, now model.Time) (pause t
 	if pause = max(limits.Gap, min(2*usualGap, eventsLive)); w.Latest.Series {
 		pause += seriesLag
 	}
-	statusFails := o.Snapshot != nil && slices.ContainsFunc(o.Snapshot.Conditions, func(c model.Condition) bool {
-		return (condition.SaysFailed(c) || condition.SaysUnready(c)) && !o.isAtRest(c)
-	})
 	// Failures that are far apart may have had silent successes between them.
-	failing := statusFails || event.TellsOfFailure(w.Latest.Reason) && usualGap <= limits.Gap
+	failing := o.statusFails() || event.TellsOfFailure(w.Latest.Reason) && usualGap <= limits.Gap
 	return pause, failing && now.Sub(w.Latest.Last) <= pause
 }
 

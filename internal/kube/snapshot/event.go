@@ -66,6 +66,7 @@ func ReduceEvent(object []byte) (Record, error) {
 // OfEvent returns the record of an Event about an object.
 func OfEvent(t model.Type, key model.Key, e model.Event) Record {
 	e.Success = !e.Warning && event.TellsOfSuccess(e.Reason, e.Message)
+	e.Step = !e.Warning && !e.Success && event.TellsOfStep(e.Reason, e.Message)
 	if !e.Warning || !event.Matters(&e, t) {
 		e.Warning, e.Message = false, "" // Only its time is of use.
 	}
