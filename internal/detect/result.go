@@ -56,7 +56,7 @@ func (m *Machine) Conclude(now, arrived model.Time) Result {
 		if o.Type.IsOperator() {
 			continue
 		}
-		if summary := o.Summary(); len(findings) > 0 || summary.Counts != (model.Counts{}) || summary.ClusterFacts != nil {
+		if summary := o.Summary(); len(findings) > 0 || failure != nil || summary.Counts != (model.Counts{}) || summary.ClusterFacts != nil {
 			summary.LastFailure = failure
 			result.addObject(summary)
 		}

@@ -51,7 +51,7 @@ func objectDigest(o model.ObjectSummary) uint64 {
 		digest = (digest ^ uint64(number)) * 1099511628211
 	}
 	if failure := o.LastFailure; failure != nil {
-		digest ^= uint64(model.NewID(failure.Error+failure.Condition)) + uint64(failure.At) + uint64(failure.Until) + uint64(failure.Passes)
+		digest ^= uint64(model.NewID(failure.Error+failure.Condition+failure.Warning)) + uint64(failure.At) + uint64(failure.Until) + uint64(failure.Passes)
 	}
 	if o.Group.Known {
 		digest++

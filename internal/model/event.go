@@ -22,6 +22,8 @@ type Event struct {
 	Span time.Duration `json:"span,omitempty" cbor:"span,omitempty"`
 	// Step marks a Normal one that says that something went well, which need not be the whole pass.
 	Step bool `json:"step,omitempty" cbor:"step,omitempty"`
+	// Uncounted marks a row of a table that leaves out how often it came.
+	Uncounted bool `json:"uncounted,omitempty" cbor:"uncounted,omitempty"`
 	// Series marks one from the events.k8s.io recorder, which reports repeats only every 30 minutes.
 	Series bool `json:"series,omitempty" cbor:"series,omitempty"`
 }

@@ -95,3 +95,17 @@ func TestEvents(t *testing.T) {
 		})
 	}
 }
+
+func TestAWarningWithNoCountIsADoubt(t *testing.T) {
+	for rows, want := range map[string]bool{
+		"2m  Warning  PruneFailed  tree/quince  no ladder\n":                                        true,
+		"2m  Warning  PruneFailed  Tree/quince  no ladder\n":                                        false,
+		"40m  Warning  PruneFailed  tree/quince  no ladder\n":                                       false,
+		"9m  Warning  PruneFailed  tree/quince  no ladder\n2m  Normal  Synced  tree/quince  done\n": false,
+	} {
+		said := judged(t, "LAST SEEN   TYPE   REASON   OBJECT   MESSAGE\n"+rows, time.Hour)
+		if strings.Contains(said, "-o wide") != want {
+			t.Errorf("%q: got %q", rows, said)
+		}
+	}
+}

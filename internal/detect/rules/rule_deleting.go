@@ -199,7 +199,7 @@ func (deletingHooks) explain(r report) {
 		r.blameStoppedOperator()
 	case stuck.Error != "":
 		r.Observe("The clean-up fails%s.", explain.Because(stuck.Error))
-		r.Advice = "Restore what the clean-up needs, which the error names, and the deletion will finish by itself. See its Events: " + r.kubectl("describe", "") + "."
+		r.Advice = cleanUpStep(stuck.Error) + ", and the deletion will finish by itself. See its Events: " + r.kubectl("describe", "") + "."
 	case state.Working:
 		r.Observe("The controller has worked on it since, with no error.")
 		r.Advice = "See what the clean-up waits for: " + r.kubectl("describe", "") + "."
@@ -207,6 +207,27 @@ func (deletingHooks) explain(r report) {
 		r.Advice = "Check that the operator that owns the finalizer is still installed and running: " + r.operatorPods() + "."
 	}
 	r.Advice += " Removing the finalizer by hand skips the clean-up, and leaves behind whatever it would have deleted, such as cloud resources or data."
+}
+
+// cleanUpSteps are the first steps for the ways in which a clean-up fails.
+var cleanUpSteps = []struct {
+	failure *regexp.Regexp
+	step    string
+}{
+	{regexp.MustCompile(`(?i)not ?empty`), "Save what is still needed of the contents that the error names, then empty it"},
+	{regexp.MustCompile(`(?i)deletion.?protect|termination.?protect|protected (?:from|against) delet`), "If it is meant to go, switch off the deletion protection that the error names"},
+	{regexp.MustCompile(`\b(?i:in use)\b|InUse|DependencyViolation|(?i:has depend[ae]n|still (?:attached|referenced))`), "Detach or delete what still uses the resource that the error names"},
+	{regexp.MustCompile(`(?i)forbidden|denied|unauthori[sz]ed|not authori[sz]ed`), "Give the operator back the access that the error names"},
+	{regexp.MustCompile(notFound), "Restore what the clean-up needs, which the error names"},
+}
+
+func cleanUpStep(failure string) string {
+	for _, known := range cleanUpSteps {
+		if known.failure.MatchString(failure) {
+			return known.step
+		}
+	}
+	return "Clear what the error says is in the way of the clean-up"
 }
 
 // observeDeletionUnderWay adds to a failure's explanation that it is a deletion that fails.

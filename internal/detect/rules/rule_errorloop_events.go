@@ -56,7 +56,7 @@ func (o *Object) judgeWarnings(observation *model.Observation) {
 	}
 	at, loop, history := observation.Time, o.ongoing(TypeErrorLoop), o.Events
 	history.Succeeded = max(history.Succeeded, o.lastSuccess())
-	exempt := o.Snapshot != nil && o.Snapshot.Paused || o.Facts != nil && o.Facts.Exists == 0
+	exempt := o.isExemptFromWarnings()
 	if loop != nil && loop.ErrorLoop.Warning == "" {
 		// The log tells it. Events that repeat bear out a slow loop whose log may hide successes.
 		loop.ErrorLoop.Unproven = loop.ErrorLoop.Unproven && !o.warningsLoop(at)
@@ -146,4 +146,21 @@ func explainWarnings(r report) {
 	if missing := r.explainDependency(loop.Error, loop.Last, nil); missing != nil && missing.facts == nil {
 		r.Advice = fmt.Sprintf("Create %s, or correct the reference to it: %s.", missing.label(), r.kubectl("edit", ""))
 	}
+}
+
+// uncountedWarning returns a recent Warning that may be a loop, for all that its table shows, or nil.
+func (o *Object) uncountedWarning() *model.LastFailure {
+	if o.Events == nil || o.isExemptFromWarnings() {
+		return nil
+	}
+	for _, w := range o.Events.Warnings {
+		if e := w.Latest; e.Uncounted && event.TellsOfFailure(e.Reason) && e.Age <= o.mainThresholds().ErrorLoop.Gap && e.Last > o.warningsOver() {
+			return &model.LastFailure{At: e.Last, Until: e.Last.Add(eventsLive), Warning: e.Reason, Error: e.Message}
+		}
+	}
+	return nil
+}
+
+func (o *Object) isExemptFromWarnings() bool {
+	return o.Snapshot != nil && o.Snapshot.Paused || o.Facts != nil && o.Facts.Exists == 0
 }

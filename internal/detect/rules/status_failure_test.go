@@ -83,3 +83,21 @@ func TestWhatStatusAloneTells(t *testing.T) {
 		t.Run(name, func(t *testing.T) { logtest.Expect(t, test.want, judged(t, test.text, now)) })
 	}
 }
+
+func TestAdviceFitsWhatHoldsUpACleanUp(t *testing.T) {
+	held := `,"finalizers":["orchard.test/fell"],"deletionTimestamp":"` + logtest.Stamp(0) + `"`
+	for failure, want := range map[string]string{
+		"BasketNotEmpty":            "empty it",
+		"the ladder is in use":      "Detach",
+		"deletion protection is on": "switch off",
+		"access denied":             "access",
+		"secret sap not found":      "Restore",
+		"the saw is blunt":          "in the way",
+	} {
+		text := resource("Tree", held, "", stated("Synced=False", "ReconcileError", failure, minute))
+		found := detect.AnalyseAt("test", []model.Batch{logtest.Parse(t, []byte(text))}, rules.Defaults(), logtest.At(time.Hour))
+		if advice := found.Incidents[0].Advice; !strings.Contains(advice, want) {
+			t.Errorf("%s: got %q", failure, advice)
+		}
+	}
+}

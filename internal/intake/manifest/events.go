@@ -75,6 +75,8 @@ func (r *Reader) continueTable(line []byte) bool {
 		over, count = end[2], end[3]
 	}
 	kind, group, grouped := strings.Cut(cells[7], ".")
+	// kubectl events has the same columns. It does show repeats, and keeps the capitals of a kind.
+	e.Uncounted = e.Warning && count == "" && kind == strings.ToLower(kind)
 	t := model.Type{Kind: model.OrNull(kind), Group: model.Part{Value: group, Known: grouped}}
 	if builtin, found := kube.BuiltinOf(t); found {
 		t.Kind = model.OrNull(builtin.Kind)
