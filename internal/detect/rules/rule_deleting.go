@@ -65,10 +65,10 @@ func (deletingHooks) onSnapshot(o *Object, snapshot *model.Observation) {
 	if len(finalizers) == 0 {
 		return
 	}
-	failure, did := o.deletionError(), o.activity()
-	working := failure == "" && (did.PassBegan >= s.DeletionTime || o.lastStatusWrite() >= s.DeletionTime || s.LastTransition() >= s.DeletionTime)
+	failure, did, limits := o.deletionError(), o.activity(), o.mainThresholds().StuckDeleting
+	passesGoOn := did.PassBegan >= s.DeletionTime && at.Sub(did.PassBegan) < limits.For
+	working := failure == "" && (passesGoOn || o.lastStatusWrite() >= s.DeletionTime || s.LastTransition() >= s.DeletionTime)
 	if stuck == nil {
-		limits := o.mainThresholds().StuckDeleting
 		if waited := at.Sub(s.DeletionTime); waited < limits.For || (working || slow && failure == "") && waited < limits.WhileWorking {
 			return
 		}

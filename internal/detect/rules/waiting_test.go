@@ -97,6 +97,11 @@ func TestStuckDeleting(t *testing.T) {
 		{name: "a namespace that cannot be emptied", write: shows(namespace), now: 20 * minute, want: stuck},
 		{name: "worked on for 29 minutes", write: working, now: 39 * minute},
 		{name: "worked on for 30", write: working, now: 40 * minute, want: stuck},
+		{name: "one pass, and none for ten minutes", now: 21 * minute, want: stuck, write: func(log *logtest.Log, pod *logtest.Pod) {
+			pod.Succeed(10*minute+second, quince)
+			pod.Succeed(20*minute, logtest.Object{Kind: "Tree", Namespace: "north", Name: "medlar"})
+			log.Snapshot(quince, deleting(barkFinalizer))
+		}},
 		{name: "an audited delete does not end the failures", write: failing, now: 19 * minute, want: []string{"error-loop/unknown warning>warning"}},
 		{name: "a deletion that fails is one incident", write: failing, now: 20 * minute, want: stuck},
 		{name: "the operator had stopped", now: 20 * minute, want: []string{"stuck-deleting/operator-down warning>warning"}, write: func(log *logtest.Log, pod *logtest.Pod) {
