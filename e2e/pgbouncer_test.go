@@ -44,8 +44,10 @@ func TestEverythingWorksThroughPgBouncer(t *testing.T) {
 	}
 	awaitRows(t, postgres, "pooled", "problems WHERE triage = 'acknowledged'", "1")
 
-	// A replica applies the retention as it starts.
+	// A replica applies the retention as it starts. Both stop first, since an evaluation that is
+	// under way would write a history's old times back.
 	replicas[0].Stop()
+	replicas[1].Stop()
 	if _, err := postgres.Query("pooled", `UPDATE ledgers SET arrived = arrived - interval '40 days', due = NULL;
 		UPDATE incidents SET arrived = arrived - interval '40 days'`); err != nil {
 		t.Fatal(err)
