@@ -24,6 +24,9 @@ type Rule struct {
 	// IsState marks trouble that lasts with no new evidence, such as a stall. Such an incident
 	// has no rate, and neither silence nor a new image is a sign that it is over.
 	IsState bool
+	// RecoversByQuiet tells that it ends as recovered whenever its source goes on without it.
+	// A silent ending then means that the source stopped.
+	RecoversByQuiet bool
 
 	// endsOnDelete makes the object's deletion end the incident as recovered.
 	endsOnDelete bool

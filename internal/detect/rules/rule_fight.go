@@ -18,7 +18,7 @@ import (
 const TypeFight model.IncidentType = "fight"
 
 var fightRule = Rule{
-	Type: TypeFight, Noun: "fight", Unit: "change",
+	Type: TypeFight, Noun: "fight", Unit: "change", RecoversByQuiet: true,
 	Causes:       []model.Cause{CauseCompetingWriter, CauseDuplicateReplica},
 	endsOnDelete: true,
 	suppresses:   []model.IncidentType{TypeHotLoop},

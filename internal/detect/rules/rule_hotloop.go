@@ -22,7 +22,7 @@ const (
 )
 
 var hotLoopRule = Rule{
-	Type: TypeHotLoop, Noun: "hot loop", Unit: "pass",
+	Type: TypeHotLoop, Noun: "hot loop", Unit: "pass", RecoversByQuiet: true,
 	Causes:     []model.Cause{CauseSelfTriggered, CauseShortInterval, CauseCompetingWriter},
 	suppresses: []model.IncidentType{TypeFight},
 	hooks:      hotLoopHooks{},

@@ -29,10 +29,8 @@ const (
 // cutOff tells of the warnings that ended only because their source fell silent.
 func (f Facts) cutOff() []string {
 	incidents := keep(f.Incidents, func(i model.Incident) bool {
-		// These two end as recovered whenever their own source goes on.
-		sourceStopped := i.Type == rules.TypeHotLoop || i.Type == rules.TypeFight
 		return i.Severity > model.SeverityInfo && i.Ending == model.EndedSilent &&
-			(sourceStopped || f.heardUntil(i.Object.Cluster, i.Operator, i.LastSeen) < i.EndedAt) && f.clock(i.Object.Cluster) < i.EndedAt.Add(DoubtLasts)
+			(rules.Of(i.Type).RecoversByQuiet || f.heardUntil(i.Object.Cluster, i.Operator, i.LastSeen) < i.EndedAt) && f.clock(i.Object.Cluster) < i.EndedAt.Add(DoubtLasts)
 	})
 	slices.SortFunc(incidents, model.ByHarm)
 	return name(f, incidents, "the same goes for %s", "more incident", func(i model.Incident) string {
