@@ -21,9 +21,9 @@ func (l *line) provesOperator() bool {
 }
 
 // isLooseFailure reports whether any program could have written the line's failure, as with
-// "error syncing repo a/b" or "failed to send, will retry".
+// "error syncing repo a/b", "failed to send, giving up", or any error beside a name.
 func (l *line) isLooseFailure() bool {
-	if l.action != model.ActionFailure || l.hasPass() || l.pointsAtKubernetes() || len(l.targets) > 0 || l.says(requeueWords) {
+	if !l.action.Fails() || l.action == model.ActionPanic || l.hasPass() || l.pointsAtKubernetes() || len(l.targets) > 0 || l.says(requeueWords) {
 		return false
 	}
 	// A kind has a capital, and a payment that is reconciled has none.

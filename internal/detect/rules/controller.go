@@ -57,6 +57,7 @@ func (l listener) PassRejected(line *model.Observation) {
 }
 
 func (l listener) PassFailed(pass *counting.Pass, line *model.Observation) {
+	l.c.FailedLoosely = line.Detail.Loose
 	for _, rule := range table {
 		rule.hooks.onFailure(l.c, pass, line)
 	}

@@ -15,19 +15,23 @@ const (
 	retryFailsWithin = 30 * time.Second
 )
 
-// LastFailure returns the latest failed pass that nothing has shown to be over, or nil.
-// Call it before [Object.Conclude], so that it does not depend on the clock.
-func (o *Object) LastFailure() (latest *model.LastFailure) {
+// loggedFailure returns the latest failed pass that nothing has shown to be over, or nil.
+func (o *Object) loggedFailure(lookup ClusterLookup) (latest *model.LastFailure) {
 	for _, c := range o.Controllers {
 		failing, found := c.Failing()
 		if !found || c.ignored || failing.Retry != 0 && failing.Passes == 1 || o.isWellSince(failing.At) {
 			continue
 		}
+		conduct := lookup.Conduct(c.Workload)
+		if c.FailedLoosely && !conduct.IsOperator {
+			continue
+		}
 		limits, until := &c.thresholds.ErrorLoop, failing.At.Add(failureStands)
 		if failing.Retry != 0 {
 			until = min(until, failing.Retry.Add(retryFailsWithin))
-		} else if !c.Outcomes.LogsCleanPasses {
-			until = failing.At.Add(limits.Gap) // A retry that failed would have been logged by then.
+		} else if !c.Outcomes.LogsCleanPasses && !conduct.LogsOutcomes {
+			// This operator logs only failures, and a retry that failed would have been logged by then.
+			until = failing.At.Add(limits.Gap)
 		}
 		if latest == nil || until > latest.Until {
 			latest = &model.LastFailure{At: failing.At, Until: until, Error: failing.Error, Passes: failing.Passes, TooFew: failing.Passes < limits.Passes}

@@ -39,6 +39,8 @@ type stalledState struct {
 	Condition     *model.Condition  `cbor:"Condition,omitempty"`
 	ConditionSeen model.Time        `cbor:"Seen,omitempty"`
 	SecretRefs    []model.SecretRef `cbor:"SecretRefs,omitempty"`
+	// Loose marks a stall whose lines any program could have logged.
+	Loose bool `cbor:"Loose,omitempty"`
 }
 
 type stalledHooks struct{ noHooks }
@@ -68,7 +70,7 @@ func (stalledHooks) onFailure(c *Controller, pass *counting.Pass, line *model.Ob
 	}
 	if stall == nil {
 		stall = c.openAt(TypeStalled, line)
-		stall.Stalled, stall.Count, stall.PendingUntil = &stalledState{}, 1, at.Add(c.thresholds.Stalled.For)
+		stall.Stalled, stall.Count, stall.PendingUntil = &stalledState{Loose: true}, 1, at.Add(c.thresholds.Stalled.For)
 		// The failures that led up to giving up belong to the stall.
 		if streak := c.Outcomes.Streak; streak != nil && pass != nil && pass.InStreak {
 			stall.First, stall.Count, stall.Site, stall.Evidence = streak.First, streak.Passes, streak.Site, slices.Clone(streak.Evidence)
@@ -78,6 +80,7 @@ func (stalledHooks) onFailure(c *Controller, pass *counting.Pass, line *model.Ob
 	}
 	stall.confirmController(c.ID, line.Source)
 	stall.Stalled.GaveUp, stall.Stalled.Retried, stall.Error = at, false, line.Detail.Error
+	stall.Stalled.Loose = stall.Stalled.Loose && line.Detail.Loose
 	if stall.Site == "" {
 		stall.Site = line.Detail.Site
 	}

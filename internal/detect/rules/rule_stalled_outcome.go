@@ -71,8 +71,11 @@ func (o *Object) isSuperseded(failed model.Time, lookup ClusterLookup) bool {
 	})
 }
 
-// isUnproven drops the stall of a failed attempt that a later one has replaced.
+// isUnproven drops the stall of a failed attempt that a later one has replaced, and that of another program.
 func (stalledHooks) isUnproven(o *Object, stall *candidate, lookup ClusterLookup) bool {
+	if stall.Stalled.Loose && stall.Stalled.Condition == nil {
+		return !lookup.Conduct(stall.Workload).IsOperator
+	}
 	return !stall.Ended && stall.Stalled.isByOutcome() && o.isSuperseded(stall.First, lookup)
 }
 

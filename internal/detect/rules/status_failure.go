@@ -16,7 +16,7 @@ const undecidedFor = time.Hour
 // Doubt returns the failure that the verdict must tell of unless an incident does, or nil.
 // Of several, it is the one that stands longest. Call it before [Object.Conclude].
 func (o *Object) Doubt(lookup ClusterLookup) *model.LastFailure {
-	logged, stated := o.LastFailure(), cmp.Or(o.statusFailure(lookup), o.uncountedWarning())
+	logged, stated := o.loggedFailure(lookup), cmp.Or(o.statusFailure(lookup), o.uncountedWarning())
 	if stated == nil || logged != nil && logged.Until >= stated.Until || o.isIgnored() {
 		return logged
 	}

@@ -55,6 +55,8 @@ type perCandidate struct {
 type perController struct {
 	Allowance allowance `cbor:"Allowance"`
 	StepRates rates     `cbor:"StepRates,omitempty"`
+	// FailedLoosely tells that any program could have logged its latest failure.
+	FailedLoosely bool `cbor:"FailedLoosely,omitempty"`
 }
 
 // perObject is what a rule remembers about an object, incident or not.
