@@ -52,9 +52,9 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 			}
 		}
 	}
-	// Objects may be waiting on a faulty operator.
+	// Objects may be waiting on a faulty operator, or have crashed it.
 	for workload := range lookup.conducts {
-		if key := workload.Key(); len(lookup.named) > 0 && keys[key] != nil {
+		if key := workload.Key(); keys[key] != nil {
 			lookup.addFaults(key, evaluate(key, lookup).Findings)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
@@ -12,6 +14,11 @@ func TestErrorStaysOffAnotherOperatorsObjectOfTheSameName(t *testing.T) {
 	tree := logtest.Object{Kind: "Tree", Namespace: "north", Name: "main"}
 	hedge := logtest.Object{Kind: "Hedge", Namespace: "north", Name: "main"}
 	exists := func(log *logtest.Log, o logtest.Object) { log.Status(o, logtest.Condition("Ready=True", 0, "")) }
+	managedBy := func(name string) func(*logtest.Log) {
+		return func(log *logtest.Log) {
+			log.Snapshot(tree, model.Snapshot{Managers: []model.Manager{{Name: name, Status: true, Time: logtest.At(0)}}})
+		}
+	}
 	for name, test := range map[string]struct {
 		write func(*logtest.Log)
 		want  string
@@ -29,6 +36,9 @@ func TestErrorStaysOffAnotherOperatorsObjectOfTheSameName(t *testing.T) {
 			exists(log, tree)
 			exists(log, hedge)
 		}, "Hedge north/main"},
+		"whose status another program writes": {managedBy("pruner-operator"), "north/main"},
+		"whose status it writes itself":       {managedBy("trimmer-operator"), "Tree north/main"},
+		"whose field manager could be anyone": {managedBy("manager"), "Tree north/main"},
 		"beside one that it loses a write to": {func(log *logtest.Log) {
 			exists(log, tree)
 			log.Pod("trimmer", 0).Client().Lose(0, hedge)
@@ -60,4 +70,15 @@ func TestErrorJoinsASnapshotUnlessItsControllerIsAnotherKinds(t *testing.T) {
 		})
 		logtest.Expect(t, want, logtest.Analyse(t, log).Incidents[0].Object.String())
 	}
+}
+
+func TestErrorOfOneBuiltInControllerStaysOffAnothersObject(t *testing.T) {
+	body := `I0504 12:00:00.000000 1 deployment_controller.go:5] "Error syncing deployment" logger="deployment-controller" deployment="north/main" err="quota"
+I0504 12:00:01.000000 1 endpointslice_controller.go:3] "Error syncing endpoint slices for service, retrying" logger="endpointslice-controller" key="north/main" err="denied"
+`
+	found := detect.Analyse("test", []model.Batch{logtest.Parse(t, []byte(body))}, rules.Defaults())
+	for _, object := range found.Objects {
+		logtest.Expect(t, int64(1), object.Failures)
+	}
+	logtest.Expect(t, 2, len(found.Objects))
 }

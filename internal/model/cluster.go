@@ -176,6 +176,17 @@ func (s *Snapshot) LastSpecChange() (last Time) {
 // LastStatusWrite is the latest write to the status subresource that managedFields shows.
 func (s *Snapshot) LastStatusWrite() Time { return s.lastWrite(true) }
 
+// StatusManager is the field manager that made that write, or empty.
+func (s *Snapshot) StatusManager() string {
+	last := s.LastStatusWrite()
+	for _, manager := range s.Managers {
+		if manager.Status && manager.Time == last {
+			return manager.Name
+		}
+	}
+	return ""
+}
+
 // LastSpecWrite is the latest write to anything but status that managedFields shows.
 func (s *Snapshot) LastSpecWrite() Time { return s.lastWrite(false) }
 

@@ -31,6 +31,7 @@ type LineSignature struct {
 	// Phrase tells apart the messages that each prove a pass where there are no ids. It is
 	// the phrase that matched for a start, end or failure, and the message without its
 	// variable parts for a maybe-start or an error. It is empty with a pass id.
+	// For a snapshot it is the field manager of status.
 	Phrase    string
 	HasPass   bool
 	Precision Precision

@@ -98,7 +98,7 @@ func (p *Parser) addChange(record *intake.Record, change audit.Change) *model.Ob
 	if change.Action != model.ActionWrite || p.options.Explain != nil {
 		observation.Text = clean([]byte(change.Describe()), model.MaxText)
 	}
-	object := p.addObservation(change.Action, operator, change.Type, change.Key, observation)
+	object := p.addObservation(signatureParts{action: change.Action, operator: operator}, change.Type, change.Key, observation)
 	if object != nil && change.Action == model.ActionWrite && change.Body != nil {
 		change.Body.Key = change.Key
 		p.addSnapshot(record, *change.Body, change.Answered)
@@ -121,7 +121,8 @@ func (p *Parser) addSnapshot(record *intake.Record, object snapshot.Record, at m
 		order = record.Number
 		line += uint64(order) //nolint:gosec // Any number will do in a hash.
 	}
-	return p.addObservation(action, "", object.Type, object.Key, model.Observation{
+	parts := signatureParts{action: action, phrase: []byte(object.Snapshot.StatusManager())}
+	return p.addObservation(parts, object.Type, object.Key, model.Observation{
 		Time: cmp.Or(at, taken), Order: order, Line: line, Source: record.Source,
 		Text: bounded([]byte(object.Describe()), model.MaxText), Detail: &model.Detail{Snapshot: &object.Snapshot},
 	})
@@ -132,7 +133,7 @@ func (p *Parser) addSnapshot(record *intake.Record, object snapshot.Record, at m
 func (p *Parser) addEvent(record *intake.Record, about snapshot.Record, at model.Time) *model.Object {
 	taken := about.Taken
 	about.Taken = 0 // It is no part of the identity.
-	return p.addObservation(model.ActionEvent, "", about.Type, about.Key, model.Observation{
+	return p.addObservation(signatureParts{action: model.ActionEvent}, about.Type, about.Key, model.Observation{
 		Time: cmp.Or(at, taken), Order: -1, Line: xxhash.Sum64(about.Line()), Source: record.Source,
 		Text: bounded([]byte(about.Describe()), model.MaxText), Detail: &model.Detail{Event: about.Event},
 	})
@@ -140,13 +141,12 @@ func (p *Parser) addEvent(record *intake.Record, about snapshot.Record, at model
 
 // addObservation adds an observation to an object's entry. It returns nil, and adds nothing, if
 // the name or the namespace is not valid.
-func (p *Parser) addObservation(action model.Action, operator string, t model.Type, key model.Key, observation model.Observation) *model.Object {
+func (p *Parser) addObservation(parts signatureParts, t model.Type, key model.Key, observation model.Observation) *model.Object {
 	if !isName([]byte(key.Name)) || key.Namespace.Value != "" && !isNamespace([]byte(key.Namespace.Value)) {
 		return nil
 	}
-	observation.Signature = p.signatures.get(&signatureParts{
-		action: action, operator: operator, group: partBytes(t.Group), kind: []byte(t.Kind), resource: []byte(t.Resource),
-	}).LineSignature
+	parts.group, parts.kind, parts.resource = partBytes(t.Group), []byte(t.Kind), []byte(t.Resource)
+	observation.Signature = p.signatures.get(&parts).LineSignature
 	entry := p.entryOf(key)
 	entry.Observations = append(entry.Observations, observation)
 	return &model.Object{Type: observation.Signature.Type, Key: entry.Key}

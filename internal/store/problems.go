@@ -94,11 +94,12 @@ func (s *Store) SumUpProblems(ctx context.Context) error {
 // incidents, which may be many thousands, need not leave the database.
 func queueProblemTotals(batch *pgx.Batch, problems []int64) {
 	batch.Queue(`
-		UPDATE problems p SET stale = false, (severity, current_severity, harm, objects, incidents, count, first_seen, last_seen, worst, summary, advice) = (
+		UPDATE problems p SET stale = false, (severity, current_severity, harm, objects, incidents, count, first_seen, last_seen, worst, summary, advice, cause) = (
 			SELECT t.severity, t.current_severity,
 				($2::smallint[])[t.current_severity * $3 + t.severity + 1],
 				t.objects, t.incidents, t.count, t.first_seen, t.last_seen,
-				coalesce(w.id, 0), coalesce(w.body ->> 'summary', ''), coalesce(w.body ->> 'advice', '')
+				coalesce(w.id, 0), coalesce(w.body ->> 'summary', ''), coalesce(w.body ->> 'advice', ''),
+				CASE WHEN w.type = p.type THEN w.cause ELSE p.cause END
 			FROM (
 				SELECT coalesce(max(severity), 0) AS severity, coalesce(max(current_severity), 0) AS current_severity,
 					count(DISTINCT object) AS objects, count(*) AS incidents, coalesce(sum(count), 0) AS count,

@@ -87,7 +87,8 @@ func (r *Resolution) likeliestObject(signature *model.LineSignature, typed int) 
 		for j, other := range r.Signatures {
 			if other.Type.Named() && r.Targets[j].Object == object {
 				rank = max(rank, typeEvidence(signature, other, r.Types[object]))
-				claimed = claimed || reconciledByAnother(signature, other)
+				claimed = claimed || reconciledByAnother(signature, other) ||
+					other.Action == model.ActionSnapshot && kube.IsAnotherProgram(other.Phrase, signature.Operator)
 			}
 		}
 		if rank == onlyTheName && (claimed || r.speaksOfAnotherType(signature.Operator, r.Types[object])) {
@@ -144,6 +145,8 @@ func typeEvidence(signature, other *model.LineSignature, t model.Type) int {
 		return 0
 	case reconciled && !builtin:
 		return 4
+	case reconciled && namesType(other.Logger, t) && signature.Logger != "":
+		return 0 // Each of Kubernetes' controllers has a logger of its own, and this is another's.
 	case reconciled:
 		return 3
 	case builtin:

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -120,18 +119,10 @@ func (o *Object) openFromSnapshot(t model.IncidentType, since model.Time, snapsh
 	if main := o.mainController(); main != nil {
 		opened.Controller, opened.Workload = main.ID, main.Workload
 	} else {
-		opened.Controller.Operator = lastStatusManager(snapshot.Detail.Snapshot)
+		opened.Controller.Operator = snapshot.Detail.Snapshot.StatusManager()
 	}
 	o.Candidates = append(o.Candidates, opened)
 	return opened
-}
-
-func lastStatusManager(snapshot *model.Snapshot) string {
-	managers := slices.DeleteFunc(slices.Clone(snapshot.Managers), func(m model.Manager) bool { return !m.Status })
-	if len(managers) == 0 {
-		return ""
-	}
-	return slices.MaxFunc(managers, func(a, b model.Manager) int { return cmp.Compare(a.Time, b.Time) }).Name
 }
 
 // extend records that the trouble was seen at a time, and ends if nothing follows within quiet.

@@ -13,7 +13,7 @@ type Finding struct {
 	model.Incident
 	// Wording is the error without its variable parts, where that tells problems apart.
 	Wording string
-	// AcrossControllers tells that Wording alone names the problem, whichever controller an incident has.
+	// AcrossControllers tells that Wording alone names the problem, whichever controller and cause an incident has.
 	AcrossControllers bool
 	// WaitsOn is the operator fault whose problem the incident belongs to, or nil.
 	WaitsOn *Fault
@@ -38,7 +38,7 @@ func (f *Finding) ProblemGroup() model.ID {
 		return f.WaitsOn.Group
 	}
 	if f.AcrossControllers {
-		return model.NewID("problem", f.Object.Cluster, string(f.Type), string(f.Cause), f.Wording)
+		return model.NewID("problem", f.Object.Cluster, string(f.Type), f.Wording)
 	}
 	return model.NewID("problem", f.Object.Cluster, string(f.Operator), string(f.Controller),
 		string(f.Type), string(f.Cause), f.Wording)

@@ -235,4 +235,11 @@ func explainPanic(r report) {
 	r.Summary = fmt.Sprintf("The controller panics on %s%s.", r.Object, explain.Because(loop.Error))
 	r.Advice = "Compare its spec with an object that works, since a field that is left out is the usual trigger: " + r.kubectl("get", "-o yaml") + "."
 	r.Fix = "Guard the value that the stack trace points at, and validate or default it in the CRD's schema."
+
+	// A panic that is not recovered is logged for its object, and then ends the process.
+	r.finding.Provisional = true
+	if crash := r.lookup.Fault(loop.Workload); crash != nil && crash.Cause == CauseCrash && crash.LastSeen.Sub(loop.Last).Abs() <= sameMoment {
+		r.finding.WaitsOn = crash
+		r.Infer("The operator crashed at the same moment, so this object most likely brings it down.")
+	}
 }

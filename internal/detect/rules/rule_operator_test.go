@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -217,6 +218,8 @@ func TestOnlyAnOperatorsFailuresRaiseAnything(t *testing.T) {
 		{name: "a mirror", write: fails("error syncing folder north/quince: " + dry), now: 6 * minute},
 		{name: "a mailer", write: fails("could not post the letter, will retry", named...), now: 6 * minute},
 		{name: "a ledger", write: fails("failed to reconcile receipt, will retry", named...), now: 6 * minute},
+		{name: "a plain error", write: fails("the upload broke off", named...), now: 6 * minute},
+		{name: "a courier that gives up", write: fails("no answer, giving up", named...), now: 8 * minute},
 		{name: "a kind", write: fails("could not prune, will retry", append(named, "kind", "Tree")...), now: 6 * minute, want: both},
 		{name: "a pass", write: fails("reconcile failed", named...), now: 6 * minute, want: both},
 		{name: "a work queue", write: fails("error syncing 'north/quince': " + dry + ", requeuing"), now: 6 * minute, want: both},
@@ -228,4 +231,20 @@ func TestOnlyAnOperatorsFailuresRaiseAnything(t *testing.T) {
 			},
 		},
 	})
+}
+
+func TestAPanicAndTheCrashThatItCausesAreOneProblem(t *testing.T) {
+	for crashAt, want := range map[time.Duration][]string{minute + ms: {"operator-fault"}, 3 * minute: {"error-loop", "operator-fault"}} {
+		log := &logtest.Log{}
+		pod := log.Pod("pruner", 0)
+		pod.Line(minute, "info", "Observed a panic in reconciler: nil map", pod.Begin(minute, quince)...)
+		crash(pod, crashAt)
+		found := logtest.Analyse(t, log)
+		var got []string
+		for _, problem := range found.Problems {
+			got = append(got, string(problem.Type))
+		}
+		logtest.Expect(t, 2, len(found.Incidents))
+		logtest.Expect(t, want, slices.Sorted(slices.Values(got)))
+	}
 }

@@ -74,7 +74,7 @@ func (unreconciledHooks) onSnapshot(o *Object, snapshot *model.Observation) {
 	}
 	lag.Unreconciled = &unreconciledState{
 		Generation: o.Snapshot.Generation, Observed: o.Snapshot.StatusGeneration(),
-		StatusManager: lastStatusManager(o.Snapshot), Activity: o.activity(),
+		StatusManager: o.Snapshot.StatusManager(), Activity: o.activity(),
 	}
 	lag.extend(at, stateLasts, model.SeverityWarning)
 }
@@ -153,7 +153,8 @@ func (unreconciledHooks) explain(r report) {
 	switch did := state.Activity; {
 	case r.joinFault():
 	case did.PassBegan >= lag.First.Add(-time.Second) && !did.PassOver && lag.Last.Sub(did.PassBegan) >= hungAfter:
-		r.Cause = CauseHungPass
+		// Counting the pass puts this object before those that wait behind it.
+		r.Cause, r.Count = CauseHungPass, r.Count+1
 		r.Observe("A pass began%s. It has logged no end, and no other has followed.", explain.At(did.PassBegan))
 		r.Infer("That pass most likely hangs. It holds a worker, so other objects may be waiting behind it.")
 		r.Summary = fmt.Sprintf("%s was changed, and the pass that took it up has not finished in %s.", r.Object, format.Duration(lag.Last.Sub(did.PassBegan)))

@@ -177,3 +177,15 @@ func TestStatusWrittenAfterTheLastFailureEndsAnErrorLoop(t *testing.T) {
 		}},
 	})
 }
+
+func TestObjectsBehindAHungPassShareItsProblem(t *testing.T) {
+	log := &logtest.Log{}
+	log.Pod("pruner", 0).Begin(2*minute, quince)
+	for _, name := range []string{"quince", "pear", "plum", "medlar"} {
+		log.Snapshot(logtest.Object{Kind: "Tree", Namespace: "north", Name: name}, edited(nil))
+	}
+	found := detect.AnalyseAt("test", []model.Batch{logtest.Parse(t, log.Body())}, rules.Defaults(), logtest.At(8*minute))
+	if len(found.Problems) != 1 || found.Problems[0].Objects != 4 || found.Problems[0].Cause != rules.CauseHungPass {
+		t.Errorf("got %+v", found.Problems)
+	}
+}
