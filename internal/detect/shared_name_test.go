@@ -31,14 +31,15 @@ func TestErrorStaysOffAnotherOperatorsObjectOfTheSameName(t *testing.T) {
 		"whose kind its lines only suggest": {func(log *logtest.Log) {
 			log.Pod("pruner", 0).Line(0, "info", "Reconciling Tree", "namespace", "north", "name", "main")
 		}, "north/main"},
-		"beside an object that no other operator claims": {func(log *logtest.Log) {
+		"beside an object of the kind that it is named for": {func(log *logtest.Log) {
 			log.Pod("pruner", 0).Succeed(0, tree)
 			exists(log, tree)
-			exists(log, hedge)
-		}, "Hedge north/main"},
+			exists(log, logtest.Object{Kind: "Trim", Namespace: "north", Name: "main"})
+		}, "Trim north/main"},
+		"that only the audit log shows":       {func(log *logtest.Log) { log.Pod("pruner", 0).Client().Update(0, tree) }, "north/main"},
 		"whose status another program writes": {managedBy("pruner-operator"), "north/main"},
 		"whose status it writes itself":       {managedBy("trimmer-operator"), "Tree north/main"},
-		"whose field manager could be anyone": {managedBy("manager"), "Tree north/main"},
+		"whose field manager could be anyone": {managedBy("manager"), "north/main"},
 		"beside one that it loses a write to": {func(log *logtest.Log) {
 			exists(log, tree)
 			log.Pod("trimmer", 0).Client().Lose(0, hedge)

@@ -8,18 +8,21 @@ import (
 
 // commonWords are in the names of many programs, or are the default names of their client libraries.
 var commonWords = []string{
-	"app", "client", "controller", "fabric", "generator", "http", "kopf", "kube", "kubectl", "kubernetes", "main", "manager",
-	"openapi", "operator", "python", "reconciler", "status", "unknown",
+	"app", "client", "com", "controller", "dev", "fabric", "generator", "http", "kopf", "kube", "kubectl", "kubernetes", "main", "manager",
+	"net", "openapi", "operator", "org", "python", "reconciler", "status", "unknown",
 }
 
-// IsAnotherProgram reports whether a field manager and a workload have names of their own, with no word in common.
-func IsAnotherProgram(manager, workload string) bool {
-	ofManager, ofWorkload := ownWords(manager), ownWords(workload)
+// IsOperatorName reports whether a workload is named as operators usually are.
+func IsOperatorName(workload string) bool {
+	return strings.Contains(workload, "operator") || strings.Contains(workload, "controller")
+}
+
+// ShareAWord reports whether two names, such as a workload's and a kind's, have a word of their own in common.
+func ShareAWord(a, b string) bool {
 	within := func(name string) func(string) bool {
 		return func(word string) bool { return strings.Contains(strings.ToLower(name), word) }
 	}
-	return len(ofManager) > 0 && len(ofWorkload) > 0 &&
-		!slices.ContainsFunc(ofManager, within(workload)) && !slices.ContainsFunc(ofWorkload, within(manager))
+	return slices.ContainsFunc(ownWords(a), within(b)) || slices.ContainsFunc(ownWords(b), within(a))
 }
 
 func ownWords(name string) []string {

@@ -60,7 +60,7 @@ func (l *line) assignRoles(words *vocabularyIndex) {
 	l.roles, l.first, l.values = l.roles[:0], [roleCount]int{}, [roleCount][]byte{}
 	for i, field := range l.Fields {
 		role := words.role(field.Key)
-		if !role.accepts(field.Value) {
+		if !role.accepts(field.Value) || role == RoleController && l.isWebController(field.Value) {
 			role = roleNone
 		}
 		l.roles = append(l.roles, role)
@@ -68,6 +68,11 @@ func (l *line) assignRoles(words *vocabularyIndex) {
 			l.first[role] = i + 1
 		}
 	}
+}
+
+// isWebController knows the request lines of Rails and its like: controller=OrdersController action=show.
+func (l *line) isWebController(value []byte) bool {
+	return bytes.HasSuffix(value, []byte(`Controller"`)) && l.Field("action") != nil && l.Field("namespace") == nil
 }
 
 func (r Role) accepts(value []byte) bool {

@@ -35,6 +35,8 @@ type Outcomes struct {
 	LogsCleanPasses bool `cbor:"LogsClean,omitempty"`
 	// LogsOutcomes is surer: it tells of a line that starts a pass, or closes one that did not fail.
 	LogsOutcomes bool `cbor:"LogsOutcomes,omitempty"`
+	// LogsEnds tells of a line that closes a pass that did not fail.
+	LogsEnds bool `cbor:"LogsEnds,omitempty"`
 }
 
 // fail takes a line that tells of a failure other than a conflict. The pass may be nil.
@@ -53,7 +55,10 @@ func (t *Tracker) fail(pass *Pass, line *model.Observation) {
 }
 
 func (o *Outcomes) recordFailure(at model.Time, text string) {
-	*o = Outcomes{Run: o.Run, Streak: o.Streak, LastFailure: at, Errors: o.Errors, LogsCleanPasses: o.LogsCleanPasses, LogsOutcomes: o.LogsOutcomes}
+	*o = Outcomes{
+		Run: o.Run, Streak: o.Streak, LastFailure: at, Errors: o.Errors,
+		LogsCleanPasses: o.LogsCleanPasses, LogsOutcomes: o.LogsOutcomes, LogsEnds: o.LogsEnds,
+	}
 	if text != "" && !slices.Contains(o.Errors, text) {
 		o.Errors = append(slices.Clone(o.Errors[max(0, len(o.Errors)-keptErrors+1):]), text)
 	}

@@ -56,6 +56,7 @@ func (t *Tracker) Observe(line *model.Observation) bool {
 	}
 	current.Last = line.Time
 	t.Outcomes.LogsOutcomes = t.Outcomes.LogsOutcomes || action.Frames()
+	t.Outcomes.LogsEnds = t.Outcomes.LogsEnds || action == model.ActionEnd || action == model.ActionSuccess
 	current.Ended = current.Ended || endsPass(action)
 	if action.Fails() && !current.Failed {
 		current.Failed = true

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
@@ -22,6 +23,8 @@ type Source struct {
 	Kind      Kind         `json:"kind"`
 	// Operator is set if some line showed this to be a controller's log, an audit log or snapshots.
 	Operator bool `json:"operator"`
+	// Doubtful tells that Operator rests only on lines that any pod could log.
+	Doubtful bool `json:"-"`
 
 	// Format is the commonest of Formats.
 	Format  model.OrNull        `json:"format"`
@@ -97,6 +100,8 @@ func Describe(cluster string, workload model.Workload, read model.Reading) Sourc
 	source.Kind, source.Gaps = kindOf(read), []Gap{}
 	if source.Kind == Log {
 		source.Gaps = gaps(source, read)
+		// A file with no pod was chosen by the user, while shippers send every pod's log.
+		source.Doubtful = workload.Namespace != "" && !read.Conduct.IsOperator && read.ControllerLines == 0 && !kube.IsOperatorName(workload.Name)
 	} else {
 		source.Operator = true
 	}

@@ -87,8 +87,7 @@ func (r *Resolution) likeliestObject(signature *model.LineSignature, typed int) 
 		for j, other := range r.Signatures {
 			if other.Type.Named() && r.Targets[j].Object == object {
 				rank = max(rank, typeEvidence(signature, other, r.Types[object]))
-				claimed = claimed || reconciledByAnother(signature, other) ||
-					other.Action == model.ActionSnapshot && kube.IsAnotherProgram(other.Phrase, signature.Operator)
+				claimed = claimed || reconciledByAnother(signature, other)
 			}
 		}
 		if rank == onlyTheName && (claimed || r.speaksOfAnotherType(signature.Operator, r.Types[object])) {
@@ -153,10 +152,16 @@ func typeEvidence(signature, other *model.LineSignature, t model.Type) int {
 		return 0 // A built-in of the same name is more often a child than the object itself.
 	case other.Operator == signature.Operator && (other.Operator != "" || !other.Action.FromCluster()):
 		return 2
-	case other.Action.FromCluster():
+	case other.Action.FromCluster() && mayBeItsOperator(signature.Operator, t, other.Phrase):
 		return onlyTheName
 	}
 	return 0
+}
+
+// mayBeItsOperator reports whether an operator is named after a type, or after the field manager of
+// an object's status. A log with no pod was given along with the object, and is taken at its word.
+func mayBeItsOperator(operator string, t model.Type, manager string) bool {
+	return operator == "" || kube.ShareAWord(operator, t.Label()+" "+t.Group.Value+" "+manager)
 }
 
 // applyKindHint gives an object with no stated kind the one that its lines suggest, if they agree.

@@ -19,7 +19,9 @@ const (
 func (o *Object) loggedFailure(lookup ClusterLookup) (latest *model.LastFailure) {
 	for _, c := range o.Controllers {
 		failing, found := c.Failing()
-		if !found || c.ignored || failing.Retry != 0 && failing.Passes == 1 || o.isWellSince(failing.At) {
+		// Where clean passes log no end, a retry that logs no failure is one of them.
+		retried := failing.Retry != 0 && !c.Outcomes.LogsEnds
+		if !found || c.ignored || retried && failing.Passes == 1 || o.isWellSince(failing.At) {
 			continue
 		}
 		conduct := lookup.Conduct(c.Workload)
@@ -27,7 +29,7 @@ func (o *Object) loggedFailure(lookup ClusterLookup) (latest *model.LastFailure)
 			continue
 		}
 		limits, until := &c.thresholds.ErrorLoop, failing.At.Add(failureStands)
-		if failing.Retry != 0 {
+		if retried {
 			until = min(until, failing.Retry.Add(retryFailsWithin))
 		} else if !c.Outcomes.LogsCleanPasses && !conduct.LogsOutcomes {
 			// This operator logs only failures, and a retry that failed would have been logged by then.

@@ -21,6 +21,11 @@ func TestHowLongAFailedLastPassStands(t *testing.T) {
 			fails(pod)
 			pod.Succeed(minute, pear)
 		}, 24 * time.Hour},
+		"a retry that does not end as clean passes do": {func(pod *logtest.Pod) {
+			pod.Succeed(-minute, quince)
+			fails(pod)
+			pod.Begin(second, quince)
+		}, 24 * time.Hour},
 		"another program": {func(pod *logtest.Pod) { pod.Line(0, "error", "error syncing folder north/quince: "+dry) }, 0},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/counting"
@@ -121,7 +122,7 @@ func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.
 		}
 		looping, slow = limits.judge(&c.Outcomes)
 	}
-	panicked := line.Signature.Action == model.ActionPanic
+	panicked := line.Signature.Action == model.ActionPanic || isRecoveredPanic(line.Detail.Error)
 	switch {
 	case loop == nil && !looping && !panicked:
 		return
@@ -150,6 +151,11 @@ func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.
 	}
 	loop.extend(line.Time, max(limits.Quiet, 2*state.Retry+time.Minute), model.SeverityWarning)
 	loop.addEvidence(line)
+}
+
+// isRecoveredPanic knows the error that controller-runtime makes of a panic.
+func isRecoveredPanic(text string) bool {
+	return strings.HasPrefix(text, "panic: ") && strings.HasSuffix(text, " [recovered]")
 }
 
 // beginWithRun dates a new loop back to the first of the failures that make it one.
@@ -238,8 +244,9 @@ func explainPanic(r report) {
 
 	// A panic that is not recovered is logged for its object, and then ends the process.
 	r.finding.Provisional = true
-	if crash := r.lookup.Fault(loop.Workload); crash != nil && crash.Cause == CauseCrash && crash.LastSeen.Sub(loop.Last).Abs() <= sameMoment {
+	if crash := r.lookup.Fault(loop.Workload); crash != nil && crash.Cause == CauseCrash &&
+		(crash.LastSeen.Sub(loop.Last).Abs() <= sameMoment || crash.Site != "" && crash.Site == loop.Site) {
 		r.finding.WaitsOn = crash
-		r.Infer("The operator crashed at the same moment, so this object most likely brings it down.")
+		r.Infer("The operator has crashed with such a panic, so this object most likely brings it down.")
 	}
 }

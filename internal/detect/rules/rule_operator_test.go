@@ -220,6 +220,7 @@ func TestOnlyAnOperatorsFailuresRaiseAnything(t *testing.T) {
 		{name: "a ledger", write: fails("failed to reconcile receipt, will retry", named...), now: 6 * minute},
 		{name: "a plain error", write: fails("the upload broke off", named...), now: 6 * minute},
 		{name: "a courier that gives up", write: fails("no answer, giving up", named...), now: 8 * minute},
+		{name: "a web framework", write: fails("request failed", "controller", "TreesController", "action", "show", "name", "quince"), now: 6 * minute},
 		{name: "a kind", write: fails("could not prune, will retry", append(named, "kind", "Tree")...), now: 6 * minute, want: both},
 		{name: "a pass", write: fails("reconcile failed", named...), now: 6 * minute, want: both},
 		{name: "a work queue", write: fails("error syncing 'north/quince': " + dry + ", requeuing"), now: 6 * minute, want: both},
@@ -238,6 +239,7 @@ func TestAPanicAndTheCrashThatItCausesAreOneProblem(t *testing.T) {
 		log := &logtest.Log{}
 		pod := log.Pod("pruner", 0)
 		pod.Line(minute, "info", "Observed a panic in reconciler: nil map", pod.Begin(minute, quince)...)
+		pod.Line(minute, "info", "Carrying on")
 		crash(pod, crashAt)
 		found := logtest.Analyse(t, log)
 		var got []string
@@ -247,4 +249,24 @@ func TestAPanicAndTheCrashThatItCausesAreOneProblem(t *testing.T) {
 		logtest.Expect(t, 2, len(found.Incidents))
 		logtest.Expect(t, want, slices.Sorted(slices.Values(got)))
 	}
+}
+
+func TestPanicsAtTheSiteOfACrashJoinIt(t *testing.T) {
+	log := &logtest.Log{}
+	pod := log.Pod("pruner", 0)
+	for i, name := range []string{"quince", "pear"} {
+		at := time.Duration(i) * time.Hour
+		fields := pod.Begin(at, logtest.Object{Kind: "Tree", Namespace: "north", Name: name})
+		pod.Line(at, "error", "Observed a panic", append(fields, "stacktrace", strings.Join(crashLines[3:], "\n"))...)
+		crash(pod, at+ms)
+	}
+	found := logtest.Analyse(t, log)
+	logtest.Expect(t, []int{4, 1}, []int{len(found.Incidents), len(found.Problems)})
+}
+
+func TestARecoveredPanicCountsByItsErrorAlone(t *testing.T) {
+	runScenarios(t, []scenario{{
+		name: "one line", now: minute, want: []string{"error-loop/panic warning>warning"},
+		write: func(_ *logtest.Log, pod *logtest.Pod) { pod.Fail(0, quince, "panic: nil map [recovered]") },
+	}})
 }

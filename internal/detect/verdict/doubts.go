@@ -103,7 +103,7 @@ func (f Facts) gaps() (clauses []string) {
 	var names []string
 	for _, source := range f.Sources {
 		at := slices.IndexFunc(source.Gaps, func(gap coverage.Gap) bool { return gap.Kind != coverage.NoPasses || !f.audited(source) })
-		if source.Operator && at >= 0 {
+		if source.Operator && at >= 0 && !f.isAnotherProgram(source) {
 			names = append(names, fmt.Sprintf("%s (%s)", source.Name, cmp.Or(gapReasons[source.Gaps[at].Kind], string(source.Gaps[at].Kind))))
 		}
 	}
@@ -111,6 +111,13 @@ func (f Facts) gaps() (clauses []string) {
 		clauses = append(clauses, "not in full view: "+format.List(names, maxNamed))
 	}
 	return clauses
+}
+
+// isAnotherProgram reports whether a source is most likely another program, beside the cluster's operators.
+func (f Facts) isAnotherProgram(log coverage.Source) bool {
+	return log.Doubtful && slices.ContainsFunc(f.Sources, func(s coverage.Source) bool {
+		return s.Kind == coverage.Log && s.Cluster == log.Cluster && s.Operator && !s.Doubtful
+	})
 }
 
 // audited reports whether an audit log shows the loops that an operator's log would hide.

@@ -58,3 +58,21 @@ func TestALoopThatEndedSilentlyIsADoubtWhateverElseGoesOn(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherProgramsLogIsNoGapBesideAnOperators(t *testing.T) {
+	pod := func(name string, read model.Reading) coverage.Source {
+		read.Lines, read.Understood, read.Used = 9, 9, 1
+		return coverage.Describe("test", model.Workload{Namespace: "north", Name: name}, read)
+	}
+	pruner := pod("pruner", model.Reading{PassLines: 1, Conduct: model.Conduct{IsOperator: true}})
+	for want, sources := range map[State][][]coverage.Source{
+		OK:      {{pruner, pod("shop", model.Reading{})}},
+		Unknown: {{pod("shop", model.Reading{})}, {pruner, pod("shop-operator", model.Reading{})}},
+	} {
+		for _, each := range sources {
+			if got := Of(Facts{Sources: each}); got.State != want {
+				t.Errorf("got %+v, want %s", got, want)
+			}
+		}
+	}
+}

@@ -12,7 +12,7 @@ import (
 )
 
 const sourceColumns = `cluster, namespace, name, lines, used, understood, pass_lines, controller_lines, untimed,
-	sampled_seconds, formats, last_line, arrived`
+	sampled_seconds, formats, last_line, arrived, is_operator`
 
 // Sources lists the workloads that have sent logs. Ranked, operators come first.
 func (r *Reader) Sources(ctx context.Context, q Query) (Page[coverage.Source], error) {
@@ -34,7 +34,7 @@ func scanSource(row pgx.Row, keys ...any) (coverage.Source, error) {
 	)
 	err := row.Scan(append([]any{
 		&cluster, &workload.Namespace, &workload.Name, &read.Lines, &read.Used, &read.Understood, &read.PassLines,
-		&read.ControllerLines, &read.Untimed, &read.SampledSeconds, &read.Formats, &read.LastLine, &arrived,
+		&read.ControllerLines, &read.Untimed, &read.SampledSeconds, &read.Formats, &read.LastLine, &arrived, &read.Conduct.IsOperator,
 	}, keys...)...)
 	source := coverage.Describe(cluster, workload, read)
 	source.LastArrival = new(arrived.UTC())
