@@ -1,0 +1,16 @@
+// Package logs reads containers' logs through the API server.
+package logs
+
+import "time"
+
+// Container is a container whose log is to be read, as its pod's status shows it.
+type Container struct {
+	Namespace, Pod, Name, Image string
+	// ID is the runtime's container ID, which changes at each restart.
+	ID       string
+	Restarts int
+	Running  bool
+	// PreviousEnded is when the container before this one ended: lastState.terminated.finishedAt.
+	// It may be left zero, which costs a request.
+	PreviousEnded time.Time
+}
