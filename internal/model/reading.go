@@ -30,12 +30,15 @@ type Reading struct {
 	// LastLine is the latest time on any line, used or not.
 	LastLine Time
 	Conduct  Conduct
+	// Heartbeat is the latest, if the source is a scan.
+	Heartbeat *Heartbeat
 }
 
 // The formats of records that come from the API server, and not from a log.
 const (
-	FormatAudit    = "audit"
-	FormatSnapshot = "snapshot"
+	FormatAudit     = "audit"
+	FormatSnapshot  = "snapshot"
+	FormatHeartbeat = "heartbeat"
 )
 
 // FormatLines is the number of lines in one format.
@@ -55,6 +58,7 @@ func (r *Reading) Add(other Reading) {
 	r.SampledSeconds += other.SampledSeconds
 	r.LastLine = max(r.LastLine, other.LastLine)
 	r.Conduct.Add(other.Conduct)
+	r.Heartbeat = LaterHeartbeat(r.Heartbeat, other.Heartbeat)
 	for _, format := range other.Formats {
 		r.CountFormat(format.Format, format.Lines)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/kube/audit"
 	"github.com/loopwatch/loopwatch/internal/kube/event"
+	"github.com/loopwatch/loopwatch/internal/kube/heartbeat"
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -35,6 +36,9 @@ func (p *Parser) takeCluster(record *intake.Record) bool {
 			}
 		}
 		format = model.FormatSnapshot
+	case heartbeat.IsLine(record.Text):
+		format = model.FormatHeartbeat
+		last, err = p.addHeartbeat(record)
 	case record.Audit:
 		var reading audit.Reading
 		reading, err = p.audit.Read(record.Text)

@@ -39,6 +39,8 @@ type Source struct {
 	// LastArrival is when a server last received a line.
 	LastArrival *time.Time `json:"last_arrival"`
 	Gaps        []Gap      `json:"gaps"`
+	// Scan is the latest heartbeat, if the source is a scan or a collector.
+	Scan *model.Heartbeat `json:"scan,omitempty"`
 }
 
 // Kind is what a source holds.
@@ -86,7 +88,7 @@ func Describe(cluster string, workload model.Workload, read model.Reading) Sourc
 		ID: ID(cluster, workload), Cluster: cluster, Namespace: model.OrNull(workload.Namespace), Name: workload.Name,
 		Operator: read.Used > 0 || read.ControllerLines > 0, Lines: read.Lines, LastLine: read.LastLine,
 		LogsPasses: read.PassLines > 0, Sampled: read.SampledSeconds > 0,
-		Formats: append([]model.FormatLines{}, read.Formats...),
+		Formats: append([]model.FormatLines{}, read.Formats...), Scan: read.Heartbeat,
 	}
 	slices.SortFunc(source.Formats, func(a, b model.FormatLines) int {
 		return cmp.Or(cmp.Compare(b.Lines, a.Lines), cmp.Compare(a.Format, b.Format))
@@ -114,7 +116,7 @@ func kindOf(read model.Reading) Kind {
 		switch counted.Format {
 		case model.FormatAudit:
 			events += counted.Lines
-		case model.FormatSnapshot:
+		case model.FormatSnapshot, model.FormatHeartbeat:
 			objects += counted.Lines
 		}
 	}

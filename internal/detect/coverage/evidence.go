@@ -22,6 +22,8 @@ func CountEvidence(sources []Source) (b Evidence) {
 				b.auditEvents, logLines = b.auditEvents+f.Lines, logLines-f.Lines
 			case model.FormatSnapshot:
 				b.snapshots, logLines = b.snapshots+f.Lines, logLines-f.Lines
+			case model.FormatHeartbeat:
+				logLines -= f.Lines
 			}
 		}
 		if source.Operator && source.Kind == Log {

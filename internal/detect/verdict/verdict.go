@@ -5,6 +5,8 @@ package verdict
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -56,7 +58,8 @@ const cannotTell = "Cannot tell: "
 
 // Of gives the verdict. It is OK only of what could be seen.
 func Of(f Facts) Verdict {
-	doubts := slices.Concat(f.Blind, f.cutOff(), f.failing(), f.unretried())
+	blind := slices.Concat(f.Blind, f.unscanned())
+	doubts := slices.Concat(blind, f.cutOff(), f.failing(), f.unretried())
 	gaps, evidence := f.gaps(), coverage.CountEvidence(f.Sources)
 	v := Verdict{State: Unknown, Unseen: []string{}}
 	for _, doubt := range slices.Concat(doubts, gaps) {
@@ -71,7 +74,7 @@ func Of(f Facts) Verdict {
 		if f.Warning > 0 {
 			v.Summary += " and " + format.Plural(f.Warning, "warning")
 		}
-	case f.Warning > 0 && len(f.Blind) > 0:
+	case f.Warning > 0 && len(blind) > 0:
 		v.State, v.Summary = Warning, format.Plural(f.Warning, "problem")+" worth a ticket, and there may be worse"
 	case f.Warning > 0:
 		v.State, v.Summary = Warning, format.Plural(f.Warning, "problem")+" worth a ticket, nothing critical"
@@ -99,4 +102,7 @@ func (v Verdict) Notes() []string {
 }
 
 // sentence takes a clause that begins with a word of this program's, never with a name.
-func sentence(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] + "." }
+func sentence(clause string) string {
+	first, size := utf8.DecodeRuneInString(clause)
+	return string(unicode.ToUpper(first)) + clause[size:] + "."
+}
