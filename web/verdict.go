@@ -31,6 +31,9 @@ func basisOf(o query.Overview, now time.Time) string {
 	}
 	basis := format.Plural(o.Lines, "line") + " received, " + format.Count(o.Used) +
 		" of them about objects. The latest arrived " + format.Ago(model.At(*o.LastArrival), now) + "."
+	if o.LastLogged != nil && o.LastArrival.Sub(*o.LastLogged) > query.StaleAfter {
+		basis += " The latest from a log arrived " + format.Ago(model.At(*o.LastLogged), now) + "."
+	}
 	if o.Silenced > 0 {
 		basis = "Not counted: " + format.Plural(o.Silenced, "open problem") + " muted or marked resolved. " + basis
 	}

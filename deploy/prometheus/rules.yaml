@@ -126,6 +126,31 @@ groups:
           description: No line has come from {{ $labels.cluster }} for 15 minutes or more, so problems there go unseen.
           runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchlogsstopped
 
+      # A collector sends a heartbeat twice a minute. The clauses are those of LoopwatchLogsStopped.
+      - alert: LoopwatchCollectorStopped
+        expr: |
+          (
+            time() - max by (cluster) (
+              label_replace(loopwatch_collector_last_seen_timestamp_seconds, "cluster", "$1", "exported_cluster", "(.+)")
+            ) > 10 * 60 < 7 * 24 * 3600
+            unless on () (
+              loopwatch_detection_lag_seconds{queue="inbox"} > 5 * 60
+              unless on () ALERTS{alertname="LoopwatchCollectorStopped", alertstate="firing"}
+            )
+          )
+          or
+          (
+            max by (cluster) (ALERTS{alertname="LoopwatchCollectorStopped", alertstate="firing"})
+            unless on () loopwatch_database_up == 1
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A cluster's collector has stopped reporting to loopwatch.
+          description: The collector in {{ $labels.cluster }} has been silent for 15 minutes or more, so faults that are not logged go unseen.
+          runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchcollectorstopped
+
       - alert: LoopwatchDetectionLagging
         expr: |
           max(loopwatch_detection_lag_seconds) > 60

@@ -243,14 +243,39 @@ tests:
           - {value: 1, labels: 'ALERTS{alertstate="firing", alertname="LoopwatchTokensRefused", severity="warning", code="403"}'}
       - {expr: ALERTS, eval_time: 40m}
 
+  - name: a collector that stops alerts once, through an outage and until it is back
+    interval: 1m
+    input_series:
+      - {series: loopwatch_database_up, values: 1x30 0x9 1x20}
+      - {series: 'loopwatch_last_arrival_timestamp_seconds{cluster="east"}', values: 0+60x30 stale _x9 2460+60x20}
+      - {series: 'loopwatch_collector_last_seen_timestamp_seconds{instance="a", cluster="east"}', values: 0+60x10 600x19 stale _x9 2460+60x20}
+      - {series: 'loopwatch_collector_last_seen_timestamp_seconds{instance="b", cluster="hub", exported_cluster="east"}', values: 0+60x10 600x19 stale}
+      - {series: 'loopwatch_collector_last_seen_timestamp_seconds{instance="a", cluster="west"}', values: 0+60x30 stale _x9 2460+60x20}
+      - {series: 'loopwatch_collector_last_seen_timestamp_seconds{instance="a", cluster="gone"}', values: -700000+0x60}
+    alert_rule_test:
+      - {eval_time: 25m, alertname: LoopwatchCollectorStopped}
+      - eval_time: 26m
+        alertname: LoopwatchCollectorStopped
+        exp_alerts: &collector
+          - exp_labels: {severity: warning, cluster: east}
+            exp_annotations:
+              summary: A cluster's collector has stopped reporting to loopwatch.
+              description: The collector in east has been silent for 15 minutes or more, so faults that are not logged go unseen.
+              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchcollectorstopped
+      - {eval_time: 30m, alertname: LoopwatchLogsStopped}
+      - {eval_time: 39m, alertname: LoopwatchCollectorStopped, exp_alerts: *collector} # The database is away.
+      - {eval_time: 42m, alertname: LoopwatchCollectorStopped}
+
   - name: a stuck inbox is not blamed on the cluster
     interval: 1m
     input_series:
       - {series: loopwatch_database_up, values: 1x30}
       - {series: 'loopwatch_last_arrival_timestamp_seconds{cluster="east"}', values: 0x30}
+      - {series: 'loopwatch_collector_last_seen_timestamp_seconds{cluster="east"}', values: 0x30}
       - {series: 'loopwatch_detection_lag_seconds{queue="inbox"}', values: 0+60x30}
     alert_rule_test:
       - {eval_time: 30m, alertname: LoopwatchLogsStopped}
+      - {eval_time: 30m, alertname: LoopwatchCollectorStopped}
 
   - name: only a full cluster alerts, once, through an outage and until it has room
     interval: 1m

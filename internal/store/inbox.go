@@ -37,6 +37,9 @@ func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) e
 		if stats.LastLine > model.At(arrived.Add(24*time.Hour)) {
 			stats.LastLine = model.At(arrived)
 		}
+		if beat := stats.Heartbeat; beat != nil {
+			beat.At = min(beat.At, stats.LastLine)
+		}
 	}
 	shards, blobs := encodeByShard(cluster, batch)
 	if len(shards) == 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/history"
@@ -38,14 +39,14 @@ func (t SourceTotals) queue(batch *pgx.Batch, now model.Time) {
 	keys := slices.Collect(maps.Keys(t))
 	batch.Queue(`
 		INSERT INTO sources AS s (id, cluster, namespace, name, lines, used, understood, pass_lines, controller_lines,
-			untimed, sampled_seconds, last_line, formats, arrived, advanced, flowing_since)
+			untimed, sampled_seconds, last_line, formats, logged, arrived, advanced, flowing_since)
 		SELECT *, $14::timestamptz, $15::bigint, $15::bigint FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::bigint[], $6::bigint[],
-			$7::bigint[], $8::bigint[], $9::bigint[], $10::bigint[], $11::bigint[], $12::bigint[], $13::jsonb[])
+			$7::bigint[], $8::bigint[], $9::bigint[], $10::bigint[], $11::bigint[], $12::bigint[], $13::jsonb[], $17::timestamptz[])
 		ON CONFLICT (id) DO UPDATE SET
 			lines = s.lines + excluded.lines, used = s.used + excluded.used, understood = s.understood + excluded.understood,
 			pass_lines = s.pass_lines + excluded.pass_lines, controller_lines = s.controller_lines + excluded.controller_lines,
 			untimed = s.untimed + excluded.untimed, sampled_seconds = s.sampled_seconds + excluded.sampled_seconds,
-			last_line = greatest(s.last_line, excluded.last_line), arrived = excluded.arrived,
+			last_line = greatest(s.last_line, excluded.last_line), arrived = excluded.arrived, logged = coalesce(excluded.logged, s.logged),
 			advanced = CASE WHEN excluded.last_line > s.last_line THEN $15 ELSE s.advanced END,
 			flowing_since = CASE WHEN excluded.last_line > s.last_line AND $15 - s.advanced >= $16 THEN $15 ELSE s.flowing_since END,
 			formats = (
@@ -67,8 +68,12 @@ func (t SourceTotals) queue(batch *pgx.Batch, now model.Time) {
 		column(keys, func(k SourceKey) int64 { return t[k].SampledSeconds }),
 		column(keys, func(k SourceKey) int64 { return int64(t[k].LastLine) }),
 		column(keys, func(k SourceKey) json.RawMessage { return formatsJSON(t[k].Formats) }),
-		now.UTC(), int64(now), int64(history.SourceWaitedFor))
+		now.UTC(), int64(now), int64(history.SourceWaitedFor),
+		column(keys, func(k SourceKey) pgtype.Timestamptz {
+			return pgtype.Timestamptz{Time: now.UTC(), Valid: showsLogsArriving(t[k])}
+		}))
 	t.queueConduct(batch)
+	t.queueHeartbeats(batch)
 }
 
 func formatsJSON(formats []model.FormatLines) json.RawMessage {

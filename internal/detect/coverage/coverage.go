@@ -99,7 +99,7 @@ func Describe(cluster string, workload model.Workload, read model.Reading) Sourc
 	if read.Lines > 0 {
 		source.Understood = float64(read.Understood*1000/read.Lines) / 1000
 	}
-	source.Kind, source.Gaps = kindOf(read), []Gap{}
+	source.Kind, source.Gaps = KindOf(read), []Gap{}
 	if source.Kind == Log {
 		source.Gaps = gaps(source, read)
 		// A file with no pod was chosen by the user, while shippers send every pod's log.
@@ -110,7 +110,8 @@ func Describe(cluster string, workload model.Workload, read model.Reading) Sourc
 	return source
 }
 
-func kindOf(read model.Reading) Kind {
+// KindOf tells what some records hold.
+func KindOf(read model.Reading) Kind {
 	var events, objects int64
 	for _, counted := range read.Formats {
 		switch counted.Format {

@@ -44,6 +44,7 @@ func (w *Writer) reading(r model.Reading) {
 		w.Int(format.Lines)
 	}
 	w.conduct(r.Conduct)
+	writeCBOR(w, r.Heartbeat)
 }
 
 func (r *Reader) reading() model.Reading {
@@ -56,6 +57,9 @@ func (r *Reader) reading() model.Reading {
 	}
 	if r.version >= V2 {
 		reading.Conduct = r.conduct()
+	}
+	if r.version >= V3 {
+		reading.Heartbeat = readCBOR[model.Heartbeat](r)
 	}
 	return reading
 }

@@ -28,23 +28,23 @@ func (r *Reader) write() *model.Write {
 	}
 }
 
-// snapshot is CBOR, so that it can gain fields without a new version.
-func (w *Writer) snapshot(snapshot *model.Snapshot) {
+// writeCBOR writes a value that may be nil. As CBOR, it can gain fields without a new version.
+func writeCBOR[T any](w *Writer, value *T) {
 	var encoded []byte
-	if snapshot != nil {
-		encoded, _ = cbor.Marshal(snapshot) // Strings, numbers and booleans always encode.
+	if value != nil {
+		encoded, _ = cbor.Marshal(value) // Strings, numbers and booleans always encode.
 	}
 	w.Bytes(encoded)
 }
 
-func (r *Reader) snapshot() *model.Snapshot {
+func readCBOR[T any](r *Reader) *T {
 	encoded := r.take(r.Count())
 	if len(encoded) == 0 {
 		return nil
 	}
-	snapshot := &model.Snapshot{}
-	if cbor.Unmarshal(encoded, snapshot) != nil {
+	value := new(T)
+	if cbor.Unmarshal(encoded, value) != nil {
 		r.fail()
 	}
-	return snapshot
+	return value
 }

@@ -89,14 +89,14 @@ func (w *Writer) detail(d *model.Detail) {
 	w.reference(d.Rejected)
 	w.reference(d.Parent)
 	w.write(d.Write)
-	w.snapshot(d.Snapshot)
+	writeCBOR(w, d.Snapshot)
 	w.extras(d)
 }
 
 func (r *Reader) detail() *model.Detail {
 	detail := &model.Detail{
 		Echo: r.Hash(), Error: r.text(), Site: r.text(), Rejected: r.reference(), Parent: r.reference(),
-		Write: r.write(), Snapshot: r.snapshot(),
+		Write: r.write(), Snapshot: readCBOR[model.Snapshot](r),
 	}
 	r.extras(detail)
 	return detail

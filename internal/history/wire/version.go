@@ -16,8 +16,10 @@ const (
 	V1 Version = 1
 	// V2 adds detailExtras to each detail, and its conduct to each source's counts.
 	V2 Version = 2
+	// V3 adds its heartbeat to each source's counts.
+	V3 Version = 3
 
-	Current = V2
+	Current = V3
 )
 
 // Version returns the version of the blob being read.

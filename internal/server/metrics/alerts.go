@@ -15,7 +15,7 @@ const maxProblems = 100
 // alertSeries are what deploy/prometheus/rules.yaml alerts on. No label is called namespace,
 // job, instance, pod or service, which Prometheus sets to those of loopwatch itself.
 type alertSeries struct {
-	objects, muted, worst, arrival, lag, setAside, lastSetAside *prometheus.Desc
+	objects, muted, worst, arrival, collected, lag, setAside, lastSetAside *prometheus.Desc
 
 	pageAtObjects uint32
 }
@@ -31,7 +31,10 @@ func newAlertSeries(describe func(name, help string, labels ...string) *promethe
 		worst: describe("loopwatch_problem_worst_object_info",
 			"Always 1. The labels name an open problem's worst objects. The same on every replica.", "problem", "rank", "object"),
 		arrival: describe("loopwatch_last_arrival_timestamp_seconds",
-			"When a cluster's latest line was taken from the inbox. The same on every replica.", "cluster"),
+			"When a cluster's latest log line was taken from the inbox, or its latest record if it has sent no log. The same on every replica.",
+			"cluster"),
+		collected: describe("loopwatch_collector_last_seen_timestamp_seconds",
+			"When a cluster's collector was last heard from. The same on every replica.", "cluster"),
 		lag: describe("loopwatch_detection_lag_seconds",
 			"How long the oldest work in a queue has waited. The same on every replica.", "queue"),
 		setAside: describe("loopwatch_set_aside_rows",
@@ -64,6 +67,9 @@ func (s alertSeries) collect(out sink, alerts query.AlertData) {
 	}
 	for _, arrival := range alerts.Arrivals {
 		out.gauge(s.arrival, float64(arrival.At.Unix()), arrival.Cluster)
+		if arrival.Collected != nil {
+			out.gauge(s.collected, float64(arrival.Collected.Unix()), arrival.Cluster)
+		}
 	}
 	for _, kept := range alerts.SetAside {
 		out.gauge(s.setAside, float64(kept.Rows), kept.Cluster, kept.Kind)

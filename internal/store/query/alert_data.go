@@ -27,10 +27,13 @@ type OpenProblem struct {
 	Worst   []string
 }
 
-// Arrival is when a cluster's latest line was taken from the inbox.
+// Arrival is when a cluster's latest log line was taken from the inbox, or its latest record if it
+// has sent no log.
 type Arrival struct {
 	Cluster string
 	At      time.Time
+	// Collected is when its collector was last heard, or nil if it has none.
+	Collected *time.Time
 }
 
 // AlertData is what the alerts are made from. Each Omitted field counts the rows over the limit.
@@ -90,11 +93,11 @@ func (d *AlertData) queueProblems(batch *pgx.Batch, limit int, now model.Time) {
 
 func (d *AlertData) queueArrivals(batch *pgx.Batch, limit int) {
 	batch.Queue(`
-		SELECT cluster, max(arrived), greatest(count(*) OVER () - $1, 0)
-		FROM sources GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $1`, limit,
+		SELECT cluster, `+lastHeard+`, `+lastCollected+`, greatest(count(*) OVER () - $1, 0)
+		FROM sources GROUP BY 1 ORDER BY max(arrived) DESC, 1 LIMIT $1`, limit,
 	).Query(func(rows pgx.Rows) (err error) {
 		d.Arrivals, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (a Arrival, err error) {
-			err = row.Scan(&a.Cluster, &a.At, &d.ArrivalsOmitted)
+			err = row.Scan(&a.Cluster, &a.At, &a.Collected, &d.ArrivalsOmitted)
 			return a, err
 		})
 		return err

@@ -59,6 +59,7 @@ func TestOverviewFindsReasonsForDoubt(t *testing.T) {
 			(2, 'east', '', 'watch', 9, 9, '[{"format": "snapshot", "lines": 9}]', 1, now()),
 			(3, 'west', '', 'proxy', 9, 0, '[]', 1, now() - interval '1 minute'),
 			(4, 'retired', '', 'proxy', 9, 0, '[]', 1, now() - interval '30 days');
+		UPDATE sources SET logged = arrived WHERE name <> 'watch';
 		INSERT INTO inbox (shard, cluster, arrived, batch) VALUES (1, 'east', now(), ''), (2, 'east', now() - interval '5 minutes', '')`)
 	got, err := s.Overview(t.Context())
 	must(t, err)

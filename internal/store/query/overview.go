@@ -19,6 +19,10 @@ type Overview struct {
 	LastLine model.Time
 	// LastArrival is nil until a record has come.
 	LastArrival *time.Time
+	// LastLogged is nil until a log line has come.
+	LastLogged *time.Time
+	// Uncollected is the cluster whose collector has been silent the longest, if that is over [StaleAfter].
+	Uncollected string
 	// Quietest is the cluster that has gone longest without a record, since QuietSince. For a
 	// cluster that has sent logs, audit events and snapshots do not count here. Unread is a cluster
 	// in which no line has given an observation.
@@ -28,8 +32,16 @@ type Overview struct {
 	WaitingSince *time.Time
 }
 
-// retiredAfter is how long a cluster must be silent to be left out of Quietest and Unread.
+// retiredAfter is how long a cluster must be silent to be left out of Quietest, Unread and Uncollected.
 const retiredAfter = 7 * 24 * time.Hour
+
+// Aggregates over a cluster's sources, which the verdict and the alerts share.
+const (
+	// lastHeard goes by logs alone once there are any, so that nothing else hides that they have stopped.
+	lastHeard = `coalesce(max(logged), max(arrived))`
+	// lastCollected is null for a cluster with no collector.
+	lastCollected = `max(arrived) FILTER (WHERE heartbeat @> '{"collector": true}')`
+)
 
 // Overview sums up all clusters.
 func (r *Reader) Overview(ctx context.Context) (Overview, error) { return r.overview(ctx, "") }
@@ -39,8 +51,7 @@ func (r *Reader) overview(ctx context.Context, cluster string) (Overview, error)
 	err := r.pool.QueryRow(ctx, `
 		WITH clusters AS (
 			SELECT cluster, sum(lines) AS lines, sum(used) AS used, max(last_line) AS last_line, max(arrived) AS arrived,
-				coalesce(max(arrived) FILTER (WHERE NOT formats @> '[{"format": "audit"}]' AND NOT formats @> '[{"format": "snapshot"}]'
-					OR controller_lines + pass_lines > 0), max(arrived)) AS logged
+				max(logged) AS logged, `+lastHeard+` AS heard, `+lastCollected+` AS collected
 			FROM sources WHERE `+inCluster+` GROUP BY cluster
 		), current AS (SELECT * FROM clusters WHERE arrived > $2)
 		SELECT * FROM (
@@ -48,14 +59,16 @@ func (r *Reader) overview(ctx context.Context, cluster string) (Overview, error)
 				count(*) FILTER (WHERE current_severity = 2 AND NOT silenced), count(*) FILTER (WHERE silenced)
 			FROM (SELECT current_severity, `+silencedAt("$3")+` AS silenced FROM problems WHERE `+inCluster+` AND incidents > 0 AND `+harmfulNow+`) AS open
 		) AS harm, (
-			SELECT coalesce(sum(lines), 0)::bigint, coalesce(sum(used), 0)::bigint, coalesce(max(last_line), 0), max(arrived) FROM clusters
+			SELECT coalesce(sum(lines), 0)::bigint, coalesce(sum(used), 0)::bigint, coalesce(max(last_line), 0), max(arrived), max(logged),
+				coalesce((array_agg(cluster ORDER BY collected, cluster) FILTER (WHERE collected > $2 AND collected < $4))[1], '')
+			FROM clusters
 		) AS input, (
-			SELECT coalesce((array_agg(cluster ORDER BY logged))[1], ''), min(logged), coalesce(min(cluster) FILTER (WHERE used = 0), '')
+			SELECT coalesce((array_agg(cluster ORDER BY heard))[1], ''), min(heard), coalesce(min(cluster) FILTER (WHERE used = 0), '')
 			FROM current
 		) AS doubts, (
 			SELECT min(head.arrived) FROM shards s, LATERAL (SELECT arrived FROM inbox WHERE shard = s.shard ORDER BY id LIMIT 1) AS head
-		) AS backlog`, cluster, r.now().Add(-retiredAfter), int64(model.At(r.now())),
-	).Scan(&o.Critical, &o.Warning, &o.Silenced, &o.Lines, &o.Used, &o.LastLine, &o.LastArrival,
+		) AS backlog`, cluster, r.now().Add(-retiredAfter), int64(model.At(r.now())), r.now().Add(-StaleAfter),
+	).Scan(&o.Critical, &o.Warning, &o.Silenced, &o.Lines, &o.Used, &o.LastLine, &o.LastArrival, &o.LastLogged, &o.Uncollected,
 		&o.Quietest, &o.QuietSince, &o.Unread, &o.WaitingSince)
 	if err != nil {
 		return Overview{}, fmt.Errorf("read the overview: %w", err)

@@ -12,7 +12,7 @@ import (
 )
 
 const sourceColumns = `cluster, namespace, name, lines, used, understood, pass_lines, controller_lines, untimed,
-	sampled_seconds, formats, last_line, arrived, is_operator`
+	sampled_seconds, formats, last_line, arrived, logged, is_operator, heartbeat`
 
 // Sources lists the workloads that have sent logs. Ranked, operators come first.
 func (r *Reader) Sources(ctx context.Context, q Query) (Page[coverage.Source], error) {
@@ -31,12 +31,17 @@ func scanSource(row pgx.Row, keys ...any) (coverage.Source, error) {
 		workload model.Workload
 		read     model.Reading
 		arrived  time.Time
+		logged   *time.Time
 	)
 	err := row.Scan(append([]any{
 		&cluster, &workload.Namespace, &workload.Name, &read.Lines, &read.Used, &read.Understood, &read.PassLines,
-		&read.ControllerLines, &read.Untimed, &read.SampledSeconds, &read.Formats, &read.LastLine, &arrived, &read.Conduct.IsOperator,
+		&read.ControllerLines, &read.Untimed, &read.SampledSeconds, &read.Formats, &read.LastLine, &arrived, &logged,
+		&read.Conduct.IsOperator, &read.Heartbeat,
 	}, keys...)...)
 	source := coverage.Describe(cluster, workload, read)
+	if source.Kind == coverage.Log && logged != nil {
+		arrived = *logged
+	}
 	source.LastArrival = new(arrived.UTC())
 	return source, err
 }

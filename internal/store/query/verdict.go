@@ -67,8 +67,8 @@ func (r *Reader) verdictFacts(ctx context.Context, cluster string, now time.Time
 
 func (r *Reader) currentOperators(ctx context.Context, cluster string, now time.Time) ([]coverage.Source, error) {
 	rows, _ := r.pool.Query(ctx, `
-		SELECT `+sourceColumns+` FROM sources WHERE `+inCluster+` AND used + controller_lines > 0 AND arrived > $2
-		ORDER BY lines DESC, id LIMIT $3`, cluster, now.Add(-sourceCountsFor), MaxPageSize)
+		SELECT `+sourceColumns+` FROM sources WHERE `+inCluster+` AND (used + controller_lines > 0 OR heartbeat IS NOT NULL) AND arrived > $2
+		ORDER BY heartbeat IS NULL, lines DESC, id LIMIT $3`, cluster, now.Add(-sourceCountsFor), MaxPageSize)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (coverage.Source, error) {
 		source, err := scanSource(row)
 		// A server's counts are for all time, so one sampled second would be held against it for ever.
@@ -90,8 +90,13 @@ func (r *Reader) doubtfulIncidents(ctx context.Context, cluster string, now time
 // blindSpots gives the reasons why evidence may not be reaching the detector.
 func blindSpots(o Overview, fullest []ClusterUsage, now time.Time) (reasons []string) {
 	olderThan := func(t *time.Time, limit time.Duration) bool { return t != nil && now.Sub(*t) > limit }
+	// What waits in the inbox has not counted as an arrival yet.
+	lagging := olderThan(o.WaitingSince, lagLimit)
+	if o.Uncollected != "" && !lagging {
+		reasons = append(reasons, "the collector in cluster "+o.Uncollected+" has stopped")
+	}
 	switch {
-	case olderThan(o.WaitingSince, lagLimit):
+	case lagging:
 		reasons = append(reasons, "evaluation is "+format.Duration(now.Sub(*o.WaitingSince))+" behind the logs")
 	case o.LastArrival == nil:
 	case olderThan(o.LastArrival, StaleAfter):

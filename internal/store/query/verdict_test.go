@@ -12,9 +12,10 @@ func TestBlindSpots(t *testing.T) {
 	for want, overview := range map[string]Overview{
 		"no line has named an object":                   {Lines: 9, LastArrival: &now},
 		"logs have stopped arriving":                    {Used: 9, LastArrival: &old},
-		"evaluation is 1 h behind the logs":             {Used: 9, LastArrival: &now, WaitingSince: &old},
+		"evaluation is 1 h behind the logs":             {Used: 9, LastArrival: &now, WaitingSince: &old, Uncollected: "west"},
 		"logs from cluster west have stopped arriving":  {Used: 9, LastArrival: &now, Quietest: "west", QuietSince: &old},
 		"no line from cluster west has named an object": {Used: 9, LastArrival: &now, Unread: "west"},
+		"the collector in cluster west has stopped":     {Used: 9, LastArrival: &now, Uncollected: "west"},
 	} {
 		if got := blindSpots(overview, nil, now); !slices.Equal(got, []string{want}) {
 			t.Errorf("got %q, want %q", got, want)
