@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/loopwatch/loopwatch/internal/cli/send"
-	"github.com/loopwatch/loopwatch/internal/collect"
+	"github.com/loopwatch/loopwatch/internal/collect/objects"
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
@@ -42,7 +42,7 @@ func (c *command) watch(ctx context.Context) int {
 	if err != nil {
 		return c.fail(err)
 	}
-	w, err := collect.New(ctx, collect.Options{
+	w, err := objects.NewWatcher(ctx, objects.WatchOptions{
 		Resources: c.Watch, Kubeconfig: c.Kubeconfig, Context: c.Context, Namespace: c.Namespace,
 		Clock: clock.RealClock{}, Say: say,
 	})

@@ -27,6 +27,7 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 	}
 	keys := groupByKey(batches)
 	joinNamespaces(keys)
+	written := mostWritten(cluster, keys, now)
 	evaluate := func(key model.Key, lookup rules.ClusterLookup) Result {
 		evidence := keys[key]
 		evidence.observations = Normalise(evidence.observations)
@@ -58,7 +59,9 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 			lookup.addFaults(key, evaluate(key, lookup).Findings)
 		}
 	}
-	return combine(onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluate(key, lookup) }))
+	findings := combine(onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluate(key, lookup) }))
+	findings.MostWritten = written
+	return findings
 }
 
 // combine joins the keys' results, gives the incidents their ids and problems, and orders all by harm.

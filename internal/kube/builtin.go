@@ -1,6 +1,9 @@
 package kube
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Builtin is a type that every cluster has.
 type Builtin struct {
@@ -80,4 +83,11 @@ var builtinsByName = func() map[string]Builtin {
 func BuiltinNamed(name string) (Builtin, bool) {
 	builtin, found := builtinsByName[strings.ToLower(name)]
 	return builtin, found
+}
+
+// IsBuiltinGroup reports whether an API group is served by Kubernetes itself. Other groups that
+// end in k8s.io, such as the Gateway API's, hold custom resources.
+func IsBuiltinGroup(group string) bool {
+	return !strings.Contains(group, ".") || slices.ContainsFunc(builtins, func(b Builtin) bool { return b.Group == group }) ||
+		slices.Contains([]string{"authentication.k8s.io", "authorization.k8s.io", "events.k8s.io", "internal.apiserver.k8s.io", "storagemigration.k8s.io"}, group)
 }

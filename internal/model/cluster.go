@@ -70,6 +70,9 @@ type Snapshot struct {
 	Asleep bool `json:"asleep,omitempty" cbor:"asleep,omitempty"`
 	// RequestedBy is the owner of an object that stands for one attempt, such as a request or a run.
 	RequestedBy *Requester `json:"requested_by,omitempty" cbor:"requested_by,omitempty"`
+	// Owner and Writes are known only to a watch of the API server.
+	Owner  *Owner  `json:"owner,omitempty" cbor:"owner,omitempty"`
+	Writes *Writes `json:"writes,omitempty" cbor:"writes,omitempty"`
 	// Live marks a snapshot from a watch or an audit event, which may have been taken in the middle of a pass.
 	Live bool `json:"live,omitempty" cbor:"live,omitempty"`
 }

@@ -150,6 +150,8 @@ type Findings struct {
 	Objects   []ObjectSummary `json:"objects"`
 	Incidents []Incident      `json:"incidents"`
 	Problems  []Problem       `json:"problems"`
+	// MostWritten are the objects that a watch saw change most often, in that order.
+	MostWritten []WrittenObject `json:"most_written,omitempty"`
 	// InDoubt are the objects that have a last failure, with or without counts.
 	InDoubt []ObjectSummary `json:"-"`
 	// LimitHits counts the objects that reached each of the detector's limits, by its name.

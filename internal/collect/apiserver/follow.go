@@ -38,7 +38,7 @@ type Store interface {
 	BeginList()
 	// EndList says that every object that was not Put since BeginList is gone.
 	EndList()
-	// SetOutage gives the error with which an outage begins, and nil when the watch runs again.
+	// SetOutage gives the error with which an outage begins, and nil when the watch runs, at first and again.
 	SetOutage(err error)
 }
 
@@ -84,16 +84,18 @@ func isExpired(err error) bool {
 }
 
 type follower struct {
-	client          *Client
-	query           Query
-	store           Store
-	version         string
-	listed, failing bool
+	client  *Client
+	query   Query
+	store   Store
+	version string
+	listed  bool
+	// running is nil until the store has been told whether the watch runs.
+	running *bool
 }
 
 func (f *follower) setOutage(err error) {
-	if f.failing != (err != nil) {
-		f.failing = err != nil
+	if f.running == nil || *f.running != (err == nil) {
+		f.running = new(err == nil)
 		f.store.SetOutage(err)
 	}
 }

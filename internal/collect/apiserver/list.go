@@ -58,6 +58,14 @@ func Verb(err error) string {
 	return "list"
 }
 
+// Cause returns an error of List or Follow without the words on what was asked for.
+func Cause(err error) error {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
 func (q Query) check() error {
 	if q.Resource.Group == "" && strings.EqualFold(q.Resource.Resource, "secrets") {
 		return ErrSecrets

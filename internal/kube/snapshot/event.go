@@ -21,7 +21,7 @@ type eventManifest struct {
 	APIVersion, Kind string
 	Metadata         struct{ Name, CreationTimestamp string }
 
-	InvolvedObject, Regarding               reference
+	InvolvedObject, Regarding, Related      reference
 	Type, Reason, Message, Note             string
 	ReportingComponent, ReportingController string
 	Source, DeprecatedSource                struct{ Component string }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"container/list"
 
 	"github.com/loopwatch/loopwatch/internal/kube"
@@ -29,15 +30,39 @@ func (t *Tracker) Observe(object []byte) (Record, error) {
 	if err != nil {
 		return r, err
 	}
-	h := t.take(r)
+	t.compare(&r, object)
+	r.sanitise()
+	return r, nil
+}
+
+// ObserveLive is [Tracker.Observe] for a version that a watch has just received. It also reports
+// the object's owner and its writes so far. Saved objects have neither, which keeps their lines' identity.
+func (t *Tracker) ObserveLive(object []byte, now model.Time) (Record, error) {
+	var m manifest
+	r, err := m.reduce(object)
+	if err != nil {
+		return r, err
+	}
+	if h := t.compare(&r, object); h != nil {
+		h.writes.since = cmp.Or(h.writes.since, now)
+		r.Snapshot.Writes = h.writes.summary()
+	}
+	r.Snapshot.Live, r.Snapshot.Owner = true, m.owner()
+	r.sanitise()
+	return r, nil
+}
+
+// compare adds the fields that keep changing to a record. It returns the object's history, or nil
+// if it is not followed.
+func (t *Tracker) compare(r *Record, object []byte) *objectHistory {
+	h := t.take(*r)
 	if kube.IsSecret(r.Type) || len(r.Snapshot.Managers) == 0 {
-		return r, nil
+		return nil
 	}
 	r.Snapshot.Flip = h.advance(readVersion(object))
 	r.Snapshot.Rewrites, r.Snapshot.Reverts = h.mostChurn(h.written)
-	r.sanitise()
 	t.keep(h)
-	return r, nil
+	return h
 }
 
 // Forget drops what is known of the record's object, as when it is deleted.

@@ -32,6 +32,7 @@ type objectHistory struct {
 	written model.Time
 	fields  []fieldChanges
 	churn   []fieldChurn
+	writes  writeTally
 }
 
 // fieldChanges holds the recent changes to one field.
@@ -43,7 +44,7 @@ type fieldChanges struct {
 }
 
 func (h *objectHistory) weight() int {
-	return objectWeight + cap(h.leaves) + fieldWeight*(cap(h.fields)+2*cap(h.churn))
+	return objectWeight + cap(h.leaves) + fieldWeight*(cap(h.fields)+2*cap(h.churn)+cap(h.writes.changes)/2)
 }
 
 // advance takes the object's next version, and returns its longest flip or nil.
@@ -54,7 +55,7 @@ func (h *objectHistory) advance(v *version) *model.Flip {
 	if h.leaves != nil && h.uid == v.uid {
 		h.compare(v, leaves)
 	} else {
-		h.fields, h.churn = nil, nil
+		h.fields, h.churn, h.writes = nil, nil, writeTally{}
 	}
 	h.uid, h.leaves, h.written = v.uid, leaves, max(h.written, now)
 	return h.longestFlip()
@@ -63,6 +64,7 @@ func (h *objectHistory) advance(v *version) *model.Flip {
 func (h *objectHistory) compare(v *version, leaves []leaf) {
 	// author is the manager that wrote this version, if managedFields shows it.
 	var author *owner
+	h.writes.count++
 	v.walk(func(path fieldPath, l leaf) {
 		if at, known := findLeaf(h.leaves, l.path); known && h.leaves[at] == l {
 			return
@@ -75,6 +77,7 @@ func (h *objectHistory) compare(v *version, leaves []leaf) {
 			author = writer
 		}
 		h.noteChange(path, l, writer)
+		h.writes.addChange(writer.name, path.String())
 		if r := h.changesOf(l.path, writer.time); r != nil {
 			r.Field, r.status = path.String(), path[0].name == "status"
 			r.changed(writer.name, writer.time)

@@ -97,6 +97,13 @@ func (r *Record) sanitise() {
 	if by := s.RequestedBy; by != nil {
 		sanitiseText(model.MaxName, &by.Name, &by.Type.Group.Value, (*string)(&by.Type.Kind), (*string)(&by.Type.Resource))
 	}
+	if s.Owner != nil {
+		sanitiseOwner(s.Owner)
+	}
+	if s.Writes != nil {
+		s.Writes.Count = min(max(s.Writes.Count, 0), maxEventCount)
+		sanitiseText(model.MaxName, &s.Writes.Writer, &s.Writes.Field)
+	}
 	if s.Flip != nil {
 		sanitiseText(model.MaxName, &s.Flip.Field, &s.Flip.Managers[0], &s.Flip.Managers[1])
 	}

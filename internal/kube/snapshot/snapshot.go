@@ -61,8 +61,11 @@ type manifest struct {
 
 // Reduce reads one object in JSON.
 func Reduce(object []byte) (Record, error) {
-	var m manifest
-	if err := decodeLeniently(object, &m); err != nil {
+	return new(manifest).reduce(object)
+}
+
+func (m *manifest) reduce(object []byte) (Record, error) {
+	if err := decodeLeniently(object, m); err != nil {
 		return Record{}, fmt.Errorf("read an object: %w", err)
 	}
 	if m.Kind == "" || m.Metadata.Name == "" {

@@ -1,28 +1,27 @@
-package collect
+package objects
 
 import (
 	"bytes"
 	"slices"
 	"testing"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 var paceStart = time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)
 
-func decoded(t *testing.T, ready string, version int) *unstructured.Unstructured {
-	var object unstructured.Unstructured
-	must(t, object.UnmarshalJSON([]byte(kiln("big", "1", "glazer", ready, version))))
-	return &object
+func version(ready string, version int) []byte {
+	return []byte(kiln("big", "1", "glazer", ready, version))
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+// listed returns a store that has had its first list.
+func listed(objects ...[]byte) *store {
+	o := newStore(newMemory(func() time.Time { return paceStart }, newOwners()))
+	o.BeginList()
+	for _, object := range objects {
+		o.Put(object)
 	}
+	o.EndList()
+	return o
 }
 
 func TestRepeatsSlowToHourly(t *testing.T) {
@@ -37,12 +36,11 @@ func TestRepeatsSlowToHourly(t *testing.T) {
 		"changed":           {ready: "True", changed: true, want: doubling},
 		"in an outage":      {ready: "False", stale: true, want: []int{0}},
 	} {
-		o := newObjects(func() {})
-		must(t, o.Replace([]any{decoded(t, test.ready, 1)}, ""))
+		o := listed(version(test.ready, 1))
 		if test.changed {
-			must(t, o.Update(decoded(t, test.ready, 2)))
+			o.Put(version(test.ready, 2))
 		}
-		o.setStale(test.stale)
+		o.stale = test.stale
 		var seconds []int
 		for second := range 8000 {
 			if len(o.takeDue(paceStart.Add(time.Duration(second)*time.Second), false)) > 0 {
@@ -56,10 +54,10 @@ func TestRepeatsSlowToHourly(t *testing.T) {
 }
 
 func TestAHotObjectIsSentEveryTwoSecondsAndLastOfAll(t *testing.T) {
-	o, now := newObjects(func() {}), paceStart
+	o, now := listed(), paceStart
 	var lines [][]byte
-	for version := 1; version <= 100; version++ {
-		must(t, o.Update(decoded(t, "True", version)))
+	for n := 1; n <= 100; n++ {
+		o.Put(version("True", n))
 		lines, now = append(lines, o.takeDue(now, false)...), now.Add(100*time.Millisecond)
 	}
 	if len(lines) != 5 {
@@ -68,7 +66,7 @@ func TestAHotObjectIsSentEveryTwoSecondsAndLastOfAll(t *testing.T) {
 	if last := o.takeDue(now.Add(-time.Second), true); len(last) != 1 || !bytes.Contains(last[0], []byte(`"generation":100`)) {
 		t.Errorf("the last lines are %q", last)
 	}
-	must(t, o.Delete(decoded(t, "True", 101)))
+	o.Delete(version("True", 101))
 	sent := append(o.takeDue(now.Add(time.Minute), false), o.takeDue(now.Add(time.Hour), false)...)
 	if len(sent) != 1 || len(o.entries) != 0 {
 		t.Errorf("a deletion sent %q and left %d entries", sent, len(o.entries))
@@ -76,10 +74,7 @@ func TestAHotObjectIsSentEveryTwoSecondsAndLastOfAll(t *testing.T) {
 }
 
 func TestADeletionIsSentAgainWhenItsDeadlinesFallDue(t *testing.T) {
-	object := decoded(t, "True", 1)
-	object.SetDeletionTimestamp(&metav1.Time{Time: paceStart})
-	o := newObjects(func() {})
-	must(t, o.Replace([]any{object}, ""))
+	o := listed(bytes.Replace(version("True", 1), []byte(`"uid"`), []byte(`"deletionTimestamp":"2026-03-02T09:00:00Z","uid"`), 1))
 	var sent []time.Duration
 	for waited := time.Duration(0); waited < 2*time.Hour; waited += time.Second {
 		if len(o.takeDue(paceStart.Add(waited), false)) > 0 {
@@ -97,15 +92,13 @@ func TestADeletionIsSentAgainWhenItsDeadlinesFallDue(t *testing.T) {
 }
 
 func TestAnEventIsSentButNotItsExpiry(t *testing.T) {
-	var warning unstructured.Unstructured
-	must(t, warning.UnmarshalJSON([]byte(`{"apiVersion":"v1","kind":"Event","metadata":{"name":"big.1"},"type":"Warning","reason":"FiringFailed",`+
-		`"involvedObject":{"kind":"Kiln","name":"big"},"lastTimestamp":"2026-03-02T09:00:00Z"}`)))
-	o := newObjects(func() {})
-	must(t, o.Add(&warning))
+	warning := []byte(`{"apiVersion":"v1","kind":"Event","metadata":{"name":"big.1"},"type":"Warning","reason":"FiringFailed",` +
+		`"involvedObject":{"kind":"Kiln","name":"big"},"lastTimestamp":"2026-03-02T09:00:00Z"}`)
+	o := listed(warning)
 	if lines := o.takeDue(paceStart, false); len(lines) != 1 || !bytes.Contains(lines[0], []byte("FiringFailed")) {
 		t.Errorf("got %q", lines)
 	}
-	must(t, o.Delete(&warning))
+	o.Delete(warning)
 	if lines := o.takeDue(paceStart.Add(time.Minute), false); len(lines) != 0 {
 		t.Errorf("got %q", lines)
 	}

@@ -1,4 +1,4 @@
-package collect
+package objects
 
 import (
 	"bytes"
@@ -30,7 +30,11 @@ const (
 // entry is the latest state of one object, and when to send it.
 type entry struct {
 	uid     types.UID
+	version string
 	isEvent bool
+	// list is the latest list that it was in or came after. unwatched is set if its namespace is no longer followed.
+	list      int
+	unwatched bool
 	// line is nil once the object is gone. A deletion goes first, as a new object of its name may follow it.
 	line, deletion []byte
 	changed        bool
@@ -72,8 +76,18 @@ func agingSince(s *model.Snapshot) model.Time {
 	return since
 }
 
+// drain calls send at least once, until nothing more is due or it fails.
+func (o *store) drain(now time.Time, last bool, send func(lines [][]byte) error) error {
+	for {
+		lines := o.takeDue(now, last)
+		if err := send(lines); err != nil || len(lines) < maxTaken {
+			return err
+		}
+	}
+}
+
 // takeDue returns the lines to send now. The last call holds back no change.
-func (o *objects) takeDue(now time.Time, last bool) (lines [][]byte) {
+func (o *store) takeDue(now time.Time, last bool) (lines [][]byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for name, e := range o.entries {
@@ -85,10 +99,10 @@ func (o *objects) takeDue(now time.Time, last bool) (lines [][]byte) {
 		case e.changed:
 			continue
 		case e.line == nil && waited >= leastGap:
-			delete(o.entries, name)
+			o.drop(name)
 			continue
 		// A repeat says that the object is still so, which is not known during an outage.
-		case e.line != nil && waited >= e.gap() && !o.stale && !last:
+		case e.line != nil && waited >= e.gap() && !o.stale && !e.unwatched && !last:
 			e.repeat = min(2*e.repeat, longestRepeat)
 		default:
 			continue

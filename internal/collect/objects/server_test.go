@@ -1,4 +1,4 @@
-package collect
+package objects
 
 import (
 	"fmt"
@@ -15,6 +15,7 @@ import (
 )
 
 var discovery = map[string]string{
+	"/api": `{"versions":["v1"]}`,
 	"/apis": `{"groups":[{"name":"pottery.test","versions":[{"version":"v1beta1"},{"version":"v1"}],"preferredVersion":{"version":"v1"}},
 		{"name":"broken.test","versions":[{"version":"v1"}]}]}`,
 	"/api/v1": `{"resources":[{"name":"secrets","kind":"Secret","shortNames":["hush"],"verbs":["list","watch"]},

@@ -1,4 +1,4 @@
-package collect
+package objects
 
 import (
 	"context"
@@ -14,8 +14,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 )
 
-func optionsFor(s *apiServer, resources ...string) Options {
-	return Options{
+func optionsFor(s *apiServer, resources ...string) WatchOptions {
+	return WatchOptions{
 		Resources: resources, Kubeconfig: s.kubeconfig(), Namespace: "yard",
 		Clock: clocktest.NewFakeClock(time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)), Say: func(string, ...any) {},
 	}
@@ -33,7 +33,7 @@ func run(t *testing.T, s *apiServer) *running {
 	options := optionsFor(s, "kilns")
 	r := &running{t, options.Clock.(*clocktest.FakeClock), make(chan string, 100), make(chan [][]byte)}
 	options.Say = func(layout string, args ...any) { r.said <- fmt.Sprintf(layout, args...) }
-	w, err := New(t.Context(), options)
+	w, err := NewWatcher(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -143,7 +143,7 @@ func TestEveryVersionOfAHotObjectIsTracked(t *testing.T) {
 }
 
 func TestRunEndsWhenSendingFails(t *testing.T) {
-	w, err := New(t.Context(), optionsFor(newAPIServer(t), "kilns"))
+	w, err := NewWatcher(t.Context(), optionsFor(newAPIServer(t), "kilns"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -157,7 +157,7 @@ func TestRunEndsWhenSendingFails(t *testing.T) {
 
 func TestNamesAreReadAsKubectlDoes(t *testing.T) {
 	s := newAPIServer(t)
-	w, err := New(t.Context(), optionsFor(s, "kilns", "Kiln", " kn", "studio", "kilns.pottery.test", "kiln.v1.pottery.test", "kn.pottery"))
+	w, err := NewWatcher(t.Context(), optionsFor(s, "kilns", "Kiln", " kn", "studio", "kilns.pottery.test", "kiln.v1.pottery.test", "kn.pottery"))
 	if err != nil || len(w.watches) != 1 {
 		t.Fatalf("got %+v, %v", w, err)
 	}
@@ -176,13 +176,13 @@ func TestTroubleAtTheStartIsNamed(t *testing.T) {
 	} {
 		s := newAPIServer(t)
 		s.change(func() { s.forbidden = test.forbidden })
-		if _, err := New(t.Context(), optionsFor(s, test.resource)); err == nil || !strings.Contains(err.Error(), test.want) {
+		if _, err := NewWatcher(t.Context(), optionsFor(s, test.resource)); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%q: got %v, want %q", test.resource, err, test.want)
 		}
 	}
 	s := newAPIServer(t)
 	s.Close()
-	if _, err := New(t.Context(), optionsFor(s, "kilns")); err == nil || !strings.Contains(err.Error(), "cannot read from the API server at 127.0.0.1:") {
+	if _, err := NewWatcher(t.Context(), optionsFor(s, "kilns")); err == nil || !strings.Contains(err.Error(), "cannot read from the API server at 127.0.0.1:") {
 		t.Errorf("got %v from a closed server", err)
 	}
 }

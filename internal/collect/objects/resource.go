@@ -1,7 +1,6 @@
-package collect
+package objects
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,18 +8,17 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/loopwatch/loopwatch/internal/collect/apiserver"
 )
 
-var (
-	errSecrets = errors.New("refusing to watch Secrets: loopwatch never reads them")
-	secretName = regexp.MustCompile(`(?i)^\s*(v1/)?secrets?(\.v1)?(\.|\.core)?(/.*)?\s*$`)
-)
+var secretName = regexp.MustCompile(`(?i)^\s*(v1/)?secrets?(\.v1)?(\.|\.core)?(/.*)?\s*$`)
 
 // refuseSecrets rejects the usual names for Secrets before any request is made. resolve rejects the
 // names that only the API server knows.
 func refuseSecrets(names []string) error {
 	if slices.ContainsFunc(names, secretName.MatchString) {
-		return errSecrets
+		return apiserver.ErrSecrets
 	}
 	return nil
 }
@@ -30,6 +28,15 @@ type resource metav1.APIResource
 
 func (r resource) String() string {
 	return schema.GroupResource{Group: r.Group, Resource: r.Name}.String()
+}
+
+// query asks for the objects in a namespace, if the resource has any, or else for all.
+func (r resource) query(namespace string) apiserver.Query {
+	q := apiserver.Query{Resource: schema.GroupVersionResource{Group: r.Group, Version: r.Version, Resource: r.Name}}
+	if r.Namespaced {
+		q.Namespace = namespace
+	}
+	return q
 }
 
 func (r resource) watchable() bool {
@@ -46,7 +53,7 @@ func (c *catalog) resolve(names []string) (resolved []resource, err error) {
 		for _, r := range found {
 			switch {
 			case r.Group == "" && r.Name == "secrets":
-				return nil, errSecrets
+				return nil, apiserver.ErrSecrets
 			case !r.watchable():
 				return nil, fmt.Errorf("the API server offers no watch on %s", r)
 			case !slices.ContainsFunc(resolved, func(known resource) bool { return known.String() == r.String() }):

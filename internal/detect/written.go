@@ -1,0 +1,47 @@
+package detect
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const (
+	maxMostWritten = 10
+	// leastWatched keeps the few writes that set up a new object from passing for a high rate.
+	leastWatched = 10 * time.Second
+)
+
+// mostWritten ranks the objects by the writes that a watch has counted. An object that was made
+// anew, or watched twice, is ranked by its highest count.
+func mostWritten(cluster string, keys map[model.Key]*keyEvidence, now model.Time) (rows []model.WrittenObject) {
+	highest := map[model.Object]*model.Writes{}
+	for key, evidence := range keys {
+		for i := range evidence.observations {
+			o := &evidence.observations[i]
+			if o.Detail == nil || o.Detail.Snapshot == nil || o.Detail.Snapshot.Writes == nil {
+				continue
+			}
+			object, writes := model.Object{Cluster: cluster, Type: o.Signature.Type, Key: key}, o.Detail.Snapshot.Writes
+			if known := highest[object]; known == nil || cmp.Or(cmp.Compare(writes.Count, known.Count), cmp.Compare(writes.Since, known.Since)) > 0 {
+				highest[object] = writes
+			}
+		}
+	}
+	for object, writes := range highest {
+		rate := float64(writes.Count) / max(now.Sub(writes.Since), leastWatched).Minutes()
+		rows = append(rows, model.WrittenObject{
+			Object: object, Writer: writes.Writer, Field: writes.Field, Writes: writes.Count, PerMinute: math.Round(rate*10) / 10,
+		})
+	}
+	slices.SortFunc(rows, func(a, b model.WrittenObject) int {
+		if a.Writes != b.Writes {
+			return cmp.Compare(b.Writes, a.Writes)
+		}
+		return cmp.Or(cmp.Compare(a.Object.String(), b.Object.String()), cmp.Compare(a.Object.Group.Value, b.Object.Group.Value))
+	})
+	return rows[:min(len(rows), maxMostWritten)]
+}
