@@ -54,8 +54,8 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 		}
 	}
 	// Objects may be waiting on a faulty operator, or have crashed it.
-	for workload := range lookup.conducts {
-		if key := workload.Key(); keys[key] != nil {
+	for key, evidence := range keys {
+		if slices.ContainsFunc(evidence.signatures, func(s *model.LineSignature) bool { return s.Action == model.ActionSign }) {
 			lookup.addFaults(key, evaluate(key, lookup).Findings)
 		}
 	}

@@ -74,6 +74,8 @@ type Detail struct {
 	Snapshot *Snapshot
 	// Event is set on an Event.
 	Event *Event
+	// Operator is set on a [SignStatus].
+	Operator *OperatorStatus
 }
 
 // Entry is the observations about one key.

@@ -28,6 +28,8 @@ const (
 	SignWatchError Sign = "watch-error"
 	// SignError is any other error that names no object.
 	SignError Sign = "error"
+	// SignStatus comes from a scan and not from the log. Its detail has an [OperatorStatus].
+	SignStatus Sign = "status"
 )
 
 // IsError reports whether the sign is an error that is known only by its wording.

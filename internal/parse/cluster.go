@@ -9,6 +9,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/kube/audit"
 	"github.com/loopwatch/loopwatch/internal/kube/event"
 	"github.com/loopwatch/loopwatch/internal/kube/heartbeat"
+	"github.com/loopwatch/loopwatch/internal/kube/operator"
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -39,6 +40,9 @@ func (p *Parser) takeCluster(record *intake.Record) bool {
 	case heartbeat.IsLine(record.Text):
 		format = model.FormatHeartbeat
 		last, err = p.addHeartbeat(record)
+	case operator.IsLine(record.Text):
+		p.takeOperator(record)
+		return true
 	case record.Audit:
 		var reading audit.Reading
 		reading, err = p.audit.Read(record.Text)

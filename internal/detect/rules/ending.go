@@ -41,7 +41,7 @@ func (o *Object) end(f *Finding, c *candidate, lookup ClusterLookup, at moment) 
 		return
 	}
 	f.State, f.Ending, f.EndedAt = model.StateResolved, model.EndedSilent, c.EndsAt
-	absenceTells := !c.Untimed && !c.rule.IsState && !c.rule.needsSuccess
+	absenceTells := !c.Untimed && !c.rule.IsState && !c.rule.needsSuccess && !c.isDowntime()
 	if c.Recovered || absenceTells && lookup.LastLine(c.Workload).Sub(c.Last) >= max(stillLogging, c.rule.repeatsWithin) {
 		f.Ending = model.EndedRecovered
 	}

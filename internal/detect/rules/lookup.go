@@ -27,7 +27,7 @@ type Fault struct {
 }
 
 // StoppingCauses are the operator faults that keep objects waiting.
-var StoppingCauses = []model.Cause{CauseCrash, CauseLeaseLost, CauseForbidden, CauseMissingCRD}
+var StoppingCauses = []model.Cause{CauseCrash, CauseLeaseLost, CauseForbidden, CauseMissingCRD, CauseDown}
 
 // NoLookup knows nothing beyond the key.
 type NoLookup struct{}

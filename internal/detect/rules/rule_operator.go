@@ -18,6 +18,7 @@ const (
 	CauseMissingCRD    model.Cause = "missing-crd"
 	CauseThrottled     model.Cause = "throttled"
 	CauseRepeatedError model.Cause = "repeated-error"
+	CauseDown          model.Cause = "down"
 )
 
 const (
@@ -40,7 +41,7 @@ const (
 
 var operatorFaultRule = Rule{
 	Type: TypeOperatorFault, Noun: "operator fault",
-	Causes:        []model.Cause{CauseCrash, CauseLeaseLost, CauseForbidden, CauseMissingCRD, CauseThrottled, CauseRepeatedError},
+	Causes:        []model.Cause{CauseCrash, CauseLeaseLost, CauseForbidden, CauseMissingCRD, CauseThrottled, CauseRepeatedError, CauseDown},
 	repeatsWithin: 2 * time.Minute,
 	suppresses:    []model.IncidentType{TypeOperatorFault},
 	hooks:         operatorFaultHooks{},
@@ -64,7 +65,9 @@ type OperatorThresholds struct {
 		Times int64         `yaml:"times"`
 		For   time.Duration `yaml:"for"`
 	} `yaml:"repeated_error"`
-	// CriticalAfter is how long it must keep restarting to be critical.
+	// DownFor is how long its Lease must have lapsed.
+	DownFor time.Duration `yaml:"down_for"`
+	// CriticalAfter is how long it must be down or keep restarting to be critical.
 	CriticalAfter time.Duration `yaml:"critical_after"`
 	// Quiet is how long without a sign ends the incident.
 	Quiet time.Duration `yaml:"quiet"`
@@ -86,6 +89,9 @@ type faultState struct {
 	LongestWait time.Duration `cbor:"LongestWait,omitempty"`
 	// Pod logged the latest sign.
 	Pod string `cbor:"Pod,omitempty"`
+	// Exit and Down are the latest that Pods and Leases have shown of the fault.
+	Exit *model.ContainerExit `cbor:"Exit,omitempty"`
+	Down *model.Downtime      `cbor:"Down,omitempty"`
 }
 
 type operatorFaultHooks struct{ noHooks }
@@ -93,7 +99,7 @@ type operatorFaultHooks struct{ noHooks }
 func (operatorFaultHooks) setDefaults(t *Thresholds) {
 	// The kubelet waits up to 5 minutes before a restart, and forgets a crash after 10.
 	limits := OperatorThresholds{Restarts: restartingExits, RefusedFor: time.Minute, CriticalAfter: 10 * time.Minute, Quiet: 10 * time.Minute}
-	limits.WatchFailsFor = 4 * time.Minute
+	limits.WatchFailsFor, limits.DownFor = 4*time.Minute, 2*time.Minute
 	limits.Throttled.Over, limits.Throttled.For = 5*time.Second, 2*time.Minute
 	limits.RepeatedError.Times, limits.RepeatedError.For = 20, 2*time.Minute
 	t.OperatorFault = limits
@@ -109,6 +115,7 @@ func (operatorFaultHooks) requirements(t *Thresholds) []requirement {
 		positive("operator_fault.throttled.for", limits.Throttled.For),
 		positive("operator_fault.repeated_error.times", limits.RepeatedError.Times),
 		positive("operator_fault.repeated_error.for", limits.RepeatedError.For),
+		positive("operator_fault.down_for", limits.DownFor),
 		positive("operator_fault.critical_after", limits.CriticalAfter),
 		positive("operator_fault.quiet", limits.Quiet),
 	}
@@ -154,6 +161,8 @@ func (c *Controller) observeSign(line *model.Observation) {
 		c.observeWatchError(line)
 	case model.SignError:
 		c.observeError(line)
+	case model.SignStatus:
+		c.observeStatus(line)
 	}
 }
 
@@ -182,9 +191,9 @@ func (c *Controller) fault(cause model.Cause, line *model.Observation, tally *si
 		tally.Reported = true
 	}
 	fault.Count++
-	fault.Fault.Pod = line.Source.Pod
+	fault.Fault.Pod, fault.Recovered = line.Source.Pod, false
 	quiet, severity := c.thresholds.OperatorFault.Quiet, model.SeverityWarning
-	if exits := fault.Fault.Exits; exits != nil && line.Time.Sub(exits.Last) <= quiet {
+	if exits := fault.Fault.Exits; exits != nil && line.Time.Sub(exits.Last) <= quiet || fault.Fault.Exit != nil {
 		severity = max(severity, fault.Current)
 	}
 	fault.extend(line.Time, quiet, severity)
@@ -318,6 +327,8 @@ func (operatorFaultHooks) accountsFor(_ *Object, own, other *candidate) bool {
 	switch other.Fault.Cause {
 	case CauseRepeatedError:
 		return own.Fault.Exits != nil && other.within(own)
+	case CauseDown:
+		return explainsDowntime(own, other)
 	case CauseLeaseLost:
 		refused, found := explain.RefusalIn(other.Error)
 		return found && slices.Contains(own.Fault.Refused, refused.Resource) && own.overlaps(other)
@@ -327,6 +338,6 @@ func (operatorFaultHooks) accountsFor(_ *Object, own, other *candidate) bool {
 }
 
 // isUnproven keeps quiet about other programs, whose logs shippers send too.
-func (operatorFaultHooks) isUnproven(_ *Object, fault *candidate, lookup ClusterLookup) bool {
-	return !lookup.Conduct(fault.Workload).IsOperator
+func (operatorFaultHooks) isUnproven(o *Object, fault *candidate, lookup ClusterLookup) bool {
+	return (o.Statuses == nil || o.Statuses.Proof == "") && !lookup.Conduct(fault.Workload).IsOperator
 }

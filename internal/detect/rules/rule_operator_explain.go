@@ -25,6 +25,8 @@ func (operatorFaultHooks) explain(r report) {
 	switch state.Cause {
 	case CauseCrash:
 		explainCrash(r, who)
+	case CauseDown:
+		explainDowntime(r, who)
 	case CauseLeaseLost:
 		explainLostLease(r, who)
 	case CauseForbidden:
@@ -44,7 +46,10 @@ func (operatorFaultHooks) explain(r report) {
 	default:
 		explainRepeatedError(r, who)
 	}
-	if state.Cause != CauseCrash && state.Cause != CauseLeaseLost {
+	if state.Exit != nil {
+		explainContainerExit(r, state.Exit)
+	}
+	if state.Cause != CauseCrash && state.Cause != CauseLeaseLost && state.Cause != CauseDown {
 		r.Observe("It logged this at least %s%s, the last%s.", format.Plural(fault.Count, "time"), r.Pace(), explain.At(fault.Last))
 		if state.Exits != nil {
 			r.Observe("It exited %s, the last%s.", format.Plural(state.Exits.Count, "time"), explain.At(state.Exits.Last))
@@ -68,6 +73,10 @@ func howOften(exits *signTally) string {
 func explainCrash(r report, who string) {
 	fault, exits := r.candidate, r.candidate.Fault.Exits
 	r.Infer("It reconciles nothing until it is back, and the kubelet waits longer before each restart.")
+	if fault.Fault.Unexplained && fault.Fault.Exit != nil {
+		explainRestarts(r, who, fault.Fault.Exit)
+		return
+	}
 	if fault.Fault.Unexplained {
 		r.Summary = fmt.Sprintf("%s restarted%s%s.", who, howOften(exits), explain.Because(fault.Error))
 		r.Observe("It last started%s. No Go crash was logged, and a container that is killed logs nothing.", explain.At(fault.Last))

@@ -61,8 +61,9 @@ type perController struct {
 
 // perObject is what a rule remembers about an object, incident or not.
 type perObject struct {
-	// Signs is set for an operator's stand-in.
-	Signs signTallies `cbor:"Signs,omitempty"`
+	// Signs and Statuses are set for an operator's stand-in.
+	Signs    signTallies    `cbor:"Signs,omitempty"`
+	Statuses *statusHistory `cbor:"Statuses,omitempty"`
 	// LastChurn and LastRevert are the latest changes of a field that the rules have taken from a watch.
 	LastChurn  model.Time `cbor:"Flipped,omitempty"`
 	LastRevert model.Time `cbor:"LastRevert,omitempty"`

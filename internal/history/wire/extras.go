@@ -17,11 +17,13 @@ type detailExtras struct {
 	Gone   bool          `cbor:"gone,omitempty"`
 	Loose  bool          `cbor:"loose,omitempty"`
 	Wait   time.Duration `cbor:"wait,omitempty"`
+
+	Operator *model.OperatorStatus `cbor:"operator,omitempty"`
 }
 
 func (w *Writer) extras(d *model.Detail) {
 	var encoded []byte
-	if extras := (detailExtras{Event: d.Event, Fields: d.Fields, Gone: d.Gone, Loose: d.Loose, Wait: d.Wait}); !reflect.ValueOf(extras).IsZero() {
+	if extras := (detailExtras{Event: d.Event, Fields: d.Fields, Gone: d.Gone, Loose: d.Loose, Wait: d.Wait, Operator: d.Operator}); !reflect.ValueOf(extras).IsZero() {
 		encoded, _ = cbor.Marshal(extras) // Strings, numbers and booleans always encode.
 	}
 	w.Bytes(encoded)
@@ -39,7 +41,7 @@ func (r *Reader) extras(into *model.Detail) {
 	if cbor.Unmarshal(encoded, &extras) != nil {
 		r.fail()
 	}
-	into.Event = extras.Event
+	into.Event, into.Operator = extras.Event, extras.Operator
 	into.Gone, into.Loose = extras.Gone, extras.Loose
 	into.Wait = extras.Wait
 	into.Fields = extras.Fields
