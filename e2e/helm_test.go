@@ -24,6 +24,7 @@ const (
 	minimalValues   = "--values=testdata/helm/minimal.yaml"
 	fullValues      = minimalValues + ",testdata/helm/full.yaml"
 	watchOnlyValues = "--values=testdata/helm/watch-only.yaml"
+	remoteValues    = "--values=testdata/helm/collector-only.yaml"
 	openValues      = "--values=testdata/helm/open.yaml"
 )
 
@@ -42,6 +43,10 @@ func TestHelmNamesWhatIsMissingOrWrong(t *testing.T) {
 		{fullValues, "watch.resources[1].resource=secrets", "Take Secrets out"},
 		{fullValues, "watch.resources[1].resource=*", "'*' does not match"},
 		{fullValues, "watch.resources[1].group=*", "'*' does not match"},
+		{minimalValues, "collector.apiGroups[0]=*", "'*' does not match"},
+		{minimalValues, "collector.apiGroups[0]=", "'' does not match"},
+		{remoteValues, "collector.serverURL=", "collector.enabled and collector.serverURL"},
+		{remoteValues, "collector.token.secret.name=", "Set collector.token.secret.name"},
 	} {
 		out, err := helm(t, "template", chartPath, test.values, "--set", test.set).CombinedOutput()
 		if err == nil || !strings.Contains(string(out), test.want) {
@@ -87,7 +92,7 @@ func TestHelmChartPassesLintAndARestrictedAPIServer(t *testing.T) {
 		apply.Stdin = bytes.NewReader(stdoutOf(t, helm(t, template...)))
 		return apply
 	}
-	for _, values := range []string{minimalValues, fullValues, watchOnlyValues, openValues} {
+	for _, values := range []string{minimalValues, fullValues, watchOnlyValues, remoteValues, openValues} {
 		stdoutOf(t, helm(t, "lint", "--strict", chartPath, values))
 		stdoutOf(t, dryRun(values))
 	}

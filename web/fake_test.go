@@ -61,7 +61,7 @@ func (f *fakeStore) Overview(context.Context) (query.Overview, error) {
 	if f.empty {
 		return query.Overview{}, nil
 	}
-	return query.Overview{Used: 1, LastArrival: new(noon()), LastLine: model.At(noon())}, f.err
+	return query.Overview{Used: 1, LastArrival: new(noon()), LastLogged: new(noon().Add(-time.Hour)), LastLine: model.At(noon())}, f.err
 }
 
 func (f *fakeStore) Verdict(context.Context, string) (verdict.Verdict, error) {
@@ -127,6 +127,8 @@ func (f *fakeStore) Sources(context.Context, query.Query) (query.Page[coverage.S
 	return query.Page[coverage.Source]{Items: []coverage.Source{{
 		Cluster: markup, Name: markup, Kind: coverage.Log, Operator: true, LastArrival: new(noon().Add(-time.Hour)),
 		Formats: []model.FormatLines{{Format: model.FormatAudit}}, Gaps: []coverage.Gap{{Effect: markup}},
+	}, {
+		Cluster: "west", Kind: coverage.Snapshot, Operator: true, Scan: &model.Heartbeat{Collector: true, Unseen: []string{"May not list " + markup}},
 	}}}, f.err
 }
 

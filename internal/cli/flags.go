@@ -162,9 +162,10 @@ func (f *flags) token() (string, error) {
 		return "", fmt.Errorf("--token-file: %w", err)
 	}
 	// Windows editors start a file with a byte-order mark.
-	words := strings.Fields(strings.TrimPrefix(string(content), "\ufeff"))
+	text := strings.TrimPrefix(string(content), "\ufeff")
+	words := strings.Fields(text)
 	if len(words) != 1 {
-		return "", fmt.Errorf("--token-file: %s must hold one token and nothing else", f.TokenFile)
+		return f.pickToken(text)
 	}
 	return words[0], nil
 }

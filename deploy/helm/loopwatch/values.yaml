@@ -34,7 +34,7 @@ tls:
   secretName: ""
 
 server:
-  # Turn it off to run only the watch, in a cluster that reports to another.
+  # Turn it off to run only the collector or the watch, in a cluster that reports to another.
   enabled: true
   replicas: 2
   # Where people reach the pages. Alerts and dashboards link to it.
@@ -70,7 +70,7 @@ podDisruptionBudget:
   enabled: true
   maxUnavailable: 1
 
-# For both the server and the watch. On OpenShift, set the three ids to null.
+# For every pod. On OpenShift, set the three ids to null.
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532
@@ -100,7 +100,41 @@ dashboards:
   labels: {grafana_dashboard: "1"}
   annotations: {}
 
-# Sends objects' status and field managers to the server: docs/watch.md.
+# Finds the operators, and watches them and their objects: docs/scan.md. It only reads, and never Secrets.
+collector:
+  enabled: false
+  # The groups of your custom resources, such as cert-manager.io. The verdict names those that are missing.
+  apiGroups: []
+  # Reads the operators' logs too. Leave it off if a shipper sends them.
+  logs: false
+  # Operators that it does not find by itself, as [NAMESPACE/]NAME.
+  operators: []
+  # The name that this cluster's logs are sent under. Empty is the token's cluster, or "default".
+  cluster: ""
+  # Empty reads all namespaces, with a ClusterRole.
+  namespace: ""
+  # Holds one of this cluster's ingest tokens. Empty takes it from auth.ingestTokens; if that has
+  # several clusters, set cluster.
+  token:
+    secret: {name: "", key: token}
+  # Empty is this release's Service.
+  serverURL: ""
+  # Holds the CA of the server's certificate, if that is not a public one.
+  ca:
+    secret: {name: "", key: ca.crt}
+  # Any other flag, such as --since=1h.
+  extraArgs: []
+  containerResources:
+    requests: {cpu: 50m, memory: 256Mi}
+    limits: {memory: 1Gi}
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# In place of the collector, watches only the resources that you name: docs/watch.md.
 watch:
   enabled: false
   # The name that this cluster's logs are sent under.

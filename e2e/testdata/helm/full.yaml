@@ -28,3 +28,6 @@ watch:
   resources: [{group: apps, resource: deployments}, {group: "", resource: services}]
   token: {secret: {name: access}}
   ca: {secret: {name: serving}}
+collector:
+  enabled: true
+  ca: {secret: {name: serving}}

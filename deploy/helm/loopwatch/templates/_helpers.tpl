@@ -26,7 +26,7 @@ helm.sh/chart: {{ print $root.Chart.Name "-" $root.Chart.Version | replace "+" "
 http{{ if .Values.tls.secretName }}s{{ end }}://{{ include "loopwatch.host" . }}:{{ .Values.service.port }}
 {{- end }}
 
-{{/* What the two pods share. Takes (list $ VALUES), with the server's or the watch's values. */}}
+{{/* What all pods share. Takes (list $ VALUES), with the component's own values. */}}
 {{- define "loopwatch.pod" -}}
 {{- $root := first . -}}
 # A Service named loopwatch would set LOOPWATCH_* variables, which the programs read as flags.

@@ -1,6 +1,7 @@
 {{- /* Names every missing value at once, before a pod can crash for want of it. */ -}}
 {{- $faults := list }}
 {{- $auth := .Values.auth }}
+{{- $collector := .Values.collector | default dict }}
 {{- if not (and .Values.image.repository .Values.image.tag) }}
   {{- $faults = append $faults "Set image.repository and image.tag to an image built from deploy/Dockerfile." }}
 {{- end }}
@@ -18,8 +19,14 @@
   {{- if ne (empty $auth.proxy.userHeader) (empty $auth.proxy.trustedProxies) }}
     {{- $faults = append $faults "Set auth.proxy.userHeader and auth.proxy.trustedProxies together." }}
   {{- end }}
-{{- else if not (and .Values.watch.enabled .Values.watch.serverURL) }}
-  {{- $faults = append $faults "Without the server, set watch.enabled and watch.serverURL." }}
+{{- else if or (not (or .Values.watch.enabled $collector.enabled)) (and .Values.watch.enabled (not .Values.watch.serverURL)) (and $collector.enabled (not $collector.serverURL)) }}
+  {{- $faults = append $faults "Without the server, set watch.enabled and watch.serverURL, or collector.enabled and collector.serverURL." }}
+{{- end }}
+
+{{- if and $collector.enabled $collector.serverURL }}
+  {{- if not (or $collector.token.secret.name $auth.allowUnauthenticated) }}
+    {{- $faults = append $faults "Set collector.token.secret.name to a Secret that holds one of this cluster's ingest tokens." }}
+  {{- end }}
 {{- end }}
 
 {{- if .Values.watch.enabled }}
