@@ -7,11 +7,15 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PREFIX ?= $(HOME)/.local
 BINDIR ?= $(PREFIX)/bin
 DIST ?= dist
+RELEASE_URL ?= https://github.com/loopwatch/loopwatch/releases/download/$(VERSION)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 CGO_ENABLED ?= 0
 BUILDFLAGS ?= -trimpath
 RELEASE = CGO_ENABLED=$(CGO_ENABLED) go build $(BUILDFLAGS) \
 	-ldflags "-s -w -X github.com/loopwatch/loopwatch/internal/buildinfo.version=$(VERSION)"
+
+# kubectl finds a plugin, and its completion, by these names.
+link-plugin = ln -sf loopwatch-ingest "$(1)/kubectl-loopwatch" && ln -sf loopwatch-ingest "$(1)/kubectl_complete-loopwatch"
 
 E2E = PATH="$$PATH:$(CURDIR)/.tools/kube/bin:/usr/sbin" go test -C e2e -count=1 -v
 
@@ -24,16 +28,18 @@ help: ## List these commands
 run: postgres build ## Start the server with sample logs (more flags: ARGS="--listen 127.0.0.1:9000")
 	exec bin/loopwatch-server --demo $(ARGS)
 
-build: ## Build bin/loopwatch-server and bin/loopwatch-ingest
+build: ## Build both programs and the kubectl plugin in bin/
 	go build -o bin/loopwatch-server ./cmd/server
 	go build -o bin/loopwatch-ingest ./cmd/ingest
+	$(call link-plugin,bin)
 
-install: ## Install both programs in ~/.local/bin (elsewhere: PREFIX=/usr/local)
+install: ## Install both programs and the kubectl plugin in ~/.local/bin (elsewhere: PREFIX=/usr/local)
 	$(RELEASE) -o "$(DESTDIR)$(BINDIR)/loopwatch-server" ./cmd/server
 	$(RELEASE) -o "$(DESTDIR)$(BINDIR)/loopwatch-ingest" ./cmd/ingest
+	$(call link-plugin,$(DESTDIR)$(BINDIR))
 
-dist: ## Build archives for Linux and macOS in dist/ (fewer: PLATFORMS=linux/arm64)
-	@VERSION="$(VERSION)" PLATFORMS="$(PLATFORMS)" DIST="$(DIST)" scripts/dist.sh
+dist: ## Build archives for Linux and macOS, and a krew manifest, in dist/ (fewer: PLATFORMS=linux/arm64)
+	@VERSION="$(VERSION)" PLATFORMS="$(PLATFORMS)" DIST="$(DIST)" RELEASE_URL="$(RELEASE_URL)" scripts/dist.sh
 
 test: postgres ## Run the tests, on a real Postgres (more flags: TESTFLAGS=-race)
 	go test $(TESTFLAGS) ./...

@@ -30,6 +30,7 @@ func TestProgramsWorkFromAGitURLAndFromTheArchive(t *testing.T) {
 		t.Errorf("the checksums are %q, want %q", sums, want)
 	}
 	stdoutOf(t, exec.CommandContext(t.Context(), "tar", "-xzf", archive, "-C", unpacked))
+	checkKrewPlugin(t, filepath.Join(clone, "dist"), "kubectl-"+name+".tar.gz")
 	if err := os.RemoveAll(clone); err != nil {
 		t.Fatal(err)
 	}
@@ -41,6 +42,23 @@ func TestProgramsWorkFromAGitURLAndFromTheArchive(t *testing.T) {
 	stdoutOf(t, helm(t, "template", filepath.Join(root, "deploy", "helm", "loopwatch"), fullValues))
 	t.Run("git", func(t *testing.T) { checkInstalled(t, filepath.Join(prefix, "bin")) })
 	t.Run("archive", func(t *testing.T) { checkInstalled(t, root) })
+}
+
+func checkKrewPlugin(t *testing.T, dist, archive string) {
+	manifest := string(contentOf(t, filepath.Join(dist, "loopwatch.yaml")))
+	sum := fmt.Sprintf("%x", sha256.Sum256(contentOf(t, filepath.Join(dist, archive))))
+	for _, want := range []string{"version: " + distVersion + "\n", "/" + distVersion + "/" + archive + "\n", sum} {
+		if !strings.Contains(manifest, want) {
+			t.Errorf("the krew manifest lacks %q:\n%s", want, manifest)
+		}
+	}
+	unpacked := t.TempDir()
+	stdoutOf(t, exec.CommandContext(t.Context(), "tar", "-xzf", filepath.Join(dist, archive), "-C", unpacked))
+	for _, name := range []string{"kubectl-loopwatch", "LICENSE"} {
+		if info, err := os.Lstat(filepath.Join(unpacked, name)); err != nil || !info.Mode().IsRegular() {
+			t.Errorf("the plugin's archive has no regular file %s (%v)", name, err)
+		}
+	}
 }
 
 // cloneWorkingTree clones a tagged commit of the checkout as it is now, uncommitted edits included.
@@ -69,6 +87,14 @@ func checkInstalled(t *testing.T, dir string) {
 		if got, want := run(program, "--version"), filepath.Base(program)+" "+distVersion+"\n"; got != want {
 			t.Errorf("--version prints %q, want %q", got, want)
 		}
+	}
+
+	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	if help := run("kubectl", "loopwatch", "--help"); !strings.HasPrefix(help, "Usage: kubectl loopwatch") {
+		t.Errorf("the plugin's help is:\n%s", help)
+	}
+	if offered := run("kubectl", "__complete", "loopwatch", "--sin"); !strings.HasPrefix(offered, "--since\n") {
+		t.Errorf("kubectl completes --sin as %q", offered)
 	}
 
 	operator := newContainerLog(t, t.TempDir(), kilnPod, "manager")

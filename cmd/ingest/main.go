@@ -1,4 +1,5 @@
-// Command ingest reports on Kubernetes operators' logs, or sends them to a loopwatch server.
+// Command ingest reports on Kubernetes operators' logs or on a live cluster, or sends them to a
+// loopwatch server. Under the name kubectl-loopwatch, it is a kubectl plugin.
 package main
 
 import (
@@ -14,5 +15,5 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal ends the run in good order; a second one kills it.
 	context.AfterFunc(ctx, stop)
-	os.Exit(cli.Main(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(cli.MainAs(ctx, os.Args[0], os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

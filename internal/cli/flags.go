@@ -5,34 +5,17 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/loopwatch/loopwatch/internal/buildinfo"
+	"github.com/loopwatch/loopwatch/internal/collect/operators"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
-
-const description = `Find the objects that Kubernetes operators fight over or reconcile in a loop, from the operators' logs. A report needs no server and no database.`
-
-const examples = `
-Examples:
-  kubectl logs deploy/my-operator | ` + program + `
-  ` + program + ` /var/log/containers old.log.gz
-  ` + program + ` --output json operator.log | jq '.incidents[].summary'
-  ` + program + ` --fail-on warning e2e-logs/
-  ` + program + ` --server http://127.0.0.1:9470 --cluster staging logs/
-  ` + program + ` --server http://127.0.0.1:9470 --watch deployments,certificates
-
-Exit codes:
-  0  a report was made, the server acknowledged everything, or a watch was stopped
-  1  an incident reached the severity given to --fail-on, or --fail-on-unknown could not tell
-  2  wrong usage, input that cannot be read, or a failed send
-`
-
-const shortUsage = `Usage: ` + program + ` [flags] FILE|FOLDER|- ...
-       kubectl logs deploy/my-operator | ` + program + `
-Run "` + program + ` --help" for the flags and more examples.`
 
 // The values of --output.
 const (
@@ -49,6 +32,8 @@ type flags struct {
 	AsOf    string           `placeholder:"now|TIME" help:"When the snapshots were taken (RFC 3339); unless set, the latest time in the other inputs, or now."`
 	Version kong.VersionFlag `env:"-" help:"Show the version."`
 
+	Completion string `env:"-" enum:",bash,zsh,fish" default:"" placeholder:"SHELL" help:"Print the completion script for bash, zsh or fish."`
+
 	FailOn        string `group:"Reporting:" placeholder:"SEVERITY" help:"Exit 1 if an incident reached info, warning or critical."`
 	FailOnUnknown bool   `group:"Reporting:" help:"Exit 1 if the verdict is \"cannot tell\"."`
 	Explain       bool   `group:"Reporting:" help:"Show how each line is read, instead of the report."`
@@ -59,10 +44,18 @@ type flags struct {
 	TokenFile string `group:"Sending:" placeholder:"FILE" help:"File that holds the token, which keeps it out of the process list."`
 	CAFile    string `group:"Sending:" name:"ca-file" placeholder:"FILE" help:"PEM certificates to trust for an https server, instead of the system's."`
 
-	Watch      []string `group:"Watching:" placeholder:"RESOURCE" help:"Watch these Kubernetes resources and send their changes to --server, until stopped."`
-	Kubeconfig string   `group:"Watching:" placeholder:"FILE" help:"Kubeconfig to use; else kubectl's, else the pod's service account."`
-	Context    string   `group:"Watching:" placeholder:"NAME" help:"Context of the kubeconfig; its current one unless set."`
-	Namespace  string   `group:"Watching:" short:"n" placeholder:"NAME" help:"Watch only this namespace; all unless set."`
+	Scan     bool          `group:"Scanning:" help:"Read a live cluster's operators, logs and objects, and report. With --server, send them until stopped."`
+	For      time.Duration `group:"Scanning:" default:"90s" placeholder:"DURATION" help:"How long to scan: 90s unless set, or 0 for until stopped."`
+	Since    time.Duration `group:"Scanning:" default:"15m" placeholder:"DURATION" help:"How far back to read logs: 15m unless set."`
+	Operator []string      `group:"Scanning:" placeholder:"[NAMESPACE/]NAME" help:"Also take these workloads or pods for operators."`
+	Save     string        `group:"Scanning:" placeholder:"FILE" help:"Save the masked evidence, from which the same report can be made. A .gz file is compressed."`
+	Logs     bool          `group:"Scanning:" env:"-" help:"With --server, read the operators' logs too, instead of leaving them to a shipper ($$LOOPWATCH_LOGS)."`
+
+	Watch         []string `group:"Cluster:" placeholder:"RESOURCE" help:"Watch these resources and send their changes to --server, until stopped. With --scan, watch them too."`
+	Kubeconfig    string   `group:"Cluster:" placeholder:"FILE" help:"Kubeconfig to use; else kubectl's, else the pod's service account."`
+	Context       string   `group:"Cluster:" placeholder:"NAME" help:"Context of the kubeconfig; its current one unless set."`
+	Namespace     string   `group:"Cluster:" short:"n" placeholder:"NAME" help:"Read only this namespace."`
+	AllNamespaces bool     `group:"Cluster:" short:"A" help:"Read all namespaces, which is the default. It overrides --namespace."`
 
 	// failOn is FailOn parsed, or none.
 	failOn model.Severity
@@ -72,21 +65,25 @@ type flags struct {
 	clusterGiven bool
 }
 
-// errHelpShown means that --help or --version has been printed, and nothing is left to do.
+// errHelpShown means that --help, --version or --completion has been printed, and nothing is left to do.
 var errHelpShown = errors.New("answered")
+
+func (c *command) newParser(onExit func(int)) (*kong.Kong, error) {
+	return kong.New(&c.flags,
+		kong.Name(c.name),
+		kong.Description(c.usage().description),
+		kong.DefaultEnvars("LOOPWATCH"),
+		kong.Vars{"version": c.name + " " + buildinfo.Version()},
+		kong.Writers(c.stdout, c.stderr),
+		kong.Exit(onExit),
+		kong.ConfigureHelp(kong.HelpOptions{WrapUpperBound: 100}),
+		kong.Help(c.printHelp),
+	)
+}
 
 func (c *command) parseFlags(args []string) error {
 	helpShown := false
-	parser, err := kong.New(&c.flags,
-		kong.Name(program),
-		kong.Description(description),
-		kong.DefaultEnvars("LOOPWATCH"),
-		kong.Vars{"version": program + " " + buildinfo.Version()},
-		kong.Writers(c.stdout, c.stderr),
-		kong.Exit(func(int) { helpShown = true }),
-		kong.ConfigureHelp(kong.HelpOptions{WrapUpperBound: 100}),
-		kong.Help(printHelp),
-	)
+	parser, err := c.newParser(func(int) { helpShown = true })
 	if err != nil {
 		return fmt.Errorf("define the flags: %w", err)
 	}
@@ -96,26 +93,73 @@ func (c *command) parseFlags(args []string) error {
 	} else if err != nil {
 		return err
 	}
-	c.clusterGiven = os.Getenv("LOOPWATCH_CLUSTER") != "" ||
-		slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "cluster" })
+	if c.Completion != "" {
+		fmt.Fprint(c.stdout, completionScripts[c.Completion])
+		return errHelpShown
+	}
+	typed := func(name string) bool {
+		return slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == name })
+	}
+	c.clusterGiven = os.Getenv("LOOPWATCH_CLUSTER") != "" || typed("cluster")
+	if c.name == plugin && len(c.Paths)+len(c.Watch) == 0 {
+		c.Scan = true
+	}
+	if err := c.checkScan(typed); err != nil {
+		return err
+	}
 	if err := c.check(); err != nil {
 		return err
 	}
-	if len(c.Paths) == 0 && len(c.Watch) == 0 {
+	if len(c.Paths) == 0 && len(c.Watch) == 0 && !c.Scan {
 		if isTerminal(c.stdin) {
-			return errors.New("no input: name a file or a folder, or pipe a log in")
+			return errors.New("no input: name a file or a folder, pipe a log in, or give --scan")
 		}
 		c.Paths = []string{stdinPath}
 	}
 	return nil
 }
 
-func printHelp(options kong.HelpOptions, ctx *kong.Context) error {
-	if err := kong.DefaultHelpPrinter(options, ctx); err != nil {
-		return err
+// checkScan checks the flags of a scan, and sets those whose defaults depend on others.
+func (f *flags) checkScan(typed func(flag string) bool) error {
+	if f.AllNamespaces {
+		f.Namespace = ""
 	}
-	_, err := fmt.Fprint(ctx.Stdout, examples)
-	return err
+	if !f.Scan {
+		scanOnly := []string{"for", "since", "operator", "save", "logs"}
+		if i := slices.IndexFunc(scanOnly, typed); i >= 0 {
+			return fmt.Errorf("--%s is only for --scan", scanOnly[i])
+		}
+		return nil
+	}
+	if !typed("logs") {
+		// The Compose stack names a folder in the same variable, which must not be an error here.
+		f.Logs, _ = strconv.ParseBool(os.Getenv("LOOPWATCH_LOGS"))
+	}
+	if f.Server != "" && !typed("for") && os.Getenv("LOOPWATCH_FOR") == "" {
+		f.For = 0
+	}
+	switch {
+	case len(f.Paths) > 0:
+		return fmt.Errorf("--scan reads no files, but %q is no flag. To use both, --save the scan and report on all the files", f.Paths[0])
+	case f.For < 0 || f.Since < 0:
+		return errors.New("--for and --since must not be negative")
+	case f.AsOf != "":
+		return errors.New("--as-of dates saved snapshots: it cannot be used with --scan")
+	case f.Explain:
+		return errors.New("--explain reads files: --save the scan, and explain that")
+	case f.Save != "" && f.Server != "":
+		return errors.New("--save cannot be used with --server, which keeps the evidence itself")
+	case f.Save == stdinPath:
+		return errors.New("--save needs a file, since the report goes to standard output")
+	case f.Namespace != "" && len(validation.IsDNS1123Label(f.Namespace)) > 0:
+		return fmt.Errorf("--namespace: %q is not a namespace's name", f.Namespace)
+	}
+	for _, name := range f.Operator {
+		if err := operators.CheckName(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *flags) check() (err error) {
@@ -133,12 +177,12 @@ func (f *flags) check() (err error) {
 		return errors.New("--token and --token-file cannot be used together")
 	case f.Explain && (f.Server != "" || f.FailOn != ""):
 		return errors.New("--explain only shows how lines are read: it cannot be used with --server or --fail-on")
-	case len(f.Watch) > 0 && f.Server == "":
+	case len(f.Watch) > 0 && f.Server == "" && !f.Scan:
 		return errors.New("--watch needs --server, which evaluates what the watch sees")
 	case len(f.Watch) > 0 && len(f.Paths) > 0:
 		return errors.New("--watch reads no files: separate resources with commas, and send logs with another command")
-	case len(f.Watch) == 0 && f.Kubeconfig+f.Context+f.Namespace != "":
-		return errors.New("--kubeconfig, --context and --namespace are only for --watch")
+	case len(f.Watch) == 0 && !f.Scan && f.Kubeconfig+f.Context+f.Namespace != "":
+		return errors.New("--kubeconfig, --context and --namespace are only for --watch and --scan")
 	case f.FailOnUnknown && (f.Server != "" || f.Explain):
 		return errors.New("--fail-on-unknown needs a report: it cannot be used with --server or --explain")
 	case f.FailOn == "":

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"io"
-	"os"
 	"sync"
 	"time"
 
@@ -20,7 +19,7 @@ type progress struct {
 }
 
 func newProgress(w io.Writer, files []file) *progress {
-	if !isTerminal(w) || os.Getenv("TERM") == "dumb" {
+	if !canRedraw(w) {
 		return &progress{}
 	}
 	return &progress{bar: progressbar.NewOptions64(totalSize(files),

@@ -39,21 +39,25 @@ func (c *command) report(ctx context.Context, files []file) int {
 	results := c.parseAll(ctx, files, c.parseOptions(ctx, settings, files))
 	r := analyse(c.Cluster, results, settings.Rules, c.asOf)
 	c.sayErrors(ctx, results)
-	complete := len(r.Input.Incomplete) == 0
-	if !complete && r.Input.Records.Total() == 0 {
+	if len(r.Input.Incomplete) > 0 && r.Input.Records.Total() == 0 {
 		return exitError
 	}
+	return c.conclude(r)
+}
+
+// conclude writes a report, and returns the exit code for it.
+func (c *command) conclude(r report.Report) int {
 	if err := c.write(r); err != nil {
 		return c.fail(fmt.Errorf("write the report: %w", err))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.LimitHits)) {
 		c.say("%s reached the detector's %q limit, and may have incidents or counts that are incomplete", format.Plural(r.LimitHits[name], "object"), name)
 	}
-	if !r.Recognised() {
+	if !r.Recognised() && !c.Scan {
 		c.sayNothingRecognised(r.Input.Records)
 	}
 	switch {
-	case !complete:
+	case len(r.Input.Incomplete) > 0:
 		return exitError
 	case c.failOn != model.SeverityNone && r.Reached(c.failOn), c.FailOnUnknown && r.Verdict().State == verdict.Unknown:
 		return exitFound

@@ -12,6 +12,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
+const configNotUsed = "--config is not used with --server: the server's own configuration applies"
+
 // send sends the files one after another. If a file cannot be read to its end, the rest are still
 // sent and the exit code is an error.
 func (c *command) send(ctx context.Context, files []file) int {
@@ -20,7 +22,7 @@ func (c *command) send(ctx context.Context, files []file) int {
 		return c.fail(err)
 	}
 	if c.Config != "" {
-		c.say("--config is not used with --server: the server's own configuration applies")
+		c.say(configNotUsed)
 	}
 	bar := newProgress(c.stderr, files)
 	to.ReferenceTime = c.findReferenceTime(ctx, files)

@@ -14,6 +14,8 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
+func canRedraw(w io.Writer) bool { return isTerminal(w) && os.Getenv("TERM") != "dumb" }
+
 // screenOf describes a terminal. For a file or a pipe, it returns no colour and no width.
 func screenOf(w io.Writer) report.Screen {
 	f, ok := w.(*os.File)

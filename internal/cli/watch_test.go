@@ -17,6 +17,7 @@ import (
 // oneConfigMap starts an API server, and returns the path of its kubeconfig.
 func oneConfigMap(t *testing.T) string {
 	answers := map[string]string{
+		"/api":               `{"versions":["v1"]}`,
 		"/apis":              `{}`,
 		"/api/v1":            `{"resources":[{"name":"configmaps","shortNames":["cm"],"verbs":["list","watch"]}]}`,
 		"/api/v1/configmaps": `{"apiVersion":"v1","kind":"ConfigMapList","items":[{"metadata":{"name":"glazes"},"data":{"recipe":"private"}}]}`,

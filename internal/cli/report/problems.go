@@ -33,8 +33,7 @@ func imageHistory(problem group, records []model.Problem) string {
 	return format.ImageHistory(records[i], format.Safe)
 }
 
-// problem writes the worst incident in full, and lists the other objects by name.
-func (p *page) problem(problem group, images string) {
+func headlineOf(problem group) string {
 	worst, objects := problem.worst(), problem.byObject()
 	subject := worst.Object.String()
 	if len(objects) > 1 {
@@ -44,7 +43,13 @@ func (p *page) problem(problem group, images string) {
 	if over := len(slices.DeleteFunc(slices.Clone(objects), group.open)); over > 0 && problem.open() {
 		headline += ", over on " + format.Count(over) + " of them"
 	}
-	p.badged(badgeOf(problem), headline)
+	return headline
+}
+
+// problem writes the worst incident in full, and lists the other objects by name.
+func (p *page) problem(problem group, images string) {
+	worst, objects := problem.worst(), problem.byObject()
+	p.badged(badgeOf(problem), headlineOf(problem))
 	p.note(plain, worst.Summary)
 	if !problem.recovered() {
 		p.writeLabelled(bold, label("Do first"), plain, worst.Advice)

@@ -1,8 +1,9 @@
-// Package report writes the findings of one run over files, for a person or a program.
+// Package report writes the findings of one run over files or a cluster, for a person or a program.
 package report
 
 import (
 	"slices"
+	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -31,6 +32,16 @@ type Input struct {
 // Recognised reports whether the input held a pass, a conflict, an audit event or a snapshot.
 func (r Report) Recognised() bool {
 	return len(r.Objects) > 0 || len(r.Incidents) > 0 || coverage.CountEvidence(r.Sources).FromCluster()
+}
+
+// scanLength is how long the longest scan in the input ran, if there is one.
+func (r Report) scanLength() (length time.Duration, scanned bool) {
+	for _, source := range r.Sources {
+		if beat := source.Scan; beat != nil {
+			length, scanned = max(length, beat.At.Sub(beat.Began).Round(time.Second)), true
+		}
+	}
+	return length, scanned
 }
 
 // Reached reports whether any incident, open or resolved, was ever this severe.

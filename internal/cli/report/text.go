@@ -29,6 +29,7 @@ func Text(w io.Writer, r Report, screen Screen) error {
 	p.conflicts(unprovedTitle, d.unproved, nil)
 	p.conflicts(harmlessTitle, d.harmless, d.minor)
 	p.mostRepeated(r.Objects)
+	p.watchedWrites(r.MostWritten)
 	p.mostWritten(r.Objects)
 	p.missing(d.missing())
 	p.sources(r.Sources)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
@@ -80,7 +81,7 @@ func factsOf(r Report, d sections) verdict.Facts {
 // headingOf takes the state from package verdict. It words the summary of a known state itself,
 // since an input has an end, and a server has none.
 func headingOf(r Report, d sections) heading {
-	h := heading{Verdict: verdict.Of(factsOf(r, d)), badge: badge{"UNKNOWN", yellow}, read: whatWasRead(r.Input, coverage.CountEvidence(r.Sources))}
+	h := heading{Verdict: verdict.Of(factsOf(r, d)), badge: badge{"UNKNOWN", yellow}, read: whatWasRead(r)}
 	unseen, levels := h.Notes(), bySeverity(slices.Concat(d.open, d.ended))
 	switch {
 	case !r.Recognised():
@@ -101,6 +102,9 @@ func headingOf(r Report, d sections) heading {
 	h.countConflicts(harmlessTitle, d.harmless)
 	h.countConflicts(unprovedTitle, d.unproved)
 	h.notes = append(h.notes, unseen...)
+	if length, scanned := r.scanLength(); scanned && length < time.Minute && h.State == verdict.OK {
+		h.notes = append(h.notes, "A scan of under a minute can miss a loop or a fight that nobody logs.")
+	}
 	return h
 }
 
@@ -158,9 +162,13 @@ func countProblems(problems []group) string {
 	return format.List(parts, len(parts)) + " on " + format.Plural(len(affected.byObject()), "object")
 }
 
-func whatWasRead(input Input, b coverage.Evidence) []string {
-	what := cmp.Or(b.String(), format.Plural(input.Records.Total(), "record"))
-	read := []string{fmt.Sprintf("Read %s from %s.", what, format.Plural(input.Files, "file"))}
+func whatWasRead(r Report) []string {
+	input, from := r.Input, "from "+format.Plural(r.Input.Files, "file")
+	what := cmp.Or(coverage.CountEvidence(r.Sources).String(), format.Plural(input.Records.Total(), "record"))
+	if length, scanned := r.scanLength(); scanned && input.Files == 1 {
+		from = "in a scan of " + format.Duration(length)
+	}
+	read := []string{fmt.Sprintf("Read %s %s.", what, from)}
 	if skipped := input.Records.Malformed + input.Records.TooLarge; skipped > 0 {
 		read = append(read, "Skipped "+format.Plural(skipped, "malformed or oversized record")+".")
 	}

@@ -1,0 +1,179 @@
+// Package evidence holds what a scan has read, reduced and masked, in bounded memory. A scan's
+// report is made from nothing else, so the saved file gives the same report.
+package evidence
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/loopwatch/loopwatch/internal/collect/unseen"
+	"github.com/loopwatch/loopwatch/internal/intake"
+	"github.com/loopwatch/loopwatch/internal/kube/audit"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/parse"
+	"github.com/loopwatch/loopwatch/internal/text/format"
+	"github.com/loopwatch/loopwatch/internal/text/mask"
+)
+
+const (
+	// DefaultBudget holds about 250,000 lines of passes, or 50,000 of failures.
+	DefaultBudget = 64 << 20
+	// chunkSize is how much of a source is compressed, and dropped, at once.
+	chunkSize = 64 << 10
+	// compression is about how many times smaller a chunk gets.
+	compression = 6
+	maxSources  = 2000
+)
+
+// Buffer keeps the records that tell something, and counts the others. Beyond its budget it drops
+// the oldest records of the largest source, and says so. It is safe for concurrent use.
+type Buffer struct {
+	unseen *unseen.List
+
+	mu      sync.Mutex
+	sieve   *parse.Sieve
+	events  audit.Stream
+	sources []*source
+	byID    map[model.ID]*source
+	// room is what is left of the budget.
+	room    int
+	records int64
+}
+
+// source is what is kept of one stream.
+type source struct {
+	*model.Source
+	full    []chunk
+	filling chunk
+	size    int
+	omitted model.Reading
+}
+
+// chunk is some records as lines of JSON, compressed once it is full.
+type chunk struct {
+	lines []byte
+	size  int
+	last  model.Time
+}
+
+// NewBuffer returns a Buffer whose records take about budget bytes, here and in a parser together.
+func NewBuffer(options parse.Options, budget int, unseen *unseen.List) *Buffer {
+	return &Buffer{unseen: unseen, sieve: parse.NewSieve(options), byID: map[model.ID]*source{}, room: budget}
+}
+
+// Add takes a record, which need only be valid during the call.
+func (b *Buffer) Add(record *intake.Record) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	from := b.sourceOf(record)
+	if from == nil {
+		return
+	}
+	size := b.sieve.Sift(record, &from.omitted)
+	if size == 0 {
+		return
+	}
+	kept := *record
+	if kept.Audit {
+		kept.Text, kept.Audit = b.events.Strip(kept.Text), false
+	}
+	if !parse.IsOwnLine(kept.Text) { // Those are masked field by field, when they are made.
+		kept.Text = mask.Bytes(kept.Text)
+	}
+	b.records++
+	kept.Number = b.records
+	b.room -= from.add(&kept, size)
+	for b.room < 0 && b.dropOldest() {
+	}
+}
+
+func (b *Buffer) sourceOf(record *intake.Record) *source {
+	from := b.byID[record.Source.ID()]
+	if from != nil {
+		return from
+	}
+	if len(b.sources) >= maxSources && record.Source.Pod != "" {
+		b.unseen.Set("evidence sources", fmt.Sprintf("Only the first %s were read. Use --namespace or a shorter --for.", format.Plural(maxSources, "container")))
+		return nil
+	}
+	from = &source{Source: record.Source}
+	b.sources, b.byID[from.ID()] = append(b.sources, from), from
+	return from
+}
+
+// add returns how much the source has grown.
+func (s *source) add(record *intake.Record, size int) int {
+	// A stack trace stays with its line, unless it has no end.
+	if length := len(s.filling.lines); length >= chunkSize && !record.Frame || length >= 4*chunkSize {
+		full := s.filling
+		full.lines = bytes.Clone(s2.Encode(nil, full.lines))
+		s.full, s.filling = append(s.full, full), chunk{}
+	}
+	before := len(s.filling.lines)
+	s.filling.lines = intake.AppendForwarded(s.filling.lines, record, nil)
+	size += (len(s.filling.lines) - before) / compression
+	s.filling.size, s.filling.last, s.size = s.filling.size+size, record.Time, s.size+size
+	return size
+}
+
+// dropOldest keeps each source's latest records, since they tell whether a problem is still open.
+func (b *Buffer) dropOldest() bool {
+	var largest *source
+	for _, s := range b.sources {
+		if len(s.full) > 0 && (largest == nil || s.size > largest.size) {
+			largest = s
+		}
+	}
+	if largest == nil {
+		return false
+	}
+	oldest := largest.full[0]
+	largest.full = slices.Delete(largest.full, 0, 1)
+	largest.size, b.room = largest.size-oldest.size, b.room+oldest.size
+	b.unseen.Set("evidence "+largest.ID().String(), fmt.Sprintf(
+		"More came from %s than a scan can hold, so it was judged only after %s. Use --namespace, or a shorter --since or --for.",
+		largest.Label(), cmp.Or(format.Time(oldest.last), "its first lines")))
+	return true
+}
+
+// Reader gives the evidence as it is now, as lines of JSON for [intake.ReadFile].
+func (b *Buffer) Reader() io.Reader {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var parts []io.Reader
+	for _, s := range b.sources {
+		for _, full := range s.full {
+			parts = append(parts, &unpacker{packed: full.lines})
+		}
+		parts = append(parts, bytes.NewReader(s.filling.lines)) // It is only ever appended to.
+		if s.omitted.Lines > 0 || s.omitted.Conduct.IsOperator {
+			counts := intake.Record{Text: parse.OmittedLine(s.omitted), Source: s.Source, Number: b.records + 1}
+			parts = append(parts, bytes.NewReader(intake.AppendForwarded(nil, &counts, nil)))
+		}
+	}
+	return io.MultiReader(parts...)
+}
+
+// unpacker decompresses a chunk when it is first read, so that only one is unpacked at a time.
+type unpacker struct {
+	packed []byte
+	plain  bytes.Reader
+}
+
+func (u *unpacker) Read(p []byte) (int, error) {
+	if u.packed != nil {
+		plain, err := s2.Decode(nil, u.packed)
+		if err != nil {
+			return 0, fmt.Errorf("unpack the evidence: %w", err)
+		}
+		u.packed = nil
+		u.plain.Reset(plain)
+	}
+	return u.plain.Read(p)
+}

@@ -1,0 +1,54 @@
+package report_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/loopwatch/loopwatch/internal/cli/report"
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+func TestMostWrittenObjectsAreInEveryOutput(t *testing.T) {
+	r := healthy()
+	r.MostWritten = []model.WrittenObject{
+		{Object: kiln("east"), Writer: "stoker", Field: "status.checkedAt", Writes: 1200, PerMinute: 600},
+		{Object: kiln("west"), Field: "spec.a|b\x1b[2J", Writes: 9, PerMinute: 6},
+	}
+	var text, markdown, json strings.Builder
+	for _, err := range []error{report.Text(&text, r, report.Screen{}), report.Markdown(&markdown, r), report.JSON(&json, r)} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for output, wanted := range map[string][]string{
+		text.String():     {"1,200   10/s  Kiln pottery/east, by stoker, in status.checkedAt\n", "9  6/min  Kiln pottery/west, in spec.a|b"},
+		markdown.String(): {"| stoker | `status.checkedAt` | 1,200 | 10/s |\n", "| - | `spec.a\\|b"},
+		json.String():     {`"most_written": [`, `"per_minute": 600`},
+	} {
+		for _, want := range wanted {
+			if !strings.Contains(output, want) || strings.Contains(output, "\x1b") {
+				t.Errorf("want %q and no escape sequence in:\n%s", want, output)
+			}
+		}
+	}
+}
+
+func TestNewsTellsOfAProblemOnceUnlessItGetsWorse(t *testing.T) {
+	var news report.News
+	r := healthy()
+	for _, step := range []struct {
+		severity model.Severity
+		want     string
+	}{
+		{model.SeverityInfo, ""},
+		{model.SeverityWarning, "WARNING   Hot loop on Kiln pottery/east\n"},
+		{model.SeverityWarning, ""},
+		{model.SeverityCritical, "CRITICAL  Hot loop on Kiln pottery/east\n"},
+		{model.SeverityWarning, ""},
+	} {
+		r.Incidents = []model.Incident{{Type: "hot-loop", Problem: 1, Object: kiln("east"), State: model.StateOpen, Severity: step.severity, CurrentSeverity: step.severity}}
+		if got := news.Since(r, report.Screen{}); got != step.want {
+			t.Errorf("at %s the news is %q, want %q", step.severity, got, step.want)
+		}
+	}
+}
