@@ -6,3 +6,5 @@ ALTER TABLE sources
 
 UPDATE sources SET logged = arrived
 WHERE NOT formats @> '[{"format": "audit"}]' AND NOT formats @> '[{"format": "snapshot"}]' OR controller_lines + pass_lines > 0;
+
+CREATE INDEX sources_scans ON sources (cluster) WHERE heartbeat IS NOT NULL;

@@ -132,3 +132,29 @@ func TestARemovedCollectorIsForgottenAfterAWeek(t *testing.T) {
 		}
 	}
 }
+
+func TestACollectorIsMissedUnlessAnotherTookItsPlace(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	beat := func(cluster, name string, began, at time.Duration) {
+		r.at(t, at, cluster)
+		batch, latest := logtest.Parse(t, collected(beatAt(at))), beatAt(at)
+		latest.Began = logtest.At(began)
+		batch.Sources[0].Source, batch.Sources[0].Heartbeat = model.NewSource(model.Source{Name: name}), &latest
+		must(t, r.Append(r.ctx, cluster, batch))
+		r.at(t, at, cluster)
+	}
+	beat("beside", "collector of north", 0, 30*mins)
+	beat("replaced", "collector of north", 0, 30*mins)
+	beat("beside", "collector of south", 0, 50*mins)
+	beat("replaced", "collector", 29*mins, 50*mins)
+	for cluster, missed := range map[string]bool{"beside": true, "replaced": false} {
+		if got := r.verdictAt(t, 50*mins, cluster); strings.Contains(got.Summary, "has stopped") != missed {
+			t.Errorf("%s: got %+v", cluster, got)
+		}
+	}
+	beat("beside", "collector of south", 0, 8*day)
+	if got := r.verdictAt(t, 8*day+20*mins, "beside"); !strings.Contains(got.Summary, "has stopped") {
+		t.Errorf("one that is long gone hides the other: got %+v", got)
+	}
+}

@@ -39,8 +39,13 @@ const retiredAfter = 7 * 24 * time.Hour
 const (
 	// lastHeard goes by logs alone once there are any, so that nothing else hides that they have stopped.
 	lastHeard = `coalesce(max(logged), max(arrived))`
-	// lastCollected is null for a cluster with no collector.
-	lastCollected = `max(arrived) FILTER (WHERE heartbeat @> '{"collector": true}')`
+	// lastCollected is null for a cluster with no collector. Of several, each for its own namespace, it
+	// goes by the quietest. It leaves out one that another has replaced, or has outlived by retiredAfter.
+	lastCollected = `min(arrived) FILTER (WHERE heartbeat @> '{"collector": true}' AND NOT EXISTS (
+		SELECT FROM sources other
+		WHERE other.cluster = sources.cluster AND other.heartbeat @> '{"collector": true}' AND other.arrived > sources.arrived
+			AND ((other.heartbeat ->> 'began')::timestamptz > (sources.heartbeat ->> 'at')::timestamptz - interval '2 minutes'
+				OR other.arrived > sources.arrived + interval '7 days')))`
 )
 
 // Overview sums up all clusters.

@@ -14,12 +14,12 @@ import (
 const sourceColumns = `cluster, namespace, name, lines, used, understood, pass_lines, controller_lines, untimed,
 	sampled_seconds, formats, last_line, arrived, logged, is_operator, heartbeat`
 
-// Sources lists the workloads that have sent logs. Ranked, operators come first.
+// Sources lists the workloads that have sent logs. Ranked, operators and scans come first.
 func (r *Reader) Sources(ctx context.Context, q Query) (Page[coverage.Source], error) {
 	return listing[coverage.Source]{
 		table:   SourceList,
 		columns: sourceColumns,
-		rank:    []string{"sign(used + controller_lines)::bigint", "lines"},
+		rank:    []string{"(used + controller_lines > 0 OR heartbeat IS NOT NULL)::int::bigint", "lines"},
 		where:   func(c *conditions, f Filter) { c.filter(SourceList, f) },
 		scan:    scanSource,
 	}.page(ctx, r, q)
