@@ -12,12 +12,14 @@ type memoryLookup struct {
 	lastLines map[model.Workload]model.Time
 	conducts  map[model.Workload]model.Conduct
 	faults    map[model.Key]*rules.Fault
+	stopped   []model.Workload
 	named     map[model.Key][]model.ObjectSummary
 	rewritten []model.ObjectSummary
 }
 
 func (m *memoryLookup) LastLine(workload model.Workload) model.Time { return m.lastLines[workload] }
 func (m *memoryLookup) Named(key model.Key) []model.ObjectSummary   { return m.named[key] }
+func (m *memoryLookup) Stopped() []model.Workload                   { return m.stopped }
 func (m *memoryLookup) Rewritten() []model.ObjectSummary            { return m.rewritten }
 
 func (m *memoryLookup) Conduct(workload model.Workload) model.Conduct { return m.conducts[workload] }
@@ -55,7 +57,13 @@ func (m *memoryLookup) Fault(workload model.Workload) *rules.Fault { return m.fa
 func (m *memoryLookup) addFaults(key model.Key, findings []rules.Finding) {
 	for i := range findings {
 		f, known := &findings[i], m.faults[key]
-		if f.Type == rules.TypeOperatorFault && slices.Contains(rules.StoppingCauses, f.Cause) && (known == nil || f.LastSeen > known.LastSeen) {
+		if f.Type != rules.TypeOperatorFault || !slices.Contains(rules.StoppingCauses, f.Cause) {
+			continue
+		}
+		if workload := (model.Workload{Namespace: key.Namespace.Value, Name: key.Name}); f.State == model.StateOpen && !slices.Contains(m.stopped, workload) {
+			m.stopped = append(m.stopped, workload)
+		}
+		if known == nil || f.LastSeen > known.LastSeen {
 			m.faults[key] = &rules.Fault{Group: f.ProblemGroup(), Cause: f.Cause, LastSeen: f.LastSeen}
 			if f.Wording == "" {
 				m.faults[key].Site = string(f.Site)

@@ -18,6 +18,9 @@ import (
 // maxRewritten is how many of the latest bursts of writes are searched for a loop's child.
 const maxRewritten = 1000
 
+// maxStopped is how many faulty operators are searched for the one that an object waits on.
+const maxStopped = 1000
+
 // Lookup answers the detector's questions about other keys, and caches the answers for one
 // transaction. The detector's interface has no errors, so the caller must check [Lookup.Err].
 type Lookup struct {
@@ -29,12 +32,16 @@ type Lookup struct {
 	rewritten map[string][]model.ObjectSummary
 	conducts  map[SourceKey]model.Conduct
 	faults    map[SourceKey]*rules.Fault
+	stopped   map[string][]model.Workload
 	err       error
 }
 
 // NewLookup returns a Lookup that sees the stored sources and the unsaved ones.
 func (t *ShardTx) NewLookup(unsaved SourceTotals) *Lookup {
-	return &Lookup{tx: t.tx, faults: map[SourceKey]*rules.Fault{}, unsaved: unsaved, now: t.now, flows: map[string]map[model.ID]history.Flow{}, rewritten: map[string][]model.ObjectSummary{}}
+	return &Lookup{
+		tx: t.tx, faults: map[SourceKey]*rules.Fault{}, stopped: map[string][]model.Workload{}, unsaved: unsaved, now: t.now,
+		flows: map[string]map[model.ID]history.Flow{}, rewritten: map[string][]model.ObjectSummary{},
+	}
 }
 
 // Err returns the first error that a query met.
@@ -99,6 +106,23 @@ func (l *clusterLookup) Fault(workload model.Workload) *rules.Fault {
 		l.err = fmt.Errorf("read an operator's faults: %w", err)
 	}
 	return l.faults[key]
+}
+
+// Stopped implements [rules.ClusterLookup].
+func (l *clusterLookup) Stopped() []model.Workload {
+	if _, known := l.stopped[l.cluster]; known || l.err != nil {
+		return l.stopped[l.cluster]
+	}
+	rows, _ := l.tx.Query(l.ctx, `
+		SELECT DISTINCT coalesce(namespace, ''), name FROM incidents
+		WHERE cluster = $1 AND type = $2 AND current_severity > 0 AND cause = ANY ($3::text[]) ORDER BY 1, 2 LIMIT $4`,
+		l.cluster, string(rules.TypeOperatorFault), column(rules.StoppingCauses, func(c model.Cause) string { return string(c) }), maxStopped)
+	stopped, err := pgx.CollectRows(rows, pgx.RowToStructByPos[model.Workload])
+	if err != nil {
+		l.err = fmt.Errorf("read the faulty operators: %w", err)
+	}
+	l.stopped[l.cluster] = stopped
+	return stopped
 }
 
 // Named implements [rules.ClusterLookup].

@@ -157,6 +157,10 @@ func gather[Object object[Row], Row any](tables []*table[Object, Row]) (map[name
 	return rows, all
 }
 
+func covers[Object object[Row], Row any](tables []*table[Object, Row], namespace string) bool {
+	return slices.ContainsFunc(tables, func(t *table[Object, Row]) bool { return t.covers(namespace) })
+}
+
 func (f *follower) look(ctx context.Context) {
 	var v view
 	var pods, workloads, leases, roles, bindings summary
@@ -184,9 +188,9 @@ func (f *follower) look(ctx context.Context) {
 	f.unseen.Clear(listingNote)
 	f.noteMissing(found)
 	// Without its pods, a workload would seem to have none.
-	visible := func(key name) bool {
-		return slices.ContainsFunc(f.pods, func(t *table[podObject, pod]) bool { return t.covers(key.namespace) })
-	}
+	visible := func(key name) bool { return covers(f.pods, key.namespace) }
+	// Without the workload, pods that cannot be created would seem to have been removed.
+	removalShows := func(key name) bool { return visible(key) && covers(f.apps, key.namespace) }
 	now, current := f.client.Now(), map[name]bool{}
 	if now.Sub(f.unconfirmed) > resendAfter+confirmTakes {
 		f.unseen.Clear(confirmNote)
@@ -194,14 +198,16 @@ func (f *follower) look(ctx context.Context) {
 	for _, g := range found {
 		if current[g.name] = true; visible(g.name) {
 			// Nobody could renew a Lease while the API server was away.
-			f.send(ctx, g, g.status(now, leases.resumed))
+			if status := g.status(now, leases.resumed); !status.Removed || removalShows(g.name) {
+				f.send(ctx, g, status)
+			}
 		}
 	}
 	for key, last := range f.sent {
 		if current[key] {
 			continue
 		}
-		if delete(f.sent, key); groups[key] == nil && visible(key) && !last.Removed {
+		if delete(f.sent, key); groups[key] == nil && removalShows(key) && !last.Removed {
 			f.write(operator.Record{At: model.At(now), Namespace: last.Namespace, Workload: last.Workload, OperatorStatus: model.OperatorStatus{Removed: true}})
 		}
 	}

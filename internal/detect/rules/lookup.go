@@ -11,6 +11,8 @@ type ClusterLookup interface {
 	Conduct(model.Workload) model.Conduct
 	// Fault returns the latest operator fault that has stopped a workload from working, or nil.
 	Fault(model.Workload) *Fault
+	// Stopped returns the operators that have such a fault open.
+	Stopped() []model.Workload
 	// Named returns the objects of a key that an audit event or a snapshot has shown.
 	Named(model.Key) []model.ObjectSummary
 	// Rewritten returns the objects that have had a burst of writes, a fight or a hot loop.
@@ -40,6 +42,9 @@ func (NoLookup) Conduct(model.Workload) model.Conduct { return model.Conduct{} }
 
 // Fault implements [ClusterLookup].
 func (NoLookup) Fault(model.Workload) *Fault { return nil }
+
+// Stopped implements [ClusterLookup].
+func (NoLookup) Stopped() []model.Workload { return nil }
 
 // Named implements [ClusterLookup].
 func (NoLookup) Named(model.Key) []model.ObjectSummary { return nil }

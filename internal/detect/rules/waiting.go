@@ -1,9 +1,11 @@
 package rules
 
 import (
+	"strings"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/explain"
+	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -112,20 +114,47 @@ func (r report) blameStoppedOperator() {
 // the operator has logged, or was still going on while the object waited. It reports whether it did.
 func (r report) joinFault() bool {
 	c := r.candidate
-	fault := r.lookup.Fault(c.Workload)
+	workload := c.Workload
+	if workload == (model.Workload{}) {
+		workload = r.stoppedNamesake()
+	}
+	fault := r.lookup.Fault(workload)
 	r.finding.Provisional = true
 	if fault == nil || c.Ended && fault.LastSeen > c.EndsAt {
 		return false
 	}
-	loggedOn := min(r.lookup.LastLine(c.Workload), c.Last).Sub(fault.LastSeen)
+	loggedOn := min(r.lookup.LastLine(workload), c.Last).Sub(fault.LastSeen)
 	if loggedOn > sameMoment && (loggedOn > signsWithin || fault.LastSeen < c.First) {
 		return false
 	}
 	r.finding.WaitsOn, r.Cause = fault, CauseOperatorDown
-	r.Observe("Its operator has a fault of its own (%s), last logged%s.", CauseInWords(fault.Cause), explain.At(fault.LastSeen))
+	if workload != c.Workload {
+		r.Infer("Its operator is taken to be " + workload.Namespace + "/" + workload.Name + ", from the name.")
+	}
+	r.Observe("Its operator has a fault of its own (%s), last seen%s.", CauseInWords(fault.Cause), explain.At(fault.LastSeen))
 	r.Infer("The object most likely waits because of that.")
-	r.Advice = "Mend the operator's fault, which is in the same problem, and it will catch up by itself: " + r.operatorPods() + "."
+	r.Advice = "Mend the operator's fault, which is in the same problem, and it will catch up by itself: " + explain.Pods(workload.Namespace) + "."
 	return true
+}
+
+// stoppedNamesake finds the operator of an object that no log names, as none does once its operator
+// has been down for long. That is the one faulty operator that is named after the object's kind, its
+// API group or the writer of its status.
+func (r report) stoppedNamesake() (found model.Workload) {
+	if _, builtin := kube.BuiltinOf(r.Object.Type); builtin {
+		return found
+	}
+	group, _, _ := strings.Cut(r.Object.Group.Value, ".")
+	manager := r.candidate.Controller.Operator
+	for _, workload := range r.lookup.Stopped() {
+		if workload.Name == manager || kube.ShareAWord(workload.Name, r.Object.Label()+" "+group+" "+manager) {
+			if found != (model.Workload{}) {
+				return model.Workload{}
+			}
+			found = workload
+		}
+	}
+	return found
 }
 
 // groupAcrossControllers makes one problem of the objects that wait for one thing. Their

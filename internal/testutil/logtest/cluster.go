@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/kube"
+	"github.com/loopwatch/loopwatch/internal/kube/operator"
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -96,4 +97,12 @@ func (l *Log) Snapshot(o Object, s model.Snapshot) {
 // Status adds a snapshot that has only conditions.
 func (l *Log) Status(o Object, conditions ...model.Condition) {
 	l.Snapshot(o, model.Snapshot{Conditions: conditions})
+}
+
+// Shows adds what a scan sees of the pod's workload.
+func (p *Pod) Shows(at time.Duration, status model.OperatorStatus) {
+	line := operator.Record{
+		At: At(at), Namespace: "operators", Workload: kube.WorkloadOf(p.Name), Pod: p.Name, Container: "manager", Image: p.Image, OperatorStatus: status,
+	}.Line()
+	p.log.records = append(p.log.records, record{at, append(line, '\n')})
 }
