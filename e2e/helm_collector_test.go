@@ -9,7 +9,8 @@ import (
 
 func TestHelmCollectorOnlyReadsAndNeverSecrets(t *testing.T) {
 	for set, wantsLogs := range map[string]bool{
-		"collector.enabled=true": false,
+		"collector.enabled=true":                                                        false,
+		"collector.enabled=true,collector.namespace=yard":                               false,
 		"collector.enabled=true,collector.logs=true,collector.apiGroups={pottery.test}": true,
 	} {
 		manifests := stdoutOf(t, helm(t, "template", "loopwatch", chartPath, "--namespace", chartNamespace, minimalValues, "--set", set))

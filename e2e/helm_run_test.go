@@ -72,10 +72,25 @@ func TestHelmReleaseRunsTheRealPrograms(t *testing.T) {
 	account := asServiceAccount(t, kubeconfig, "loopwatch-watch")
 	watch, _ := node.run(t, "loopwatch-watch", loopwatch.Ingest, "KUBECONFIG="+account)
 	watch.Await("the watch's snapshots", get("https://potter:glaze-and-fire@"+address+"/api/v1/sources", http.StatusOK, `"kind":"snapshot"`))
+	wantNoWritesOrSecrets(t, account)
+
+	// The chart's role must cover all that the collector asks for, but for the groups that are not listed.
+	account = asServiceAccount(t, kubeconfig, "loopwatch-collector")
+	collector, _ := node.run(t, "loopwatch-collector", loopwatch.Ingest, "KUBECONFIG="+account)
+	const denial = "May not list prometheusrules.monitoring.coreos.com and servicemonitors.monitoring.coreos.com across the cluster, " +
+		"so faults in them can be missed. Ask for list and watch on them."
+	collector.Await("only one denial", get("https://potter:glaze-and-fire@"+address+"/api/v1/sources", http.StatusOK, `"unseen":["`+denial+`"]`))
+	collector.Await("the verdict", get("https://potter:glaze-and-fire@"+address+"/api/v1/verdict", http.StatusOK, "Cannot tell: may not list"))
+	collector.Await("its metric", get("http://"+metrics+"/metrics", http.StatusOK, `loopwatch_collector_last_seen_timestamp_seconds{cluster="`+cluster+`"}`))
+	wantNoWritesOrSecrets(t, account)
+}
+
+func wantNoWritesOrSecrets(t *testing.T, account string) {
+	t.Helper()
 	for _, request := range [][2]string{{"get", "secrets"}, {"list", "secrets"}, {"patch", "deployments.apps"}, {"delete", "services"}} {
 		out, _ := kubectl(t, account, "auth", "can-i", "--namespace", chartNamespace, request[0], request[1]).Output() // "no" exits 1.
 		if string(out) != "no\n" {
-			t.Errorf("may the watch %v? %q", request, out)
+			t.Errorf("may it %v? %q", request, out)
 		}
 	}
 }

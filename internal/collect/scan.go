@@ -61,6 +61,7 @@ type Progress struct {
 type Scan struct {
 	client  *apiserver.Client
 	options Options
+	reader  *logs.Reader
 	source  *model.Source
 
 	// emitting is held while a sink takes a record, which may be for as long as a server is down.
@@ -114,19 +115,19 @@ func (s *Scan) Run(ctx context.Context, sink func(*intake.Record)) error {
 func (s *Scan) runParts(ctx context.Context) error {
 	o := s.options
 	parts, ctx := errgroup.WithContext(ctx)
-	reader := logs.NewReader(s.client, logs.Options{Since: o.Since, Unseen: o.Unseen}, func(record *intake.Record) {
+	s.reader = logs.NewReader(s.client, logs.Options{Since: o.Since, Unseen: o.Unseen}, func(record *intake.Record) {
 		s.update(func(p *Progress) { p.LogLines++ })
 		s.emit(record)
 	})
 	if o.Logs {
-		parts.Go(func() error { return reader.Run(ctx) })
+		parts.Go(func() error { return s.reader.Run(ctx) })
 	}
 	parts.Go(func() error {
 		where := operators.Options{Namespace: o.Namespace, Named: o.Operators, Unseen: o.Unseen, Source: s.source}
 		return operators.Follow(ctx, s.client, where, func(containers []logs.Container) {
 			s.update(func(p *Progress) { p.Containers = len(containers) })
 			if o.Logs {
-				reader.Set(containers)
+				s.reader.Set(containers)
 			}
 		}, s.emit)
 	})
@@ -179,7 +180,7 @@ func (s *Scan) keepBeating(ctx context.Context) {
 func (s *Scan) emitHeartbeat(sentences []string) {
 	// The latest heartbeat counts, and the estimate of the API server's clock may step back.
 	s.beat.At = max(model.At(s.client.Now()), s.beat.At.Add(time.Millisecond))
-	s.beat.Unseen, s.beat.ReadsLogs = sentences, s.options.Logs && s.Progress().Containers > 0
+	s.beat.Unseen, s.beat.ReadsLogs = sentences, s.reader.Reading()
 	s.emit(&intake.Record{Text: heartbeat.Line(s.beat), Source: s.source, Time: s.beat.At, Rank: 1})
 }
 

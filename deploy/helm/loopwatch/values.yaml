@@ -113,6 +113,9 @@ collector:
   cluster: ""
   # Empty reads all namespaces, with a ClusterRole.
   namespace: ""
+  # With a namespace, still lets it list ClusterRoles and their bindings, which tell the operators.
+  # Turn it off if you may not make a ClusterRole. The verdict then says that they were denied.
+  readClusterRoles: true
   # Holds one of this cluster's ingest tokens. Empty takes it from auth.ingestTokens; if that has
   # several clusters, set cluster.
   token:

@@ -184,8 +184,12 @@ func TestFailuresAreReportedUntilTheyEnd(t *testing.T) {
 			f.set(running("a", 0), running("b", 0))
 			pass(reportAfter)
 			f.wantUnseen(want)
+			wasReading := f.Reading()
 			f.refuseWith(nil)
 			pass(maxPause)
+			if wasReading || !f.Reading() {
+				t.Errorf("%s: Reading gave %t while it failed, and %t after", want, wasReading, f.Reading())
+			}
 			f.wantLines("a", "one")
 			f.wantUnseen()
 		})

@@ -46,6 +46,18 @@ func (r *Reader) noteResult(e *entry, err error) {
 	}
 }
 
+// Reading reports whether any container's log has been read, and its latest request did not fail.
+func (r *Reader) Reading() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, e := range r.entries {
+		if e.left.IsZero() && e.read && e.err == nil {
+			return true
+		}
+	}
+	return false
+}
+
 // isNodeDenial matches a kubelet's refusal of the API server, which no right of the user can mend.
 func isNodeDenial(err error) bool { return strings.Contains(err.Error(), "resource=nodes") }
 

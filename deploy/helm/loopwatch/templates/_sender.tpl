@@ -69,18 +69,23 @@ A sender's ServiceAccount and its role, which is for the whole cluster unless a 
 Takes a dict of root, component, namespace and rules.
 */}}
 {{- define "loopwatch.account" -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "loopwatch.name" .root }}-{{ .component }}
+  namespace: {{ .root.Release.Namespace }}
+  labels: {{- include "loopwatch.labels" (list .root .component) | nindent 4 }}
+---
+{{ include "loopwatch.role" . }}
+{{- end }}
+
+{{/* The role and its binding alone. */}}
+{{- define "loopwatch.role" -}}
 {{- $account := print (include "loopwatch.name" .root) "-" .component -}}
 {{- $labels := include "loopwatch.labels" (list .root .component) -}}
 {{- $kind := ternary "ClusterRole" "Role" (empty .namespace) -}}
 {{- /* The role lives outside the release's namespace, where another release may have this name. */ -}}
 {{- $role := print $account ":" .root.Release.Namespace -}}
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: {{ $account }}
-  namespace: {{ .root.Release.Namespace }}
-  labels: {{- $labels | nindent 4 }}
----
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
 metadata:

@@ -7,7 +7,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, events, namespaces, persistentvolumeclaims, pods, serviceaccounts, services]
     verbs: [list, watch]
-  - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: [list, watch]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
   - {apiGroups: [batch], resources: [cronjobs], verbs: [list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
@@ -44,5 +44,10 @@ rules:
 {{- end }}
 {{ include "loopwatch.account" (dict "root" . "component" "collector" "namespace" $collector.namespace "rules" $rules) }}
 ---
+{{- if and $collector.namespace $collector.readClusterRoles }}
+{{- $rule := dict "apiGroups" (list "rbac.authorization.k8s.io") "resources" (list "clusterrolebindings" "clusterroles") "verbs" (list "list" "watch") }}
+{{ include "loopwatch.role" (dict "root" . "component" "collector" "namespace" "" "rules" (list $rule)) }}
+---
+{{- end }}
 {{ include "loopwatch.sender" (dict "root" . "component" "collector" "values" $collector "args" (concat $args $collector.extraArgs) "token" $token) }}
 {{- end }}
