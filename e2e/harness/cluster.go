@@ -16,7 +16,7 @@ import (
 type Cluster struct {
 	// Admin may do anything.
 	Admin *rest.Config
-	// AuditLog is the file that the API server writes under deploy/audit/policy.yaml.
+	// AuditLog is the file that the API server writes, by default under deploy/audit/policy.yaml.
 	AuditLog string
 
 	t           testing.TB
@@ -26,13 +26,20 @@ type Cluster struct {
 // StartCluster starts a cluster that serves the given kinds until the test ends.
 func (p Programs) StartCluster(t testing.TB, kinds ...*apiextensions.CustomResourceDefinition) *Cluster {
 	t.Helper()
+	return StartClusterWithAuditPolicy(t, filepath.Join(p.Root, "deploy", "audit", "policy.yaml"), kinds...)
+}
+
+// StartClusterWithAuditPolicy is [Programs.StartCluster] with another policy file.
+func StartClusterWithAuditPolicy(t testing.TB, policy string, kinds ...*apiextensions.CustomResourceDefinition) *Cluster {
+	t.Helper()
 	log.SetLogger(logr.Discard()) // Without a logger, envtest prints a stack trace.
 	c := &Cluster{t: t, AuditLog: filepath.Join(t.TempDir(), "audit.log")}
 	apiServer := &envtest.APIServer{Path: Required(t, "kube-apiserver")}
 	apiServer.Configure().
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
-		Set("audit-policy-file", filepath.Join(p.Root, "deploy", "audit", "policy.yaml")).
+		Set("kubelet-preferred-address-types", "InternalIP").
+		Set("audit-policy-file", policy).
 		Set("audit-log-path", c.AuditLog)
 	c.environment = &envtest.Environment{
 		// This is set explicitly, so that no environment variable can lead to a real cluster.
@@ -57,7 +64,14 @@ func (p Programs) StartCluster(t testing.TB, kinds ...*apiextensions.CustomResou
 // Kubeconfig returns the path of a kubeconfig for a new user, who may do anything.
 func (c *Cluster) Kubeconfig(user string) string {
 	c.t.Helper()
-	added, err := c.environment.AddUser(envtest.User{Name: user, Groups: []string{"system:masters"}}, nil)
+	return c.KubeconfigInGroups(user, "system:masters")
+}
+
+// KubeconfigInGroups returns the path of a kubeconfig for a new user, who has only the rights that
+// are bound to the name or the groups.
+func (c *Cluster) KubeconfigInGroups(user string, groups ...string) string {
+	c.t.Helper()
+	added, err := c.environment.AddUser(envtest.User{Name: user, Groups: groups}, nil)
 	if err != nil {
 		c.t.Fatalf("add the user %s: %v", user, err)
 	}
@@ -70,4 +84,12 @@ func (c *Cluster) Kubeconfig(user string) string {
 		c.t.Fatal(err)
 	}
 	return path
+}
+
+// Install adds kinds to the running cluster, and waits until they are served.
+func (c *Cluster) Install(kinds ...*apiextensions.CustomResourceDefinition) {
+	c.t.Helper()
+	if _, err := envtest.InstallCRDs(c.Admin, envtest.CRDInstallOptions{CRDs: kinds, MaxTime: waitTimeout}); err != nil {
+		c.t.Fatalf("install the kinds: %v", err)
+	}
 }
