@@ -53,6 +53,8 @@ type Reader struct {
 	entries map[containerKey]*entry
 	// excess counts the containers of the set beyond maxContainers.
 	excess int
+	// denied holds the namespaces whose logs were last reported as denied.
+	denied map[string]bool
 }
 
 type containerKey struct{ namespace, pod, name string }

@@ -164,6 +164,35 @@ func TestLinesLostToARotationAreReported(t *testing.T) {
 	})
 }
 
+func TestARotationDuringAnOutageIsReported(t *testing.T) {
+	run(t, 0, func(f *fixture) {
+		f.print("a")
+		f.set(running("a", 0))
+		f.print("a", "one")
+		f.refuseWith(func(url.Values) (string, error) { return "", errors.New("connection refused") })
+		pass(time.Minute)
+		f.print("a", "lost")
+		f.rotate("a")
+		f.print("a", "two")
+		f.refuseWith(nil)
+		pass(maxPause)
+		f.wantLines("a", "one", "two")
+		f.wantUnseen("Lines of ops/a may be missing")
+	})
+}
+
+func TestADenialEndsWithItsPod(t *testing.T) {
+	run(t, 0, func(f *fixture) {
+		f.refuseWith(func(url.Values) (string, error) {
+			return "", apierrors.NewForbidden(schema.GroupResource{Resource: "pods"}, "a", errors.New("no"))
+		})
+		f.set(running("a", 0))
+		f.wantUnseen("pods/log")
+		f.set()
+		f.wantUnseen()
+	})
+}
+
 func TestFailuresAreReportedUntilTheyEnd(t *testing.T) {
 	pods := schema.GroupResource{Resource: "pods"}
 	for want, refuse := range map[string]func(url.Values) (string, error){

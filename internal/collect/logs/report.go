@@ -39,11 +39,6 @@ func (r *Reader) noteResult(e *entry, err error) {
 		e.failingSince = r.client.Now()
 	}
 	e.err, e.read = err, e.read || err == nil
-	if apierrors.IsForbidden(err) && !isNodeDenial(err) {
-		r.options.Unseen.Denied("get", "pods/log", e.container.Namespace)
-	} else if err == nil {
-		r.options.Unseen.Allowed("get", "pods/log", e.container.Namespace)
-	}
 }
 
 // Reading reports whether any container's log has been read, and its latest request did not fail.
@@ -58,8 +53,10 @@ func (r *Reader) Reading() bool {
 	return false
 }
 
-// isNodeDenial matches a kubelet's refusal of the API server, which no right of the user can mend.
-func isNodeDenial(err error) bool { return strings.Contains(err.Error(), "resource=nodes") }
+// isDenial leaves out a kubelet's refusal of the API server, which no right of the user can mend.
+func isDenial(err error) bool {
+	return apierrors.IsForbidden(err) && !strings.Contains(err.Error(), "resource=nodes")
+}
 
 func (r *Reader) noteGap(e *entry) {
 	r.mu.Lock()
@@ -81,6 +78,7 @@ func (r *Reader) report(final bool) {
 		now                            = r.client.Now()
 		failing, unread, gaps, skipped []string
 		firstFailing, cause            string
+		denied                         = map[string]bool{}
 	)
 	for _, e := range r.entries {
 		name := e.container.Namespace + "/" + e.container.Pod
@@ -91,7 +89,9 @@ func (r *Reader) report(final bool) {
 			skipped = append(skipped, name)
 		}
 		switch {
-		case !e.left.IsZero(), apierrors.IsForbidden(e.err) && !isNodeDenial(e.err):
+		case !e.left.IsZero():
+		case isDenial(e.err):
+			denied[e.container.Namespace] = true
 		case e.err != nil && (now.Sub(e.failingSince) >= reportAfter || final && !e.read):
 			failing = append(failing, name)
 			if cause == "" || name < firstFailing {
@@ -101,6 +101,7 @@ func (r *Reader) report(final bool) {
 			unread = append(unread, name)
 		}
 	}
+	r.reportDenials(denied)
 	cause = strings.TrimRight(wording.Shorten(format.Safe(mask.String(cause)), 200), ". ")
 	r.say("failing", failing, "Could not read the log of %s: "+strings.ReplaceAll(cause, "%", "%%")+".")
 	r.say("unread", unread, "Had not yet read all of the log of %s.")
@@ -112,6 +113,18 @@ func (r *Reader) report(final bool) {
 	} else {
 		r.options.Unseen.Clear("logs/excess")
 	}
+}
+
+func (r *Reader) reportDenials(namespaces map[string]bool) {
+	for namespace := range r.denied {
+		if !namespaces[namespace] {
+			r.options.Unseen.Allowed("get", "pods/log", namespace)
+		}
+	}
+	for namespace := range namespaces {
+		r.options.Unseen.Denied("get", "pods/log", namespace)
+	}
+	r.denied = namespaces
 }
 
 // say sets one sentence for all the pods, or clears it if there are none.

@@ -91,6 +91,7 @@ func (t *tail) step(ctx context.Context) time.Duration {
 	t.reader.noteResult(t.entry, err)
 	switch {
 	case err != nil:
+		t.complete = t.complete && !c.Running // It goes on logging meanwhile.
 		return t.backOff()
 	case !c.Running:
 		return maxPause
