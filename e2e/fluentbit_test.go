@@ -62,9 +62,8 @@ func TestFluentBitLosesNothingThroughAnOutage(t *testing.T) {
 	startFluentBit().AwaitOutput("failed to flush chunk")
 
 	server.Start()
-	awaitObjects(server, bisque,
-		harness.Object{ObjectRef: kiln("glaze"), Reconciles: 1, Conflicts: 1, Failures: 1},
-		harness.Object{ObjectRef: kiln("raku"), Reconciles: 480})
+	glaze := harness.Object{ObjectRef: kiln("glaze"), Reconciles: 1, Conflicts: 1, Failures: 1}
+	awaitObjects(server, bisque, glaze, harness.Object{ObjectRef: kiln("raku"), Reconciles: 480})
 	if after := awaitHotLoop(server, kiln("raku")); after.ID != before.ID {
 		t.Errorf("the incident's id changed from %s to %s", before.ID, after.ID)
 	}
@@ -75,6 +74,14 @@ func TestFluentBitLosesNothingThroughAnOutage(t *testing.T) {
 	if api.lookups.Load() == 0 {
 		t.Error("the kubernetes filter never looked the operator's pod up")
 	}
+
+	// The lines count once if they also come as the runtime wrote them, as from a collector.
+	again := newContainerLog(t, t.TempDir(), kilnPod, "manager")
+	again.append(append(slices.Clone(loop), longConflict("glaze", loop[459].at))...)
+	again.append(passes("salt", start, 1)...)
+	stdoutOf(t, ingestWith(t, "", "--server", server.URL(), "--cluster", cluster, again.path))
+	awaitObjects(server, bisque, glaze,
+		harness.Object{ObjectRef: kiln("raku"), Reconciles: 480}, harness.Object{ObjectRef: kiln("salt"), Reconciles: 1})
 }
 
 // awaitObjects waits until the server lists exactly these objects.
