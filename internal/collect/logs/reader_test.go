@@ -197,14 +197,15 @@ func TestFailuresAreReportedUntilTheyEnd(t *testing.T) {
 	pods := schema.GroupResource{Resource: "pods"}
 	for want, refuse := range map[string]func(url.Values) (string, error){
 		"pods/log": func(url.Values) (string, error) { return "", apierrors.NewForbidden(pods, "a", errors.New("no")) },
-		"Could not read the log of ops/a and ops/b: dial tcp: 100% refused.": func(url.Values) (string, error) {
+		"Could not read the log of ops/a and ops/b: for the first, dial tcp: 100% refused.": func(url.Values) (string, error) {
 			return "", errors.New("dial tcp: 100% refused")
 		},
 		"resource=nodes": func(url.Values) (string, error) {
 			return "", apierrors.NewForbidden(pods, "a", errors.New("Forbidden (user=kube-apiserver, verb=get, resource=nodes, subresource=proxy)"))
 		},
-		"unable to retrieve": func(url.Values) (string, error) { return "unable to retrieve container logs for containerd://0", nil },
-		"without timestamps": func(url.Values) (string, error) { return "a line\n", nil },
+		"its node node-7 is gone": func(url.Values) (string, error) { return "", apierrors.NewNotFound(pods, "node-7") },
+		"unable to retrieve":      func(url.Values) (string, error) { return "unable to retrieve container logs for containerd://0", nil },
+		"without timestamps":      func(url.Values) (string, error) { return "a line\n", nil },
 	} {
 		run(t, 0, func(f *fixture) {
 			f.refuseWith(refuse)

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,14 +96,16 @@ func (r *Reader) report(final bool) {
 		case e.err != nil && (now.Sub(e.failingSince) >= reportAfter || final && !e.read):
 			failing = append(failing, name)
 			if cause == "" || name < firstFailing {
-				firstFailing, cause = name, e.err.Error()
+				firstFailing, cause = name, describe(e.err, e.container)
 			}
 		case !e.read && (final || now.Sub(e.added) >= reportAfter):
 			unread = append(unread, name)
 		}
 	}
 	r.reportDenials(denied)
-	cause = strings.TrimRight(wording.Shorten(format.Safe(mask.String(cause)), 200), ". ")
+	if len(failing) > 1 {
+		cause = "for the first, " + cause
+	}
 	r.say("failing", failing, "Could not read the log of %s: "+strings.ReplaceAll(cause, "%", "%%")+".")
 	r.say("unread", unread, "Had not yet read all of the log of %s.")
 	r.say("gaps", gaps, "Lines of %s may be missing: the log was rotated or removed before they were read.")
@@ -113,6 +116,16 @@ func (r *Reader) report(final bool) {
 	} else {
 		r.options.Unseen.Clear("logs/excess")
 	}
+}
+
+func describe(err error, c Container) string {
+	// The API server answers for a Node that is gone as if that were the pod's name.
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsNotFound(err) {
+		if details := refusal.ErrStatus.Details; details != nil && details.Name != "" && details.Name != c.Pod {
+			return "its node " + details.Name + " is gone"
+		}
+	}
+	return strings.TrimRight(wording.Shorten(format.Safe(mask.String(err.Error())), 200), ". ")
 }
 
 func (r *Reader) reportDenials(namespaces map[string]bool) {
