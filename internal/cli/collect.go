@@ -6,7 +6,6 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/cli/send"
 	"github.com/loopwatch/loopwatch/internal/collect/unseen"
-	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
@@ -27,24 +26,18 @@ func (c *command) collect(ctx context.Context) int {
 	if c.For > 0 {
 		retryFor = 0
 	}
-	return c.sendUntilStopped(ctx, retryFor, func(sender *send.Sender) error {
+	return c.sendUntilStopped(ctx, retryFor, func(ctx context.Context, sender *send.Sender) error {
 		scan, err := c.newScan(ctx, new(unseen.List))
 		if err != nil {
 			return err
 		}
-		scanning, stop := context.WithCancel(ctx)
-		defer stop()
-		return scan.Run(scanning, func(record *intake.Record) {
-			if sender.Record(record); sender.Err() != nil {
-				stop()
-			}
-		})
+		return scan.Run(ctx, sender.Record)
 	})
 }
 
 // sendUntilStopped gives run a sender that outlives ctx by a little. The end of ctx is how run is
-// meant to stop, and so is no failure.
-func (c *command) sendUntilStopped(ctx context.Context, retryFor time.Duration, run func(*send.Sender) error) int {
+// meant to stop, and so is no failure. It is also stopped if the server refuses what it sends.
+func (c *command) sendUntilStopped(ctx context.Context, retryFor time.Duration, run func(context.Context, *send.Sender) error) int {
 	to, err := c.destination()
 	if err != nil {
 		return c.fail(err)
@@ -52,13 +45,15 @@ func (c *command) sendUntilStopped(ctx context.Context, retryFor time.Duration, 
 	sending, stopSending := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopSending()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(sendGrace, stopSending) })()
-	to.RetryFor = retryFor
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	to.RetryFor, to.OnFailure = retryFor, stop
 	to.OnRetry = func(err error, wait time.Duration) { c.say("%v; retrying in %s", err, format.Duration(wait)) }
 	sender, err := send.New(sending, to)
 	if err != nil {
 		return c.fail(err)
 	}
-	if err := run(sender); err != nil && ctx.Err() == nil {
+	if err := run(running, sender); err != nil && ctx.Err() == nil {
 		return c.fail(err)
 	}
 	if err := sender.Close(); err != nil && ctx.Err() == nil {

@@ -25,7 +25,7 @@ const (
 )
 
 type flags struct {
-	Paths []string `arg:"" optional:"" name:"path" help:"Log files (compressed too), folders of them, or - for standard input, which is the default."`
+	Paths []string `arg:"" optional:"" name:"path" help:"Log files (compressed too), folders of them, or - for standard input."`
 
 	Cluster string           `default:"default" placeholder:"NAME" help:"Cluster that the logs come from; unless set, the token's, or \"default\"."`
 	Output  string           `short:"o" default:"text" enum:"text,json,markdown" placeholder:"FORMAT" help:"Write text (the default), json, or markdown for a bug report."`

@@ -14,7 +14,7 @@ import (
 
 // watch sends snapshots until ctx ends.
 func (c *command) watch(ctx context.Context) int {
-	return c.sendUntilStopped(ctx, retryForEver, func(sender *send.Sender) error {
+	return c.sendUntilStopped(ctx, retryForEver, func(ctx context.Context, sender *send.Sender) error {
 		w, err := objects.NewWatcher(ctx, objects.WatchOptions{
 			Resources: c.Watch, Kubeconfig: c.Kubeconfig, Context: c.Context, Namespace: c.Namespace,
 			Clock: clock.RealClock{}, Say: c.say,

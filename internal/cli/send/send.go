@@ -41,6 +41,8 @@ type Options struct {
 	Client *http.Client
 	// OnRetry is called, on another goroutine, for each failure that will be retried.
 	OnRetry func(err error, wait time.Duration)
+	// OnFailure is called, on another goroutine, with the failure that stops the Sender.
+	OnFailure func(err error)
 	// RetryFor bounds the time spent on retrying one body. The default is two minutes.
 	RetryFor time.Duration
 	// BodySize is the unpacked size at which a body is sent. The default is 2 MB.
@@ -171,7 +173,12 @@ func (s *Sender) Outcomes() model.Outcomes {
 func (s *Sender) send(body []byte) {
 	s.inFlight.Wait()
 	if len(body) > 0 && s.Err() == nil {
-		s.inFlight.Go(func() { s.addResult(s.deliver(s.encoder.EncodeAll(body, nil))) })
+		s.inFlight.Go(func() {
+			outcomes, err := s.deliver(s.encoder.EncodeAll(body, nil))
+			if s.addResult(outcomes, err); err != nil && s.options.OnFailure != nil {
+				s.options.OnFailure(err)
+			}
+		})
 	}
 }
 
