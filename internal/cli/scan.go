@@ -51,7 +51,7 @@ func (c *command) scan(ctx context.Context) int {
 	if saveErr != nil {
 		return c.fail(fmt.Errorf("--save: %w", saveErr))
 	} else if c.Save != "" {
-		c.say("saved the evidence in %s; masking can miss a secret, so read it before you share it", c.Save)
+		c.say("saved the evidence in %s; read it before you share it", c.Save)
 	}
 	return code
 }

@@ -4,7 +4,6 @@ package evidence
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -44,6 +43,9 @@ type Buffer struct {
 	// room is what is left of the budget.
 	room    int
 	records int64
+	// cut names the sources that have lost records, none of which was after cutUntil.
+	cut      []string
+	cutUntil model.Time
 }
 
 // source is what is kept of one stream.
@@ -136,9 +138,13 @@ func (b *Buffer) dropOldest() bool {
 	oldest := largest.full[0]
 	largest.full = slices.Delete(largest.full, 0, 1)
 	largest.size, b.room = largest.size-oldest.size, b.room+oldest.size
-	b.unseen.Set("evidence "+largest.ID().String(), fmt.Sprintf(
-		"More came from %s than a scan can hold, so it was judged only after %s. Use --namespace, or a shorter --since or --for.",
-		largest.Label(), cmp.Or(format.Time(oldest.last), "its first lines")))
+	if at, found := slices.BinarySearch(b.cut, largest.Label()); !found {
+		b.cut = slices.Insert(b.cut, at, largest.Label())
+	}
+	b.cutUntil = max(b.cutUntil, oldest.last)
+	b.unseen.Set("evidence size", fmt.Sprintf(
+		"More came from %s than a scan can hold, so what came before %s was not all judged. Use --namespace, or a shorter --since or --for.",
+		format.List(b.cut, 3), format.Time(b.cutUntil)))
 	return true
 }
 

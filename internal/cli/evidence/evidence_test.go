@@ -123,7 +123,7 @@ func TestAChattyLogLosesOnlyItsOwnOldestLines(t *testing.T) {
 			t.Errorf("pass %d is kept: %t, want %t", id, got, want)
 		}
 	}
-	if said := missed.Sentences(); len(said) != 1 || !strings.Contains(said[0], "loom-0") || !strings.Contains(said[0], "only after 2026-05-04 16:") {
+	if said := missed.Sentences(); len(said) != 1 || !strings.Contains(said[0], "loom-0") || !strings.Contains(said[0], "before 2026-05-04 16:") {
 		t.Errorf("the verdict is told %q", said)
 	}
 }

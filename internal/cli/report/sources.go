@@ -40,7 +40,11 @@ func (p *page) sources(all []coverage.Source) {
 
 func reading(source coverage.Source) string {
 	if source.Kind != coverage.Log {
-		return coverage.CountEvidence([]coverage.Source{source}).String()
+		read := coverage.CountEvidence([]coverage.Source{source}).String()
+		if beat := source.Scan; beat != nil {
+			return "ran from " + format.Span(beat.Began, beat.At) + prefixed(", ", read)
+		}
+		return read
 	}
 	text := fmt.Sprintf("%s, %s of %s understood",
 		cmp.Or(source.Format, "no known format"), source.Share(), format.Plural(source.Lines, "line"))

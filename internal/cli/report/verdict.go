@@ -102,10 +102,25 @@ func headingOf(r Report, d sections) heading {
 	h.countConflicts(harmlessTitle, d.harmless)
 	h.countConflicts(unprovedTitle, d.unproved)
 	h.notes = append(h.notes, unseen...)
-	if length, scanned := r.scanLength(); scanned && length < time.Minute && h.State == verdict.OK {
+	h.qualifyScan(r)
+	return h
+}
+
+// qualifyScan says how a scan could have seen more.
+func (h *heading) qualifyScan(r Report) {
+	length, scanned := r.scanLength()
+	if !scanned {
+		return
+	}
+	// Where something was denied, that is the likelier reason, and has been said.
+	if !slices.ContainsFunc(r.Sources, func(s coverage.Source) bool {
+		return s.Kind == coverage.Log || s.Scan != nil && (s.Scan.ReadsLogs || len(s.Scan.Unseen) > 0)
+	}) {
+		h.notes = append(h.notes, "The scan found no operator's pod. Name one with --operator.")
+	}
+	if length < time.Minute && h.State == verdict.OK {
 		h.notes = append(h.notes, "A scan of under a minute can miss a loop or a fight that nobody logs.")
 	}
-	return h
 }
 
 func (h *heading) countConflicts(title string, groups []group) {

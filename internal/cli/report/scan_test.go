@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/loopwatch/loopwatch/internal/cli/report"
+	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -49,6 +50,33 @@ func TestNewsTellsOfAProblemOnceUnlessItGetsWorse(t *testing.T) {
 		r.Incidents = []model.Incident{{Type: "hot-loop", Problem: 1, Object: kiln("east"), State: model.StateOpen, Severity: step.severity, CurrentSeverity: step.severity}}
 		if got := news.Since(r, report.Screen{}); got != step.want {
 			t.Errorf("at %s the news is %q, want %q", step.severity, got, step.want)
+		}
+	}
+}
+
+func TestAScanSaysHowItCouldHaveSeenMore(t *testing.T) {
+	const short, noOperator = "A scan of under a minute", "Name one with --operator"
+	scan := func(beat model.Heartbeat) coverage.Source {
+		return coverage.Describe("default", model.Workload{Name: "scan"}, model.Reading{
+			Lines: 1, Understood: 1, Formats: []model.FormatLines{{Format: model.FormatHeartbeat, Lines: 1}}, Heartbeat: &beat,
+		})
+	}
+	for want, sources := range map[string][]coverage.Source{
+		short:                {healthy().Sources[0], scan(model.Heartbeat{Began: minute(20), At: minute(20), ReadsLogs: true})},
+		"in a scan of 2 min": {healthy().Sources[0], scan(model.Heartbeat{Began: minute(18), At: minute(20), ReadsLogs: true})},
+		noOperator:           {scan(model.Heartbeat{Began: minute(18), At: minute(20)})},
+		"not list pods":      {scan(model.Heartbeat{Began: minute(18), At: minute(20), Unseen: []string{"May not list pods."}})},
+	} {
+		r := healthy()
+		r.Sources, r.Input.Files = sources, 1
+		var text strings.Builder
+		if err := report.Text(&text, r, report.Screen{}); err != nil {
+			t.Fatal(err)
+		}
+		for _, sentence := range []string{want, short, noOperator} {
+			if strings.Contains(text.String(), sentence) != (sentence == want) {
+				t.Errorf("want only %q, but %q is wrong in:\n%s", want, sentence, &text)
+			}
 		}
 	}
 }
