@@ -10,6 +10,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/kube/audit"
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
+	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/ascii"
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
@@ -70,7 +71,9 @@ func isWatchEvent(eventType string) bool {
 // looks no further, so that it costs a log line little.
 func OpensJSON(data []byte) bool {
 	return len(data) > 0 && data[0] == '{' && ascii.HasAnyPrefix(data[jsonscan.SkipSpace(data, 1):],
-		`"apiVersion"`, `"kind"`, `"items"`, `"metadata"`, `"type"`, `"object"`, `"annotations"`, `"auditID"`)
+		`"apiVersion"`, `"kind"`, `"items"`, `"metadata"`, `"type"`, `"object"`, `"annotations"`, `"auditID"`,
+		// kubectl sorts the keys, and in some kinds these come before apiVersion.
+		`"addressType"`, `"aggregationRule"`, `"allowVolumeExpansion"`, `"allowedTopologies"`)
 }
 
 // AcceptsObjects is false in a pod's log. An object there is something that the program printed,
@@ -111,6 +114,9 @@ func (r *Reader) ReadObject(object []byte) bool {
 	}
 	// A saved object gets no later updates, so rules must not wait to see whether its state lasts.
 	state.Deleted, state.Snapshot.Live = deleted, false
+	if kube.IsContended(state.Type) { // It is rewritten by design, so it counts as read, and no rule sees its state.
+		state.Snapshot = model.Snapshot{}
+	}
 	r.out.Ignore()
 	if worthKeeping(&state) {
 		r.out.WriteTidied(state.Line(), r.out.Origin, 0)
@@ -124,13 +130,13 @@ func (r *Reader) SkipObject() {
 	r.out.Skip(record.Malformed)
 }
 
-// worthKeeping reports whether any rule can use the snapshot.
+// worthKeeping reports whether the snapshot makes a record.
 func worthKeeping(state *snapshot.Record) bool {
 	builtin, _ := kube.BuiltinOf(state.Type)
 	switch s := &state.Snapshot; builtin.Kind {
 	case "", "Secret", "ConfigMap", "ServiceAccount": // Another object may be waiting for it.
 		return true
 	default:
-		return !builtin.Contended && (state.Deleted || s.Deleting || s.ObservedGeneration != 0 || len(s.Conditions)+len(s.Managers) > 0)
+		return builtin.Contended || state.Deleted || s.Deleting || s.ObservedGeneration != 0 || len(s.Conditions)+len(s.Managers) > 0
 	}
 }
