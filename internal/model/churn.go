@@ -17,7 +17,8 @@ type Fight struct {
 	First   Time      `json:"first" cbor:"first"`
 	Last    Time      `json:"last" cbor:"last"`
 	// Rejected tells that they also lose writes to each other, so that it is reported as a conflict.
-	Rejected bool `json:"rejected" cbor:"rejected"`
+	Rejected bool  `json:"rejected" cbor:"rejected"`
+	Changes  int64 `json:"changes,omitempty" cbor:"changes,omitempty"`
 }
 
 // Loop is a span of time in which an object was in a hot loop.
@@ -27,4 +28,8 @@ type Loop struct {
 	Last     Time   `json:"last" cbor:"last"`
 	// Logged tells that the operator's log shows the loop's passes.
 	Logged bool `json:"logged" cbor:"logged"`
+	// Changes counts its passes or writes. Writer and Field are set where a watch saw one field manager make them.
+	Changes int64  `json:"changes,omitempty" cbor:"changes,omitempty"`
+	Writer  string `json:"writer,omitempty" cbor:"writer,omitempty"`
+	Field   string `json:"field,omitempty" cbor:"field,omitempty"`
 }

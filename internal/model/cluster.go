@@ -216,6 +216,9 @@ type ClusterFacts struct {
 	// Fight and Loop are its latest of each, which may account for other objects' writes.
 	Fight *Fight `json:"fight,omitempty" cbor:"fight,omitempty"`
 	Loop  *Loop  `json:"loop,omitempty" cbor:"loop,omitempty"`
+	// Owner is known from a watch. StatusManager is the field manager that last wrote its status.
+	Owner         *Owner `json:"owner,omitempty" cbor:"owner,omitempty"`
+	StatusManager string `json:"status_manager,omitempty" cbor:"status_manager,omitempty"`
 }
 
 // Busy reports whether the object has had a burst of writes, a fight or a loop.

@@ -10,7 +10,7 @@ import (
 
 // One fault may trip the rules on many objects: a fight over a StatefulSet keeps its owner in
 // a loop, and each pass rewrites the owner's other children. Only the object at the centre is
-// reported. Audit events name no owners, so the others are told by time, place and writers.
+// reported. Audit events name no owners, so without a watch the others are told by time, place and writers.
 
 // mayOwn reports whether one object can own another, by their namespaces.
 func mayOwn(owner, child model.Object) bool {
@@ -50,7 +50,8 @@ func (o *Object) isEffectOfFight(c *candidate, writers []model.Writer, lookup Cl
 		}
 		first, second := takesPart(fight.Writers[0]), takesPart(fight.Writers[1])
 		// The same two writers may have another fight, over something else. A mere loop of theirs is this one's effect.
-		return first && second && own == 0 || (first || second) && (isNamedAfter(other.Name, o.identity.Name) || isNamedAfter(o.identity.Name, other.Name))
+		return first && second && own == 0 || (first || second) && (isNamedAfter(other.Name, o.identity.Name) || isNamedAfter(o.identity.Name, other.Name)) ||
+			o.followsFightOver(other, c, lookup)
 	})
 }
 
@@ -84,7 +85,8 @@ func isNamedAfter(name, owner string) bool {
 // neighbours are the other busy objects that could be this one's owner, child or sibling.
 func (o *Object) neighbours(lookup ClusterLookup) (near []model.ObjectSummary) {
 	for _, other := range lookup.Rewritten() {
-		related := mayOwn(other.Object, o.identity) || mayOwn(o.identity, other.Object)
+		related := mayOwn(other.Object, o.identity) || mayOwn(o.identity, other.Object) ||
+			isOwner(o.identity, other.ClusterFacts.Owner) || o.Facts != nil && isOwner(other.Object, o.Facts.Owner)
 		// An ignored object is not reported, so it cannot stand for this one.
 		if related && other.ID != o.ID() && !o.config.ignoresObject(other) {
 			near = append(near, other)

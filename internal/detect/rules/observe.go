@@ -125,6 +125,10 @@ func (o *Object) observeSnapshot(snapshot *model.Observation) {
 	o.existedAt(snapshot.Time)
 	wasHeld := o.Snapshot != nil && o.Snapshot.Deleting && len(o.Snapshot.Finalizers) > 0
 	o.Snapshot, o.SnapshotAt = snapshot.Detail.Snapshot, snapshot.Time
+	// Only a watch tells of owners, so other snapshots leave the one that is known.
+	if o.Facts.StatusManager = o.Snapshot.StatusManager(); o.Snapshot.Owner != nil || o.Snapshot.Writes != nil {
+		o.Facts.Owner = o.Snapshot.Owner
+	}
 	// The audit log has no event for the end of a held object, only the write that lets it go.
 	if wasHeld && o.Snapshot.Deleting && len(o.Snapshot.Finalizers) == 0 {
 		o.existedAt(0)

@@ -173,7 +173,7 @@ func (o *Object) extendFight(fight *candidate, at model.Time, limits *FightThres
 	fight.extend(at, max(limits.Quiet, missedTurns*at.Sub(fight.First)/time.Duration(fight.Count)), model.SeverityWarning)
 	sides, conflict := fight.sides(), o.ongoing(TypeConflict)
 	fight.blame(sides[0])
-	o.Facts.Fight = &model.Fight{Writers: sides, First: fight.First, Last: at, Rejected: conflict != nil && o.isLostToOthers(conflict)}
+	o.Facts.Fight = &model.Fight{Writers: sides, First: fight.First, Last: at, Rejected: conflict != nil && o.isLostToOthers(conflict), Changes: fight.Count}
 }
 
 // accountsFor takes a loop that shows only in the fight's own writes.
@@ -215,6 +215,8 @@ func (fightHooks) explain(r report) {
 		r.Infer("They take turns, so each most likely undoes the other's change.")
 		r.needField()
 	}
+
+	r.observeOwner()
 
 	changes := format.Plural(fight.Count, "change") + r.Pace()
 	r.Summary = fmt.Sprintf("%s keep undoing each other on %s: %s.", explain.Writers(r.Writers, 3), what, changes)

@@ -212,7 +212,10 @@ func (o *Object) extendLoop(loop *candidate, at model.Time, critical bool, limit
 	if o.Facts.Loop == nil {
 		o.Facts.Loop = &model.Loop{}
 	}
-	*o.Facts.Loop = model.Loop{Operator: loop.Controller.Operator, First: loop.First, Last: at, Logged: !loop.Guessed}
+	*o.Facts.Loop = model.Loop{Operator: loop.Controller.Operator, First: loop.First, Last: at, Logged: !loop.Guessed, Changes: loop.Count}
+	if writer := loop.watchedWriter(); writer != "" {
+		o.Facts.Loop.Writer, o.Facts.Loop.Field = writer, loop.Churn.Field
+	}
 	if critical {
 		loop.HotLoop.LastCritical = at
 	}
@@ -277,7 +280,7 @@ func (hotLoopHooks) isReportedElsewhere(o *Object, loop *candidate, lookup Clust
 	for _, w := range loop.HotLoop.Writes.main() {
 		writers = append(writers, w.Writer)
 	}
-	return o.isEffectOfFight(loop, writers, lookup) || o.isEffectOfLoop(loop, writers, lookup)
+	return o.isEffectOfFight(loop, writers, lookup) || o.isEffectOfLoop(loop, writers, lookup) || o.followsOwnersLoop(loop, lookup)
 }
 
 func (hotLoopHooks) explain(r report) {
@@ -300,6 +303,8 @@ func (hotLoopHooks) explain(r report) {
 		r.Observe("The audit log shows %s by %s, %s of them to status.", format.Plural(w.Writes, "write"), loop.HotLoop.Writes.label(w.Writer), format.Count(w.ToStatus))
 	}
 	r.observeField()
+	r.observeChild()
+	r.observeOwner()
 	changing := "the object"
 	if r.Field != "" {
 		changing = string(r.Field)

@@ -114,7 +114,7 @@ func diagnoseHotLoop(r report) (child *model.ObjectSummary) {
 			r.Cause = CauseSelfTriggered
 		}
 	default:
-		if child = rewrittenChild(r); child != nil {
+		if child = cmp.Or(rewrittenChild(r), wakingChild(r)); child != nil {
 			r.Cause, r.Writers = CauseSelfTriggered, []string{child.ClusterFacts.Burst.Writer.User}
 		}
 	}
