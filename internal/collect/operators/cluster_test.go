@@ -79,7 +79,7 @@ func rowsOf[Object object[Row], Row any](t *testing.T, resource string, entries 
 		if err := json.Unmarshal([]byte(resolve(e.json, logtest.Start)), &o); err != nil {
 			t.Fatal(err)
 		}
-		if row := o.reduce(nil, time.Time{}); row != nil {
+		if row := o.Reduce(nil, time.Time{}); row != nil {
 			rows[o.key()] = row
 		}
 	}

@@ -104,6 +104,16 @@ func TestWhatOneLookRaises(t *testing.T) {
 	}
 }
 
+func TestARenewalIsDatedByTheAPIServer(t *testing.T) {
+	var o leaseObject
+	o.Spec.HolderIdentity, o.Spec.LeaseDurationSeconds, o.Spec.RenewTime = podA, 15, logtest.Start.Add(-time.Hour)
+	listed := o.Reduce(nil, time.Time{})
+	o.Spec.RenewTime = o.Spec.RenewTime.Add(2 * time.Second)
+	renewed := o.Reduce(listed, logtest.Start)
+	relisted := o.Reduce(renewed, logtest.Start.Add(time.Minute))
+	logtest.Expect(t, []bool{false, true, false}, []bool{listed.isHeld(logtest.Start), renewed.isHeld(logtest.Start), relisted.isHeld(logtest.Start.Add(time.Minute))})
+}
+
 func TestGuessesAreBounded(t *testing.T) {
 	cluster := []entry{podOf(podA, scaffolded, "", running)}
 	for i := range maxGuesses + 1 {

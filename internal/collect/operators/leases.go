@@ -29,7 +29,7 @@ type lease struct {
 	written time.Time
 }
 
-func (o leaseObject) reduce(before *lease, seen time.Time) *lease {
+func (o leaseObject) Reduce(before *lease, seen time.Time) *lease {
 	// A Lease that was given up has no holder. An API server has one to name itself, and leads nothing by it.
 	if o.Spec.HolderIdentity == "" || o.Spec.RenewTime.IsZero() || o.Metadata.Labels["apiserver.kubernetes.io/identity"] != "" {
 		return nil
@@ -55,11 +55,11 @@ func (o leaseObject) reduce(before *lease, seen time.Time) *lease {
 
 func (l *lease) expiry() time.Time { return l.renewed.Add(l.duration) }
 
-// isHeld allows for a holder whose clock is behind: leaders renew within a third of the duration,
-// and from the next renewal on, its clock is not used.
-func (l *lease) isHeld(now time.Time) bool {
-	return now.Before(l.expiry()) || now.Sub(l.written) < l.duration/3
-}
+func (l *lease) isHeld(now time.Time) bool { return now.Before(l.expiry()) }
+
+// wasJustWritten allows for a holder whose clock is behind. Leaders renew within a third of the
+// duration, and from the next renewal on, its clock is not used.
+func (l *lease) wasJustWritten(now time.Time) bool { return now.Sub(l.written) < l.duration/3 }
 
 // hosts lists what the holder's hostname may be, longest first. An identity is a hostname or an
 // address, often followed by "_" and an id, or by "-" and the program's name.

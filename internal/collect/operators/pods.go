@@ -114,7 +114,7 @@ func (p *pod) runs() bool {
 	return slices.ContainsFunc(p.containers, func(c container) bool { return c.running })
 }
 
-func (o podObject) reduce(*pod, time.Time) *pod {
+func (o podObject) Reduce(*pod, time.Time) *pod {
 	if o.Status.Phase == "Succeeded" || o.Status.Phase == "Failed" {
 		return nil
 	}

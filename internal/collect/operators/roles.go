@@ -25,9 +25,9 @@ type roleObject struct {
 	Rules []struct{ APIGroups, Resources, Verbs []string }
 }
 
-// reduce keeps only the roles that may write custom resources. A wildcard proves nothing, since
+// Reduce keeps only the roles that may write custom resources. A wildcard proves nothing, since
 // backup tools and dashboards have one too.
-func (o roleObject) reduce(*clue, time.Time) *clue {
+func (o roleObject) Reduce(*clue, time.Time) *clue {
 	var found *clue
 	for _, rule := range o.Rules {
 		if !slices.ContainsFunc(rule.Verbs, func(verb string) bool { return verb == "update" || verb == "patch" || verb == "*" }) {
@@ -63,7 +63,7 @@ type binding struct {
 	accounts []name
 }
 
-func (o bindingObject) reduce(*binding, time.Time) *binding {
+func (o bindingObject) Reduce(*binding, time.Time) *binding {
 	b := &binding{role: name{name: o.RoleRef.Name}}
 	if o.RoleRef.Kind == "Role" {
 		b.role.namespace = o.Metadata.Namespace

@@ -46,11 +46,12 @@ func (g *group) status(now, notBefore time.Time) operator.Record {
 	switch last := g.lastLease(); {
 	case slices.ContainsFunc(g.leases, func(h holding) bool { return h.isHeld(now) }):
 		r.Working = true
+	case slices.ContainsFunc(g.leases, func(h holding) bool { return h.wasJustWritten(now) }):
 	case last.pod != nil && !last.pod.terminating:
 		if !last.pod.hasJustRestarted(now, last.duration+takesLease) {
 			since, r.Down = last.expiry(), &model.Downtime{Reason: whyNotRunning(last.pod)}
 		}
-	// The Lease may be left over from a version that used one, but nothing rules out a pod that runs.
+	// Beside a working pod, a Lease whose holder is gone may be left from a version that used one.
 	case slices.ContainsFunc(pods, (*pod).isWorking), last.lease == nil && slices.ContainsFunc(pods, (*pod).runs):
 		r.Working = true
 	case last.lease == nil && r.Exit != nil && r.Exit.BackingOff:

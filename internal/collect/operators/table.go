@@ -26,11 +26,11 @@ type name struct{ namespace, name string }
 
 func (n name) String() string { return n.namespace + "/" + n.name }
 
-// object is the few fields that are decoded of a kind, and reduce makes them the row that is kept.
+// object is the few fields that are decoded of a kind, and Reduce makes them the row that is kept.
 // before is the object's earlier row or nil, and seen is zero during the first list.
 type object[Row any] interface {
 	key() name
-	reduce(before *Row, seen time.Time) *Row
+	Reduce(before *Row, seen time.Time) *Row
 }
 
 // state tells how far a table can be trusted.
@@ -134,7 +134,7 @@ func (t *table[Object, Row]) Put(text []byte) {
 		seen = t.client.Now()
 	}
 	key := o.key()
-	switch row := o.reduce(t.rows[key], seen); {
+	switch row := o.Reduce(t.rows[key], seen); {
 	case row == nil:
 		delete(t.rows, key)
 	case t.rows[key] == nil && len(t.rows) >= maxRows:

@@ -26,7 +26,7 @@ type workload struct {
 	failure          string
 }
 
-func (o workloadObject) reduce(before *workload, seen time.Time) *workload {
+func (o workloadObject) Reduce(before *workload, seen time.Time) *workload {
 	available, failure := conditionOf(o.Status.Conditions, "Available"), conditionOf(o.Status.Conditions, "ReplicaFailure")
 	w := &workload{
 		template:    templateOf(o.Spec.Template.Metadata.Labels, o.Spec.Template.Spec),

@@ -46,6 +46,11 @@ func (operatorFaultHooks) explain(r report) {
 	default:
 		explainRepeatedError(r, who)
 	}
+	if state.Exit != nil || state.Down != nil {
+		if proof := r.object.Statuses.Proof; proof != "" {
+			r.Infer("It is taken to be an operator because " + proof + ".")
+		}
+	}
 	if state.Exit != nil {
 		explainContainerExit(r, state.Exit)
 	}

@@ -208,7 +208,7 @@ func explainDowntime(r report, who string) {
 		return
 	}
 	r.Summary = fmt.Sprintf("%s has been down for %s%s.", who, lasted, explain.Because(down.Reason))
-	r.Observe("No pod of it is running and ready%s.", explain.Because(down.Reason))
+	r.Observe("It has no pod that is running and ready.")
 	r.Advice = "See in its Events why the pod does not start: " + r.onPod("describe", "") + "."
 	if fault.Fault.Pod == "" {
 		r.Advice = "See in the Events of its workload why no pod is created, and whether one has come: " + r.operatorPods() + "."
