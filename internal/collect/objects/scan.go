@@ -41,7 +41,7 @@ type Options struct {
 	// Progress may be nil. It is called when the figures change, from the goroutine that emits.
 	Progress func(Progress)
 	// Clock paces the scan. It is the real one by default.
-	Clock clock.WithTicker
+	Clock clock.WithTickerAndDelayedExecution
 }
 
 // Progress is how far a scan has come.
@@ -81,10 +81,10 @@ func Scan(ctx context.Context, client *apiserver.Client, options Options, emit f
 	if err != nil {
 		return err
 	}
-	s.update(ctx, served)
-	s.following.Go(func() { s.rediscover(ctx) })
 	ticker := options.Clock.NewTicker(tick)
 	defer ticker.Stop()
+	s.update(ctx, served)
+	s.following.Go(func() { s.rediscover(ctx) })
 	for {
 		select {
 		case <-ticker.C():
@@ -227,10 +227,7 @@ func (s *scan) follow(ctx context.Context, r resource, objects *store) {
 	for ctx.Err() == nil {
 		s.followUntilDenied(ctx, r, s.options.Namespace, objects)
 		untilRetry, cancel := context.WithCancel(ctx)
-		s.following.Go(func() {
-			defer cancel()
-			pause(ctx, s.options.Clock, deniedRetry)
-		})
+		retry := s.options.Clock.AfterFunc(deniedRetry, cancel)
 		if r.Namespaced && s.options.Namespace == "" {
 			s.followUntilDenied(untilRetry, r, s.client.DefaultNamespace(), objects)
 		}
@@ -238,6 +235,7 @@ func (s *scan) follow(ctx context.Context, r resource, objects *store) {
 			objects.setDenied()
 		}
 		<-untilRetry.Done()
+		retry.Stop()
 	}
 }
 
@@ -290,12 +288,11 @@ func (s *scan) drain(last bool) {
 	s.retired = nil
 	progress := s.reportHealth(watches)
 	s.mu.Unlock()
+	now := s.client.Now() // The ages in an object are by the API server's clock, so its pace is too.
 	for _, w := range retired {
-		_ = w.store.drain(s.client.Now(), true, s.send)
+		_ = w.store.drain(now, true, s.send)
 		w.store.memory.release(w.store.health().objects)
 	}
-	// The ages in an object are by the API server's clock, so its pace is too.
-	now := s.options.Clock.Now().Add(time.Until(s.client.Now()))
 	for _, w := range watches {
 		_ = w.store.drain(now, last, s.send)
 	}
