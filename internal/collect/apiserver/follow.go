@@ -56,7 +56,7 @@ func (c *Client) Follow(ctx context.Context, q Query, store Store) error {
 		lasted, err := f.listAndWatch(ctx)
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // That is how it is meant to end.
 		case apierrors.IsForbidden(err) || apierrors.IsNotFound(err):
 			return err
 		case isExpired(err):
