@@ -80,3 +80,17 @@ func TestAScanSaysHowItCouldHaveSeenMore(t *testing.T) {
 		}
 	}
 }
+
+func TestAScanThatFoundNothingDoesNotBlameALog(t *testing.T) {
+	r := report.Report{Sources: []coverage.Source{coverage.Describe("default", model.Workload{Name: "scan"}, model.Reading{
+		Lines: 1, Understood: 1, Formats: []model.FormatLines{{Format: model.FormatHeartbeat, Lines: 1}},
+		Heartbeat: &model.Heartbeat{Began: minute(18), At: minute(20)},
+	})}}
+	var text strings.Builder
+	if err := report.Text(&text, r, report.Screen{}); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(text.String(), "Check the context and the namespace") || strings.Contains(text.String(), "own log") {
+		t.Errorf("the advice does not fit a scan:\n%s", &text)
+	}
+}

@@ -83,7 +83,10 @@ func factsOf(r Report, d sections) verdict.Facts {
 func headingOf(r Report, d sections) heading {
 	h := heading{Verdict: verdict.Of(factsOf(r, d)), badge: badge{"UNKNOWN", yellow}, read: whatWasRead(r)}
 	unseen, levels := h.Notes(), bySeverity(slices.Concat(d.open, d.ended))
+	_, scanned := r.scanLength()
 	switch {
+	case !r.Recognised() && scanned:
+		h.notes = []string{"That is no sign of health. Check the context and the namespace."}
 	case !r.Recognised():
 		h.notes = []string{"That is no sign of health. Check that this is an operator's own log; " +
 			"some operators log their passes only at a higher verbosity."}
