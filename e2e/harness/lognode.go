@@ -2,6 +2,8 @@ package harness
 
 import (
 	"fmt"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -50,7 +52,9 @@ func (c *Cluster) StartLogNode() *LogNode {
 	n := &LogNode{Name: "log-node", logs: map[string]*containerFiles{}, changed: make(chan struct{})}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /containerLogs/{namespace}/{pod}/{container}", n.serve)
-	n.server = httptest.NewTLSServer(mux)
+	n.server = httptest.NewUnstartedServer(mux)
+	n.server.Config.ErrorLog = log.New(io.Discard, "", 0) // CutStreams also cuts handshakes.
+	n.server.StartTLS()
 	c.t.Cleanup(func() {
 		n.CutStreams()
 		n.server.Close()

@@ -24,7 +24,7 @@ type kubelet struct {
 	pods map[string]*podLog
 	// refuse, if set, may answer a request with a text or an error.
 	refuse func(params url.Values) (string, error)
-	// cutAfter, if set, ends each followed stream after that many bytes.
+	// cutAfter, if set, ends each followed or previous log after that many bytes.
 	cutAfter                 int
 	open, mostOpen, requests int
 }
@@ -92,7 +92,7 @@ func (k *kubelet) Logs(ctx context.Context, _, pod string, params url.Values) (i
 	k.open++
 	k.mostOpen = max(k.mostOpen, k.open)
 	s := &stream{kubelet: k, done: ctx.Done(), file: file, since: since, follow: params.Has("follow")}
-	if s.Reader = readerFunc(s.read); s.follow && k.cutAfter > 0 {
+	if s.Reader = readerFunc(s.read); (s.follow || params.Has("previous")) && k.cutAfter > 0 {
 		s.Reader = io.LimitReader(s.Reader, int64(k.cutAfter))
 	}
 	return s, nil

@@ -51,6 +51,21 @@ func TestACutStreamLosesAndRepeatsNothing(t *testing.T) {
 	}
 }
 
+func TestACutDoesNotLoseTheEndOfThePreviousContainer(t *testing.T) {
+	run(t, 0, func(f *fixture) {
+		f.cutAfter = 150
+		want := []string{"one", "two", "three", "four", "panic: boom"}
+		for _, text := range want {
+			f.print("a", text)
+			pass(2 * time.Second)
+		}
+		f.restart("a")
+		f.print("a", "started")
+		f.set(running("a", 1))
+		f.wantLines("a", append(want, "started")...)
+	})
+}
+
 func TestAStreamThatStallsAtARotationIsOpenedAgain(t *testing.T) {
 	run(t, 0, func(f *fixture) {
 		f.print("a")

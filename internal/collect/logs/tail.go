@@ -145,7 +145,7 @@ func (t *tail) catchUp(ctx context.Context, c Container) error {
 	}
 	defer t.reader.turns.Release(1)
 	if t.needsPrevious(c) {
-		err := t.read(ctx, request{Container: c, previous: true, timeout: answerTimeout})
+		err := t.readToEnd(ctx, request{Container: c, previous: true, timeout: answerTimeout})
 		// The kubelet may have removed it, and says so in either way.
 		if _, removed := errors.AsType[nodeError](err); err != nil && !removed && !apierrors.IsBadRequest(err) {
 			return err
@@ -154,8 +154,11 @@ func (t *tail) catchUp(ctx context.Context, c Container) error {
 	}
 	t.previousOf = instance{c.ID, c.Restarts}
 
-	before := t.lines
-	err := t.read(ctx, request{Container: c, timeout: answerTimeout})
+	before, read := t.lines, t.read
+	if !c.Running {
+		read = t.readToEnd
+	}
+	err := read(ctx, request{Container: c, timeout: answerTimeout})
 	if !c.Running && isNotThere(err) {
 		return nil
 	}
@@ -174,6 +177,20 @@ func isNotThere(err error) bool {
 func (t *tail) needsPrevious(c Container) bool {
 	endedBefore := !c.PreviousEnded.IsZero() && model.At(c.PreviousEnded.Add(time.Second)) < t.start
 	return t.askPrevious || c.Restarts > 0 && !endedBefore && t.previousOf != instance{c.ID, c.Restarts}
+}
+
+// readToEnd reads the log of a container that has ended. The API server ends a response that the
+// node has cut as if it were whole, so it asks until nothing is new.
+func (t *tail) readToEnd(ctx context.Context, r request) error {
+	// The container may have started again, and then always has something new.
+	const maxRequests = 5
+	for range maxRequests {
+		before := t.lines
+		if err := t.read(ctx, r); err != nil || t.lines == before {
+			return err
+		}
+	}
+	return nil
 }
 
 // read makes one request, and writes the lines that are new.
