@@ -106,7 +106,7 @@ func (s *Scan) Run(ctx context.Context, sink func(*intake.Record)) error {
 		return err
 	}
 	if ran := time.Since(began); !o.Collector && ran < shortestLoop && (ran < o.For || o.For == 0) {
-		o.Unseen.Set("stopped", fmt.Sprintf("The scan was stopped after %s, and a loop that nobody logs takes a minute to show.", format.Duration(ran.Truncate(time.Second))))
+		o.Unseen.Set("stopped", fmt.Sprintf("The scan was stopped after %s, and a loop that nobody logs takes a minute to show.", format.Duration(ran.Round(time.Second))))
 	}
 	s.emitHeartbeat(o.Unseen.Sentences())
 	return nil

@@ -91,7 +91,10 @@ func (b *Buffer) Add(record *intake.Record) {
 	b.records++
 	kept.Number = b.records
 	b.room -= from.add(&kept, size)
-	for b.room < 0 && b.dropOldest() {
+	for b.room < 0 {
+		if !b.dropOldest() {
+			return
+		}
 	}
 }
 
@@ -114,7 +117,7 @@ func (s *source) add(record *intake.Record, size int) int {
 	// A stack trace stays with its line, unless it has no end.
 	if length := len(s.filling.lines); length >= chunkSize && !record.Frame || length >= 4*chunkSize {
 		full := s.filling
-		full.lines = bytes.Clone(s2.Encode(nil, full.lines))
+		full.lines = bytes.Clone(s2.Encode(nil, full.lines)) //nolint:staticcheck // Its successor would be one more module.
 		s.full, s.filling = append(s.full, full), chunk{}
 	}
 	before := len(s.filling.lines)
