@@ -22,6 +22,8 @@ func (p *Parser) takeCluster(record *intake.Record) bool {
 		last    model.Time
 		err     error
 	)
+	// What a pod logs cannot speak for the scan.
+	mayBeScan := record.Source.Pod == ""
 	switch {
 	case snapshot.IsLine(record.Text):
 		var object snapshot.Record
@@ -37,10 +39,10 @@ func (p *Parser) takeCluster(record *intake.Record) bool {
 			}
 		}
 		format = model.FormatSnapshot
-	case heartbeat.IsLine(record.Text):
+	case mayBeScan && heartbeat.IsLine(record.Text):
 		format = model.FormatHeartbeat
 		last, err = p.addHeartbeat(record)
-	case operator.IsLine(record.Text):
+	case mayBeScan && operator.IsLine(record.Text):
 		p.takeOperator(record)
 		return true
 	case record.Audit:

@@ -6,10 +6,12 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/kube/audit"
+	"github.com/loopwatch/loopwatch/internal/kube/heartbeat"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse"
 )
@@ -99,5 +101,16 @@ func TestASnapshotQuotesAConflictThatIsNotCounted(t *testing.T) {
 	}
 	if source := coverage.Of("", []model.Batch{batch})[0]; source.Kind != coverage.Snapshot || !source.Operator || len(source.Gaps) > 0 {
 		t.Errorf("got %+v", source)
+	}
+}
+
+func TestAPodsLogCannotSpeakForTheScan(t *testing.T) {
+	line := heartbeat.Line(model.Heartbeat{Began: model.At(time.Now()), At: model.At(time.Now()), Collector: true})
+	for pod, want := range map[string]bool{"": true, "kite-0": false} {
+		p := parse.New(parse.Options{})
+		p.Record(&intake.Record{Text: line, Source: model.NewSource(model.Source{Name: "scan", Pod: pod})})
+		if got := p.Batch().Sources[0].Heartbeat != nil; got != want {
+			t.Errorf("from pod %q: taken as a heartbeat = %t", pod, got)
+		}
 	}
 }
