@@ -245,11 +245,56 @@ func TestAShortRunReportsWhatItCouldNotRead(t *testing.T) {
 	run(t, 0, func(f *fixture) {
 		f.refuseWith(func(url.Values) (string, error) { return "", apierrors.NewBadRequest("not available") })
 		notStarted := running("pending", 0)
-		notStarted.Running = false
+		notStarted.Running, notStarted.ID = false, ""
 		f.set(running("a", 0), notStarted)
 		f.wantUnseen()
 		f.stop()
 		f.wantUnseen("Could not read the log of ops/a: not available.")
+	})
+}
+
+func TestACrashedContainersUnreadLogIsReported(t *testing.T) {
+	for want, refuse := range map[string]func(url.Values) (string, error){
+		"its node node-7 is gone": func(url.Values) (string, error) {
+			return "", apierrors.NewNotFound(schema.GroupResource{Resource: "pods"}, "node-7")
+		},
+		"is terminated":      func(url.Values) (string, error) { return "", apierrors.NewBadRequest("is terminated") },
+		"unable to retrieve": func(url.Values) (string, error) { return "unable to retrieve container logs", nil },
+	} {
+		for _, restarts := range []int{0, 9} {
+			run(t, 0, func(f *fixture) {
+				f.refuseWith(refuse)
+				crashed := running("a", restarts)
+				crashed.Running = false
+				f.set(crashed)
+				f.stop()
+				f.wantUnseen(want)
+			})
+		}
+	}
+}
+
+func TestALogThatIsRemovedAfterItWasReadIsNotMissed(t *testing.T) {
+	run(t, 0, func(f *fixture) {
+		f.print("a", "panic: boom")
+		crashed := running("a", 0)
+		crashed.Running = false
+		f.set(crashed)
+		f.refuseWith(func(url.Values) (string, error) { return "unable to retrieve container logs", nil })
+		pass(3 * maxPause)
+		f.wantLines("a", "panic: boom")
+		f.wantUnseen()
+	})
+}
+
+func TestARemovedPreviousContainerIsReported(t *testing.T) {
+	run(t, 0, func(f *fixture) {
+		f.print("a", "started")
+		restarted := running("a", 1)
+		restarted.PreviousEnded = time.Now().Add(-time.Minute)
+		f.set(restarted)
+		pass(time.Second)
+		f.wantUnseen("Lines of ops/a may be missing")
 	})
 }
 

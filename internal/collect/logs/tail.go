@@ -34,6 +34,10 @@ type position struct {
 	cursor
 	// previousOf is the container whose previous one has been read.
 	previousOf instance
+	// previousLost is set if the node no longer had that one.
+	previousLost bool
+	// endOf is the ended container whose log has been read to its end, or nil.
+	endOf *instance
 	// askPrevious is set when the log has shown a restart or a rotation, which the pod may not yet.
 	askPrevious bool
 	// askedPrevious is set from a reading of the previous container until the current one's next line.
@@ -146,9 +150,12 @@ func (t *tail) catchUp(ctx context.Context, c Container) error {
 	defer t.reader.turns.Release(1)
 	if t.needsPrevious(c) {
 		err := t.readToEnd(ctx, request{Container: c, previous: true, timeout: answerTimeout})
-		// The kubelet may have removed it, and says so in either way.
-		if _, removed := errors.AsType[nodeError](err); err != nil && !removed && !apierrors.IsBadRequest(err) {
+		if err != nil && !isRemoved(err) {
 			return err
+		}
+		// The log of a container that is not running has a crash of its own, and is asked for below.
+		if t.previousLost = err != nil; t.previousLost && c.Running && !c.PreviousEnded.IsZero() && t.count == 0 {
+			t.reader.noteGap(t.entry)
 		}
 		t.askPrevious, t.askedPrevious = false, true
 	}
@@ -159,7 +166,9 @@ func (t *tail) catchUp(ctx context.Context, c Container) error {
 		read = t.readToEnd
 	}
 	err := read(ctx, request{Container: c, timeout: answerTimeout})
-	if !c.Running && isNotThere(err) {
+	if !c.Running && err == nil {
+		t.endOf = &instance{c.ID, c.Restarts}
+	} else if !c.Running && t.missesNothing(c, err) {
 		return nil
 	}
 	if t.lines > before {
@@ -168,10 +177,20 @@ func (t *tail) catchUp(ctx context.Context, c Container) error {
 	return err
 }
 
-// isNotThere matches the answers for a container that has not started, or has been removed.
-func isNotThere(err error) bool {
+// missesNothing reports whether err, for a container that is not running, leaves no line unread.
+func (t *tail) missesNothing(c Container, err error) bool {
+	hasRunBefore := c.Restarts > 0 || !c.PreviousEnded.IsZero()
+	if c.ID == "" && !hasRunBefore || t.endOf != nil && *t.endOf == (instance{c.ID, c.Restarts}) {
+		return isRemoved(err) || apierrors.IsNotFound(err)
+	}
+	// It waits to start again, and its last run was read as the previous one.
+	return c.Restarts > 0 && !t.previousLost && apierrors.IsBadRequest(err)
+}
+
+// isRemoved matches a kubelet's two answers for a container that it does not have.
+func isRemoved(err error) bool {
 	_, fromNode := errors.AsType[nodeError](err)
-	return fromNode || apierrors.IsBadRequest(err) || apierrors.IsNotFound(err)
+	return fromNode || apierrors.IsBadRequest(err)
 }
 
 func (t *tail) needsPrevious(c Container) bool {
