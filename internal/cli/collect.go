@@ -27,7 +27,7 @@ func (c *command) collect(ctx context.Context) int {
 		retryFor = 0
 	}
 	return c.sendUntilStopped(ctx, retryFor, func(ctx context.Context, sender *send.Sender) error {
-		scan, err := c.newScan(ctx, new(unseen.List))
+		scan, err := c.newScan(ctx, new(unseen.List), nil)
 		if err != nil {
 			return err
 		}

@@ -26,11 +26,11 @@ func (c *command) scan(ctx context.Context) int {
 		return c.fail(fmt.Errorf("--save: %w", err))
 	}
 	missed := new(unseen.List)
-	scan, err := c.newScan(ctx, missed)
+	kept := evidence.NewBuffer(parse.Options{Vocabulary: settings.Vocabulary}, evidence.DefaultBudget, missed)
+	scan, err := c.newScan(ctx, missed, kept)
 	if err != nil {
 		return c.fail(err)
 	}
-	kept := evidence.NewBuffer(parse.Options{Vocabulary: settings.Vocabulary}, evidence.DefaultBudget, missed)
 	analyse := func() report.Report { return c.analyseEvidence(kept, settings) }
 
 	showing, stopShowing := context.WithCancel(ctx)
@@ -45,6 +45,9 @@ func (c *command) scan(ctx context.Context) int {
 		return c.fail(failure)
 	}
 
+	if names := kept.LeftOut(); len(names) > 0 {
+		c.say("read and left out the log of %s that did not prove to be an operator: %s", format.Plural(len(names), "workload"), format.List(names, 5))
+	}
 	// The file comes first, since a closed pipe on standard output ends the process.
 	saveErr := save(c.Save, kept.Reader())
 	code := c.conclude(analyse())
@@ -56,8 +59,8 @@ func (c *command) scan(ctx context.Context) int {
 	return code
 }
 
-// newScan connects to the cluster, and says what will be read.
-func (c *command) newScan(ctx context.Context, missed *unseen.List) (*collect.Scan, error) {
+// newScan connects to the cluster, and says what will be read. A collector keeps nothing, and passes nil.
+func (c *command) newScan(ctx context.Context, missed *unseen.List, kept *evidence.Buffer) (*collect.Scan, error) {
 	client, err := apiserver.Connect(ctx, apiserver.Options{Kubeconfig: c.Kubeconfig, Context: c.Context})
 	if err != nil && ctx.Err() != nil {
 		return nil, errInterrupted
@@ -74,6 +77,9 @@ func (c *command) newScan(ctx context.Context, missed *unseen.List) (*collect.Sc
 	c.say("scanning %s %s", what, until)
 	options := collect.Options{
 		Namespace: c.Namespace, Operators: c.Operator, Resources: c.Watch, For: c.For, Since: c.Since, Logs: true, Unseen: missed,
+	}
+	if kept != nil {
+		options.OnContainers, options.ProvedByLog = kept.Expect, kept.Proved
 	}
 	if c.Server != "" {
 		options.Logs, options.Collector = c.Logs, c.For == 0

@@ -47,6 +47,10 @@ type Options struct {
 	Unseen *unseen.List
 	// OnUnseen, if set, is called with each sentence when it enters Unseen.
 	OnUnseen func(sentence string)
+	// OnContainers, if set, is given the containers before their logs are read.
+	OnContainers func([]logs.Container)
+	// ProvedByLog, if set, tells whether a guess's log has shown it to be an operator.
+	ProvedByLog func(model.Workload) bool
 }
 
 // Progress is how much a scan has read so far.
@@ -115,8 +119,10 @@ func (s *Scan) Run(ctx context.Context, sink func(*intake.Record)) error {
 func (s *Scan) runParts(ctx context.Context) error {
 	o := s.options
 	parts, ctx := errgroup.WithContext(ctx)
+	crashes := new(operators.Crashes)
 	s.reader = logs.NewReader(s.client, logs.Options{Since: o.Since, Unseen: o.Unseen}, func(record *intake.Record) {
 		s.update(func(p *Progress) { p.LogLines++ })
+		crashes.Read(record)
 		s.emit(record)
 	})
 	if o.Logs {
@@ -124,8 +130,12 @@ func (s *Scan) runParts(ctx context.Context) error {
 	}
 	parts.Go(func() error {
 		where := operators.Options{Namespace: o.Namespace, Named: o.Operators, Unseen: o.Unseen, Source: s.source}
+		where.Crashes, where.ProvedByLog = crashes, o.ProvedByLog
 		return operators.Follow(ctx, s.client, where, func(containers []logs.Container) {
 			s.update(func(p *Progress) { p.Containers = len(containers) })
+			if o.OnContainers != nil {
+				o.OnContainers(containers)
+			}
 			if o.Logs {
 				s.reader.Set(containers)
 			}

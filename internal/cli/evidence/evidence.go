@@ -41,11 +41,9 @@ type Buffer struct {
 	sources []*source
 	byID    map[model.ID]*source
 	// room is what is left of the budget.
-	room    int
-	records int64
-	// cut names the sources that have lost records, none of which was after cutUntil.
-	cut      []string
-	cutUntil model.Time
+	room      int
+	records   int64
+	workloads map[model.Workload]*workload
 }
 
 // source is what is kept of one stream.
@@ -55,6 +53,10 @@ type source struct {
 	filling chunk
 	size    int
 	omitted model.Reading
+	// cutUntil is the time of the last record that was dropped, or zero.
+	cutUntil model.Time
+	// workload is nil unless the source is a container that was expected.
+	workload *workload
 }
 
 // chunk is some records as lines of JSON, compressed once it is full.
@@ -66,7 +68,7 @@ type chunk struct {
 
 // NewBuffer returns a Buffer whose records take about budget bytes, here and in a parser together.
 func NewBuffer(options parse.Options, budget int, unseen *unseen.List) *Buffer {
-	return &Buffer{unseen: unseen, sieve: parse.NewSieve(options), byID: map[model.ID]*source{}, room: budget}
+	return &Buffer{unseen: unseen, sieve: parse.NewSieve(options), byID: map[model.ID]*source{}, workloads: map[model.Workload]*workload{}, room: budget}
 }
 
 // Add takes a record, which need only be valid during the call.
@@ -78,6 +80,9 @@ func (b *Buffer) Add(record *intake.Record) {
 		return
 	}
 	size := b.sieve.Sift(record, &from.omitted)
+	if from.isUnproved() {
+		b.weigh(from, record, size > 0)
+	}
 	if size == 0 {
 		return
 	}
@@ -103,11 +108,12 @@ func (b *Buffer) sourceOf(record *intake.Record) *source {
 	if from != nil {
 		return from
 	}
-	if len(b.sources) >= maxSources && record.Source.Pod != "" {
+	program := b.workloads[record.Source.Workload()]
+	if record.Source.Pod != "" && (len(b.sources) >= maxSources || program == nil && len(b.workloads) >= maxSources) {
 		b.unseen.Set("evidence sources", fmt.Sprintf("Only the first %s were read. Use --namespace or a shorter --for.", format.Plural(maxSources, "container")))
 		return nil
 	}
-	from = &source{Source: record.Source}
+	from = &source{Source: record.Source, workload: program}
 	b.sources, b.byID[from.ID()] = append(b.sources, from), from
 	return from
 }
@@ -131,7 +137,7 @@ func (s *source) add(record *intake.Record, size int) int {
 func (b *Buffer) dropOldest() bool {
 	var largest *source
 	for _, s := range b.sources {
-		if len(s.full) > 0 && (largest == nil || s.size > largest.size) {
+		if len(s.full) > 0 && (largest == nil || s.dropsBefore(largest)) {
 			largest = s
 		}
 	}
@@ -141,14 +147,35 @@ func (b *Buffer) dropOldest() bool {
 	oldest := largest.full[0]
 	largest.full = slices.Delete(largest.full, 0, 1)
 	largest.size, b.room = largest.size-oldest.size, b.room+oldest.size
-	if at, found := slices.BinarySearch(b.cut, largest.Label()); !found {
-		b.cut = slices.Insert(b.cut, at, largest.Label())
+	largest.cutUntil = max(largest.cutUntil, oldest.last, 1)
+	b.noteCuts()
+	return true
+}
+
+// dropsBefore spares operators' logs for as long as a guess has lines to lose.
+func (s *source) dropsBefore(other *source) bool {
+	if s.isUnproved() != other.isUnproved() {
+		return s.isUnproved()
 	}
-	b.cutUntil = max(b.cutUntil, oldest.last)
+	return s.size > other.size
+}
+
+// noteCuts tells of the sources in the evidence that have lost records.
+func (b *Buffer) noteCuts() {
+	var cut []string
+	var until model.Time
+	for _, s := range b.sources {
+		if s.cutUntil != 0 && !s.isUnproved() {
+			cut, until = append(cut, s.Label()), max(until, s.cutUntil)
+		}
+	}
+	if len(cut) == 0 {
+		return
+	}
+	slices.Sort(cut)
 	b.unseen.Set("evidence size", fmt.Sprintf(
 		"More came from %s than a scan can hold, so what came before %s was not all judged. Use --namespace, or a shorter --since or --for.",
-		format.List(b.cut, 3), format.Time(b.cutUntil)))
-	return true
+		format.List(slices.Compact(cut), 3), format.Time(until)))
 }
 
 // Reader gives the evidence as it is now, as lines of JSON for [intake.ReadFile].
@@ -157,6 +184,9 @@ func (b *Buffer) Reader() io.Reader {
 	defer b.mu.Unlock()
 	var parts []io.Reader
 	for _, s := range b.sources {
+		if s.isUnproved() {
+			continue
+		}
 		for _, full := range s.full {
 			parts = append(parts, &unpacker{packed: full.lines})
 		}

@@ -13,4 +13,6 @@ type Container struct {
 	// PreviousEnded is when the container before this one ended: lastState.terminated.finishedAt.
 	// It may be left zero, which costs a request.
 	PreviousEnded time.Time
+	// Guess tells that it is not known to be an operator's, though it may be NamedAsOperator.
+	Guess, NamedAsOperator bool
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/collect/logs"
 	"github.com/loopwatch/loopwatch/internal/collect/unseen"
+	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
@@ -37,6 +38,9 @@ type finder struct {
 	unseen    *unseen.List
 	// proofs outlast their clue for as long as the workload exists: a leader gives its Lease up as it stops.
 	proofs map[name]clue
+	// crashes and provedByLog tell what the logs show. Either may be nil.
+	crashes     *Crashes
+	provedByLog func(model.Workload) bool
 }
 
 // find returns the operators, surest first, and all the groups.
@@ -126,6 +130,7 @@ func (f *finder) containers(found []*group) (all []logs.Container) {
 					all = append(all, logs.Container{
 						Namespace: g.name.namespace, Pod: p.name, Name: c.Name, Image: c.Image,
 						ID: c.id, Restarts: c.restarts, Running: c.running, PreviousEnded: c.previousEnded,
+						Guess: g.clue.strength < proven, NamedAsOperator: g.isNamedAsOperator(),
 					})
 				}
 			}

@@ -48,6 +48,9 @@ type Options struct {
 	Unseen *unseen.List
 	// Source is that of the records. The default is named "scan".
 	Source *model.Source
+	// Crashes and ProvedByLog tell what the logs show of a guess. Either may be nil.
+	Crashes     *Crashes
+	ProvedByLog func(model.Workload) bool
 }
 
 // CheckName returns an error unless a name is fit for [Options.Named].
@@ -75,6 +78,7 @@ func Follow(ctx context.Context, client *apiserver.Client, options Options, cont
 		source: cmp.Or(options.Source, model.NewSource(model.Source{Name: "scan"})), setContainers: containers, emit: emit,
 		changed: make(chan struct{}, 1), sent: map[name]operator.Record{},
 	}
+	f.crashes, f.provedByLog = options.Crashes, options.ProvedByLog
 	defer f.running.Wait()
 	f.unseen.Set(listingNote, "Pods, workloads and Leases had not all been listed, so it is not known whether the operators run.")
 	f.start(ctx)
@@ -174,6 +178,9 @@ func (f *follower) look(ctx context.Context) {
 		return
 	}
 	found, groups := f.find(v)
+	if !workloads.unsettled && !leases.unsettled {
+		f.weighGuesses(found, v, f.client.Now())
+	}
 	if f.setContainers != nil {
 		if containers := f.containers(found); !f.toldOnce || !slices.Equal(containers, f.told) {
 			f.told = containers
