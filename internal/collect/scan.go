@@ -26,7 +26,9 @@ import (
 const (
 	// checkEvery is how soon a change in what goes unseen is told.
 	checkEvery = 2 * time.Second
-	// shortestLoop is how long a silent loop must be watched to be found.
+	// askEvery is how often the API server is asked whether it answers, and how long it has to do so.
+	askEvery = 10 * time.Second
+	// shortestLoop is the least time in which most silent loops can be found.
 	shortestLoop = time.Minute
 )
 
@@ -110,7 +112,7 @@ func (s *Scan) Run(ctx context.Context, sink func(*intake.Record)) error {
 		return err
 	}
 	if ran := time.Since(began); !o.Collector && ran < shortestLoop && (ran < o.For || o.For == 0) {
-		o.Unseen.Set("stopped", fmt.Sprintf("The scan was stopped after %s, and a loop that nobody logs takes a minute to show.", format.Duration(ran.Round(time.Second))))
+		o.Unseen.Set("stopped", fmt.Sprintf("The scan was stopped after %s, and a loop that nobody logs takes a minute or more to show.", format.Duration(ran.Round(time.Second))))
 	}
 	s.emitHeartbeat(o.Unseen.Sentences())
 	return nil
@@ -150,6 +152,10 @@ func (s *Scan) runParts(ctx context.Context) error {
 		s.keepBeating(ctx)
 		return nil
 	})
+	parts.Go(func() error {
+		keepAsking(ctx, time.Tick(askEvery), s.client, o.Unseen)
+		return nil
+	})
 	return parts.Wait()
 }
 
@@ -184,6 +190,24 @@ func (s *Scan) keepBeating(ctx context.Context) {
 		}
 		s.emitHeartbeat(sentences)
 		last = time.Now()
+	}
+}
+
+// keepAsking tells when the API server stops answering, which a watch cannot tell from a quiet cluster.
+func keepAsking(ctx context.Context, ticks <-chan time.Time, client *apiserver.Client, missed *unseen.List) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		asking, cancel := context.WithTimeout(ctx, askEvery)
+		if client.Answers(asking) {
+			missed.Clear(unseen.KeyServer)
+		} else if ctx.Err() == nil {
+			missed.Set(unseen.KeyServer, "The API server at "+client.Host()+" stopped answering, so what happened since then is unseen.")
+		}
+		cancel()
 	}
 }
 

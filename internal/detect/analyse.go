@@ -27,7 +27,8 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 	}
 	keys := groupByKey(batches)
 	joinNamespaces(keys)
-	written := mostWritten(cluster, keys, now)
+	scan := lastScan(batches)
+	written := mostWritten(cluster, keys, scan, now)
 	evaluate := func(key model.Key, lookup rules.ClusterLookup) Result {
 		evidence := keys[key]
 		evidence.observations = Normalise(evidence.observations)
@@ -59,8 +60,12 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 			lookup.addFaults(key, evaluate(key, lookup).Findings)
 		}
 	}
-	findings := combine(onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluate(key, lookup) }))
+	results := onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluate(key, lookup) })
+	findings := combine(results)
 	findings.MostWritten = written
+	if scan != nil {
+		findings.Busy = busyObjects(keys, results, config, scan.At)
+	}
 	return findings
 }
 

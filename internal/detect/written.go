@@ -12,29 +12,35 @@ import (
 const (
 	maxMostWritten = 10
 	// leastWatched keeps the few writes that set up a new object from passing for a high rate.
+	// A shorter scan takes its own length instead.
 	leastWatched = 10 * time.Second
 )
 
 // mostWritten ranks the objects by the writes that a watch has counted. An object that was made
 // anew, or watched twice, is ranked by its highest count.
-func mostWritten(cluster string, keys map[model.Key]*keyEvidence, now model.Time) (rows []model.WrittenObject) {
+func mostWritten(cluster string, keys map[model.Key]*keyEvidence, scan *model.Heartbeat, now model.Time) (rows []model.WrittenObject) {
 	highest := map[model.Object]*model.Writes{}
 	for key, evidence := range keys {
 		for i := range evidence.observations {
 			o := &evidence.observations[i]
-			if o.Detail == nil || o.Detail.Snapshot == nil || o.Detail.Snapshot.Writes == nil {
+			if writesIn(o) == nil {
 				continue
 			}
-			object, writes := model.Object{Cluster: cluster, Type: o.Signature.Type, Key: key}, o.Detail.Snapshot.Writes
+			object, writes := model.Object{Cluster: cluster, Type: o.Signature.Type, Key: key}, writesIn(o)
 			if known := highest[object]; known == nil || cmp.Or(cmp.Compare(writes.Count, known.Count), cmp.Compare(writes.Since, known.Since)) > 0 {
 				highest[object] = writes
 			}
 		}
 	}
+	least := leastWatched
+	if scan != nil {
+		least = min(least, max(scan.At.Sub(scan.Began), time.Second))
+	}
 	for object, writes := range highest {
-		rate := float64(writes.Count) / max(now.Sub(writes.Since), leastWatched).Minutes()
+		rate := float64(writes.Count) / max(now.Sub(writes.Since), least).Minutes()
 		rows = append(rows, model.WrittenObject{
-			Object: object, Writer: writes.Writer, Field: writes.Field, Writes: writes.Count, PerMinute: math.Round(rate*10) / 10,
+			Object: object, Writer: writes.Writer, OtherWriter: writes.OtherWriter, Field: writes.Field,
+			Writes: writes.Count, PerMinute: math.Round(rate*10) / 10,
 		})
 	}
 	slices.SortFunc(rows, func(a, b model.WrittenObject) int {
@@ -44,4 +50,11 @@ func mostWritten(cluster string, keys map[model.Key]*keyEvidence, now model.Time
 		return cmp.Or(cmp.Compare(a.Object.String(), b.Object.String()), cmp.Compare(a.Object.Group.Value, b.Object.Group.Value))
 	})
 	return rows[:min(len(rows), maxMostWritten)]
+}
+
+func writesIn(o *model.Observation) *model.Writes {
+	if o.Detail == nil || o.Detail.Snapshot == nil {
+		return nil
+	}
+	return o.Detail.Snapshot.Writes
 }

@@ -152,6 +152,8 @@ type Findings struct {
 	Problems  []Problem       `json:"problems"`
 	// MostWritten are the objects that a watch saw change most often, in that order.
 	MostWritten []WrittenObject `json:"most_written,omitempty"`
+	// Busy are the objects that a longer scan may find in a loop, the fastest first.
+	Busy []BusyObject `json:"-"`
 	// InDoubt are the objects that have a last failure, with or without counts.
 	InDoubt []ObjectSummary `json:"-"`
 	// LimitHits counts the objects that reached each of the detector's limits, by its name.

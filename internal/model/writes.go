@@ -7,17 +7,32 @@ type Writes struct {
 	// Since is when the watch first saw the object.
 	Since Time `json:"since" cbor:"since"`
 	// Writer is the field manager that changed one field most often, and Field is that field.
+	// Kubernetes' own controllers come last.
 	// Both are empty where managedFields shows neither.
 	Writer string `json:"writer,omitempty" cbor:"writer,omitempty"`
 	Field  string `json:"field,omitempty" cbor:"field,omitempty"`
+	// OtherWriter changed the same field about as often, as in a fight.
+	OtherWriter string `json:"other_writer,omitempty" cbor:"other_writer,omitempty"`
+	// Run is the latest writes with no pause between them, but for those of Kubernetes' own
+	// controllers. Its times are the watch's.
+	Run *Churn `json:"run,omitempty" cbor:"run,omitempty"`
+}
+
+// BusyObject was being written above the rate of a hot loop when a scan ended, and has no incident.
+type BusyObject struct {
+	Object        Object
+	Writer, Field string
+	PerMinute     float64
 }
 
 // WrittenObject is one row of the table of most-written objects.
 type WrittenObject struct {
 	Object Object `json:"object"`
 	Writer string `json:"writer"`
-	Field  string `json:"field"`
-	Writes int64  `json:"writes"`
+	// OtherWriter is the other side of a fight over the field.
+	OtherWriter string `json:"other_writer,omitempty"`
+	Field       string `json:"field"`
+	Writes      int64  `json:"writes"`
 	// PerMinute is the average over the time for which the object was watched.
 	PerMinute float64 `json:"per_minute"`
 }

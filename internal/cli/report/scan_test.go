@@ -12,7 +12,7 @@ import (
 func TestMostWrittenObjectsAreInEveryOutput(t *testing.T) {
 	r := healthy()
 	r.MostWritten = []model.WrittenObject{
-		{Object: kiln("east"), Writer: "stoker", Field: "status.checkedAt", Writes: 1200, PerMinute: 600},
+		{Object: kiln("east"), Writer: "stoker", OtherWriter: "damper", Field: "status.checkedAt", Writes: 1200, PerMinute: 600},
 		{Object: kiln("west"), Field: "spec.a|b\x1b[2J", Writes: 9, PerMinute: 6},
 	}
 	var text, markdown, json strings.Builder
@@ -22,8 +22,8 @@ func TestMostWrittenObjectsAreInEveryOutput(t *testing.T) {
 		}
 	}
 	for output, wanted := range map[string][]string{
-		text.String():     {"1,200   10/s  Kiln pottery/east, by stoker, in status.checkedAt\n", "9  6/min  Kiln pottery/west, in spec.a|b"},
-		markdown.String(): {"| stoker | `status.checkedAt` | 1,200 | 10/s |\n", "| - | `spec.a\\|b"},
+		text.String():     {"1,200   10/s  Kiln pottery/east, by stoker and damper, in status.checkedAt\n", "9  6/min  Kiln pottery/west, in spec.a|b"},
+		markdown.String(): {"| stoker and damper | `status.checkedAt` | 1,200 | 10/s |\n", "| - | `spec.a\\|b"},
 		json.String():     {`"most_written": [`, `"per_minute": 600`},
 	} {
 		for _, want := range wanted {
@@ -92,5 +92,26 @@ func TestAScanThatFoundNothingDoesNotBlameALog(t *testing.T) {
 	}
 	if !strings.Contains(text.String(), "Check the context and the namespace") || strings.Contains(text.String(), "own log") {
 		t.Errorf("the advice does not fit a scan:\n%s", &text)
+	}
+}
+
+func TestAScansProblemsComeBeforeMostOfWhatItMissed(t *testing.T) {
+	r := healthy()
+	r.Input.Files, r.Busy = 1, []model.BusyObject{{Object: kiln("west"), Writer: "stoker", Field: "status.heat", PerMinute: 60}}
+	r.Sources = append(r.Sources, coverage.Source{Kind: coverage.Snapshot, Scan: &model.Heartbeat{Unseen: []string{"May not list pods.", "May not list events.", "May not list roles."}}})
+	r.Incidents = []model.Incident{{Type: "hot-loop", Problem: 1, Object: kiln("east"), State: model.StateOpen, Severity: model.SeverityWarning, CurrentSeverity: model.SeverityWarning}}
+	var text strings.Builder
+	if err := report.Text(&text, r, report.Screen{}); err != nil {
+		t.Fatal(err)
+	}
+	rest := text.String()
+	for _, want := range []string{"still open when the scan ended", "list pods", "more notes", "Hot loop on", "list events", "list roles", "pottery/west was still being written"} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("%q is missing or out of order in:\n%s", want, &text)
+		}
+	}
+	if unseen := r.Verdict().Unseen; len(unseen) < 4 {
+		t.Errorf("the verdict has only %q", unseen)
 	}
 }

@@ -23,9 +23,12 @@ const (
 // harmless, the busiest objects, and what could not be seen.
 func Text(w io.Writer, r Report, screen Screen) error {
 	p, d := newPage(screen), groupIncidents(r.Incidents)
-	p.verdict(headingOf(r, d))
+	h := headingOf(r, d)
+	unseen := h.deferUnseen(r, d)
+	p.verdict(h)
 	p.problems("Open, worst first", d.open, r.Problems)
 	p.problems("Ended", d.ended, r.Problems)
+	p.bullets(unseenTitle, unseen)
 	p.conflicts(unprovedTitle, d.unproved, nil)
 	p.conflicts(harmlessTitle, d.harmless, d.minor)
 	p.mostRepeated(r.Objects)
@@ -76,14 +79,18 @@ func (p *page) mostWritten(objects []model.ObjectSummary) {
 	p.omitted("  ", len(objects)-most, "more object")
 }
 
-func (p *page) missing(sentences []string) {
+func (p *page) bullets(title string, sentences []string) {
 	if len(sentences) == 0 {
 		return
 	}
-	p.heading("What would settle the rest")
-	for _, sentence := range head(sentences, maxMissing) {
+	p.heading(title)
+	for _, sentence := range sentences {
 		p.writeLabelled(plain, "  - ", plain, sentence)
 	}
+}
+
+func (p *page) missing(sentences []string) {
+	p.bullets("What would settle the rest", head(sentences, maxMissing))
 	p.omitted("  ", len(sentences)-maxMissing, "more question")
 }
 

@@ -42,12 +42,17 @@ func badgeOf(problem group) badge {
 	}
 }
 
+const unseenTitle = "What else went unseen"
+
 // heading is the verdict as a report shows it.
 type heading struct {
 	verdict.Verdict
 	badge badge
 	// notes qualify the summary, and read describes the input.
 	notes, read []string
+	// unseen are those of the notes, from unseenAt on, that tell what could not be seen.
+	unseen   []string
+	unseenAt int
 }
 
 func (p *page) verdict(h heading) {
@@ -64,7 +69,7 @@ func (p *page) verdict(h heading) {
 func (r Report) Verdict() verdict.Verdict { return headingOf(r, groupIncidents(r.Incidents)).Verdict }
 
 func factsOf(r Report, d sections) verdict.Facts {
-	f := verdict.Facts{Now: r.Input.LastSeen, Sources: r.Sources, Objects: r.InDoubt, Incidents: r.Incidents, Incomplete: r.Input.Incomplete}
+	f := verdict.Facts{Now: r.Input.LastSeen, Sources: r.Sources, Objects: r.InDoubt, Incidents: r.Incidents, Incomplete: r.Input.Incomplete, Busy: r.Busy}
 	for _, problem := range d.open {
 		if severity := problem.worst().CurrentSeverity; severity == model.SeverityCritical {
 			f.Critical++
@@ -92,7 +97,7 @@ func headingOf(r Report, d sections) heading {
 			"some operators log their passes only at a higher verbosity."}
 	case h.State == verdict.Unknown:
 	case len(levels) > 0:
-		h.badge, h.Summary, levels = badgeOf(levels[0][0]), describeHarm(levels[0]), levels[1:]
+		h.badge, h.Summary, levels = badgeOf(levels[0][0]), describeHarm(levels[0], scanned && r.Input.Files == 1), levels[1:]
 	default:
 		h.badge = badge{"OK", green}
 		h.Summary = fmt.Sprintf("Nothing harmful in %s on %s.",
@@ -104,9 +109,23 @@ func headingOf(r Report, d sections) heading {
 	}
 	h.countConflicts(harmlessTitle, d.harmless)
 	h.countConflicts(unprovedTitle, d.unproved)
+	h.unseen, h.unseenAt = unseen, len(h.notes)
 	h.notes = append(h.notes, unseen...)
 	h.qualifyScan(r)
 	return h
+}
+
+// deferUnseen keeps the problems on the first screen. If a scan has many notes on what it could not
+// see, it leaves the gravest in the heading, and returns the rest.
+func (h *heading) deferUnseen(r Report, d sections) (rest []string) {
+	const most = 2
+	unseen := h.unseen
+	if _, scanned := r.scanLength(); !scanned || len(unseen) <= most || len(d.open)+len(d.ended) == 0 {
+		return nil
+	}
+	at, rest := h.unseenAt+1, unseen[1:]
+	h.notes = slices.Replace(h.notes, at, at+len(rest), fmt.Sprintf("%s are under %q, below.", format.Plural(len(rest), "more note"), unseenTitle))
+	return rest
 }
 
 // qualifyScan says how a scan could have seen more.
@@ -133,17 +152,21 @@ func (h *heading) countConflicts(title string, groups []group) {
 }
 
 // describeHarm sums up the problems of one severity.
-func describeHarm(level []group) string {
+func describeHarm(level []group, scanned bool) string {
+	before, at := "before the input ends.", "where the input ends."
+	if scanned {
+		before, at = "before the scan ended.", "when the scan ended."
+	}
 	switch level[0].worst().CurrentSeverity {
 	case model.SeverityNone:
 		if !slices.Concat(level...).recovered() {
-			return countProblems(level) + ", not seen again before the input ends."
+			return countProblems(level) + ", not seen again " + before
 		}
-		return countProblems(level) + ", over before the input ends."
+		return countProblems(level) + ", over " + before
 	case model.SeverityInfo:
-		return countProblems(level) + ", down to a harmless level where the input ends."
+		return countProblems(level) + ", down to a harmless level " + at
 	default:
-		return countProblems(level) + ", still open where the input ends."
+		return countProblems(level) + ", still open " + at
 	}
 }
 

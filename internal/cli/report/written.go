@@ -24,7 +24,7 @@ func (p *page) watchedWrites(objects []model.WrittenObject) {
 	}
 	rows := [][]string{{"WRITES", "RATE", "OBJECT, WRITER AND FIELD"}}
 	for _, o := range head(objects, maxRows) {
-		what := o.Object.String() + prefixed(", by ", o.Writer) + prefixed(", in ", o.Field)
+		what := o.Object.String() + prefixed(", by ", writersOf(o)) + prefixed(", in ", o.Field)
 		rows = append(rows, []string{format.Count(o.Writes), format.Rate(o.PerMinute), what})
 	}
 	p.heading(writtenTitle)
@@ -32,13 +32,15 @@ func (p *page) watchedWrites(objects []model.WrittenObject) {
 	p.omitted("  ", len(objects)-maxRows, "more object")
 }
 
+func writersOf(o model.WrittenObject) string { return o.Writer + prefixed(" and ", o.OtherWriter) }
+
 func markdownWrites(objects []model.WrittenObject) string {
 	// A bar ends a cell even inside a code span, and a backslash before one would undo its escape.
 	escape := strings.NewReplacer(`\`, `\\`, "|", `\|`)
 	cell := func(text string) string { return cmp.Or(escape.Replace(bugreport.Prose(text)), notKnown) }
 	var rows strings.Builder
 	for _, o := range head(objects, maxRows) {
-		fmt.Fprintf(&rows, "| %s | %s | %s | %s | %s |\n", cell(o.Object.String()), cell(o.Writer), cell(o.Field), format.Count(o.Writes), format.Rate(o.PerMinute))
+		fmt.Fprintf(&rows, "| %s | %s | %s | %s | %s |\n", cell(o.Object.String()), cell(writersOf(o)), cell(o.Field), format.Count(o.Writes), format.Rate(o.PerMinute))
 	}
 	return prefixed("\n## "+writtenTitle+"\n\n| Object | Writer | Field | Writes | Rate |\n|---|---|---|--:|--:|\n", rows.String())
 }

@@ -45,6 +45,18 @@ func (c *Client) Get(ctx context.Context, path, accept string, into any) error {
 	return nil
 }
 
+// Answers reports whether the API server answers at all, if only to refuse. It does not queue
+// behind the client's other requests.
+func (c *Client) Answers(ctx context.Context) bool {
+	response, err := c.send(ctx, request{path: "/api"})
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	_, _ = io.CopyN(io.Discard, response.Body, maxErrorBytes) // So that the connection is used again.
+	return true
+}
+
 // Logs opens a pod's log. params are those of the log subresource, such as container and follow.
 func (c *Client) Logs(ctx context.Context, namespace, pod string, params url.Values) (io.ReadCloser, error) {
 	if err := checkSegments(namespace, pod); err != nil {
@@ -73,6 +85,9 @@ type request struct {
 // open returns the body of a good answer. A refusal is an error that apierrors can tell apart.
 func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	for try := 1; ; try++ {
+		if err := c.limiter.Wait(ctx); err != nil {
+			return nil, err
+		}
 		response, err := c.send(ctx, r)
 		if err != nil {
 			return nil, err
@@ -89,9 +104,6 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 }
 
 func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
-	if err := c.limiter.Wait(ctx); err != nil {
-		return nil, err
-	}
 	address := c.base.JoinPath(r.path)
 	address.RawQuery = r.params.Encode()
 	get, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)

@@ -15,6 +15,9 @@ const (
 	maxNotes    = 1000
 )
 
+// KeyServer is the key of the sentence that comes first, because it explains the others.
+const KeyServer = "server"
+
 // List is what a scan cannot see now. It is safe for concurrent use, and the zero List is ready.
 type List struct {
 	mu sync.Mutex
@@ -69,12 +72,15 @@ func (l *List) Clear(key string) {
 	delete(l.notes, key)
 }
 
-// Sentences gives the refusals and then the other sentences, each once, in a fixed order. They fit
-// in a heartbeat.
+// Sentences gives that of [KeyServer], the refusals and then the others, each once, in a fixed
+// order. They fit in a heartbeat.
 func (l *List) Sentences() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	all := describeDenials(l.denied)
+	if first, set := l.notes[KeyServer]; set {
+		all = slices.Insert(all, 0, first)
+	}
 	for _, key := range slices.Sorted(maps.Keys(l.notes)) {
 		if !slices.Contains(all, l.notes[key]) {
 			all = append(all, l.notes[key])

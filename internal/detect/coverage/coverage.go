@@ -77,6 +77,9 @@ const (
 // prints that any program has.
 const wellUnderstood = 0.8
 
+// A program that crashes as it starts logs up to startUpLines, of which bannerLines are plain prints.
+const startUpLines, bannerLines = 200, 10
+
 // ID identifies a workload's Source.
 func ID(cluster string, workload model.Workload) model.ID {
 	return model.NewID("source", cluster, workload.Namespace, workload.Name)
@@ -140,7 +143,12 @@ func gaps(source Source, read model.Reading) []Gap {
 			"If this is an operator, see how its lines are read with loopwatch-ingest --explain, and add its keys to the vocabulary."}}
 	}
 	found := []Gap{}
-	if !source.LogsPasses {
+	crashed := !source.LogsPasses && crashedAtStart(read)
+	if crashed {
+		found = append(found, Gap{NoPasses,
+			"It crashed before it logged a clean pass, so nothing is known of its work.",
+			"Fix the crash, and then read its log again."})
+	} else if !source.LogsPasses {
 		found = append(found, Gap{NoPasses,
 			"It logs no clean pass, so a hot loop would go unseen.",
 			"Raise its log level: recent controller-runtime logs each pass at --zap-log-level=5, and most klog programs at -v=4."})
@@ -155,12 +163,18 @@ func gaps(source Source, read model.Reading) []Gap {
 			"Its lines have no times, so no rate is known and a loop cannot be told from polling.",
 			"Save the log with kubectl logs --timestamps."})
 	}
-	if source.Understood < wellUnderstood {
+	if source.Understood < wellUnderstood && (!crashed || read.Lines-read.Understood > bannerLines) {
 		found = append(found, Gap{PartlyUnderstood,
 			fmt.Sprintf("Only %s of its lines are in a known format, so passes may be missed.", source.Share()),
 			"Switch it to JSON logs if it has them; loopwatch-ingest --explain shows which lines are not read."})
 	}
 	return found
+}
+
+// crashedAtStart reports whether a short log shows a crash, and no worker that started.
+func crashedAtStart(read model.Reading) bool {
+	milestones := read.Conduct.Milestones
+	return len(milestones) > 0 && read.Lines <= startUpLines && !slices.ContainsFunc(milestones, func(m model.Milestone) bool { return !m.Exit })
 }
 
 // Share gives Understood as a percentage, rounded down so that 100% means every line.

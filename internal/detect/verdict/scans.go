@@ -1,12 +1,15 @@
 package verdict
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
 const (
@@ -38,6 +41,14 @@ func (f Facts) unscanned() (clauses []string) {
 		}
 	}
 	return clauses
+}
+
+// busy tells of the objects that may be in a loop which the scan was too short to prove.
+func (f Facts) busy() []string {
+	return name(f, f.Busy, "the scan also ended during fast writes to %s", "more object", func(o model.BusyObject) string {
+		return fmt.Sprintf("the scan ended while %s was still being written at %s, by %s, in %s. That may be a hot loop: scan again with a longer --for",
+			o.Object, format.Rate(o.PerMinute), o.Writer, o.Field)
+	})
 }
 
 // isSuperseded reports whether another scan of the cluster went on after this one.

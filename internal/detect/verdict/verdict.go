@@ -50,6 +50,8 @@ type Facts struct {
 	// Objects and Incidents may be all there are, or only those that could raise a doubt.
 	Objects   []model.ObjectSummary
 	Incidents []model.Incident
+	// Busy are the objects whose writes a scan ended too soon to judge.
+	Busy []model.BusyObject
 	// Clipped tells that there were too many of those to gather.
 	Clipped bool
 }
@@ -59,7 +61,7 @@ const cannotTell = "Cannot tell: "
 // Of gives the verdict. It is OK only of what could be seen.
 func Of(f Facts) Verdict {
 	blind := slices.Concat(f.Blind, f.unscanned())
-	doubts := slices.Concat(blind, f.cutOff(), f.failing(), f.unretried())
+	doubts := slices.Concat(blind, f.busy(), f.cutOff(), f.failing(), f.unretried())
 	gaps, evidence := f.gaps(), coverage.CountEvidence(f.Sources)
 	v := Verdict{State: Unknown, Unseen: []string{}}
 	for _, doubt := range slices.Concat(doubts, gaps) {

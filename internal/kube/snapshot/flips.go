@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"container/list"
 
 	"github.com/loopwatch/loopwatch/internal/kube"
@@ -44,7 +43,7 @@ func (t *Tracker) ObserveLive(object []byte, now model.Time) (Record, error) {
 		return r, err
 	}
 	if h := t.compare(&r, object); h != nil {
-		h.writes.since = cmp.Or(h.writes.since, now)
+		h.writes.seenAt(now)
 		r.Snapshot.Writes = h.writes.summary()
 	}
 	r.Snapshot.Live, r.Snapshot.Owner = true, m.owner()

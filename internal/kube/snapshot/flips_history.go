@@ -44,7 +44,7 @@ type fieldChanges struct {
 }
 
 func (h *objectHistory) weight() int {
-	return objectWeight + cap(h.leaves) + fieldWeight*(cap(h.fields)+2*cap(h.churn)+cap(h.writes.changes)/2)
+	return objectWeight + cap(h.leaves) + fieldWeight*(cap(h.fields)+2*cap(h.churn)+(cap(h.writes.byOthers)+cap(h.writes.byKubernetes))/2)
 }
 
 // advance takes the object's next version, and returns its longest flip or nil.

@@ -102,7 +102,8 @@ func (r *Record) sanitise() {
 	}
 	if s.Writes != nil {
 		s.Writes.Count = min(max(s.Writes.Count, 0), maxEventCount)
-		sanitiseText(model.MaxName, &s.Writes.Writer, &s.Writes.Field)
+		sanitiseText(model.MaxName, &s.Writes.Writer, &s.Writes.OtherWriter, &s.Writes.Field)
+		s.Writes.Run = sanitiseChurn(s.Writes.Run)
 	}
 	if s.Flip != nil {
 		sanitiseText(model.MaxName, &s.Flip.Field, &s.Flip.Managers[0], &s.Flip.Managers[1])

@@ -35,7 +35,7 @@ func TestALiveObjectHasItsOwnerAndItsWrites(t *testing.T) {
 			"ownerReferences":[{"kind":"Tree","name":"plum"},{"kind":"Tree","name":"quince","controller":true}],
 			"managedFields":[{"manager":"grafter","time":"2026-03-02T09:00:00Z","fieldsV1":{"f:data":{}}}]},"data":{"a":"%d","stamp":"%d"}}`, n/5, n), model.Time(n+1))
 	}
-	if s, want := last.Snapshot, (model.Writes{Count: 20, Since: 1, Writer: "grafter", Field: "data.stamp"}); *s.Writes != want || s.Owner.Name != "quince" {
+	if s, want := last.Snapshot, (model.Writes{Count: 20, Since: 1, Writer: "grafter", Field: "data.stamp", Run: last.Snapshot.Writes.Run}); *s.Writes != want || s.Owner.Name != "quince" {
 		t.Errorf("got %+v and %+v", s.Writes, s.Owner)
 	}
 }
