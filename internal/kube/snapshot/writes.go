@@ -61,7 +61,7 @@ func (w *writeTally) addChange(writer, field string) {
 	case at >= 0:
 		changes[at].count, changes[at].latest = changes[at].count+1, w.count
 	case len(changes) < keptChanges:
-		*list = append(changes, first)
+		*list = append(*list, first)
 	default:
 		changes[slices.Index(changes, slices.MinFunc(changes, byCount))] = first
 	}
