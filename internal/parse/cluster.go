@@ -48,6 +48,12 @@ func (p *Parser) takeCluster(record *intake.Record) bool {
 	case record.Audit:
 		var reading audit.Reading
 		reading, err = p.audit.Read(record.Text)
+		for range reading.Damaged {
+			p.Skip(intake.Malformed)
+		}
+		if err != nil {
+			return true
+		}
 		for _, change := range reading.Changes {
 			objects = append(objects, p.addChange(record, change))
 		}

@@ -135,6 +135,8 @@ func (c *candidate) relationTo(writer model.Writer) relation {
 	switch {
 	case operator == "":
 		return unknownRelation
+	case writer.Operator == operator && writer.Agent == operator && account != "default" && !sharePrefix(account, operator):
+		return sameWriter // It impersonates a tenant's account, whose namespace is not its own.
 	case writer.Operator != "" && writer.Operator != operator, namespace != "" && c.Workload.Namespace != "" && namespace != c.Workload.Namespace:
 		return otherWriter
 	case writer.Operator == operator || sharePrefix(account, operator) || sharePrefix(writer.Agent, operator):

@@ -15,6 +15,7 @@ const (
 	ref      = `"objectRef":{"apiGroup":"clay.test","resource":"kilns","namespace":"yard","name":"big"}`
 	nameless = `"objectRef":{"apiGroup":"clay.test","resource":"kilns","namespace":"yard"}`
 	kiln     = `{"apiVersion":"clay.test/v1","kind":"Kiln","metadata":{"name":"big"},"spec":{"glaze":"PRIVATE"},"status":{"lit":true}}`
+	kilns    = `{"kind":"KilnList","items":[` + kiln + `,{"metadata":{"name":"held","finalizers":["clay.test/cool"]}}]}`
 )
 
 func event(verb string, code int, message, rest string) string {
@@ -34,6 +35,13 @@ func cases() map[string]struct{ text, want string } {
 		"delete of none": {event("delete", 404, "not found", ref), ""},
 		"read":           {event("get", 200, "", ref+`,"responseObject":`+kiln), ""},
 		"dry run":        {event("update", 200, "", ref+`,"requestURI":"/k?dryRun=All"`), ""},
+		"dry run delete": {event("delete", 200, "", ref+`,"requestObject":{"kind":"DeleteOptions","dryRun":["All"]}`), ""},
+		"delete options": {event("delete", 200, "", ref+`,"requestObject":{"kind":"DeleteOptions","propagationPolicy":"Background"}`), "deleted big"},
+		"collection":     {event("deletecollection", 200, "", nameless+`,"responseObject":`+kilns), "deleted big"},
+		"dry collection": {event("deletecollection", 200, "", nameless+`,"requestObject":{"dryRun":["All"]},"responseObject":`+kilns), ""},
+		"no collection":  {event("deletecollection", 200, "", nameless), ""},
+		"path":           {event("delete", 403, "", `"requestURI":"/healthz"`), ""},
+		"impersonation":  {event("patch", 200, "", ref+`,"user":{"username":"proxy"},"impersonatedUser":{"username":"ann"}`), "write big"},
 		"first stage":    {strings.Replace(event("update", 200, "", ref), "ResponseComplete", "RequestReceived", 1), ""},
 		"generated name": {event("create", 201, "", nameless+`,"responseObject":`+kiln), "write big with a body"},
 		"no name":        {event("create", 201, "", nameless), ""},
@@ -115,6 +123,9 @@ func TestACutEventIsDamagedWhetherReadOrSent(t *testing.T) {
 // FuzzStrip checks that a server never takes stripped events for a log line.
 func FuzzStrip(f *testing.F) {
 	for _, test := range cases() {
+		f.Add([]byte(test.text))
+	}
+	for _, test := range managedCases() {
 		f.Add([]byte(test.text))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {

@@ -14,6 +14,8 @@ import (
 // opens a record wins. Each row costs one search of every JSON log line.
 var envelopes = []envelope{
 	newEnvelope("auditID", openPlain),
+	newEnvelope("protoPayload", openGKE),
+	newEnvelope("AuditId", openAKS),
 }
 
 // ErrDamaged is the error for an audit record that cannot be read.

@@ -1,19 +1,19 @@
 package audit
 
 import (
-	"encoding/json"
-
 	"github.com/loopwatch/loopwatch/internal/kube"
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
+	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// fieldsKey holds the changed paths in a stripped event, whose bodies can no longer be compared.
-const fieldsKey = "loopwatchFields"
+// maxTimed bounds the objects whose latest body has its time remembered.
+const maxTimed = 4096
 
 // Stream reads or strips the events of one input, in order. It remembers a hash of each field in an
 // object's latest body, to tell which fields the next write changes. The zero value is ready to use.
 type Stream struct {
 	tracker snapshot.Tracker
+	times   map[model.Object]model.Time
 }
 
 // changedFields returns the paths that a successful write changed, as far as its event tells.
@@ -28,7 +28,9 @@ func (s *Stream) changedFields(e *event, c Change) []string {
 	}
 	var paths []string
 	if c.Body != nil && !snapshot.IsLine(e.ResponseObject) {
-		paths = s.tracker.Changed(*c.Body, e.ResponseObject)
+		if paths = s.tracker.Changed(*c.Body, e.ResponseObject); !s.inOrder(c) {
+			paths = nil
+		}
 	}
 	if paths == nil && e.Verb == "patch" && !snapshot.IsLine(e.RequestObject) {
 		paths = snapshot.Patched(e.RequestObject)
@@ -36,14 +38,14 @@ func (s *Stream) changedFields(e *event, c Change) []string {
 	return paths
 }
 
-// appendFields adds the changed paths of a raw event to its stripped form.
-func (s *Stream) appendFields(dst, raw []byte) []byte {
-	var e event
-	_ = json.Unmarshal(raw, &e) // What cannot be read names no field.
-	c, _ := s.change(&e)
-	if len(c.Fields) == 0 {
-		return dst
+// inOrder reports whether a write came after the last one that was read for its object. In an
+// export that is newest first, two bodies differ by what the other write changed.
+func (s *Stream) inOrder(c Change) bool {
+	if s.times == nil || len(s.times) >= maxTimed {
+		s.times = map[model.Object]model.Time{}
 	}
-	paths, _ := json.Marshal(c.Fields) // Strings always encode.
-	return append(append(append(dst, `"`+fieldsKey+`":`...), paths...), ',')
+	object := model.Object{Type: c.Body.Type, Key: c.Body.Key}
+	before := s.times[object]
+	s.times[object] = c.Answered
+	return before <= c.Answered
 }

@@ -2,74 +2,55 @@ package audit
 
 import (
 	"bytes"
-	"encoding/json"
+	"slices"
 
-	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
+	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// damagedEvent stands in for events that cannot be stripped. It has none of their
-// content, and a server counts it as malformed, as [Stream.Read] would have counted them.
-const damagedEvent = `{"auditID":"","stage":`
+// These stand in for an event that cannot be read, alone and in a list. They have none of its
+// content, and a server counts them as malformed, as [Stream.Read] would have counted the event.
+const (
+	damagedEvent = `{"auditID":"","stage":`
+	damagedItem  = `{"auditID":"-","stage":"-"}`
+)
 
 // Strip cuts what [Find] returned down to what [Stream.Read] uses, so that it is safe to send.
 // A body becomes a snapshot, and only a conflict keeps its message. Servers of every
 // release read the result.
 func (s *Stream) Strip(events []byte) []byte {
-	if !json.Valid(events) {
+	var items [][]byte
+	for e := range decode(events) {
+		if e == nil {
+			items = append(items, []byte(damagedItem))
+		} else {
+			items = append(items, s.stripped(*e).encode())
+		}
+	}
+	switch {
+	case len(items) > 1:
+		return slices.Concat([]byte(`{"items":[`), bytes.Join(items, []byte(",")), []byte("]}"))
+	case string(items[0]) == damagedItem:
 		return []byte(damagedEvent)
 	}
-	stripped := make([]byte, 0, min(len(events), 1024))
-	if isEvent(events) {
-		return s.appendStripped(stripped, events)
-	}
-	stripped = append(stripped, `{"items":[`...)
-	for item := range jsonscan.Array(itemsOf(events)) {
-		stripped = append(s.appendStripped(stripped, item), ',')
-	}
-	return append(bytes.TrimSuffix(stripped, []byte(",")), "]}"...)
+	return items[0]
 }
 
-func (s *Stream) appendStripped(dst, event []byte) []byte {
-	dst = append(dst, '{')
-	if bytes.Contains(event, []byte(`Object"`)) || bytes.Contains(event, []byte(fieldsKey)) {
-		dst = s.appendFields(dst, event)
+func (s *Stream) stripped(e event) *event {
+	if e.isDryRun() {
+		e.RequestURI = dryRunQuery // The body that may have said so is dropped.
 	}
-	for members := jsonscan.Object(event); members.Next(); {
-		value := members.Value
-		switch string(members.Key) {
-		case "auditID", "stage", "verb", "requestURI", "userAgent", "user", "objectRef", "requestReceivedTimestamp", "stageTimestamp":
-		case "responseStatus":
-			value = stripStatus(value)
-		case "requestObject", "responseObject":
-			value = stripBody(value)
-		default:
-			continue
-		}
-		if value != nil {
-			dst = append(append(append(dst, '"'), members.Key...), `":`...)
-			dst = append(append(dst, value...), ',')
-		}
+	c, _ := s.change(&e)
+	e.Fields, e.RequestObject, e.ResponseObject = c.Fields, nil, nil
+	switch {
+	case c.Body == nil:
+	case c.Action == model.ActionRejection:
+		e.RequestObject = c.Body.Line()
+	default:
+		e.ResponseObject = c.Body.Line()
 	}
-	return append(bytes.TrimSuffix(dst, []byte(",")), '}')
-}
-
-// stripStatus drops the message of a refusal, which may quote the value that was refused.
-func stripStatus(text []byte) []byte {
-	var s status
-	if json.Unmarshal(text, &s) != nil {
-		return nil
+	// The message of a refusal may quote the value that was refused.
+	if answer := &e.ResponseStatus; answer.Message != "" && !answer.reportsStaleVersion() {
+		answer.Message = "(left out)"
 	}
-	if s.Message != "" && !s.reportsStaleVersion() {
-		s.Message = "(left out)"
-	}
-	stripped, _ := json.Marshal(s) // A number and a string always encode.
-	return stripped
-}
-
-func stripBody(object []byte) []byte {
-	record, err := reduce(object)
-	if err != nil {
-		return nil
-	}
-	return record.Line()
+	return &e
 }
