@@ -180,7 +180,7 @@ groups:
 
       # Shippers drop these, so one is enough.
       - alert: LoopwatchWritesInvalid
-        expr: sum by (code) (rate(loopwatch_http_requests_total{handler=~"logs|otlp", code=~"400|413"}[15m])) > 0
+        expr: sum by (code) (rate(loopwatch_http_requests_total{handler=~"logs|otlp", code=~"400|413|415"}[15m])) > 0
         for: 1m
         labels:
           severity: warning

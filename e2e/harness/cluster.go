@@ -32,6 +32,12 @@ func (p Programs) StartCluster(t testing.TB, kinds ...*apiextensions.CustomResou
 // StartClusterWithAuditPolicy is [Programs.StartCluster] with another policy file.
 func StartClusterWithAuditPolicy(t testing.TB, policy string, kinds ...*apiextensions.CustomResourceDefinition) *Cluster {
 	t.Helper()
+	return StartClusterWithFlags(t, map[string]string{"audit-policy-file": policy}, kinds...)
+}
+
+// StartClusterWithFlags gives the API server more flags, which must name an audit policy.
+func StartClusterWithFlags(t testing.TB, flags map[string]string, kinds ...*apiextensions.CustomResourceDefinition) *Cluster {
+	t.Helper()
 	log.SetLogger(logr.Discard()) // Without a logger, envtest prints a stack trace.
 	c := &Cluster{t: t, AuditLog: filepath.Join(t.TempDir(), "audit.log")}
 	apiServer := &envtest.APIServer{Path: Required(t, "kube-apiserver")}
@@ -39,8 +45,10 @@ func StartClusterWithAuditPolicy(t testing.TB, policy string, kinds ...*apiexten
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
 		Set("kubelet-preferred-address-types", "InternalIP").
-		Set("audit-policy-file", policy).
 		Set("audit-log-path", c.AuditLog)
+	for name, value := range flags {
+		apiServer.Configure().Set(name, value)
+	}
 	c.environment = &envtest.Environment{
 		// This is set explicitly, so that no environment variable can lead to a real cluster.
 		UseExistingCluster:       new(false),

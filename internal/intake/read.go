@@ -20,14 +20,15 @@ import (
 // ReadRequest gives the records of an HTTP body to sink. The format is recognised from the
 // content. A record that cannot be read is skipped and counted.
 //
-// The error is [ErrBodyTooLarge] or a [*DecodeError], or it wraps the body's own. The sink may
-// have been given records before any of them.
+// The error is [ErrBodyTooLarge], [ErrOtherProtocol] or a [*DecodeError], or it wraps the body's
+// own. The sink may have been given records before any of them.
 func ReadRequest(body io.Reader, header http.Header, limits Limits, sink Sink) error {
 	limits = limits.WithDefaults()
 	d := newDecoder(limits, sink, source.FromTag(header.Get("X-Fluent-Tag")), false)
 	defer d.release()
 	contentType := strings.ToLower(header.Get("Content-Type"))
 	d.strict = strings.Contains(contentType, "json") || strings.Contains(contentType, "msgpack")
+	d.contentType = contentType
 	return d.read(body, strings.Join(header.Values("Content-Encoding"), ","), limits.Body)
 }
 
@@ -51,6 +52,8 @@ type decoder struct {
 
 	whole  bool // no later input continues this one
 	strict bool // records are expected, so stray text is damage and not a log line
+
+	contentType string
 }
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
@@ -89,6 +92,11 @@ func (d *decoder) read(r io.Reader, encoding string, limit int64) error {
 	}
 	defer plain.Release()
 	d.in.Reset(plain)
+	if !d.whole {
+		if err := checkProtocol(d.in.Peek(sampleSize), d.contentType); err != nil {
+			return err
+		}
+	}
 
 	cause := d.readFormat()
 	if err := d.in.Err(); err != nil {

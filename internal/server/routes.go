@@ -42,7 +42,9 @@ func (s *Server) routes(ingester *receive.Ingester, instruments *metrics.Metrics
 	router.MethodNotAllowed(unrouted(api.MethodNotAllowed(router)).ServeHTTP)
 
 	router.Route(api.Prefix, func(r chi.Router) {
-		r.With(instruments.InstrumentIngest("logs"), shippers).Post("/logs", ingester.ServeHTTP)
+		logs := r.With(instruments.InstrumentIngest("logs"), shippers)
+		logs.Post("/logs", ingester.ServeHTTP)
+		logs.Post("/logs/*", ingester.ServeHTTP) // A cluster's name may hold slashes.
 		reads.ReadRoutes(r.With(instruments.Instrument("api", "200", "503"), people))
 		reads.TriageRoutes(r.With(instruments.Instrument("api", "200", "503"), access.SameSite, people))
 	})

@@ -115,7 +115,7 @@ func (m *Metrics) Instrument(handler string, codes ...string) func(http.Handler)
 // InstrumentIngest is [Metrics.Instrument] for a route that takes logs. It starts a series for each
 // status that an alert reads.
 func (m *Metrics) InstrumentIngest(handler string) func(http.Handler) http.Handler {
-	return m.Instrument(handler, "200", "400", "401", "403", "413", "429", "503")
+	return m.Instrument(handler, "200", "400", "401", "403", "413", "415", "429", "503")
 }
 
 // Handler serves a scrape.

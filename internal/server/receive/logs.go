@@ -31,7 +31,7 @@ func WriteError(w http.ResponseWriter, r *http.Request, status int, cause string
 	respond.Error(w, status, cause)
 }
 
-// ServeHTTP answers POST /logs.
+// ServeHTTP answers POST /logs and POST /logs/CLUSTER.
 func (in *Ingester) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	outcomes, refused := in.serve(w, r, intake.ReadRequest)
 	if refused != nil {
@@ -67,8 +67,14 @@ func clusterOf(r *http.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	// The API server's audit webhook drops a URL's query, so the name may be in the path.
+	_, inPath, _ := strings.Cut(strings.TrimRight(r.URL.Path, "/"), "/logs/")
+	inQuery := values.Get("cluster")
+	if inPath != "" && inQuery != "" && inPath != inQuery {
+		return "", fmt.Errorf("the path says %.128q and the query %.128q", inPath, inQuery)
+	}
 	bound := access.ClusterOf(r.Context())
-	cluster := cmp.Or(values.Get("cluster"), bound, DefaultCluster)
+	cluster := cmp.Or(inPath, inQuery, bound, DefaultCluster)
 	if bound != "" && cluster != bound {
 		return "", fmt.Errorf("%w than %.128q: leave out ?cluster= to use the token's", errOtherCluster, cluster)
 	}
@@ -102,6 +108,8 @@ func refusalOf(err error) refusal {
 		return refusal{http.StatusTooManyRequests, err.Error() + ": send these again"}
 	case errors.Is(err, intake.ErrBodyTooLarge):
 		return refusal{http.StatusRequestEntityTooLarge, err.Error()}
+	case errors.Is(err, intake.ErrOtherProtocol):
+		return refusal{http.StatusUnsupportedMediaType, err.Error() + ": send text, JSON lines or msgpack to /api/v1/logs, or OTLP/HTTP logs to " + OTLPPath}
 	case errors.As(err, &undecodable):
 		return refusal{http.StatusBadRequest, undecodable.Error()}
 	default:
