@@ -188,6 +188,9 @@ func TestASavedWatchNamesAFlip(t *testing.T) {
 }
 
 func FuzzObjects(f *testing.F) {
+	for _, test := range statusCases() {
+		f.Add(test.body)
+	}
 	for _, test := range objectCases() {
 		f.Add(test.body)
 	}

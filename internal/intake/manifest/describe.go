@@ -25,7 +25,7 @@ func (r *Reader) continueDescription(line []byte) bool {
 			return false
 		}
 	case len(line) == 0 || line[0] == ' ':
-	case doc.inEvents, formOpenedBy(line) != noDocument, record.OpensRecord(line), logline.OpensDate(line), ascii.HasAnyPrefix(line, "[", "```", "==> ", "==== "):
+	case doc.inEvents, formOpenedBy(line) != noDocument && !opensStatus(line), record.OpensRecord(line), logline.OpensDate(line), ascii.HasAnyPrefix(line, "[", "```", "==> ", "==== "):
 		return false
 	default: // A message's later lines have no indentation.
 		doc.inEvents = bytes.HasPrefix(line, []byte("Events:"))
@@ -97,7 +97,7 @@ func (f *field) index(key string) int {
 // if it is of a built-in type that is not recognised.
 func describedToJSON(text []byte) []byte {
 	root := parseDescribed(text)
-	if !root.has("kind") {
+	if !root.has("kind") && !root.get("status").has("conditions") { // The latter is a custom resource, with its kind cut out.
 		root = builtinFrom(root)
 	}
 	metadata := root.get("metadata")
@@ -132,7 +132,7 @@ func builtinFrom(described *field) *field {
 	}}
 	conditions := root.get("status").get("conditions")
 	for _, row := range described.get("conditions").rows {
-		if cells := append(strings.Fields(row), ""); len(cells) > 2 && slices.Contains([]string{"True", "False", "Unknown"}, cells[1]) {
+		if cells := append(strings.Fields(row), ""); kind != "" && len(cells) > 2 && slices.Contains([]string{"True", "False", "Unknown"}, cells[1]) {
 			conditions.fields = append(conditions.fields,
 				&field{key: "reason", value: []byte(cells[2])}, &field{key: "status", value: []byte(cells[1])}, &field{key: "type", value: []byte(cells[0])})
 		}

@@ -38,6 +38,7 @@ const (
 	yamlForm
 	describedForm
 	tableForm
+	statusForm
 )
 
 func (doc *document) open() bool { return doc.form != noDocument }
@@ -63,6 +64,9 @@ var (
 // formOpenedBy returns the form of document that the first line of data may begin. The line must
 // have no indentation.
 func formOpenedBy(data []byte) form {
+	if opensStatus(data) {
+		return statusForm
+	}
 	if len(data) == 0 || !ascii.IsLetter(data[0]) && data[0] != '-' ||
 		!ascii.HasAnyPrefix(data, "apiVersion:", "- apiVersion:", "kind:", "items:", "metadata:", "object:", "type:", "Name:", "LAST SEEN", "NAMESPACE") {
 		return noDocument
@@ -109,7 +113,7 @@ func (r *Reader) GatherLine(line []byte) bool {
 		return false
 	}
 	*doc = document{form: opened, margin: indent}
-	if line[indent] == '-' { // Items that were cut out of their list.
+	if opened == yamlForm && line[indent] == '-' { // Items that were cut out of their list.
 		doc.startItems()
 	}
 	return r.continueDocument(line[indent:])
@@ -121,6 +125,8 @@ func (r *Reader) continueDocument(line []byte) bool {
 		return r.continueDescription(line)
 	case tableForm:
 		return r.continueTable(line)
+	case statusForm:
+		return r.continueStatus(line)
 	default:
 		return r.continueYAML(line)
 	}
@@ -139,6 +145,7 @@ func (r *Reader) Flush() {
 	case doc.form == tableForm: // Each row has been written.
 	case doc.text.tooLarge:
 		r.out.Skip(record.TooLarge)
+	case !doc.certain && doc.form != describedForm && r.readPasted(doc.text.lines):
 	case !doc.certain:
 		for line := range bytes.Lines(doc.text.lines) {
 			r.out.WriteTidied(line, r.out.Origin, 0)

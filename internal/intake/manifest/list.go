@@ -38,7 +38,7 @@ func (l *List) FindItems(data []byte) int {
 		}
 		switch string(key) {
 		case "items":
-			if data[start] != '[' || l.apiVersion+l.kind == "" || l.kind != "" && !strings.HasSuffix(l.kind, "List") {
+			if data[start] != '[' || l.apiVersion+l.kind == "" && !opensWithObject(data[start:]) || l.kind != "" && !strings.HasSuffix(l.kind, "List") {
 				return 0
 			}
 			return start + 1
@@ -54,6 +54,13 @@ func (l *List) FindItems(data []byte) int {
 			return 0
 		}
 	}
+}
+
+// opensWithObject reports whether an array's first element is a Kubernetes object. The rest of the
+// array may be cut off.
+func opensWithObject(array []byte) bool {
+	head := headOf(array[jsonscan.SkipSpace(array, 1):])
+	return head.hasMetadata && !head.isLogLine && (head.kind != "" || !head.hasLogKey)
 }
 
 // ReadItem reads one item of a list, in JSON.

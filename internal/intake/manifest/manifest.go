@@ -37,6 +37,8 @@ type objectHead struct {
 	object                      []byte
 	hasMetadata, isList         bool
 	isAudit, isLogLine          bool
+	// hasLogKey is set by a key that a log line has, and that a few objects have too.
+	hasLogKey bool
 }
 
 func headOf(object []byte) (head objectHead) {
@@ -54,6 +56,8 @@ func headOf(object []byte) (head objectHead) {
 			head.hasMetadata = true
 		case "items":
 			head.isList = true
+		case "severity", "levelname", "log.level", "@timestamp", "timestamp", "time", "ts":
+			head.hasLogKey = true
 		case "msg", "level":
 			head.isLogLine = true
 		default:
@@ -71,7 +75,7 @@ func isWatchEvent(eventType string) bool {
 // looks no further, so that it costs a log line little.
 func OpensJSON(data []byte) bool {
 	return len(data) > 0 && data[0] == '{' && ascii.HasAnyPrefix(data[jsonscan.SkipSpace(data, 1):],
-		`"apiVersion"`, `"kind"`, `"items"`, `"metadata"`, `"type"`, `"object"`, `"annotations"`, `"auditID"`,
+		`"apiVersion"`, `"kind"`, `"items"`, `"metadata"`, `"type"`, `"object"`, `"annotations"`, `"auditID"`, `"spec"`, `"status"`, `"conditions"`,
 		// kubectl sorts the keys, and in some kinds these come before apiVersion.
 		`"addressType"`, `"aggregationRule"`, `"allowVolumeExpansion"`, `"allowedTopologies"`)
 }
@@ -98,7 +102,7 @@ func (r *Reader) ReadObject(object []byte) bool {
 		r.out.Ignore()
 		return true
 	case head.kind == "" || !head.hasMetadata:
-		return false
+		return !head.hasLogKey && r.readStatus(object)
 	}
 	if snapshot.IsEvent(head.apiVersion, head.kind) {
 		r.readEvent(object)
@@ -106,7 +110,9 @@ func (r *Reader) ReadObject(object []byte) bool {
 	}
 	state, err := r.tracker.Observe(object)
 	if err != nil {
-		r.SkipObject()
+		if !r.readStatus(object) {
+			r.SkipObject()
+		}
 		return true
 	}
 	if deleted {

@@ -56,7 +56,7 @@ func ReadLine(text []byte) (Record, error) {
 	if line.Event.Event != nil {
 		line.Record = line.Event
 	}
-	if r := line.Record; !r.Type.Named() || r.Key.Name == "" {
+	if r := line.Record; !r.Type.Named() && len(r.Snapshot.Conditions) == 0 || r.Key.Name == "" {
 		return Record{}, ErrNotAnObject
 	}
 	line.Record.sanitise()

@@ -36,7 +36,7 @@ type manifest struct {
 	Metadata   struct {
 		Name              string                     `json:"name"`
 		Namespace         string                     `json:"namespace"`
-		Generation        int64                      `json:"generation"`
+		Generation        number                     `json:"generation"`
 		DeletionTimestamp string                     `json:"deletionTimestamp"`
 		CreationTimestamp string                     `json:"creationTimestamp"`
 		Finalizers        []string                   `json:"finalizers"`
@@ -71,10 +71,14 @@ func (m *manifest) reduce(object []byte) (Record, error) {
 	if m.Kind == "" || m.Metadata.Name == "" {
 		return Record{}, ErrNotAnObject
 	}
+	return m.record(), nil
+}
+
+func (m *manifest) record() Record {
 	r := Record{Type: typeOf(m.APIVersion, m.Kind), Key: model.Key{Namespace: model.Stated(m.Metadata.Namespace), Name: m.Metadata.Name}}
 	if !kube.IsSecret(r.Type) {
 		r.Snapshot = model.Snapshot{
-			Generation: m.Metadata.Generation, Deleting: m.Metadata.DeletionTimestamp != "",
+			Generation: int64(m.Metadata.Generation), Deleting: m.Metadata.DeletionTimestamp != "",
 			DeletionTime: timeOf(m.Metadata.DeletionTimestamp), Finalizers: m.Metadata.Finalizers,
 		}
 		for _, entry := range m.Metadata.ManagedFields {
@@ -93,7 +97,7 @@ func (m *manifest) reduce(object []byte) (Record, error) {
 		}
 	}
 	r.sanitise()
-	return r, nil
+	return r
 }
 
 // decodeLeniently skips the fields that have another type than usual, as a CRD's may.
