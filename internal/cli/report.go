@@ -39,6 +39,9 @@ func (c *command) report(ctx context.Context, files []file) int {
 	results := c.parseAll(ctx, files, c.parseOptions(ctx, settings, files))
 	r := analyse(c.Cluster, results, settings.Rules, c.asOf)
 	c.sayErrors(ctx, results)
+	for _, result := range results {
+		c.sayWrapped(result.file.String()+": ", result.records)
+	}
 	if len(r.Input.Incomplete) > 0 && r.Input.Records.Total() == 0 {
 		return exitError
 	}
@@ -53,11 +56,12 @@ func (c *command) conclude(r report.Report) int {
 	for _, name := range slices.Sorted(maps.Keys(r.LimitHits)) {
 		c.say("%s reached the detector's %q limit, and may have incidents or counts that are incomplete", format.Plural(r.LimitHits[name], "object"), name)
 	}
-	if !r.Recognised() && !c.Scan {
+	wrapped := r.Input.Records.Wrapped > 0 && !c.Scan
+	if !r.Recognised() && !c.Scan && !wrapped {
 		c.sayNothingRecognised(r.Input.Records)
 	}
 	switch {
-	case len(r.Input.Incomplete) > 0:
+	case len(r.Input.Incomplete) > 0, wrapped:
 		return exitError
 	case c.failOn != model.SeverityNone && r.Reached(c.failOn), c.FailOnUnknown && r.Verdict().State == verdict.Unknown:
 		return exitFound
@@ -139,4 +143,11 @@ func (c *command) write(r report.Report) error {
 
 func (c *command) sayNothingRecognised(records model.Outcomes) {
 	c.say("nothing recognised: no reconcile pass or conflict in %s", format.Plural(records.Total(), "record"))
+}
+
+// sayWrapped tells of the records that hold their lines in an unknown form, if there are any.
+func (c *command) sayWrapped(prefix string, records model.Outcomes) {
+	if records.Wrapped > 0 {
+		c.say("%s%s held log lines or audit events in an unknown form, and went unread. %s", prefix, format.Plural(records.Wrapped, "record"), records.Advice)
+	}
 }

@@ -61,6 +61,9 @@ func (c *command) send(ctx context.Context, files []file) int {
 	if err := c.writeAcknowledged(to.Cluster, sender.Outcomes()); err != nil {
 		return c.fail(fmt.Errorf("write the result: %w", err))
 	}
+	if c.sayWrapped("", sender.Outcomes()); sender.Outcomes().Wrapped > 0 {
+		return exitError
+	}
 	if code == exitOK && sender.Outcomes().Used == 0 {
 		c.sayNothingRecognised(sender.Outcomes())
 	}

@@ -17,7 +17,6 @@ const lookahead = 128
 // to a line, back to back, in an array or pretty-printed.
 type textReader struct {
 	*decoder
-	inArray bool
 	// afterDamage is set after damage in the middle of a line. An object that is found then may
 	// only be part of the bad record.
 	afterDamage bool
@@ -45,10 +44,10 @@ func (t *textReader) readItem(data []byte) {
 	for start < min(len(data)-1, lookahead/2) && data[start] <= ' ' && data[start] != '\n' {
 		start++
 	}
-	expectsRecords := t.strict || t.inArray
+	expectsRecords := t.strict || t.out.InArray
 	switch first := data[start]; {
 	case t.objects.InDocument() && data[0] != '{', first != '{' && manifest.OpensDocument(data[start:]):
-		t.inArray = false
+		t.out.InArray = false
 		t.readLine(0)
 	case first == '{' && (!t.lines.InPrettyJSON() || start == 0 && opensObject(data)):
 		t.objects.Flush()
@@ -57,13 +56,13 @@ func (t *textReader) readItem(data []byte) {
 	case first == '\n', expectsRecords && (first == ',' || first <= ' '):
 		t.in.Advance(start + 1)
 	case first == ']' && expectsRecords, first == '[' && t.opensArray(start):
-		t.inArray = first == '['
+		t.out.InArray = first == '['
 		t.in.Advance(start + 1)
 	case expectsRecords && !t.isLogLine(t.in.Data()):
 		t.out.Skip(Malformed)
 		t.resync(0)
 	default:
-		t.inArray = false
+		t.out.InArray = false
 		t.readLine(0)
 	}
 }
@@ -112,7 +111,7 @@ func (t *textReader) readLine(from int) {
 			return
 		}
 		if end > t.out.Limits.Record {
-			t.out.Skip(TooLarge)
+			t.out.SkipLarge(t.in.Data()[:end])
 			t.dropLine()
 			return
 		}
@@ -177,7 +176,7 @@ func (t *textReader) scanObject() (end int, result jsonscan.Result) {
 // readBareObject reads an object that is not an envelope, and so is a log line itself.
 func (t *textReader) readBareObject(end int) {
 	data := t.in.Peek(end + 1)
-	if t.inArray || end == len(data) || data[end] == '{' || t.strict && data[end] > ' ' {
+	if t.out.InArray || end == len(data) || data[end] == '{' || t.strict && data[end] > ' ' {
 		t.lines.ReadBare(t.out.Tidy(data[:end]), t.out.Origin, 0)
 		t.in.Advance(end)
 		return
@@ -190,9 +189,11 @@ func (t *textReader) recoverFrom(end int, result jsonscan.Result, isEnvelope boo
 	rescan := t.in.MayRescan(end, t.out.Limits.Record)
 	switch {
 	case t.afterDamage:
+	case result == jsonscan.OverLimit && !isEnvelope:
+		t.out.SkipLarge(t.in.Data())
 	case result == jsonscan.OverLimit:
 		t.out.Skip(TooLarge)
-	case t.strict || t.inArray || isEnvelope || !rescan:
+	case t.strict || t.out.InArray || isEnvelope || !rescan:
 		t.out.Skip(Malformed)
 	default:
 		t.readLine(0) // The parser may still make sense of a line that is cut off.

@@ -64,13 +64,13 @@ func (r *Reading) Add(other Reading) {
 	}
 }
 
-// maxFormats is more than there are. It bounds the names that a saved scan can make up.
-const maxFormats = 64
+// MaxFormats is more than there are. It bounds the names that a saved scan or a wrapper can make up.
+const MaxFormats = 64
 
 // CountFormat adds lines in a format.
 func (r *Reading) CountFormat(format string, lines int64) {
 	at := slices.IndexFunc(r.Formats, func(known FormatLines) bool { return known.Format == format })
-	if at < 0 && len(r.Formats) >= maxFormats {
+	if at < 0 && len(r.Formats) >= MaxFormats {
 		return
 	} else if at < 0 {
 		at, r.Formats = len(r.Formats), append(r.Formats, FormatLines{Format: format})

@@ -1,5 +1,7 @@
 package model
 
+import "cmp"
+
 // Source is one stream of lines: a container, a file, or a sender that tells nothing
 // about itself. Make one with [NewSource] and share it.
 type Source struct {
@@ -63,6 +65,10 @@ type Outcomes struct {
 	Ignored   int64 `json:"ignored"`
 	Malformed int64 `json:"malformed"`
 	TooLarge  int64 `json:"too_large"`
+	// Wrapped counts those of the malformed that hold lines in an unknown form, and Advice tells
+	// how to get the first of them read.
+	Wrapped int64  `json:"wrapped,omitempty"`
+	Advice  string `json:"advice,omitempty"`
 }
 
 // Total is the number of records.
@@ -70,5 +76,8 @@ func (o Outcomes) Total() int64 { return o.Used + o.Ignored + o.Malformed + o.To
 
 // Plus returns the sum of both counts.
 func (o Outcomes) Plus(other Outcomes) Outcomes {
-	return Outcomes{o.Used + other.Used, o.Ignored + other.Ignored, o.Malformed + other.Malformed, o.TooLarge + other.TooLarge}
+	return Outcomes{
+		o.Used + other.Used, o.Ignored + other.Ignored, o.Malformed + other.Malformed, o.TooLarge + other.TooLarge,
+		o.Wrapped + other.Wrapped, cmp.Or(o.Advice, other.Advice),
+	}
 }

@@ -115,7 +115,7 @@ func (p *Parser) Skip(fault intake.Fault) {
 
 // Record implements [intake.Sink].
 func (p *Parser) Record(record *intake.Record) {
-	if p.takeCached(record) || p.takeCluster(record) || p.takeOmitted(record) {
+	if p.takeCached(record) || p.takeCluster(record) || p.takeOmitted(record) || p.takeWrapped(record) {
 		return
 	}
 	if record.IsManifest() { // An error that an object quotes is not a new one.

@@ -12,8 +12,12 @@ import (
 // sources writes how each operator's log was read, and what it cannot show. The logs of other
 // programs are listed one by one only if there is no operator.
 func (p *page) sources(all []coverage.Source) {
-	shown := slices.DeleteFunc(slices.Clone(all), func(s coverage.Source) bool { return !s.Operator })
-	others := slices.DeleteFunc(slices.Clone(all), func(s coverage.Source) bool { return s.Operator })
+	isShown := func(s coverage.Source) bool {
+		_, wrapped := s.Wrapped()
+		return s.Operator || wrapped
+	}
+	shown := slices.DeleteFunc(slices.Clone(all), func(s coverage.Source) bool { return !isShown(s) })
+	others := slices.DeleteFunc(slices.Clone(all), isShown)
 	if len(shown) == 0 {
 		shown, others = all, nil
 	}

@@ -69,7 +69,7 @@ func (p *page) verdict(h heading) {
 func (r Report) Verdict() verdict.Verdict { return headingOf(r, groupIncidents(r.Incidents)).Verdict }
 
 func factsOf(r Report, d sections) verdict.Facts {
-	f := verdict.Facts{Now: r.Input.LastSeen, Sources: r.Sources, Objects: r.InDoubt, Incidents: r.Incidents, Incomplete: r.Input.Incomplete, Busy: r.Busy}
+	f := verdict.Facts{Now: r.Input.LastSeen, Sources: r.Sources, Wrapped: r.Sources, Objects: r.InDoubt, Incidents: r.Incidents, Incomplete: r.Input.Incomplete, Busy: r.Busy}
 	for _, problem := range d.open {
 		if severity := problem.worst().CurrentSeverity; severity == model.SeverityCritical {
 			f.Critical++
@@ -77,7 +77,7 @@ func factsOf(r Report, d sections) verdict.Facts {
 			f.Warning++
 		}
 	}
-	if !r.Recognised() {
+	if !r.Recognised() && r.Input.Records.Wrapped == 0 {
 		f.Blind = append(f.Blind, "no reconcile pass or conflict was recognised")
 	}
 	return f
@@ -90,6 +90,7 @@ func headingOf(r Report, d sections) heading {
 	unseen, levels := h.Notes(), bySeverity(slices.Concat(d.open, d.ended))
 	_, scanned := r.scanLength()
 	switch {
+	case !r.Recognised() && r.Input.Records.Wrapped > 0: // The summary gives the reason.
 	case !r.Recognised() && scanned:
 		h.notes = []string{"That is no sign of health. Check the context and the namespace."}
 	case !r.Recognised():

@@ -71,6 +71,7 @@ const (
 	NoPasses          GapKind = "no-passes"
 	Sampled           GapKind = "sampled"
 	NoTimes           GapKind = "no-times"
+	Wrapped           GapKind = "unknown-wrapper"
 )
 
 // wellUnderstood is the share of lines that must be understood. It allows for the banners and plain
@@ -96,6 +97,7 @@ func Describe(cluster string, workload model.Workload, read model.Reading) Sourc
 	slices.SortFunc(source.Formats, func(a, b model.FormatLines) int {
 		return cmp.Or(cmp.Compare(b.Lines, a.Lines), cmp.Compare(a.Format, b.Format))
 	})
+	wrapped := source.noteWrapped()
 	if len(source.Formats) > 0 {
 		source.Format = model.OrNull(source.Formats[0].Format)
 	}
@@ -109,6 +111,9 @@ func Describe(cluster string, workload model.Workload, read model.Reading) Sourc
 		source.Doubtful = workload.Namespace != "" && !read.Conduct.IsOperator && read.ControllerLines == 0 && !kube.IsOperatorName(workload.Name)
 	} else {
 		source.Operator = true
+	}
+	if wrapped != nil { // It comes first, and explains why little or nothing was understood.
+		source.Gaps = append(wrapped, slices.DeleteFunc(source.Gaps, func(g Gap) bool { return g.Kind == NothingRecognised || g.Kind == PartlyUnderstood })...)
 	}
 	return source
 }

@@ -22,7 +22,7 @@ func CountEvidence(sources []Source) (b Evidence) {
 				b.auditEvents, logLines = b.auditEvents+f.Lines, logLines-f.Lines
 			case model.FormatSnapshot:
 				b.snapshots, logLines = b.snapshots+f.Lines, logLines-f.Lines
-			case model.FormatHeartbeat:
+			case model.FormatHeartbeat, formatWrapped:
 				logLines -= f.Lines
 			}
 		}

@@ -102,7 +102,9 @@ func (f Facts) gaps() (clauses []string) {
 	}
 	var names []string
 	for _, source := range f.Sources {
-		at := slices.IndexFunc(source.Gaps, func(gap coverage.Gap) bool { return gap.Kind != coverage.NoPasses || !f.audited(source) })
+		at := slices.IndexFunc(source.Gaps, func(gap coverage.Gap) bool {
+			return gap.Kind != coverage.Wrapped && (gap.Kind != coverage.NoPasses || !f.audited(source))
+		})
 		if source.Operator && at >= 0 && !f.isAnotherProgram(source) {
 			names = append(names, fmt.Sprintf("%s (%s)", source.Name, cmp.Or(gapReasons[source.Gaps[at].Kind], string(source.Gaps[at].Kind))))
 		}

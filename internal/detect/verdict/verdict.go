@@ -47,6 +47,8 @@ type Facts struct {
 	// Incomplete names the files that could not be read to their end.
 	Incomplete []string
 	Sources    []coverage.Source
+	// Wrapped are the sources whose unknown wrappers, if they have any, still count.
+	Wrapped []coverage.Source
 	// Objects and Incidents may be all there are, or only those that could raise a doubt.
 	Objects   []model.ObjectSummary
 	Incidents []model.Incident
@@ -60,7 +62,7 @@ const cannotTell = "Cannot tell: "
 
 // Of gives the verdict. It is OK only of what could be seen.
 func Of(f Facts) Verdict {
-	blind := slices.Concat(f.Blind, f.unscanned())
+	blind := slices.Concat(f.wrapped(), f.Blind, f.unscanned())
 	doubts := slices.Concat(blind, f.busy(), f.cutOff(), f.failing(), f.unretried())
 	gaps, evidence := f.gaps(), coverage.CountEvidence(f.Sources)
 	v := Verdict{State: Unknown, Unseen: []string{}}

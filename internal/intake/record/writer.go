@@ -5,6 +5,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/kube/audit"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/wrapper"
 )
 
 // Writer turns the lines of one file or request into records for a sink. It joins the
@@ -13,6 +14,8 @@ type Writer struct {
 	Limits Limits
 	// Origin is the source of the lines that name none.
 	Origin *model.Source
+	// InArray is set while the lines are the elements of a JSON array.
+	InArray bool
 
 	sink Sink
 	// whole is set when no later input continues this one.
@@ -23,6 +26,7 @@ type Writer struct {
 	klogEntry partialLine
 	held      Flusher
 	tidied    []byte
+	wrappers  wrapper.Finder
 
 	number, readable, malformed int64
 }
@@ -72,7 +76,8 @@ func (w *Writer) writeEntry(text []byte, source *model.Source, at model.Time) {
 	w.send()
 }
 
-// send gives w.record to the sink. It is the one place that looks for audit events.
+// send gives w.record to the sink. It is the one place that looks for audit events, and for
+// wrappers that no reader has opened.
 func (w *Writer) send() {
 	events, err := audit.Find(w.record.Text)
 	if err != nil {
@@ -81,6 +86,8 @@ func (w *Writer) send() {
 	}
 	if events != nil {
 		w.record.Text, w.record.Audit = events, true
+	} else if form := w.wrappers.Find(w.record.Text, w.record.Source, w.InArray); form != "" {
+		w.record.Text, w.record.Frame = form.Line(), false
 	}
 	w.number++
 	w.sink.Record(&w.record)
@@ -95,6 +102,16 @@ func (w *Writer) Skip(fault Fault) {
 		w.readable++ // A record that is too large is still in a known format.
 	}
 	w.sink.Skip(fault)
+}
+
+// SkipLarge counts a record that is too large, of which start is the beginning. If it is a wrapper,
+// it is a whole export and no single line, so it is reported as one.
+func (w *Writer) SkipLarge(start []byte) {
+	if form := w.wrappers.Find(start, w.Origin, w.InArray); form != "" {
+		w.WriteTidied(form.Line(), w.Origin, 0)
+		return
+	}
+	w.Skip(TooLarge)
 }
 
 // WriteRecord writes a record that another loopwatch process has made already.

@@ -53,6 +53,9 @@ func (r *Reader) verdictFacts(ctx context.Context, cluster string, now time.Time
 	if f.Sources, err = r.currentOperators(ctx, cluster, now); err != nil {
 		return f, err
 	}
+	if f.Wrapped, err = r.wrappedSources(ctx, cluster, now); err != nil {
+		return f, err
+	}
 	// What is in doubt is chosen here by its arrival, and then in package verdict by its own time.
 	if f.Objects, err = ObjectsWhere(ctx, r.pool, inCluster+` AND failure_lapses > $2 AND NOT EXISTS (
 			SELECT FROM incidents i WHERE i.object = objects.id AND severity >= 2 AND (`+harmfulNow+`
@@ -75,6 +78,13 @@ func (r *Reader) currentOperators(ctx context.Context, cluster string, now time.
 		source.Gaps = slices.DeleteFunc(source.Gaps, func(gap coverage.Gap) bool { return gap.Kind == coverage.Sampled })
 		return source, err
 	})
+}
+
+// wrappedSources returns those that have lately sent records whose lines could not be taken out.
+func (r *Reader) wrappedSources(ctx context.Context, cluster string, now time.Time) ([]coverage.Source, error) {
+	rows, _ := r.pool.Query(ctx, `SELECT `+sourceColumns+` FROM sources WHERE `+inCluster+` AND wrapped > $2 ORDER BY lines DESC, id LIMIT $3`,
+		cluster, now.Add(-verdict.DoubtLasts), maxDoubts)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (coverage.Source, error) { return scanSource(row) })
 }
 
 // doubtfulIncidents returns the recent ones whose end was not seen, unless their problem is silenced.
