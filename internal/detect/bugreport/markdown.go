@@ -14,14 +14,29 @@ var (
 	commitLike = regexp.MustCompile(`[0-9a-fA-F]{7}`)
 	listMarker = regexp.MustCompile(`^(\d+)([.)])( |$)`)
 	backticks  = regexp.MustCompile("`+")
+	// address matches an e-mail address, also in a URL, and not a Go module's "@v1.2.3".
+	address = regexp.MustCompile(`[\pL\d][\pL\d._+-]*(@|%40)([\pL\d-]+\.)+\pL{2,}\b`)
+	// machine matches the addresses that are no person's, and that a maintainer may need.
+	machine = regexp.MustCompile(`^git@|\.gserviceaccount\.com$|@v\d+\.\d`)
 )
+
+// safe escapes control characters and leaves out people's e-mail addresses, since a
+// tracker is often public.
+func safe(text string) string {
+	return format.Safe(address.ReplaceAllStringFunc(text, func(found string) string {
+		if machine.MatchString(found) {
+			return found
+		}
+		return "[e-mail]"
+	}))
+}
 
 // Prose makes a sentence that may quote a log safe on one line of Markdown. Whatever is
 // not an ordinary word goes into a code span: trackers find mentions, references and
 // addresses after they have undone backslash escapes, but leave code alone.
 func Prose(text string) string {
 	var words []string
-	for word := range strings.FieldsSeq(format.Safe(text)) {
+	for word := range strings.FieldsSeq(safe(text)) {
 		opened := strings.TrimLeft(word, `("`)
 		core := strings.TrimRight(opened, `.,;:)"…`)
 		if !ordinary.MatchString(core) || commitLike.MatchString(core) {
@@ -34,7 +49,7 @@ func Prose(text string) string {
 
 // code gives a code span that text cannot close, or nothing for no text.
 func code(text string) string {
-	if text = strings.TrimSpace(format.Safe(text)); text == "" {
+	if text = strings.TrimSpace(safe(text)); text == "" {
 		return ""
 	}
 	quote := longerRun(text, 1)
@@ -48,7 +63,7 @@ func code(text string) string {
 func fenced(text string) string {
 	lines := strings.Split(strings.TrimRight(text, "\r\n"), "\n")
 	for i, line := range lines {
-		lines[i] = format.Safe(line)
+		lines[i] = safe(line)
 	}
 	fence := longerRun(text, 3)
 	return fence + "text\n" + strings.Join(lines, "\n") + "\n" + fence

@@ -63,11 +63,23 @@ func (s *scanner) step(at int) int {
 		return at + escapeLength(text[at:])
 	case c == '@':
 		s.dataSourceName(at)
+		if at > s.done {
+			s.login(at)
+		}
+	case c == ':' && hasPrefix(text[at:], ": "):
+		s.rejectedValue(at)
+	case c == '-' && at > 0 && (text[at-1] == ' ' || isQuote(text[at-1])):
+		s.flag(at)
 	}
 	return at + 1
 }
 
 func (s *scanner) afterWord(start, end int) {
+	if start > 0 && s.text[start-1] == '/' {
+		if s.webhook(start, end); s.done > start {
+			return
+		}
+	}
 	switch word, rest := s.text[start:end], s.text[end:]; {
 	case hasPrefix(rest, "://"):
 		s.userinfo(end + len("://"))
@@ -77,6 +89,8 @@ func (s *scanner) afterWord(start, end int) {
 		s.pem(end)
 	case is(word, "bearer") || is(word, "basic"):
 		s.afterScheme(end)
+	case is(word, "identified"):
+		s.identifiedBy(start, end)
 	case rest[0] != '-' && rest[0] != '_' && rest[0] != '.':
 		if class := s.classAt(start, end); class != harmless {
 			s.named(class, end)

@@ -47,11 +47,43 @@ func secrets() []string {
 		`keys «AKIA` + `QQQQWWWWEEEERRRR», «ghp` + `_aaaabbbbccccdddd1111» and «xoxb` + `-1111-2222-aaaabbbb»`,
 		`keys «hvs` + `.CAESIaaaa1111bbbb», «s` + `.Aa1Bb2Cc3Dd4Ee5Ff6Gg7Hh8» and «AIza` + `Syaaaabbbbcccc1111»`,
 		`post https://hooks.slack.com/services/«T0/B0/abc» failed`,
+		`Secret "db" is invalid: [data[tls.key]: Invalid value: "«abc»": bad, stringData.login: Invalid value: "«a b»"]`,
+		`Kite "red" is invalid: spec.auth.password: Invalid value: "«short»": too short`,
+		`spec.apiToken: Unsupported value: "«abc»", data[a]: Invalid value: «[]byte{0x68, 0x69}»: bad`,
+		`CREATE USER 'a'@'%' IDENTIFIED WITH caching_sha2_password BY '«two words»' failed`,
+		`alter user app identified by «tiger» account unlock`,
+		`GRANT ALL ON a.* TO b IDENTIFIED BY "«x»"; SET PASSWORD FOR b = '«y»'; SELECT PASSWORD('«z»')`,
+		`<user>app</user><db:Password>«two words»</db:Password>`,
+		`<token><![CDATA[«abc»]]></token> <entry key="db.password">«abc»</entry>`,
+		`<name>fs.secret.key</name> <value>«abc»</value> \u003cpassword\u003e«abc»\u003c/password\u003e`,
+		`client-key-data: «QUJDRA==» pw=«swordfish» pass=«hunter2» {"psk":"«Tr0ub4dor»"} creds: «app:s3cret»`,
+		`[{"value":"«hunter»","name":"DB_PASSWORD"},{"value":"db","name":"DB_HOST"}]`,
+		"- value: «hunter»\n  name: API_TOKEN\n- value: db\n- name: PASSWORD",
+		`curl -sS -u app:«hunter» https://gate.test; curl --user=app:«x» -k; curl -u 'app:«a b»'`,
+		`<Password type="text">«abc»</Password> {"name":"PW","val":"«abc»"} Endpoint=sb://a;SharedAccessKey=«abc»`,
+		`https://fn.test/api?code=«aB3dE5fG7hI9jK1lM3» app:«aB3dE5fG7hI9jK1lM3»@db/shop AUTH «aB3dE5fG7hI9jK1lM3»`,
+		`mysqldump -uroot -p«hunter» -h db`,
+		`redis-cli -h cache -a «hunter» ping; sshpass -p «hunter» ssh; docker login -u app -p '«a b»'`,
+		`tool -password «hunter2» --password «swordfish» --verbose`,
+		`["tool","--password","«hunter»","--user","app:«hunter»"] ["mysql","-p«hunter»"]`,
+		`jdbc:oracle:thin:app/«tiger»@//db:1521/shop, sqlplus app/«tiger»@shop, dial app:«tiger»@db:5432`,
+		`Post "https://discord.com/api/webhooks/«123/aB3dE5fG7hI9jK1lM3nO-x»": EOF`,
+		`https://a.webhook.office.com/webhookb2/«a-b@c-d/IncomingWebhook/9f86d081884c7d659a2feaa0c55ad015/e» failed`,
+		`https://api.telegram.org/bot«123:AA-bb»/sendMessage https://chat.test/hooks/«x9k2m4p6q8r1s3t5u7v9w2y4z6»`,
 	}
 }
 
 func innocents() []string {
 	return []string{
+		`data[bad key]: Invalid value: "bad key", data[a/b]: Invalid value: "a/b", spec.size: Invalid value: "huge"`,
+		`spec.secretName: Invalid value: "My_Name", spec.token: Invalid value: "string": is immutable`,
+		`the bucket identified by "logs" is gone; usage: login <password> <token> [flags]`,
+		`pass=12 pass=second pass="7190a8c1-dc40-475b-a9e8-b9d415239b26" first pass: NotFound creds=shop/aws-1`,
+		`GET /a?code=404 code=NotFound`,
+		`mkdir -p /data; mysql -p shop -P3306; docker run -u 1000:1000 -p 80:80; kubectl --user system:admin`,
+		`[{"name":"HOST","value":"db"},{"name":"DB_PASSWORD","valueFrom":{}}] flag --password is required`,
+		`Post "https://hook.ops.svc:443/webhook/validate-sky-test-v1alpha1-kite?timeout=10s": EOF`,
+		`User "oidc:ann@example.test" pulls tool:v1@sha256:123 at k8s.io/api@v0.30.1/types.go:12`,
 		`Secret "db-password" not found`,
 		`read the credentials: Secret "login" not found`,
 		`get token: secrets "api-token" not found`,
@@ -137,7 +169,7 @@ func BenchmarkBytes(b *testing.B) {
 
 // A rule that is not linear shows as a rate that falls with the size.
 func BenchmarkRepeatedOpenings(b *testing.B) {
-	for _, unit := range []string{"key=", `key:"`, "a://b:c/", "sk-", "@tcp(", "-----BEGIN ", "data:{", "basic ", `\`, "token ", "data:\n", "key:-"} {
+	for _, unit := range []string{"key=", `key:"`, "a://b:c/", "sk-", "@tcp(", "-----BEGIN ", "data:{", "basic ", `\`, "token ", "data:\n", "key:-", " -u", " -p", "value:", "<key>", "a:b@", "://a/hooks/", "IDENTIFIED ", ": Invalid value: "} {
 		for _, size := range []int{1 << 14, 1 << 18} {
 			b.Run(strconv.Quote(unit)+strconv.Itoa(size), func(b *testing.B) { measure(b, bytes.Repeat([]byte(unit), size/len(unit))) })
 		}

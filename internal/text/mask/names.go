@@ -16,6 +16,8 @@ const (
 	// Their values are hidden only if they do not look like names.
 	key
 	secret
+	// short is an abbreviation with other meanings too, such as "pass".
+	short
 	// The rest are credentials.
 	token
 	header
@@ -27,15 +29,73 @@ func IsCredential(name []byte) bool { return classOf(name, len(name)) >= token }
 
 // classAt classifies the name that ends with the word text[start:end].
 func (s *scanner) classAt(start, end int) class {
-	if !is(s.text[start:end], "value") {
-		return classOf(s.text[:end], end-start)
+	word := s.text[start:end]
+	if is(word, "code") {
+		return when(start > 0 && (s.text[start-1] == '?' || s.text[start-1] == '&'), key)
+	}
+	if !is(word, "value") && !is(word, "val") && !is(word, "parametervalue") {
+		if class := classOf(s.text[:end], end-start); class != harmless {
+			return class
+		}
+		return classOfAbbreviation(word)
 	}
 	// For the key "value", the name before it counts, as in an environment variable or in
 	// "password":{"value":…}.
 	before := s.text[max(0, start-2*maxName):start]
 	before = bytes.TrimSuffix(bytes.TrimRight(before, " \t\n\\\"',:{"), []byte(`\n`))
-	if class := classOf(before, 0); class >= token {
+	if class := classOfLabel(before); class >= token {
 		return class
+	}
+	return s.classOfNextName(end)
+}
+
+// classOfNextName classifies a value by the name that follows it in the same object, as in
+// {"value":"x","name":"DB_PASSWORD"}. The word "value" ends at end.
+func (s *scanner) classOfNextName(end int) class {
+	p, text := pair{class: token}, s.text[:min(len(s.text), end+maxElement)]
+	at, found := p.readLink(text, end)
+	if !found || p.link == space {
+		return harmless
+	}
+	_, at = p.extent(text, at)
+	nextName := func() []byte {
+		for at < len(text) && (lineBreak(text[at:]) > 0 || bytes.IndexByte([]byte(" \\\"',:="), text[at]) >= 0) {
+			at += max(1, lineBreak(text[at:]))
+		}
+		start := at
+		at = skip(text, at, isNameByte)
+		return text[start:at]
+	}
+	if label := nextName(); !is(label, "name") && !is(label, "key") {
+		return harmless
+	}
+	class := classOfLabel(nextName())
+	return when(class >= token, class)
+}
+
+// classOfLabel classifies the name of a name and value pair, which text ends with.
+func classOfLabel(text []byte) class {
+	start := len(text)
+	for start > 0 && isAlphanumeric(text[start-1]) {
+		start--
+	}
+	return max(classOf(text, 0), classOfAbbreviation(text[start:]))
+}
+
+// classOfAbbreviation classifies a word that stands for a secret only as a whole.
+func classOfAbbreviation(word []byte) class {
+	var lower [len("passcode")]byte
+	if len(word) > len(lower) {
+		return harmless
+	}
+	for i, c := range word {
+		lower[i] = c | 0x20
+	}
+	switch string(lower[:len(word)]) {
+	case "pw", "pswd", "passw", "dbpass", "passcode":
+		return password
+	case "pass", "psk", "tok", "tkn", "cred", "creds", "otp", "pat", "sas", "sk", "hmac":
+		return short
 	}
 	return harmless
 }

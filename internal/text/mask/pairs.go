@@ -37,12 +37,24 @@ func (s *scanner) named(class class, end int) {
 		start += escapeLength(text[start-1:end]) - 1
 	}
 	p := pair{class: class, before: text[:start], name: text[start:end]}
+	if s.rejectedValue(end) || s.element(&p, end) {
+		return
+	}
+	if is(p.name, "password") {
+		s.sqlPassword(end)
+	}
 	from, found := p.readLink(text, end)
 	if !found || from == len(text) {
 		return
 	}
-	if p.link != space && s.compound(&p, from) || class == secretData {
+	if p.link != space && s.compound(&p, from) {
 		return
+	}
+	if class == secretData {
+		if !endsWith(p.name, "keydata") { // A kubeconfig's client-key-data.
+			return
+		}
+		p.class = token
 	}
 	peek := text[:min(len(text), from+maxPeek)]
 	if class == key { // This name is common, so read less of its value.
@@ -61,6 +73,9 @@ func (s *scanner) named(class class, end int) {
 // readLink sets p.link from the text after the name, and returns where the value begins.
 func (p *pair) readLink(text []byte, end int) (from int, found bool) {
 	at := end
+	if next := nextArgument(text, end); hasPrefix(p.name, "--") && next > end && !isSpace(text[end]) {
+		return next, true // "--password","x" in a list of arguments.
+	}
 	if quote := skip(text, end, isBackslash); quote < len(text) && isQuote(text[quote]) {
 		at = quote + 1
 	}
@@ -92,7 +107,8 @@ func (p *pair) readLink(text []byte, end int) (from int, found bool) {
 		inPath := p.follows("/") || p.link == field && p.follows(":")
 		return from, !inPath
 	case sign > at && at == end:
-		if !hasPrefix(p.name, "--") || hasPrefix(rest, "-") {
+		isFlag := hasPrefix(p.name, "--") || hasPrefix(p.name, "-") && p.class == password && p.follows(" ")
+		if !isFlag || hasPrefix(rest, "-") {
 			p.link = space
 		} else {
 			p.link = colon
@@ -130,27 +146,40 @@ func (p *pair) isSecret() bool {
 	random := isRandom(p.value)
 	isName := isObjectName(p.value) && !random
 	switch {
+	case p.link == space && string(p.name) == "AUTH": // Redis
+		return random
 	case p.link == space:
 		// Hide SQL's PASSWORD 'x', but not the name in `Password "x" not found`.
 		return p.class == password && p.quoted && string(p.name) != "Password" ||
 			p.class >= token && random && !isUpper(p.name[0]) && !bytes.Contains(p.value, []byte("/"))
+	case is(p.name, "code"): // It is a function's key or an OAuth grant, or else an error's.
+		return random && p.inQuery()
 	case p.link == member && p.inQuery():
 		return true
 	case p.class == key:
 		return random && (!isObjectName(p.value) || !bytes.ContainsAny(p.value, "/-."))
 	case p.link == colon && !p.quoted && !random && p.continuesSentence():
 		return false
+	case p.class == short:
+		return random || mayBePassword(p.value)
 	case p.class == secret:
 		return !isObjectName(p.value) || random && !bytes.ContainsAny(p.value, "/-.")
 	case !isName:
 		return true
 	}
 	// Loggers put an object under its kind, which may be ApiToken or Password.
-	isKind := isUpper(p.name[0]) && len(p.name) > 1 && !bytes.ContainsAny(p.name, "-_") && !bytes.Equal(p.name, bytes.ToUpper(p.name))
+	isKind := isUpper(p.name[0]) && len(p.name) > 1 && !bytes.ContainsAny(p.name, "-_") && !bytes.Equal(p.name, bytes.ToUpper(p.name)) &&
+		!p.follows(";")
 	if bytes.Count(p.value, []byte("/")) == 1 {
 		return p.class == password && !isKind
 	}
 	return p.class != token || !isKind || p.link != member || string(p.name) == "Token"
+}
+
+// mayBePassword reports whether a value is not a word, a figure, an id or a path.
+func mayBePassword(value []byte) bool {
+	return len(value) >= 6 && !isDigit(value[0]) && bytes.ContainsAny(value, "0123456789!#$%*") &&
+		(!isObjectName(value) || !bytes.ContainsAny(value, "/-.")) && value[0] != '/'
 }
 
 // continuesSentence reports whether the value is more of a sentence, as in "get token:
@@ -162,6 +191,8 @@ func (p *pair) continuesSentence() bool {
 		return true
 	case len(value) == 3 && skip(value, 0, isDigit) == 3:
 		return true // An HTTP status.
+	case p.name[0] == '-' && p.class == password && hasPrefix(p.after, " -"):
+		return false // It stands between two flags.
 	case more:
 		// A word, or the resource in `secrets.v1.example "name" not found`.
 		return isWord(value) || (isQuote(p.after[1]) || p.after[1] == '\\') && isObjectName(value) ||
@@ -170,6 +201,6 @@ func (p *pair) continuesSentence() bool {
 	}
 	// A single last word is a value if the name begins its line, as in YAML.
 	prefix := bytes.TrimRight(p.before[max(0, len(p.before)-maxName):], " \t")
-	opensLine := len(prefix) == 0 || bytes.HasSuffix(prefix, []byte(`\n`)) || bytes.ContainsAny(prefix[len(prefix)-1:], "\n{,") || p.name[0] == '-'
+	opensLine := len(prefix) == 0 || bytes.HasSuffix(prefix, []byte(`\n`)) || bytes.ContainsAny(prefix[len(prefix)-1:], "\n{,") || p.name[0] == '-' || is(p.name, "value") && p.follows("- ")
 	return isWord(value) && !opensLine
 }
