@@ -61,6 +61,8 @@ type Incident struct {
 
 	// Retried tells of a conflict that its last rejected write was seen to be retried with success.
 	Retried bool `json:"retried,omitempty"`
+	// ElectionLock tells of a conflict that leader election lost it.
+	ElectionLock bool `json:"election_lock,omitempty"`
 
 	Writers []string `json:"writers"`
 	Site    OrNull   `json:"site"`

@@ -63,6 +63,10 @@ type Detail struct {
 	Gone bool
 	// Loose marks a failure that any program could have logged.
 	Loose bool
+	// Tentative marks a failure that is withdrawn if its pass goes on to log a success.
+	Tentative bool
+	// ElectionLock marks a conflict that leader election lost.
+	ElectionLock bool
 	// Wait is how long a request was throttled.
 	Wait time.Duration
 	// Write is set on a write or a rejection.

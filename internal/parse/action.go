@@ -29,7 +29,7 @@ func (l *line) classify() {
 		action = model.ActionEnd
 	case l.retries && l.reportsTrouble() && !l.hasPass():
 		action, byPhrase = model.ActionFailure, false
-	case l.Failed || len(l.targets) > 0:
+	case l.Failed || len(l.targets) > 0 || l.failsQuietly(action):
 		action, byPhrase = model.ActionError, false
 	}
 	if action.Fails() && action != model.ActionPanic && len(l.targets) == 0 && !l.object.deleted && l.saysObjectIsGone() {

@@ -37,6 +37,9 @@ func (l *line) isLooseFailure() bool {
 	if bytes.Contains(l.opening.text, []byte(reconcileStem)) {
 		return !bytes.Equal(bytes.TrimSuffix(l.phrase, []byte(" kind")), l.opening.text)
 	}
+	if l.opening.form == formShort {
+		return true // Anything may be processed.
+	}
 	// Much else is synced, so nothing but the queue's key may follow.
 	subject := bytes.TrimLeft(l.subject, ` "'`)
 	return len(subject) > 0 && (!l.object.inMessage || !bytes.HasPrefix(subject, l.object.namespace))

@@ -28,6 +28,7 @@ func (l *line) inMessage() (reference, bool) {
 		ref := referenceInWord(token)
 		return ref, ref.namespace != nil && (len(rest) == 0 || isClauseEnd(token[len(token)-1]))
 	case l.describesPass() || ending:
+	case l.opening.form == formShort && l.opening.action.Fails() && (l.retries || l.givesUp) && isPath(bytes.TrimLeft(l.subject, " ")):
 	case l.opening.form != formShort || !l.Format.IsKlog() && !l.fromController():
 		return reference{}, false
 	}
@@ -35,8 +36,14 @@ func (l *line) inMessage() (reference, bool) {
 		return ref, true
 	}
 	ref, before := l.mention(l.subject)
+	if ref.name == nil && l.givesUp && ending {
+		ref = l.abandonedObject()
+	}
 	if ref.name == nil {
 		return ref, false
+	}
+	if ending && verbsOfQueue.opens(appendLower(nil, before)) {
+		before = nil
 	}
 	if len(ref.namespace) == 0 && !ending && !l.fromController() && l.opening.action != model.ActionFailure {
 		return ref, false

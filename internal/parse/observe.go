@@ -123,6 +123,7 @@ func (s *stream) add(entry *keyEntry, seen model.Observation) {
 
 func (l *line) detail() model.Detail {
 	detail := model.Detail{Error: excerpt(l.reportedError(), model.MaxError), Gone: l.tellsOfDeletion(), Loose: l.isLooseFailure()}
+	detail.Tentative, detail.ElectionLock = l.isTentative(), l.isAboutElectionLock()
 	if len(l.Caller) > 0 {
 		detail.Echo = xxhash.Sum64(l.Caller)
 	} else {

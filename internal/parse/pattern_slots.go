@@ -146,7 +146,8 @@ func (f *slotFinder) addNumbers(text []byte, offset, limit int) {
 func (l *line) messageIsInert(words *vocabularyIndex) bool {
 	message := appendLower(nil, l.Message)
 	if l.IsEvent || l.opening.text != nil || words.hasDigits || bytes.Contains(message, []byte(reconcileStem)) ||
-		containsAny(message, words.retry) || containsAny(message, words.terminal) {
+		containsAny(message, words.retry) || containsAny(message, words.terminal) ||
+		exhaustedWords.in(message) || noRetryWords.in(message) || dropWords.in(message) {
 		return false
 	}
 	// A phrase may follow a tag, or a subject and the two words "has been".

@@ -39,12 +39,12 @@ func (l *line) readOpening(words *vocabularyIndex) {
 	if l.opening.text == nil {
 		l.readLatePhrase(words)
 	}
+	l.Failed = l.Failed && !l.isNotice()
 	l.retries, l.givesUp = false, false
 	if l.Format.Known() || l.opening.text != nil {
 		// What follows a colon is an error's own text, such as an HTTP client's "giving up".
 		own, _, _ := bytes.Cut(l.head[start:], []byte(": "))
-		l.givesUp = containsAny(own, words.terminal)
-		l.retries = containsAny(own, words.retry) || bytes.HasSuffix(l.Message, []byte(requeueSuffix))
+		l.readRetry(words, own)
 	}
 }
 

@@ -20,6 +20,10 @@ type Pass struct {
 	Phrases uint64 `cbor:"Marks"`
 	Ended   bool   `cbor:"Ended"`
 	Failed  bool   `cbor:"Failed"`
+	// Tentative tells that all its failures are such as a success withdraws. PriorFailure is
+	// the time of the failure before them.
+	Tentative    bool       `cbor:"Tentative,omitempty"`
+	PriorFailure model.Time `cbor:"PriorFailure,omitempty"`
 	// Rejected tells that it lost a write to a conflict.
 	Rejected bool `cbor:"Rejected,omitempty"`
 	// Succeeded tells that a line closed it as a success, and Achieved that a line
@@ -49,6 +53,9 @@ func (t *Tracker) Observe(line *model.Observation) bool {
 	if line.Text != "" {
 		t.options.Listener.LineKept(line)
 	}
+	if current != nil {
+		t.weighFailure(current, line)
+	}
 	t.observeOutcome(current, line)
 	action := line.Signature.Action
 	if current == nil || action == model.ActionStep {
@@ -65,6 +72,23 @@ func (t *Tracker) Observe(line *model.Observation) bool {
 		}
 	}
 	return true
+}
+
+// weighFailure notes whether a pass's failures are all tentative, and withdraws them if it succeeds.
+func (t *Tracker) weighFailure(pass *Pass, line *model.Observation) {
+	switch action := line.Signature.Action; {
+	case action.Fails():
+		pass.Tentative = line.Detail != nil && line.Detail.Tentative && (pass.Tentative || !pass.Failed)
+		if pass.Tentative && !pass.Failed {
+			pass.PriorFailure = t.Outcomes.LastFailure
+		}
+	case action == model.ActionSuccess && pass.Tentative && !pass.Settled && t.Outcomes.LastFailure <= pass.Last:
+		pass.Tentative, pass.Failed, pass.FailureReported, pass.InStreak, pass.NewStreak = false, false, false, false, nil
+		t.Outcomes.LastFailure = pass.PriorFailure
+		if pass.ID == 0 || t.PassIDs.unmarkFailed(pass.ID) {
+			t.Counted.Failures--
+		}
+	}
 }
 
 // observeOutcome takes what a line says of how its pass went. The pass may be nil.

@@ -70,6 +70,16 @@ func (p *passIDs) markFailed(id uint64) bool {
 	return true
 }
 
+// unmarkFailed undoes markFailed, and reports whether the pass was marked.
+func (p *passIDs) unmarkFailed(id uint64) bool {
+	known := p.find(id)
+	if known == nil || !known.Failed {
+		return false
+	}
+	known.Failed = false
+	return true
+}
+
 func (p *passIDs) find(id uint64) *passID {
 	if p.positions == nil && len(p.Passes) > 4*keptPassIDs {
 		p.positions = make(map[uint64]int, len(p.Passes))

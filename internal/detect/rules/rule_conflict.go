@@ -56,6 +56,8 @@ type conflictState struct {
 	Parties []party `cbor:"Parties"`
 	// Parent is the object being reconciled, where that is not the one that was written.
 	Parent *model.Object `cbor:"Parent,omitempty"`
+	// ElectionLock tells that leader election lost one of the writes.
+	ElectionLock bool `cbor:"ElectionLock,omitempty"`
 	// Audited are the writers that the audit log shows losing or winning.
 	Audited writerCounts `cbor:"Audited,omitempty"`
 	// These count the audited rejections by whose write won.
@@ -183,6 +185,7 @@ func (conflictHooks) onConflict(c *Controller, line *model.Observation, echo, au
 		conflict.Conflict, conflict.Error = &conflictState{}, line.Detail.Error
 	}
 	conflict.addEvidence(line)
+	conflict.Conflict.ElectionLock = conflict.Conflict.ElectionLock || line.Detail.ElectionLock
 	if c.ID == conflict.Controller && conflict.Site == "" {
 		conflict.Site = line.Detail.Site
 	}
@@ -292,9 +295,9 @@ func (conflictHooks) isHarmless(o *Object, conflict *candidate) bool {
 	})
 }
 
-// racesByDesign is true for a contended type, and where only Kubernetes' own controllers lose.
+// racesByDesign is true for a contended type, for an election lock, and where only Kubernetes' own controllers lose.
 func (o *Object) racesByDesign(conflict *candidate) bool {
-	return kube.IsContended(o.identity.Type) || conflict.Conflict.onlyComponentsLose()
+	return kube.IsContended(o.identity.Type) || conflict.Conflict.ElectionLock || conflict.Conflict.onlyComponentsLose()
 }
 
 // isLostToOthers reports whether a conflict is a warning that names another writer or replica.
@@ -318,6 +321,9 @@ func (conflictHooks) explain(r report) {
 		r.Related = &model.Object{Cluster: r.Object.Cluster, Type: parent.Type, Key: parent.Key}
 	}
 	observeRejections(r)
+	if r.ElectionLock = conflict.Conflict.ElectionLock; r.ElectionLock {
+		r.Observe("The object is a leader election lock, which replicas race for by design.")
+	}
 	if d.inference != "" {
 		r.Infer(d.inference)
 	}

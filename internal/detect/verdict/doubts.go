@@ -74,7 +74,7 @@ func describeFailure(o model.ObjectSummary) string {
 // Where races are by design, as for a Lease, the loser is not expected to retry.
 func Unproved(i model.Incident) bool {
 	return i.Type == rules.TypeConflict && i.Severity == model.SeverityInfo &&
-		!i.Retried && i.Ending != model.EndedRecovered && !kube.IsContended(i.Object.Type)
+		!i.Retried && !i.ElectionLock && i.Ending != model.EndedRecovered && !kube.IsContended(i.Object.Type)
 }
 
 // unretried tells of the recent conflicts that are not proved harmless.

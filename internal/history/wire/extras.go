@@ -18,12 +18,19 @@ type detailExtras struct {
 	Loose  bool          `cbor:"loose,omitempty"`
 	Wait   time.Duration `cbor:"wait,omitempty"`
 
+	Tentative    bool `cbor:"tentative,omitempty"`
+	ElectionLock bool `cbor:"lock,omitempty"`
+
 	Operator *model.OperatorStatus `cbor:"operator,omitempty"`
 }
 
 func (w *Writer) extras(d *model.Detail) {
 	var encoded []byte
-	if extras := (detailExtras{Event: d.Event, Fields: d.Fields, Gone: d.Gone, Loose: d.Loose, Wait: d.Wait, Operator: d.Operator}); !reflect.ValueOf(extras).IsZero() {
+	extras := detailExtras{
+		Event: d.Event, Fields: d.Fields, Gone: d.Gone, Loose: d.Loose, Wait: d.Wait, Operator: d.Operator,
+		Tentative: d.Tentative, ElectionLock: d.ElectionLock,
+	}
+	if !reflect.ValueOf(extras).IsZero() {
 		encoded, _ = cbor.Marshal(extras) // Strings, numbers and booleans always encode.
 	}
 	w.Bytes(encoded)
@@ -43,6 +50,7 @@ func (r *Reader) extras(into *model.Detail) {
 	}
 	into.Event, into.Operator = extras.Event, extras.Operator
 	into.Gone, into.Loose = extras.Gone, extras.Loose
+	into.Tentative, into.ElectionLock = extras.Tentative, extras.ElectionLock
 	into.Wait = extras.Wait
 	into.Fields = extras.Fields
 }
