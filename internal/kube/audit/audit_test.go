@@ -19,7 +19,10 @@ const (
 )
 
 func event(verb string, code int, message, rest string) string {
-	return fmt.Sprintf(`{"auditID":"a","stage":"ResponseComplete","verb":%q,"responseStatus":{"code":%d,"message":%q},`+
+	if message != "" {
+		message = fmt.Sprintf(`,"message":%q`, message)
+	}
+	return fmt.Sprintf(`{"auditID":"a","stage":"ResponseComplete","verb":%q,"responseStatus":{"code":%d%s},`+
 		`"requestReceivedTimestamp":"2025-05-06T07:08:09Z","stageTimestamp":"2025-05-06T07:08:10Z",%s}`, verb, code, message, rest)
 }
 
@@ -40,6 +43,7 @@ func cases() map[string]struct{ text, want string } {
 		"collection":     {event("deletecollection", 200, "", nameless+`,"responseObject":`+kilns), "deleted big"},
 		"dry collection": {event("deletecollection", 200, "", nameless+`,"requestObject":{"dryRun":["All"]},"responseObject":`+kilns), ""},
 		"no collection":  {event("deletecollection", 200, "", nameless), ""},
+		"annotations":    {event("patch", 200, "", ref+`,"annotations":{"a":"PRIVATE"}`), "write big"},
 		"path":           {event("delete", 403, "", `"requestURI":"/healthz"`), ""},
 		"impersonation":  {event("patch", 200, "", ref+`,"user":{"username":"proxy"},"impersonatedUser":{"username":"ann"}`), "write big"},
 		"first stage":    {strings.Replace(event("update", 200, "", ref), "ResponseComplete", "RequestReceived", 1), ""},
@@ -76,11 +80,11 @@ func TestRead(t *testing.T) {
 
 func TestACodeThatAShipperRetypedIsRead(t *testing.T) {
 	for _, code := range []string{`409.0`, `"409"`} {
-		text := []byte(strings.Replace(event("update", 409, "", ref), "409", code, 1))
+		text := []byte(strings.Replace(event("update", 409, "the object has been modified", ref), "409", code, 1))
 		if reading, err := new(audit.Stream).Read(text); err != nil || len(reading.Changes) != 1 {
 			t.Errorf("%s: got %+v, %v", code, reading, err)
 		}
-		if stripped := new(audit.Stream).Strip(text); !strings.Contains(string(stripped), `{"code":409}`) {
+		if stripped := new(audit.Stream).Strip(text); !strings.Contains(string(stripped), `{"code":409,`) {
 			t.Errorf("%s: got %s", code, stripped)
 		}
 	}

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"strings"
-
-	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 // gkeEntry is the LogEntry into which Cloud Audit Logs rewrites an event.
@@ -114,12 +112,5 @@ func withoutType(body []byte) []byte {
 	if len(body) == 0 || body[0] != '{' {
 		return body
 	}
-	kept := append(make([]byte, 0, len(body)), '{')
-	for members := jsonscan.Object(body); members.Next(); {
-		if string(members.Key) != "@type" {
-			kept = append(append(append(kept, '"'), members.Key...), `":`...)
-			kept = append(append(kept, members.Value...), ',')
-		}
-	}
-	return append(bytes.TrimSuffix(kept, []byte(",")), '}')
+	return keepMembers(body, func(key []byte) bool { return string(key) != "@type" })
 }
