@@ -2,7 +2,7 @@
 // container runtime's framing, and leaves the line itself to package parse.
 //
 // This package tells an input's format and passes each part to the subpackage that reads it:
-// shipper, otlp, pasted or manifest. They all write to a [record.Writer].
+// shipper, otlp, export, pasted or manifest. They all write to a [record.Writer].
 package intake
 
 import (

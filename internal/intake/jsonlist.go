@@ -45,7 +45,7 @@ func (t *textReader) readManifest(end int, result jsonscan.Result) bool {
 // readItems reads the rest of a list, holding one item at a time.
 func (t *textReader) readItems(list *manifest.List) {
 	for {
-		switch t.skipSeparators() {
+		switch t.in.SkipSeparators() {
 		case '{':
 			if !t.readListItem(list) {
 				return
@@ -70,7 +70,7 @@ func (t *textReader) readListItem(list *manifest.List) bool {
 		t.in.Advance(end)
 	case jsonscan.OverLimit:
 		t.out.Skip(TooLarge)
-		t.dropValue()
+		t.in.DropValue()
 	default:
 		t.abandonList(end)
 		return false
@@ -80,7 +80,7 @@ func (t *textReader) readListItem(list *manifest.List) bool {
 
 // readListEnd reads the members that follow the items.
 func (t *textReader) readListEnd(list *manifest.List) {
-	for t.skipSeparators() == '"' {
+	for t.in.SkipSeparators() == '"' {
 		data := t.in.Peek(lookahead)
 		key, start, result := jsonscan.ScanKey(data, 0)
 		if result != jsonscan.Complete || start >= len(data) {
@@ -92,9 +92,9 @@ func (t *textReader) readListEnd(list *manifest.List) {
 			list.Note(key, value)
 		}
 		t.in.Advance(start)
-		t.dropValue()
+		t.in.DropValue()
 	}
-	if t.skipSeparators() == '}' {
+	if t.in.SkipSeparators() == '}' {
 		t.in.Advance(1)
 	}
 }
@@ -102,26 +102,4 @@ func (t *textReader) readListEnd(list *manifest.List) {
 func (t *textReader) abandonList(damageAt int) {
 	t.objects.SkipObject()
 	t.resync(max(damageAt-1, 0))
-}
-
-// skipSeparators skips white space and commas. It returns the next byte, or zero at the end.
-func (t *textReader) skipSeparators() byte {
-	for data := t.in.Peek(1); len(data) > 0; data = t.in.Peek(1) {
-		if data[0] > ' ' && data[0] != ',' {
-			return data[0]
-		}
-		t.in.Advance(1)
-	}
-	return 0
-}
-
-// dropValue passes over a JSON value of any size.
-func (t *textReader) dropValue() {
-	var skipper jsonscan.Skipper
-	for data := t.in.Peek(1); len(data) > 0; data = t.in.Peek(1) {
-		n, done := skipper.Skip(data)
-		if t.in.Advance(n); done {
-			return
-		}
-	}
 }

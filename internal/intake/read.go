@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/loopwatch/loopwatch/internal/intake/export"
 	"github.com/loopwatch/loopwatch/internal/intake/manifest"
 	"github.com/loopwatch/loopwatch/internal/intake/otlp"
 	"github.com/loopwatch/loopwatch/internal/intake/pasted"
@@ -49,12 +50,15 @@ type decoder struct {
 	objects   manifest.Reader
 	lines     pasted.Reader
 	otlp      otlp.Reader
+	exports   export.Reader
 
 	whole  bool // no later input continues this one
 	strict bool // records are expected, so stray text is damage and not a log line
 
 	contentType string
 }
+
+var exportMarks = shipper.NewKeySet(export.Marks())
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
@@ -71,6 +75,8 @@ func (d *decoder) reset(limits Limits, sink Sink, origin *model.Source, whole bo
 	d.in.Reset(nil)
 	d.out.Reset(sink, limits, origin, whole)
 	d.envelopes.Reset(&d.out)
+	d.envelopes.WatchFor(exportMarks)
+	d.exports.Reset(&d.out, whole)
 	d.objects.Reset(&d.out)
 	d.lines.Reset(&d.out, &d.envelopes, &d.objects)
 	d.otlp.Reset(&d.out, &d.envelopes)

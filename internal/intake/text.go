@@ -13,10 +13,15 @@ import (
 // lookahead is how many bytes are enough to tell what comes next in the input.
 const lookahead = 128
 
+// maxTitleLines is how far down the input a table's header may stand.
+const maxTitleLines = 8
+
 // textReader reads plain lines and JSON objects in any mix. The objects may stand one
 // to a line, back to back, in an array or pretty-printed.
 type textReader struct {
 	*decoder
+	// items counts the lines and objects so far.
+	items int
 	// afterDamage is set after damage in the middle of a line. An object that is found then may
 	// only be part of the bad record.
 	afterDamage bool
@@ -27,6 +32,7 @@ type textReader struct {
 func (d *decoder) readText() {
 	t := textReader{decoder: d}
 	t.in.ExpectText()
+	defer t.exports.Flush()
 	defer t.lines.Flush()
 	defer t.objects.Flush()
 	for {
@@ -34,7 +40,9 @@ func (d *decoder) readText() {
 		if len(data) == 0 || t.in.Err() != nil {
 			return
 		}
-		t.readItem(data)
+		if t.items++; t.items > maxTitleLines || !t.exports.ReadTable(&t.in) {
+			t.readItem(t.in.Data())
+		}
 	}
 }
 
@@ -135,6 +143,10 @@ func (t *textReader) dropLine() {
 func (t *textReader) readObject() {
 	end, result := t.scanObject()
 	if t.in.Err() != nil {
+		return
+	}
+	if t.envelopes.SawWatchedKey() && t.exports.Read(&t.in, end, result) {
+		t.strict, t.afterDamage = t.strict || t.out.Count() == 0, false
 		return
 	}
 	isEnvelope := t.envelopes.IsEnvelope()

@@ -32,6 +32,9 @@ type envelope struct {
 	// These are in the records that loopwatch's command line forwards.
 	number, rank, frame []byte
 
+	// watched is set if the object has one of the keys given to [Reader.WatchFor].
+	watched bool
+
 	caches *caches
 }
 
@@ -40,6 +43,7 @@ type caches struct {
 	sources  source.Cache
 	prefixes prefixCache
 	times    timestamp.Cache
+	watch    *KeySet
 }
 
 // scan reads the object that data begins with, and returns where it stopped.
@@ -108,6 +112,8 @@ func (e *envelope) scanMember(key, data []byte, pos, depth int, sources *source.
 	default:
 		if end, result = jsonscan.ScanValue(data, pos, depth); result == jsonscan.Complete {
 			e.keepMember(key, data[pos:end])
+		} else if e.caches.watch.has(key) {
+			e.watched = true
 		}
 	}
 	return end, result
@@ -150,6 +156,8 @@ func (e *envelope) keepMember(key, value []byte) {
 		e.rank = value
 	case "frame":
 		e.frame = value
+	default:
+		e.watched = e.watched || e.caches.watch.has(key)
 	}
 }
 
