@@ -51,7 +51,7 @@ func (all tokens) clusterOf(secret string) (cluster string) {
 func bearerToken(r *http.Request) string {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
+		return r.Header.Get("X-Amz-Firehose-Access-Key") // Firehose cannot set Authorization.
 	}
 	return strings.TrimSpace(secret)
 }

@@ -28,17 +28,21 @@ func WriteError(w http.ResponseWriter, r *http.Request, status int, cause string
 		writeOTLP(w, r, status, newRPCStatus(&refusal{status, cause}))
 		return
 	}
-	respond.Error(w, status, cause)
+	if !answerFirehose(w, r, status, cause) {
+		respond.Error(w, status, cause)
+	}
 }
 
 // ServeHTTP answers POST /logs and POST /logs/CLUSTER.
 func (in *Ingester) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	outcomes, refused := in.serve(w, r, intake.ReadRequest)
 	if refused != nil {
-		respond.Error(w, refused.status, refused.cause)
+		WriteError(w, r, refused.status, refused.cause)
 		return
 	}
-	respond.JSON(w, http.StatusOK, outcomes)
+	if !answerFirehose(w, r, http.StatusOK, "") {
+		respond.JSON(w, http.StatusOK, outcomes)
+	}
 }
 
 // serve stores a request's logs, and leaves the answer's body to the caller.
