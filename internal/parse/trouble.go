@@ -53,7 +53,9 @@ func (l *line) failsQuietly(action model.Action) bool {
 	if action != model.ActionEnd && !l.retries && !failureWords.in(l.head) {
 		return false
 	}
-	return l.fromController() && !toleratedWords.in(own) && !toleratedWords.in(lastClause(l.head)) &&
+	// A web framework has controllers and names too, but no namespaces.
+	isOperators := l.fromController() && (l.object.namespace != nil || l.hasPass() || l.has(RoleControllerKind))
+	return isOperators && !toleratedWords.in(own) && !toleratedWords.in(lastClause(l.head)) &&
 		!routineErrors.in(appendLower(nil, err[max(0, len(err)-maxMessageHead):]))
 }
 

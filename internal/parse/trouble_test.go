@@ -23,6 +23,7 @@ func TestWhatALineMeansWhateverItsLevel(t *testing.T) {
 		jsonLine("info", "Cannot launch", kitePass+errorField("<nil>")):                  step,
 		jsonLine("info", "Cannot create", kitePass+errorField(`pod "a" already exists`)): step,
 		jsonLine("info", "Cannot send", `"namespace":"beach","name":"red","err":"x"`):    "",
+		jsonLine("warn", "Cannot render: no view", `"controller":"orders","name":"ann"`): "step ? ?/ann",
 
 		// Notices at the error level.
 		jsonLine("error", "WARNING: ignoring two tails", kitePass):       step,

@@ -10,7 +10,7 @@ func passwordFlag(letter byte) (apart, joined []string) {
 		return []string{"sshpass ", " login ", "mongo ", "mongosh ", "mongodump ", "mongorestore ", "cqlsh ", "cypher-shell ", "influx "},
 			[]string{"mysql", "mariadb", "sshpass "}
 	case 'P':
-		return []string{"sqlcmd ", "ipmitool ", "mosquitto_"}, []string{"sqlcmd "}
+		return []string{"sqlcmd ", "ipmitool "}, []string{"sqlcmd "}
 	case 'a':
 		return []string{"redis-cli ", "valkey-cli ", "keydb-cli "}, nil
 	case 'w':

@@ -57,6 +57,9 @@ func (s *scanner) classOfNextName(end int) class {
 	if !found || p.link == space {
 		return harmless
 	}
+	if quote := skip(text, at, isBackslash); quote == len(text) || !isQuote(text[quote]) {
+		text = text[:min(len(text), at+maxPeek)] // Only a quoted value is likely to be long.
+	}
 	_, at = p.extent(text, at)
 	nextName := func() []byte {
 		for at < len(text) && (lineBreak(text[at:]) > 0 || bytes.IndexByte([]byte(" \\\"',:="), text[at]) >= 0) {
