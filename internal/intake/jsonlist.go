@@ -42,6 +42,22 @@ func (t *textReader) readManifest(end int, result jsonscan.Result) bool {
 	return true
 }
 
+// readConditions reads an array of conditions that starts at the given offset, as jq or a JSONPath
+// prints one, and reports whether there was one.
+func (t *textReader) readConditions(start int) bool {
+	const longest = 32 << 10
+	if data := t.in.Data()[start:]; !manifest.OpensConditions(data[:min(len(data), lookahead)]) {
+		return false
+	}
+	data := t.in.Peek(longest)
+	end := jsonscan.ValueEnd(data[:min(len(data), longest)], start)
+	if end < 0 || !t.objects.ReadConditions(data[start:end]) {
+		return false
+	}
+	t.in.Advance(end)
+	return true
+}
+
 // readItems reads the rest of a list, holding one item at a time.
 func (t *textReader) readItems(list *manifest.List) {
 	for {

@@ -63,6 +63,7 @@ func (t *textReader) readItem(data []byte) {
 		t.readObject()
 	case first == '\n', expectsRecords && (first == ',' || first <= ' '):
 		t.in.Advance(start + 1)
+	case first == '[' && t.opensArray(start) && t.readConditions(start):
 	case first == ']' && expectsRecords, first == '[' && t.opensArray(start):
 		t.out.InArray = first == '['
 		t.in.Advance(start + 1)

@@ -14,7 +14,9 @@ import (
 type document struct {
 	form form
 	// margin is how far the whole document is indented, as it may be in a paste.
-	margin   int
+	margin int
+	// quoted is set if its lines begin with Markdown's ">".
+	quoted   bool
 	firstKey string
 	text     boundedText
 	// certain is set once a line has shown that this is an object and not log text.
@@ -89,6 +91,15 @@ func indentOf(line []byte) (indent int) {
 	return indent
 }
 
+// untabbed indents with spaces a line that an editor has indented with tabs, which YAML forbids.
+func untabbed(line []byte) []byte {
+	rest := bytes.TrimLeft(line, "\t")
+	if len(rest) == len(line) || record.OpensRecord(line) {
+		return line
+	}
+	return append(bytes.Repeat([]byte("  "), len(line)-len(rest)), rest...)
+}
+
 // InDocument reports whether the lines of a document are being gathered.
 func (r *Reader) InDocument() bool { return r.document.open() }
 
@@ -98,9 +109,14 @@ func OpensDocument(data []byte) bool { return formOpenedBy(data) != noDocument }
 
 // GatherLine reports whether it took the line as part of an object.
 func (r *Reader) GatherLine(line []byte) bool {
-	doc, indent := &r.document, indentOf(line)
+	doc := &r.document
+	line, quoted := bytes.CutPrefix(line, []byte(">"))
+	if doc.form == yamlForm || doc.form == statusForm {
+		line = untabbed(line)
+	}
+	indent := indentOf(line)
 	if doc.open() {
-		if (indent >= doc.margin || indent == len(line)) && r.continueDocument(line[min(indent, doc.margin):]) {
+		if quoted == doc.quoted && (indent >= doc.margin || indent == len(line)) && r.continueDocument(line[min(indent, doc.margin):]) {
 			return true
 		}
 		r.Flush()
@@ -112,7 +128,7 @@ func (r *Reader) GatherLine(line []byte) bool {
 	if opened == noDocument || !r.AcceptsObjects() || r.out.InKlogValue() {
 		return false
 	}
-	*doc = document{form: opened, margin: indent}
+	*doc = document{form: opened, margin: indent, quoted: quoted}
 	if opened == yamlForm && line[indent] == '-' { // Items that were cut out of their list.
 		doc.startItems()
 	}

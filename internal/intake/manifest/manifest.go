@@ -3,6 +3,7 @@
 package manifest
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -71,9 +72,12 @@ func isWatchEvent(eventType string) bool {
 	return slices.Contains([]string{"ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"}, eventType)
 }
 
-// OpensJSON reports whether data begins with a key that the API server's JSON may begin with. It
-// looks no further, so that it costs a log line little.
+// OpensJSON reports whether data begins with a key that the API server's JSON may begin with. Unless
+// it is pretty-printed it looks no further, so that it costs a log line little.
 func OpensJSON(data []byte) bool {
+	if bytes.HasPrefix(data, []byte("{\n")) && bytes.Contains(data[:min(len(data), 4096)], []byte(`"conditions"`)) {
+		return true // A status may begin with any key.
+	}
 	return len(data) > 0 && data[0] == '{' && ascii.HasAnyPrefix(data[jsonscan.SkipSpace(data, 1):],
 		`"apiVersion"`, `"kind"`, `"items"`, `"metadata"`, `"type"`, `"object"`, `"annotations"`, `"auditID"`, `"spec"`, `"status"`, `"conditions"`,
 		// kubectl sorts the keys, and in some kinds these come before apiVersion.

@@ -18,17 +18,26 @@ var (
 	// statusStart is the heading of a status or of its conditions, in YAML, describe's output or JSON.
 	statusStart = regexp.MustCompile(`^(?:(?:[Ss]tatus|[Cc]onditions):|"status": ?\{|"conditions": ?\[)\s*(?: #.*)?$`)
 	// conditionStart is the first line of a condition that was pasted with no heading.
-	conditionStart = regexp.MustCompile(`^(?:- ` + conditionKey + `: |Last (?:Transition|Update) Time: |\[\{"` + conditionKey + `":)`)
+	conditionStart  = regexp.MustCompile(`^(?:- ` + conditionKey + `: |Last (?:Transition|Update) Time: )`)
+	conditionsStart = regexp.MustCompile(`^\[\s*\{\s*"` + conditionKey + `":`)
 )
 
 // opensStatus reports whether the first line of data may begin a status that was pasted without
 // the rest of its object.
 func opensStatus(data []byte) bool {
-	if !ascii.HasAnyPrefix(data, "status:", "Status:", "conditions:", "Conditions:", `"status":`, `"conditions":`, "- ", "Last ", `[{"`) {
+	if !ascii.HasAnyPrefix(data, "status:", "Status:", "conditions:", "Conditions:", `"status":`, `"conditions":`, "- ", "Last ") {
 		return false
 	}
 	line, _, _ := bytes.Cut(data, []byte("\n"))
 	return statusStart.Match(line) || conditionStart.Match(line)
+}
+
+// OpensConditions reports whether data begins with a JSON array that may be of conditions.
+func OpensConditions(data []byte) bool { return conditionsStart.Match(data) }
+
+// ReadConditions reads a JSON array of conditions as a status, and reports whether it is one.
+func (r *Reader) ReadConditions(array []byte) bool {
+	return r.AcceptsObjects() && r.readStatus(slices.Concat([]byte(`{"conditions":`), array, []byte("}")))
 }
 
 // continueStatus takes a line without its margin, and reports whether it belongs to the status.
@@ -41,7 +50,7 @@ func (r *Reader) continueStatus(line []byte) bool {
 	case record.OpensRecord(rest), logline.OpensDate(rest), !doc.continuesAtMargin(line):
 		return false
 	}
-	doc.text.add(line, r.out.Limits.Record)
+	doc.text.add(bytes.TrimSuffix(line, []byte("```")), r.out.Limits.Record)
 	return true
 }
 
@@ -70,15 +79,16 @@ func isDescribed(text []byte) bool { return 'A' <= text[0] && text[0] <= 'Z' }
 // readPasted reads text that may be a status, or an object that lacks its head. It reports whether
 // it was either.
 func (r *Reader) readPasted(text []byte) bool {
-	if len(text) == 0 {
-		return false
-	}
+	return len(text) > 0 && (r.readWellFormed(text) || r.readStatus(looseStatus(text)))
+}
+
+func (r *Reader) readWellFormed(text []byte) bool {
 	if isDescribed(text) {
 		return r.readStatus(describedStatus(text))
 	}
 	var forms [][]byte
 	switch text[0] {
-	case '-', '[':
+	case '-':
 		forms = [][]byte{under("conditions:", text)}
 	case '"': // YAML takes JSON, and the comma that a cut leaves. The last brackets may be missing.
 		for _, end := range []string{"}", "", "}}", "]}", "]}}"} {

@@ -76,6 +76,9 @@ func (m *manifest) reduce(object []byte) (Record, error) {
 
 func (m *manifest) record() Record {
 	r := Record{Type: typeOf(m.APIVersion, m.Kind), Key: model.Key{Namespace: model.Stated(m.Metadata.Namespace), Name: m.Metadata.Name}}
+	if strings.ContainsFunc(m.Metadata.Namespace, func(c rune) bool { return c != '-' && (c < 'a' || c > 'z') && (c < '0' || c > '9') }) {
+		r.Key.Namespace = model.Part{} // A placeholder such as <redacted> must not lose the object.
+	}
 	if !kube.IsSecret(r.Type) {
 		r.Snapshot = model.Snapshot{
 			Generation: int64(m.Metadata.Generation), Deleting: m.Metadata.DeletionTimestamp != "",
