@@ -113,7 +113,7 @@ func Describe(cluster string, workload model.Workload, read model.Reading) Sourc
 		source.Operator = true
 	}
 	if wrapped != nil { // It comes first, and explains why little or nothing was understood.
-		source.Gaps = append(wrapped, slices.DeleteFunc(source.Gaps, func(g Gap) bool { return g.Kind == NothingRecognised || g.Kind == PartlyUnderstood })...)
+		source.Gaps = slices.Concat(wrapped, slices.DeleteFunc(source.Gaps, func(g Gap) bool { return g.Kind == NothingRecognised || g.Kind == PartlyUnderstood }))
 	}
 	return source
 }

@@ -22,12 +22,10 @@ type Finder struct {
 
 // Find returns the Form of a record. inArray tells that it is an element of a JSON array.
 func (f *Finder) Find(text []byte, source *model.Source, inArray bool) Form {
-	if rest, hasLevel := bytes.CutPrefix(text, []byte(`{"level":"`)); hasLevel {
-		if at := bytes.Index(rest, []byte(`msg":"`)); at > 0 && rest[at-1] == '"' && bytes.IndexByte(rest[:at], '{') < 0 {
-			return "" // Most lines end here.
-		}
+	if len(text) == 0 || source.Pod != "" && text[0] != '{' || opensAsOwnEntry(text) {
+		return ""
 	}
-	if text = bytes.TrimSpace(text); len(text) == 0 || source.Pod != "" && text[0] != '{' || bytes.HasPrefix(text, []byte(`{"loopwatch`)) {
+	if text = bytes.TrimSpace(text); len(text) == 0 || bytes.HasPrefix(text, []byte(`{"loopwatch`)) {
 		return ""
 	}
 	var form Form
@@ -49,6 +47,18 @@ func (f *Finder) Find(text []byte, source *model.Source, inArray bool) Form {
 		}
 	}
 	return form
+}
+
+// opensAsOwnEntry rules out the lines of the usual loggers at little cost.
+func opensAsOwnEntry(text []byte) bool {
+	if text[0] != '{' {
+		return logline.OpensKlog(text)
+	}
+	if !ascii.HasAnyPrefix(text, `{"level":"`, `{"ts":`, `{"time":"`) {
+		return false
+	}
+	at := bytes.Index(text, []byte(`msg":"`))
+	return at > 0 && text[at-1] == '"' && bytes.IndexByte(text[1:at], '{') < 0 && !bytes.HasPrefix(text[at+len(`msg":"`):], []byte("{"))
 }
 
 func tellsOfController(text []byte) bool {

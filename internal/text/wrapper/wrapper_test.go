@@ -97,3 +97,15 @@ func FuzzFind(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkOrdinaryLines(b *testing.B) {
+	const slog = `{"time":"2025-05-06T07:08:09.123456789Z","level":"INFO","msg":"Reconciling","name":"big"}`
+	for name, line := range map[string]string{"zap": zap, "klog": klog, "console": console, "slog": slog} {
+		b.Run(name, func(b *testing.B) {
+			finder, text, source := new(Finder), []byte(line), &model.Source{}
+			for b.Loop() {
+				finder.Find(text, source, false)
+			}
+		})
+	}
+}
