@@ -43,7 +43,7 @@ var exportForms = map[string]exportForm{
 	"victorialogs":      {"", `{"_time":"TIME","_stream":"{pod=\"` + kilnPod + `\"}","_msg":LINE}`, "\n", "\n"},
 	"splunk":            {"", `{"preview":false,"result":{"_raw":LINE,"_time":"TIME","pod":"` + kilnPod + `"}}`, "\n", "\n" + `{"preview":false,"lastrow":true}`},
 	"kibana":            {`"@timestamp","kubernetes.pod_name",log` + "\n", `"KIBANA",` + kilnPod + ",CELL", "\n", "\n"},
-	"spreadsheet's csv": {byteOrderMark + "Time;Line;Pod\r\n;;\r\n", "TIME;CELL;" + kilnPod, "\r\n", ""},
+	"spreadsheet's csv": {byteOrderMark + "Time;Line;Kubernetes.Pod Name\r\n;;\r\n", "TIME;CELL;" + kilnPod, "\r\n", ""},
 }
 
 func (f exportForm) of(lines []string, step time.Duration, newestFirst bool) string {
@@ -120,8 +120,8 @@ func TestOwnLinesAreNotExports(t *testing.T) {
 
 func TestCutExportsAreCounted(t *testing.T) {
 	for _, name := range []string{"logcli", "loki", "cloudwatch", "elasticsearch", "cloud logging", "kibana"} {
-		body := exportForms[name].of(kilnTrace, time.Millisecond, false)
-		got := post(t, body[:strings.Index(body, "cooling")], Limits{})
+		body, _, _ := strings.Cut(exportForms[name].of(kilnTrace, time.Millisecond, false), "cooling")
+		got := post(t, body, Limits{})
 		if !slices.Equal(got.texts(), kilnTrace[:3]) || got.skipped != [2]int{1, 0} {
 			t.Errorf("%s: got %q, skipped %v", name, got.texts(), got.skipped)
 		}

@@ -193,14 +193,14 @@ func lokiEntry(element []byte) (at model.Time, line []byte) {
 
 // insightsRow turns [{"field": name, "value": text}, …] into an object.
 func (r *Reader) insightsRow(cells []byte) []byte {
-	row := append(r.built[:0], '{')
+	r.built = append(r.built[:0], '{')
 	for cell := range jsonscan.Array(cells) {
 		r.fields.index(cell)
 		if name, value := r.fields.get("field"), r.fields.get("value"); isString(name) && value != nil {
-			row = appendMember(row, jsonscan.Bare(name), value)
+			r.built = appendMember(r.built, jsonscan.Bare(name), value)
 		}
 	}
-	r.built = closeObject(row)
+	r.built = closeObject(r.built)
 	return r.built
 }
 

@@ -52,11 +52,12 @@ func (r *Reader) Flush() { r.held.flush(true) }
 // given the result of scanning the window's first object, which ended at end.
 func (r *Reader) Read(in *stream.Window, end int, result jsonscan.Result) bool {
 	object := in.Data()[:min(end, len(in.Data()))]
-	if result == jsonscan.Complete && r.readRecord(object, nil) {
+	switch {
+	case result == jsonscan.Complete && r.readRecord(object, nil):
 		in.Advance(end)
-	} else if r.opensDocument(object, "", result == jsonscan.Complete) {
+	case r.opensDocument(object, "", result == jsonscan.Complete):
 		r.readDocument(in, object, r.out.Origin)
-	} else {
+	default:
 		return false
 	}
 	r.out.Ignore()

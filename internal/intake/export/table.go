@@ -19,7 +19,9 @@ const maxHeader = 16 << 10
 
 var (
 	columnName = regexp.MustCompile(`^(?:[\pL@_#][\pL\d@_#./ ()\[\]-]{0,127})?$`)
-	// lineColumns and otherColumns are the names that mean something, by their lower case.
+	asWords    = strings.NewReplacer("_", " ", ".", " ", "-", " ")
+	// lineColumns and otherColumns are the names that mean something, by their lower case, and as
+	// words for a header that someone has tidied.
 	lineColumns, otherColumns = knownColumns()
 )
 
@@ -28,6 +30,9 @@ func knownColumns() (line, other map[string]string) {
 	add := func(to map[string]string, names ...string) {
 		for _, name := range names {
 			to[strings.ToLower(name)] = name
+			if words := asWords.Replace(strings.ToLower(name)); to[words] == "" {
+				to[words] = name
+			}
 		}
 	}
 	add(line, table.line...)
@@ -86,6 +91,9 @@ func (t *rowReader) setColumns(names []string) bool {
 			return false
 		}
 		lower := strings.TrimSuffix(strings.ToLower(name), ".keyword")
+		if lineColumns[lower] == "" && otherColumns[lower] == "" {
+			lower = asWords.Replace(lower)
+		}
 		if known, ok := lineColumns[lower]; ok {
 			name, line = known, true
 		} else if known, ok := otherColumns[lower]; ok {
@@ -168,7 +176,7 @@ func (r *Reader) readCells(rows *rowReader, row []byte) bool {
 	if slices.Equal(cells, rows.header) {
 		return true // Two downloads were joined.
 	}
-	object := append(r.built[:0], '{')
+	r.built = append(r.built[:0], '{')
 	for i, cell := range cells[:min(len(cells), len(rows.columns))] {
 		name := rows.columns[i]
 		if _, isLine := lineColumns[strings.ToLower(name)]; !isLine {
@@ -177,10 +185,10 @@ func (r *Reader) readCells(rows *rowReader, row []byte) bool {
 		// Kibana writes a dash for a field that the record lacks.
 		if cell != "" && cell != "-" {
 			r.line = jsonscan.AppendQuoted(r.line[:0], []byte(cell))
-			object = appendMember(object, []byte(name), r.line)
+			r.built = appendMember(r.built, []byte(name), r.line)
 		}
 	}
-	r.built = closeObject(object)
+	r.built = closeObject(r.built)
 	if r.fields.index(r.built); len(cells) < len(rows.columns) || vendorOf(&r.fields, false) != nil || table.holdsLine(&r.fields) {
 		r.readRow(r.built, nil)
 	} // Otherwise the line was blank.
