@@ -10,7 +10,7 @@ import (
 // lineStats.fromController: an API server also starts controllers and waits for caches.
 func (l *line) provesOperator() bool {
 	switch {
-	case l.has(RoleControllerKind), l.showsCleanPass(), bytes.HasPrefix(l.Logger, []byte(runtimeLogger)):
+	case l.has(RoleControllerKind), l.framework.object.ofKubernetes, l.showsCleanPass(), bytes.HasPrefix(l.Logger, []byte(runtimeLogger)):
 		return true
 	case l.object.name != nil && (l.hasPass() || l.action == model.ActionFailure && !l.isLooseFailure()):
 		return true

@@ -122,7 +122,7 @@ func (l *line) namespaceBeside(field int) []byte {
 	return nil
 }
 
-// namespaceInText finds "namespace/name" or ".../namespaces/namespace/resource/name".
+// namespaceInText finds "namespace/name", or a path that has the target's type too.
 func namespaceInText(target conflict.Target, text []byte) []byte {
 	needle := append([]byte("/"), target.Name...)
 	from := 0
@@ -136,15 +136,13 @@ func namespaceInText(target conflict.Target, text []byte) []byte {
 		if namespace := namespaceAfterDot(text[:at], text[from:]); namespace != nil {
 			return namespace
 		}
-		if continuesName(bytes.TrimPrefix(text[from:], []byte("/status"))) {
-			continue
+		if after := text[from:]; !continuesName(after) || after[0] == '/' {
+			if namespace := namespaceInPath(target, text[max(0, at-maxMention):at]); namespace != nil {
+				return namespace
+			}
 		}
 		before, segment := cutLastLabel(text[:at])
-		if bytes.Equal(segment, target.Resource) {
-			before, segment = cutLastLabel(bytes.TrimSuffix(before, []byte("/")))
-			if bytes.HasSuffix(before, []byte("/namespaces/")) && isNamespace(segment) {
-				return segment
-			}
+		if continuesName(bytes.TrimPrefix(text[from:], []byte("/status"))) || bytes.Equal(segment, target.Resource) {
 			continue
 		}
 		// Rule out the end of a longer path, of a host or of a kind, and also "pod/name".

@@ -16,6 +16,8 @@ const maxMessageHead = 160
 type line struct {
 	logline.Entry
 	targets []conflict.Target
+	// framework is what kopf, kube-rs or the Java Operator SDK tells in the line.
+	framework frameworkLine
 	// roles holds the role of each field. first holds, for each role, the index plus one of
 	// its first field, or zero.
 	roles []Role
@@ -45,12 +47,13 @@ type line struct {
 // read decodes text and finds its object and action. The caller must have set l.targets.
 func (l *line) read(text []byte, words *vocabularyIndex) {
 	l.Decode(text)
+	l.readFramework()
 	l.assignRoles(words)
 	l.readOpening(words)
 	if l.object = l.findObject(); l.object.name == nil && l.tellsOfDeletion() {
 		l.object = l.deletedObject()
 	}
-	if l.object.name != nil {
+	if l.object.name != nil && !l.classifyByFramework() {
 		l.classify()
 	}
 	l.sign = l.findSign()
@@ -113,6 +116,9 @@ func (l *line) shortText(value []byte) []byte {
 func (l *line) errorText() []byte {
 	if l.has(RoleError) {
 		return l.value(RoleError)
+	}
+	if l.framework.cause != nil {
+		return l.framework.cause
 	}
 	// In "Error updating a/b, will retry: no room", the error is what follows the colon.
 	if _, cause, found := bytes.Cut(l.subject, []byte(": ")); found && len(cause) > 0 && l.opening.action.Fails() {

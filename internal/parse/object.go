@@ -9,6 +9,9 @@ import (
 // findObject returns the object that the line is about. It tries the most reliable ways of
 // naming one first. If there is none, the reference has no name.
 func (l *line) findObject() reference {
+	if l.framework.object.name != nil {
+		return l.framework.object
+	}
 	group, kind := typeIn(l.value(RoleControllerKind))
 	var hint []byte
 	if kind == nil {

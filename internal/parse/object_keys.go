@@ -91,7 +91,8 @@ func (l *line) underPairedKeys(name []byte) (reference, bool) {
 			break
 		}
 		ref := reference{name: l.shortText(field.Value), hint: asKind(prefix), key: prefix}
-		if ref.hint == nil && name == nil && (isUnrelatedPrefix(prefix) || !l.fromController() && !l.describesPass()) {
+		ref.ofKubernetes = isMemberKey(field.Key) && !isBuiltin(prefix)
+		if ref.hint == nil && name == nil && (isUnrelatedPrefix(prefix) || !l.fromController() && !l.describesPass() && !l.standsAlone(&ref)) {
 			continue
 		}
 		if ref.namespace = l.pairedValue(prefix, "namespace"); ref.namespace == nil {
@@ -103,6 +104,15 @@ func (l *line) underPairedKeys(name []byte) (reference, bool) {
 		}
 	}
 	return reference{}, false
+}
+
+// isMemberKey reports whether a key is spelled like the Go expression "widget.Name".
+func isMemberKey(key []byte) bool { return bytes.HasSuffix(key, []byte(".Name")) }
+
+// standsAlone reports whether a name's key is enough to trust it, in a line that shows no
+// controller. Pollers and other background work log such lines.
+func (l *line) standsAlone(ref *reference) bool {
+	return ref.ofKubernetes || isGenericKey(ref.key) || l.Failed && !isBuiltin(ref.key) && bytes.IndexByte(ref.key, '.') < 0
 }
 
 func (l *line) pairedValue(prefix []byte, suffix string) []byte {
@@ -129,20 +139,20 @@ func cutKeySuffix(key []byte, suffix string) (prefix []byte, found bool) {
 func (l *line) underBareKey() (reference, bool) {
 	inPass := l.fromController() || l.describesPass()
 	scoped := l.statedNamespace() != nil
-	if !inPass && (!scoped || !l.has(RoleBareName)) {
+	if !inPass && (!scoped || !l.has(RoleBareName) && !l.Failed) {
 		return reference{}, false
 	}
 	if l.has(RoleBareName) {
 		return l.bareReference(l.Fields[l.first[RoleBareName]-1])
 	}
-	var only reference
+	var only, related reference
 	candidates := 0
 	for i, field := range l.Fields {
 		if l.roles[i] != roleNone && l.roles[i] != RoleReference || candidates > maxKeyTrials {
 			continue
 		}
 		ref, found := l.bareReference(field)
-		if !found || isUnrelatedPrefix(ref.key) {
+		if !found || isUnrelatedPrefix(ref.key) || !inPass && !isMemberKey(field.Key) {
 			continue
 		}
 		_, endsInName := cutKeySuffix(field.Key, "name")
@@ -150,7 +160,17 @@ func (l *line) underBareKey() (reference, bool) {
 		if l.controllerNamedFor(ref.key) || inText || scoped && endsInName && !isBuiltin(ref.key) {
 			return ref, true
 		}
+		if related.name == nil && !mask.IsCredential(ref.key) && l.sharesWordWithController(ref.key) {
+			related = ref
+		}
 		only, candidates = ref, candidates+1
+	}
+	if related.name == nil && candidates == 1 && l.Failed && l.has(RoleController) && !mask.IsCredential(only.key) && l.isKindInMessage(only.key) {
+		related = only
+	}
+	// controller-runtime names the object itself, so in its lines any other key is something else.
+	if related.name != nil && !l.has(RoleControllerKind) && !l.hasPass() {
+		return related, true
 	}
 	return only, candidates == 1 && scoped && !mask.IsCredential(only.key) && (l.describesPass() || len(l.targets) > 0)
 }
@@ -169,7 +189,9 @@ func (l *line) bareReference(field logline.Field) (reference, bool) {
 		ref.hint = asKind(ref.key)
 	}
 	ref.setPath(l.shortText(field.Value))
-	l.addStatedType(&ref)
+	if l.addStatedType(&ref); ref.kind == nil && isGenericKey(ref.key) {
+		ref.kind = asKind(l.pairedValue(ref.key, "kind"))
+	}
 	return ref, ref.valid() && isObjectName(ref.name) && !isDigit(ref.name[0]) && logline.LiteralOf(ref.name) != logline.Boolean
 }
 

@@ -22,6 +22,8 @@ type reference struct {
 	bareKey bool
 	// inMessage is true if the reference was found in the message, and not in a field.
 	inMessage bool
+	// ofKubernetes is true if only a Kubernetes program names an object in this way.
+	ofKubernetes bool
 	// deleted is true if the line names the object only to say that it has been deleted.
 	deleted bool
 }
@@ -92,6 +94,9 @@ func (r *reference) setStruct(text []byte) {
 }
 
 func (r *reference) setPath(path []byte) {
+	if r.setTyped(path) {
+		return
+	}
 	if slash := bytes.IndexByte(path, '/'); slash >= 0 {
 		r.namespace, r.name = path[:slash], path[slash+1:]
 	} else {

@@ -88,7 +88,7 @@ func (l *line) mayBeOperator() bool {
 }
 
 func (l *line) pointsAtKubernetes() bool {
-	return l.Format.IsKlog() || l.has(RoleController) || l.has(RolePassID) || string(l.Logger) == setupLogger ||
+	return l.Format.IsKlog() || l.object.ofKubernetes || l.has(RoleController) || l.has(RolePassID) || string(l.Logger) == setupLogger ||
 		len(l.Logger) > 0 && isLibraryLogger(l.Logger) || l.says(kubernetesTraces) || l.HasStack() && containsAny(l.Stack(), kubernetesTraces) ||
 		// Web frameworks have controllers too, and write them with a capital.
 		containsAny(l.Logger, operatorWords) || containsAny(l.Caller, operatorWords)

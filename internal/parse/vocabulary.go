@@ -106,6 +106,7 @@ func defaultKeys() map[Role][]string {
 		RoleName: {"name", "Name"},
 		RoleBareName: {
 			"instance", "cr", "CR", "rollout", "workflow", "application", "isvc", "cluster name", "cluster-name",
+			"resource_name", "resource-name", "resource.name", "object_name", "object.name", "cr_name", "crName",
 		},
 		RoleNamespace:       {"namespace", "Namespace", "ns"},
 		RoleControllerKind:  {"controllerKind", "reconciler kind", "reconcilerKind", "knative.dev/kind"},

@@ -6,7 +6,8 @@ type encoder struct {
 	// It must keep the promise in variable.go.
 	decode func(e *Entry, text []byte) bool
 	// opens reports whether text begins as only a line of this layout does. That proves
-	// that whatever stands before it, such as a pod's name, is a prefix.
+	// that whatever stands before it, such as a pod's name, is a prefix. It is nil where
+	// another row's test covers the layout, or nothing can.
 	opens func(text []byte) bool
 	// unprefixed is optional. It reports whether text is a line of this layout from its
 	// first byte. A layout needs it if its first columns look like a prefix, as a time does.
@@ -21,7 +22,10 @@ type encoder struct {
 var encoders = [...]encoder{
 	{decode: decodeJSON, opens: opensJSON, statesDate: jsonStatesDate},
 	{decode: decodeKlog, opens: OpensKlog, unprefixed: OpensKlog},
+	{decode: decodeTracing},
+	{decode: decodeColumns},
 	{decode: decodeConsole, opens: opensConsole, unprefixed: opensTimeAndLevel},
+	{decode: decodeCutKlog},
 	{decode: decodeLogrusTerminal, opens: opensLogrusTerminal},
 	{decode: decodeLogfmt, opens: opensLogfmt, statesDate: logfmtStatesDate},
 	{decode: decodePlain, opens: opensPlain},
@@ -31,7 +35,7 @@ var encoders = [...]encoder{
 // whatever stands before it is a prefix.
 func OpensEntry(text []byte) bool {
 	for i := range encoders {
-		if encoders[i].opens(text) {
+		if opens := encoders[i].opens; opens != nil && opens(text) {
 			return true
 		}
 	}

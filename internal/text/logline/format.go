@@ -17,5 +17,8 @@ func (f Format) Known() bool { return f.name != "" }
 // IsKlog reports whether the format is one that only Kubernetes' own libraries write.
 func (f Format) IsKlog() bool { return f.klog }
 
+// IsTracing reports whether a Rust program wrote the format.
+func (f Format) IsTracing() bool { return f == tracingText || f == tracingJSON }
+
 // IsZap reports whether zap wrote the format, and so may have sampled it.
 func (f Format) IsZap() bool { return f.zap }

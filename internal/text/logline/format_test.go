@@ -34,6 +34,11 @@ var layouts = []struct{ text, want string }{
 	{`2025-06-01 12:00:00.5 E | l: x`, "plain|true|l||x|"},
 	{isoNoon + ` ERR a.go:7 > x k=v`, `plain|true||a.go:7|x|k="v" `},
 	{isoNoon + ` INFO Flying high k=v`, `zap-console|false|||Flying high|k="v" `},
+	{isoNoon + `  INFO a b{k=v w l="m"}:c{n=1}:d: e::f: src/f.rs:7: x o=p`, `tracing|false|||x|k="v w" l="m" n="1" o="p" `},
+	{isoNoon + ` ERROR e::f: x`, `tracing|true|||x|`},
+	{`{"timestamp":"` + isoNoon + `","level":"ERROR","fields":{"message":"x"},"spans":[{"k":1,"name":"a"}]}`, `tracing-json|true|||x|message="x" k=1 `},
+	{`[2025-06-01 12:00:00,000] kopf.objects  [ERROR   ] [a] x`, `columns|true|kopf.objects||[a] x|`},
+	{`2025-06-01 12:00:00,000 INFO  [a.B] (ReconcilerExecutor-c-d-7) x`, `columns|false|a.B||x|controller="c-d" `},
 }
 
 func TestFormats(t *testing.T) {

@@ -19,6 +19,9 @@ const (
 	fallbackMessageHeader
 	fallbackLoggerHeader
 	fallbackCallerHeader
+	// nestedHeader holds an object of further fields, and spansHeader tracing's spans.
+	nestedHeader
+	spansHeader
 )
 
 // headerOf returns the header that a key stands for. The single letters are those of zap's
@@ -77,6 +80,8 @@ func (e *Entry) take(header header, key, value []byte, from, to int) {
 		e.Caller = e.Text(value)
 	case header == messageHeader && e.Message == nil:
 		e.Message = e.Text(value)
+	case header == nestedHeader || header == spansHeader:
+		e.takeNested(header, value)
 	case header == stackHeader:
 		e.stack, e.stackFrom, e.stackTo = value, from, to
 	default:

@@ -37,6 +37,29 @@ func (e *Entry) takeMembers(text []byte) bool {
 	return members.Offset() > start
 }
 
+// takeNested makes fields of the members of an object, or of each object in an array.
+func (e *Entry) takeNested(kind header, value []byte) {
+	if value[0] != '[' {
+		e.takeNestedObject(kind, value)
+		return
+	}
+	for element := range jsonscan.Array(value) {
+		e.takeNestedObject(kind, element)
+	}
+}
+
+func (e *Entry) takeNestedObject(kind header, object []byte) {
+	for members := jsonscan.Object(object); members.Next(); {
+		switch key := string(members.Key); {
+		case kind == spansHeader && key == "name": // It is the span's own.
+		case kind == nestedHeader && key == "message":
+			e.take(fallbackMessageHeader, members.Key, members.Value, 0, 0)
+		default:
+			e.add(members.Key, members.Value)
+		}
+	}
+}
+
 // opensJSON tells a JSON log line from the fields that follow a message.
 func opensJSON(text []byte) bool {
 	if len(text) == 0 || text[0] != '{' {

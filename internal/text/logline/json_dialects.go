@@ -23,6 +23,8 @@ var jsonDialects = []jsonDialect{
 	{format: Format{name: "ecs"}, matches: isECS, opening: `{"log.level":`},
 	{format: Format{name: "klog-json", klog: true}, matches: isKlogJSON, opening: `{"ts":`, failed: lacksVerbosity},
 	{format: Format{name: "zap-json", zap: true}, matches: isZapJSON, opening: `{"level":`},
+	{format: tracingJSON, matches: isTracingJSON, headers: map[string]header{"fields": nestedHeader, "span": spansHeader, "spans": spansHeader}},
+	{format: Format{name: "quarkus-json"}, matches: isQuarkusJSON, headers: map[string]header{"mdc": nestedHeader}},
 	{format: Format{name: "zerolog"}, matches: isZerolog},
 	{format: Format{name: "slog-json"}, matches: isSlogJSON},
 	{format: Format{name: "logrus-json"}, matches: hasTimeAndLevel},
@@ -63,6 +65,15 @@ func lacksVerbosity(e *Entry) bool { return e.Field("v") == nil }
 
 func isZapJSON(e *Entry) bool {
 	return len(e.seen.level) > 0 && (string(e.seen.timeKey) == "ts" || string(e.seen.timeKey) == "T" || e.Logger != nil)
+}
+
+func isTracingJSON(e *Entry) bool {
+	return len(e.seen.level) > 0 && e.Message == nil && string(e.seen.timeKey) == "timestamp" &&
+		(e.Field("spans") != nil || e.Field("span") != nil || e.Field("fields") != nil && e.Field("target") != nil)
+}
+
+func isQuarkusJSON(e *Entry) bool {
+	return e.Message == nil && e.Field("mdc") != nil && e.Field("loggerName") != nil
 }
 
 func isZerolog(e *Entry) bool { return hasTimeAndLevel(e) && e.Message == nil }

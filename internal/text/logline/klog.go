@@ -32,11 +32,35 @@ func decodeKlog(e *Entry, text []byte) bool {
 		e.seen.stamp = written
 		e.Caller, rest = rest[bytes.LastIndexAny(rest[:end], " \t")+1:end], rest[end+1:]
 	}
-	if rest = skipBlanks(rest); !e.readKlogr(rest) && !e.readStructured(rest) {
-		e.Message = e.cutTrailingPairs(rest)
+	e.readKlogBody(rest)
+	return true
+}
+
+// decodeCutKlog reads a line whose header has lost its start, as in `file.go:12] text`.
+// Its level and time are not known.
+func decodeCutKlog(e *Entry, text []byte) bool {
+	start := 0
+	for start < min(len(text), maxKlogHeader) && (isDigit(text[start]) || isBlank(text[start]) || text[start] == ':' || text[start] == '.') {
+		start++
+	}
+	word, rest := cutWord(text[start:])
+	caller, closed := bytes.CutSuffix(word, []byte("]"))
+	if !closed || !isCaller(caller) || caller[0] == '[' {
+		return false
+	}
+	if stamp, _ := readStamp(skipBlanks(text)); stamp.Time != 0 {
+		return false
+	}
+	e.Format, e.Caller = klogText, caller
+	e.readKlogBody(rest)
+	return true
+}
+
+func (e *Entry) readKlogBody(body []byte) {
+	if body = skipBlanks(body); !e.readKlogr(body) && !e.readStructured(body) {
+		e.Message = e.cutTrailingPairs(body)
 	}
 	e.useFallbacks()
-	return true
 }
 
 // readKlogr reads `logger "msg"="text" "key"="value"`, where the logger may be missing.

@@ -22,6 +22,9 @@ func readLevel(word []byte) (known, failed bool) {
 	}
 }
 
+// IsWarning reports whether the entry has the level just below an error.
+func (e *Entry) IsWarning() bool { return hasPrefix(e.seen.level, "WARN", "warn") }
+
 // OpensLevel reports whether the first word is a level on its own.
 func OpensLevel(text []byte) bool {
 	text = bytes.TrimLeft(text, " \t")
