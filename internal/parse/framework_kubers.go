@@ -17,7 +17,7 @@ var kubeRSMessages = []frameworkMessage{
 }
 
 // kubeRSTraces show kube-rs in a line of any layout.
-var kubeRSTraces = [][]byte{[]byte("reconciler for object "), []byte("ObjectRef {")}
+var kubeRSTraces = [][]byte{[]byte("reconciler for object "), []byte("tried to reconcile object "), []byte("ObjectRef {")}
 
 // kubeRSRetry is the reason that kube-rs gives for a pass that follows a failed one.
 const kubeRSRetry = "error policy requested retry"

@@ -44,6 +44,10 @@ type Pass struct {
 // whether the line belongs to a pass and is more than a step.
 func (t *Tracker) Observe(line *model.Observation) bool {
 	s := t.stream(line)
+	if s.failsBetweenPasses(line) {
+		t.failBetweenPasses(s, line)
+		return true
+	}
 	var current *Pass
 	if line.Signature.HasPass {
 		current = t.passByID(s, line)

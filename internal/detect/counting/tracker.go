@@ -72,6 +72,8 @@ type stream struct {
 	Current Pass         `cbor:"Current"`
 	// HasRun tells that the source has begun a pass.
 	HasRun bool `cbor:"Began"`
+	// FailedBetween is the latest failure that belongs to no pass.
+	FailedBetween model.Time `cbor:"FailedBetween,omitempty"`
 }
 
 // Configure must be called on a new or decoded Tracker before it takes lines.

@@ -259,3 +259,18 @@ func TestObjectGoneFromTheQueueEndsItsLoop(t *testing.T) {
 		{name: "another kind", write: then(`"hedge in work queue no longer exists" err="hedges.orchard.test \"quince\" not found"`), now: 10 * minute, want: open},
 	})
 }
+
+func TestAPollersErrorsBetweenPasses(t *testing.T) {
+	polls := func(cleanPassEvery time.Duration) func(*logtest.Log, *logtest.Pod) {
+		return func(_ *logtest.Log, pod *logtest.Pod) {
+			passes(pod, cleanPassEvery, 0, 5*minute)
+			logtest.Every(30*second, 10*second, 5*minute, func(at time.Duration) {
+				pod.Line(at, "error", "no reading", "logger", "gauge", "tree.Namespace", "north", "tree.Name", "quince", "error", dry)
+			})
+		}
+	}
+	runScenarios(t, []scenario{
+		{name: "go on", write: polls(time.Hour), now: 5 * minute, want: []string{"error-loop/unknown warning>warning"}},
+		{name: "with clean passes among them", write: polls(minute), now: 5 * minute},
+	})
+}
