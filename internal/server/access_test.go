@@ -54,6 +54,9 @@ func TestTokensAndPasswordsEachOpenTheirOwnRoutes(t *testing.T) {
 		s.with(bearer("e1")).expect(route+"?cluster=west", "", 403, "token is for another cluster")
 		s.with(bearer("e1")).expect(route+"?cluster=default", "", 403)
 	}
+	for token, status := range map[string]int{"e1": 200, "e3": 401} {
+		s.with("X-Amz-Firehose-Access-Key: "+token).expect("POST /api/v1/logs", "", status)
+	}
 	s.with(bearer("w1")).expect("POST /api/v1/logs", passes("bell", 240), 200)
 	s.with(bearer("e2"), "Content-Type: application/json").expect("POST /v1/logs", `{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"body":{"stringValue":"`+
 		strings.ReplaceAll(strings.TrimSpace(passes("can", 1)), `"`, `\"`)+`"}}]}]}]}`, 200)
