@@ -27,6 +27,7 @@ func (l *line) classify() {
 	case action == model.ActionFailure:
 	case action == model.ActionSuccess && !l.Failed && len(l.targets) == 0 && slices.Contains(frameworkSuccesses, string(l.Message)):
 		action = model.ActionEnd
+	case action == model.ActionSuccess && l.Failed && !l.mentionsTrouble():
 	case l.retries && l.reportsTrouble() && !l.hasPass():
 		action, byPhrase = model.ActionFailure, false
 	case l.Failed || len(l.targets) > 0 || l.failsQuietly(action):
@@ -169,8 +170,11 @@ func (l *line) actionOfEvent(action model.Action) model.Action {
 
 // reportsTrouble reports whether the line mentions an error. A retry without one is only
 // waiting for something.
-func (l *line) reportsTrouble() bool {
-	return l.Failed || l.has(RoleError) || len(l.targets) > 0 ||
+func (l *line) reportsTrouble() bool { return l.Failed || l.mentionsTrouble() }
+
+// mentionsTrouble leaves out the level, which some operators set to error for good news too.
+func (l *line) mentionsTrouble() bool {
+	return l.has(RoleError) || len(l.targets) > 0 ||
 		bytes.Contains(l.head, []byte("error")) || bytes.Contains(l.head, []byte("fail"))
 }
 

@@ -274,3 +274,17 @@ func TestAPollersErrorsBetweenPasses(t *testing.T) {
 		{name: "with clean passes among them", write: polls(minute), now: 5 * minute},
 	})
 }
+
+func TestASuccessAtTheErrorLevelIsNoFailure(t *testing.T) {
+	says := func(fields ...string) func(*logtest.Log, *logtest.Pod) {
+		return func(_ *logtest.Log, pod *logtest.Pod) {
+			logtest.Every(minute, 0, 6*minute, func(at time.Duration) {
+				pod.Line(at, "error", "Successfully reconciled", append(pod.Begin(at, quince), fields...)...)
+			})
+		}
+	}
+	runScenarios(t, []scenario{
+		{name: "alone", write: says(), now: 6 * minute},
+		{name: "with an error", write: says("error", dry), now: 6 * minute, want: []string{"error-loop/unknown warning>warning"}},
+	})
+}

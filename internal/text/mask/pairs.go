@@ -37,7 +37,7 @@ func (s *scanner) named(class class, end int) {
 		start += escapeLength(text[start-1:end]) - 1
 	}
 	p := pair{class: class, before: text[:start], name: text[start:end]}
-	if s.rejectedValue(end) || s.element(&p, end) {
+	if s.rejectedValue(end) || s.element(&p, end) || s.envVar(&p, end) {
 		return
 	}
 	if is(p.name, "password") {
@@ -68,6 +68,19 @@ func (s *scanner) named(class class, end int) {
 	if p.isSecret() {
 		s.hide(p.extent(text, from))
 	}
+}
+
+// envVar hides the value in Go's print of an EnvVar, "{DB_PASSWORD x nil}", and reports whether there is one.
+func (s *scanner) envVar(p *pair, end int) bool {
+	if p.class < token || !p.follows("{") || s.text[end] != ' ' {
+		return false
+	}
+	fields, _, _ := bytes.Cut(s.text[end:min(len(s.text), end+maxPeek)], []byte("}"))
+	value, found := bytes.CutSuffix(fields, []byte(" nil"))
+	if found {
+		s.hide(end+1, end+len(value))
+	}
+	return found
 }
 
 // readLink sets p.link from the text after the name, and returns where the value begins.

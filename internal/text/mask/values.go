@@ -9,7 +9,10 @@ func (p *pair) extent(text []byte, from int) (first, last int) {
 		if next := text[quote+1:]; len(next) == 0 || hasPrefix(next, `,"`) || hasPrefix(next, `, "`) || string(next) == "}" {
 			return from, from
 		}
-		last, _ = closingQuote(text, quote+1, text[quote], quote-from)
+		last, next := closingQuote(text, quote+1, text[quote], quote-from)
+		for hasPrefix(text[last:], "''") { // SQL doubles a quote within a string.
+			last, next = closingQuote(text, next+1, '\'', 0)
+		}
 		return quote + 1, last
 	}
 	if hasPrefix(text[from:], Placeholder) {
@@ -66,6 +69,16 @@ func closingQuote(text []byte, from int, quote byte, depth int) (last, next int)
 func (s *scanner) compound(p *pair, from int) bool {
 	rest := s.text[from:]
 	if hasPrefix(rest, Placeholder) {
+		return true
+	}
+	if rest[0] == '{' && p.class == password && p.follows(";") { // ODBC quotes with braces, and doubles a closing one.
+		to := from
+		for to < len(s.text) && (s.text[to] != '}' || hasPrefix(s.text[to:], "}}")) {
+			if to++; s.text[to-1] == '}' {
+				to++
+			}
+		}
+		s.hide(from+1, to)
 		return true
 	}
 	block := skip(s.text, from, func(c byte) bool { return c == '|' || c == '>' || c == '-' })
