@@ -94,6 +94,15 @@ func TestPrefixes(t *testing.T) {
 	}
 }
 
+func TestAnAuditEventProvesItsPrefix(t *testing.T) {
+	const audited = `{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"a","stage":"ResponseComplete","verb":"update"}`
+	for _, prefix := range []string{"2025-05-06T07:08:09.123000+00:00 kube-apiserver-audit-0a1b ", "audit.log:", "apiserver-0 "} {
+		if got := readEveryWay(t, prefix+audited); len(got.records) != 1 || !got.records[0].Audit {
+			t.Errorf("%s: got %q", prefix, got.texts())
+		}
+	}
+}
+
 func TestWhatOnlyLooksLikeAPrefixIsKept(t *testing.T) {
 	lines := []string{
 		`reconciling {"name":"k","message":"hot"}`, `error {"level":"high","msg":"hot"}`, "deadline 2025-05-06T07:08:09Z passed",

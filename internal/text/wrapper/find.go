@@ -13,8 +13,9 @@ import (
 
 // Finder tells the wrappers in one input. The zero Finder is ready.
 type Finder struct {
-	// latest is the Form of the latest JSON wrapper, and keys are its top-level keys. Another
-	// record of that source with those keys is a wrapper too, even if it holds only a stack frame or a banner.
+	// latest is the Form of the latest JSON wrapper, and keys are its top-level keys, and its
+	// message if it looks like an entry itself. Another record of that source with those keys is a
+	// wrapper too, even if it holds only a stack frame or a banner.
 	latest Form
 	keys   string
 	source *model.Source
@@ -30,6 +31,9 @@ func (f *Finder) Find(text []byte, source *model.Source, inArray bool) Form {
 	}
 	var form Form
 	switch {
+	case text[0] == '{' && len(text) > 1 && text[1] != '"' && f.findAfterLabels(text, f.source != nil && source.ID() == f.source.ID()):
+		f.latest, f.keys, f.source = labelsForm, "", source
+		return labelsForm
 	case text[0] == '{':
 		return f.findInObject(text, source, inArray)
 	case bytes.HasPrefix(text, []byte(`["`)), bytes.HasPrefix(text, []byte(`[["`)), bytes.HasPrefix(text, []byte(`[[{`)):
@@ -45,6 +49,9 @@ func (f *Finder) Find(text []byte, source *model.Source, inArray bool) Form {
 		if form = findInRow(text); form == "" {
 			form = findInPairs(text)
 		}
+		if form == "" && endsInJSONLine(text) {
+			form = prefixForm
+		}
 	}
 	return form
 }
@@ -58,7 +65,12 @@ func opensAsOwnEntry(text []byte) bool {
 		return false
 	}
 	at := bytes.Index(text, []byte(`msg":"`))
-	return at > 0 && text[at-1] == '"' && bytes.IndexByte(text[1:at], '{') < 0 && !bytes.HasPrefix(text[at+len(`msg":"`):], []byte("{"))
+	return at > 0 && text[at-1] == '"' && bytes.IndexByte(text[1:at], '{') < 0 && !bytes.HasPrefix(text[at+len(`msg":"`):], []byte("{")) && !mayCarryLine(text[at:])
+}
+
+// mayCarryLine reports whether a member of an entry could be a whole line. Few entries have an escape.
+func mayCarryLine(text []byte) bool {
+	return bytes.IndexByte(text, '\\') >= 0 && ascii.ContainsAnyOf(text, `"{\"`, `raw":`, `"line":`, `"log":`)
 }
 
 func tellsOfController(text []byte) bool {
@@ -75,9 +87,25 @@ func (f *Finder) findInObject(object []byte, source *model.Source, inArray bool)
 			}
 			return form
 		}
+		if path, found := carriedPath(object); found {
+			f.latest, f.keys, f.source = formOf(path, inArray), keysOf(object)+messageOf(object), source
+			return f.latest
+		}
 	}
-	if f.latest != "" && source.ID() == f.source.ID() && keysOf(object) == f.keys {
+	if f.keys == "" || source.ID() != f.source.ID() {
+		return ""
+	}
+	if keys := keysOf(object); keys == f.keys || keys+messageOf(object) == f.keys {
 		return f.latest
+	}
+	return ""
+}
+
+func messageOf(object []byte) string {
+	for members := jsonscan.Object(object); members.Next(); {
+		if key := string(members.Key); key == "msg" || key == "message" {
+			return string(members.Value)
+		}
 	}
 	return ""
 }

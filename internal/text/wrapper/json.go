@@ -98,6 +98,27 @@ func pathInObject(object []byte, depth int) (path string, found bool) {
 	return "", depth > 0 && s.isEntry() && (s.time || bytes.Contains(object, []byte(`"time`)))
 }
 
+// carriedPath returns the path of a controller's line in a collector's entry, which has a level and
+// a message of its own. An entry that names a controller is that controller's, whatever it quotes.
+func carriedPath(object []byte) (path string, found bool) {
+	if !mayCarryLine(object) {
+		return "", false
+	}
+	for members := jsonscan.Object(object); members.Next(); {
+		holdsLine := bytes.HasPrefix(members.Value, []byte(`"{`))
+		switch string(members.Key) {
+		case "controller", "reconcileID":
+			return "", false
+		case "raw", "_raw", "line", "log":
+			holdsLine = members.Value[0] == '"'
+		}
+		if !found && holdsLine && tellsOfController(members.Value) && isLine(unquote(members.Value)) {
+			path, found = stepTo(members.Key), true
+		}
+	}
+	return path, found
+}
+
 func pathInArray(array []byte, depth int) (path string, found bool) {
 	for i, pos := 0, jsonscan.SkipSpace(array, 1); i < maxElements && pos < len(array); i++ {
 		value := valueAt(array, pos)

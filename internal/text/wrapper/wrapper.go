@@ -18,6 +18,8 @@ const (
 	jsonForm   = "wrapped:json:"
 	csvForm    = "wrapped:csv:"
 	logfmtForm = "wrapped:logfmt:"
+	prefixForm = "wrapped:prefix"
+	labelsForm = "wrapped:labels"
 	keyPattern = `[\w@.:/ -]{1,64}`
 	maxForm    = 768
 	linePrefix = `{"loopwatchWrapped":`
@@ -27,7 +29,7 @@ var (
 	safeKey = regexp.MustCompile(`^` + keyPattern + `$`)
 	// A Form ends up in a command that people paste, and any sender can state one.
 	safeForm = regexp.MustCompile(`^(?:` + jsonForm + `(?:\.|\.[A-Za-z_]\w*|\."` + keyPattern + `"|\[\d?\]\??| \| (?:fromjson|@base64d|strings)| \| )+|` +
-		csvForm + `[,;\t]\d{1,2}|` + logfmtForm + `\w{1,64})$`)
+		csvForm + `[,;\t]\d{1,2}|` + logfmtForm + `\w{1,64}|` + prefixForm + `|` + labelsForm + `)$`)
 )
 
 // Valid reports whether f is a Form that a [Finder] could have returned.
@@ -37,6 +39,12 @@ func (f Form) Valid() bool {
 
 // Command gives a shell command that prints the lines in FILE. The Form must be valid.
 func (f Form) Command() string {
+	switch f {
+	case prefixForm:
+		return `grep -o '{".*}' FILE`
+	case labelsForm:
+		return `sed -E 's/^[^{]*[{]([^"}]|"[^"]*")*[}] +//' FILE`
+	}
 	if column, found := strings.CutPrefix(string(f), csvForm); found { // jq cannot read CSV.
 		return fmt.Sprintf(`python3 -c 'import csv,sys; [print(*r[%s:][:1]) for r in csv.reader(sys.stdin, delimiter=%q)]' < FILE`, column[1:], column[:1])
 	}

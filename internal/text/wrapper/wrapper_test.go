@@ -42,7 +42,18 @@ func forms() map[string]Form {
 		`{"hostname":"a","severity":"info","msg":` + q(klog) + `}`: jsonForm + ".msg",
 		cell(zap): csvForm + ",0",
 
-		zap: "", klog: "", console: "",
+		`{"level":"info","msg":"container log","said":` + q(zap) + `}`:                           jsonForm + ".said",
+		`{"timestamp": "x", "level": "info", "msg": "container log", "raw": ` + q(console) + `}`: jsonForm + ".raw",
+		`{pod="kiln-0", app="kiln"}   ` + klog:                                                   labelsForm,
+		"{} " + zap:                                                                              labelsForm,
+		"EVENTS\t17\taudit-1\t" + event:                                                          prefixForm,
+		"<14>1 node-1 (kiln) @ " + zap:                                                           prefixForm,
+
+		`{"level":"info","msg":"job ended","controller":"job","raw":` + q(zap) + `}`: "",
+		"we then saw " + zap:             "",
+		"07:08:09 [WARN] dropped " + zap: "",
+		`#7 kiln {"name":"big"}`:         "",
+		zap:                              "", klog: "", console: "",
 		`{"ts":1.5,"msg":"job ended","output":` + q(klog) + `}`:                             "",
 		`{"time":"x","level":"info","message":` + q(klog) + `}`:                             "",
 		`{"timestamp":"x","level":"INFO","fields":{"message":"reconciling the object"}}`:    "",
@@ -72,6 +83,24 @@ func TestRecordsLikeAWrapperAreWrappersToo(t *testing.T) {
 	}
 	if got := finder.Find([]byte(`{"event":"hot"}`), &model.Source{}, false); got != "" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFrameInTheSameWrapperIsWrappedToo(t *testing.T) {
+	for _, wrap := range []func(string) string{
+		func(line string) string { return `{pod="kiln-0"} ` + line },
+		func(line string) string {
+			return `{"msg":"container log","level":"info","raw":` + strconv.Quote(line) + `}`
+		},
+	} {
+		var finder Finder
+		find := func(text string) Form { return finder.Find([]byte(text), &model.Source{}, false) }
+		if first, next := find(wrap(zap)), find(wrap("main.go:12")); first == "" || next != first {
+			t.Errorf("got %q, then %q", first, next)
+		}
+		if got := find(`{"msg":"bad reply","level":"info","raw":"x"}`); got != "" {
+			t.Errorf("got %q", got)
+		}
 	}
 }
 
