@@ -54,6 +54,9 @@ func (l *line) classifyByFramework() bool {
 		return false
 	}
 	l.action, l.phrase = said.action, l.phrase[:0]
+	if said == &kopfOtherFailure && l.givesUp {
+		l.action = model.ActionTerminal
+	}
 	if l.action == model.ActionStep && len(l.targets) > 0 {
 		l.action = model.ActionError
 	}

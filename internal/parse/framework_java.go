@@ -54,6 +54,10 @@ func (l *line) readJavaSDK() bool {
 			f.cause = firstLine(l.Text(trace))
 		}
 	}
+	// The SDK logs a pass that will be retried as a warning, in words that vary by version.
+	if class, _, _ := bytes.Cut(f.cause, []byte(":")); l.IsWarning() && bytes.HasSuffix(class, []byte("Exception")) {
+		l.Failed = bytes.Contains(before, []byte("ExecutionScope{")) || l.Failed
+	}
 	return true
 }
 

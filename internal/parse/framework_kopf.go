@@ -25,6 +25,9 @@ var kopfMessages = []frameworkMessage{
 
 var (
 	kopfFailure = frameworkMessage{"handler failed", model.ActionFailure}
+	// kopfOtherFailure is in words that are not listed here, which may still say that it gives up.
+	kopfOtherFailure = kopfFailure
+	kopfRetries      = [][]byte{[]byte("failed temporarily"), []byte("failed with an exception")}
 	// A timer runs as often as its author chose, so its clean runs are not counted as passes.
 	kopfTimerSuccess = frameworkMessage{"timer succeeded", model.ActionAchieved}
 	kopfStep         = frameworkMessage{action: model.ActionStep}
@@ -41,7 +44,7 @@ func (l *line) readKopf() bool {
 		tag, message, _ = bytes.Cut(message[1:], []byte("] "))
 	}
 	handler, rest := cutKopfHandler(message)
-	isKopf := handler != nil || bytes.HasPrefix(l.Logger, []byte("kopf."))
+	isKopf := handler != nil && l.Logger == nil || bytes.HasPrefix(l.Logger, []byte("kopf."))
 	switch {
 	case handler != nil && l.readKopfReference(), l.isKopfJSON() && l.readKopfReference():
 		isKopf = true
@@ -57,7 +60,7 @@ func (l *line) readKopf() bool {
 		return false
 	}
 	l.Message, f.object.ofKubernetes = message, isKopf
-	if handler != nil {
+	if handler != nil && isKopf {
 		l.readKopfOutcome(handler, rest)
 	} else if isKopf && bytes.Contains(message, []byte(" is processed: ")) {
 		f.said = &kopfStep // It sums up what the handlers have already said.
@@ -110,6 +113,8 @@ func (l *line) readKopfOutcome(handler, text []byte) {
 	f.said, f.cause = findMessage(kopfMessages, own), firstLine(cause)
 	isTimer := !bytes.HasPrefix(l.Message, []byte(kopfHandlers[0]))
 	switch {
+	case f.said == nil && !containsAny(own, kopfRetries) && (l.Failed || f.cause != nil && (l.IsWarning() || bytes.Contains(own, []byte("retry")))):
+		f.said = &kopfOtherFailure
 	case (f.said == nil || !f.said.action.Fails()) && (l.Failed || bytes.HasPrefix(own, []byte("failed"))):
 		f.said = &kopfFailure
 	case f.said == nil, isTimer && f.said.action == model.ActionStart:

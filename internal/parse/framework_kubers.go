@@ -26,7 +26,7 @@ const kubeRSRetry = "error policy requested retry"
 // takes the first object that a field or the message names in one of kube-rs's forms.
 func (l *line) readKubeRS() bool {
 	f := &l.framework
-	if !l.Format.IsTracing() && l.Field("object.ref") == nil && !containsAny(l.Message, kubeRSTraces) {
+	if !l.Format.IsTracing() && !l.hasObjectRef() && !containsAny(l.Message, kubeRSTraces) {
 		return false
 	}
 	inSpan := f.object.setTyped(l.shortText(l.Field("object.ref")))
@@ -49,6 +49,21 @@ func (l *line) readKubeRS() bool {
 	}
 	f.object.ofKubernetes = true
 	return f.object.valid()
+}
+
+// hasObjectRef finds kube-rs's own key, or its way of naming an object under the usual one.
+func (l *line) hasObjectRef() bool {
+	for _, field := range l.Fields {
+		switch string(field.Key) {
+		case "object.ref":
+			return true
+		case "object", "obj", "object_ref":
+			if field.Value[0] == '"' && new(reference).setTyped(l.shortText(field.Value)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // kubeRSMention returns the first object that text names, as Debug or Display prints it.

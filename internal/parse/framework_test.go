@@ -40,8 +40,16 @@ var frameworkShapes = []struct{ line, want string }{
 	{`{"message": "Handler 'fly' failed permanently: torn", ` + kopfKeys + `, "severity": "error"}`, "terminal Kite.sky.test beach/red"},
 	{`{"message": "[beach/red] The string broke", ` + kopfKeys + `, "severity": "error"}`, "error Kite.sky.test beach/red"},
 	{`{"message": "Handler 'fly' succeeded.", ` + strings.Replace(kopfKeys, `"beach"`, "null", 1) + `, "severity": "info"}`, "success Kite.sky.test /red"},
+	{kopfError + "[beach/red] Handler 'fly' broke, giving up: torn", "terminal ? beach/red"},
+	{kopfError + "[beach/red] Handler 'fly' failed temporarily: torn, giving up", "failure ? beach/red"},
+	{"[2025-06-01 12:00:00,000] kopf.objects [WARNING ] [beach/red] Handler 'fly' raised an error: torn", "failure ? beach/red"},
+	{"ERROR:kopf.objects:[beach/red] Handler 'fly' failed temporarily: torn", "failure ? beach/red"},
+	{kopfInfo + "[beach/red] Handler 'fly' raised an error, will retry: torn", "failure ? beach/red"},
 
 	// The Java Operator SDK.
+	{"2025-06-01 12:00:00,000 KiteReconciler [ERROR] No luck with " + javaScope, "error ? beach/red"},
+	{strings.Replace(quarkusError, "ERROR", "WARN", 1) + "No luck with " + javaScope + ": java.io.IOException: torn", "error ? beach/red"},
+	{strings.Replace(quarkusError, "ERROR", "SEVERE", 1) + "No luck with " + javaScope, "error ? beach/red"},
 	{quarkusError + "Error during event processing " + javaScope + " failed.: java.io.IOException: torn", "failure ? beach/red"},
 	{quarkusError + "Exhausted retries for " + javaScope, "terminal ? beach/red"},
 	{quarkusError + "No wind for ResourceID{name='west', namespace='null'}", "error ? /west"},
@@ -54,6 +62,9 @@ var frameworkShapes = []struct{ line, want string }{
 	{`{"timestamp":"` + noon + `","loggerName":"t.Kites","level":"INFO","message":"Reconciling Kite","mdc":{` + javaKeys + `}}`, "start Kite.sky.test beach/red"},
 
 	// kube-rs.
+	{rustTime + " WARN " + rustSpan + ": kites: could not tie the string: too short", "error Kite.sky.test beach/red"},
+	{rustTime + " WARN reconciling object:apply: kites: reconcile failed: Torn object.ref=" + rustKite + " object.reason=object updated", "failure Kite.sky.test beach/red"},
+	{rustTime + "ERROR kites: No luck error=torn object=" + rustKite, "error Kite.sky.test beach/red"},
 	{rustTime + " INFO " + rustSpan + `:reconcile{trace_id=0}:apply: kites::run: Reconciling Kite "red" in beach`, "start Kite.sky.test beach/red"},
 	{rustTime + " WARN " + rustSpan + ": kites: reconcile failed: Torn", "failure Kite.sky.test beach/red"},
 	{rustTime + " WARN " + rustSpan + ": kites: The string is short", "step Kite.sky.test beach/red"},
@@ -93,6 +104,7 @@ var frameworkShapes = []struct{ line, want string }{
 	{`00.000100   1 sync.go:5] "Started syncing" key="beach/red"`, "start ? beach/red"},
 
 	// Lines that only look alike.
+	{jsonLine("error", "No wind", `"controller":"kite-sync","logSource":"kites/fly.go:12"`), "sign (operator) ?/kites"},
 	{jsonLine("error", "No wind", `"service.name":"shop","service.namespace":"beach"`), ""},
 	{jsonLine("error", "No wind", `"controller":"kite-sync","kiteMode":"fast"`), "sign (operator) ?/kites"},
 	{jsonLine("error", "No wind", `"controller":"kite-sync","winch":"w1"`), "sign (operator) ?/kites"},
@@ -122,6 +134,34 @@ func TestFrameworkErrorsAndControllers(t *testing.T) {
 		seen := observations(parseLines(test.line))[0]
 		if got := seen.Signature; got.Controller != test.controller || got.Logger != "" || seen.Detail.Error != test.cause || seen.Detail.Loose {
 			t.Errorf("%s\ngave %+v and %+v", test.line, got, seen.Detail)
+		}
+	}
+}
+
+func TestFailuresThatAnyProgramCouldLog(t *testing.T) {
+	for line, loose := range map[string]bool{
+		"[2025-06-01 12:00:00,000] shop.jobs [ERROR   ] [mail/outbox] Handler 'send' failed: timeout": true,
+		jsonLine("error", "No wind", `"bucket_name":"red","bucket_namespace":"beach"`):                true,
+		jsonLine("error", "No wind", `"resource_name":"red","resource_namespace":"beach"`):            false,
+	} {
+		if got := observations(parseLines(line))[0].Detail.Loose; got != loose {
+			t.Errorf("%s\nis loose: %t, want %t", line, got, loose)
+		}
+	}
+}
+
+func TestTracebacksAreUnderstood(t *testing.T) {
+	for line, want := range map[string]int64{
+		"java.io.IOException: torn":                   1,
+		"\tat sky.Kite.fly(Kite.java:4) ~[sky.jar:1]": 1,
+		"\t... 4 more":                                1,
+		"Traceback (most recent call last):":          1,
+		`  File "/app/kite.py", line 4, in fly`:       1,
+		"at noon (or later)":                          0,
+		"Error: torn":                                 0,
+	} {
+		if got := parseLines(line).Batch().Sources[0].Understood; got != want {
+			t.Errorf("%q: understood %d lines, want %d", line, got, want)
 		}
 	}
 }

@@ -91,7 +91,7 @@ func (l *line) underPairedKeys(name []byte) (reference, bool) {
 			break
 		}
 		ref := reference{name: l.shortText(field.Value), hint: asKind(prefix), key: prefix}
-		ref.ofKubernetes = isMemberKey(field.Key) && !isBuiltin(prefix)
+		ref.ofKubernetes = isMemberKey(field.Key) && !isBuiltin(prefix) || string(prefix) == "resource" || string(prefix) == "cr"
 		if ref.hint == nil && name == nil && (isUnrelatedPrefix(prefix) || !l.fromController() && !l.describesPass() && !l.standsAlone(&ref)) {
 			continue
 		}

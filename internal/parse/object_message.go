@@ -152,7 +152,8 @@ func referenceInWord(token []byte) reference {
 // isNamespacedName reports whether ref looks like "namespace/name", and not like a media type,
 // an API version or a fraction.
 func isNamespacedName(ref *reference) bool {
-	return !isCommonBeforeSlash(ref.namespace) && isNamespace(ref.namespace) && !isAPIVersion(ref.name) && (!isCounter(ref.namespace) || !isCounter(ref.name))
+	return !isCommonBeforeSlash(ref.namespace) && isNamespace(ref.namespace) && !isAPIVersion(ref.name) && !isCaller(ref.name) &&
+		(!isCounter(ref.namespace) || !isCounter(ref.name))
 }
 
 // isObjectName reports whether text has the spelling that Kubernetes requires of most names.

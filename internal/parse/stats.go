@@ -15,6 +15,7 @@ type lineStats struct {
 	format                    logline.Format
 	showsPass, fromController bool
 	isOperator, showsOutcomes bool
+	isTraceback               bool
 	// sampled is a hash of the message if zap may have sampled the line, and otherwise zero.
 	sampled uint64
 }
@@ -24,6 +25,7 @@ func (l *line) stats(used bool) lineStats {
 		format: l.Format, showsPass: l.showsCleanPass(), isOperator: l.provesOperator(), showsOutcomes: l.showsOutcomes(),
 		fromController: l.has(RoleControllerKind) || l.opening.form == formStartUp || bytes.HasPrefix(l.Logger, []byte(runtimeLogger)),
 	}
+	t.isTraceback = !l.Format.Known() && isTraceback(l.Message)
 	if used && l.Format.IsZap() {
 		t.sampled = xxhash.Sum64(l.Message)
 	}
@@ -34,7 +36,7 @@ func (s *stream) count(line *lineStats, at model.Time, used bool) {
 	if line.format.Known() {
 		s.CountFormat(line.format.String(), 1)
 	}
-	if line.format.Known() || used {
+	if line.format.Known() || used || line.isTraceback {
 		s.Understood++
 	}
 	if used && at == 0 {

@@ -54,7 +54,7 @@ func (l *line) failsQuietly(action model.Action) bool {
 		return false
 	}
 	// A web framework has controllers and names too, but no namespaces.
-	isOperators := l.fromController() && (l.object.namespace != nil || l.hasPass() || l.has(RoleControllerKind))
+	isOperators := l.framework.object.ofKubernetes || l.fromController() && (l.object.namespace != nil || l.hasPass() || l.has(RoleControllerKind))
 	return isOperators && !toleratedWords.in(own) && !toleratedWords.in(lastClause(l.head)) &&
 		!routineErrors.in(appendLower(nil, err[max(0, len(err)-maxMessageHead):]))
 }

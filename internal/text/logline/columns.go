@@ -24,18 +24,21 @@ func (f Format) IsColumnar() bool { return f == columnar }
 // framework. A "[namespace/name]" column stays at the start of the message.
 func decodeColumns(e *Entry, text []byte) bool {
 	rest := e.cutStamp(skipBlanks(text))
+	if e.takeBasicConfig(rest) {
+		return true
+	}
 	if e.Stamp.Time == 0 || bytes.IndexByte(text[:len(text)-len(rest)], '\t') >= 0 {
 		return false
 	}
 	var thread []byte
-	for range maxColumns {
+	for i := range maxColumns {
 		column, after, bracketed := cutColumn(rest)
 		if known, failed := readLevel(column); known && e.seen.level == nil && isUpper(column[1]) {
 			e.seen.level, e.Failed = column, failed
 		} else if name, found := bytes.CutPrefix(column, []byte(reconcilerThread)); found {
 			thread = bytes.TrimSuffix(bytes.TrimRight(name, "0123456789"), []byte("-"))
-		} else if e.Logger == nil && isDottedName(column) {
-			e.Logger = column
+		} else if e.Logger == nil && isDottedName(column) || i == 0 && !bracketed && OpensBracketedLevel(skipBlanks(after)) {
+			e.Logger = column // Just before the level, a class may lack its package.
 		} else if e.seen.level != nil && bracketed && (contains(column, "/") || e.isKopf()) ||
 			!bracketed && (len(column) == 0 || len(bytes.Trim(column, "-:|0123456789")) > 0) {
 			break
@@ -43,7 +46,7 @@ func decodeColumns(e *Entry, text []byte) bool {
 		rest = skipBlanks(after)
 	}
 	tag, _, bracketed := cutColumn(rest)
-	tagged := bracketed && e.Logger != nil && contains(tag, "/")
+	tagged := bracketed && isDottedName(e.Logger) && contains(tag, "/")
 	if e.seen.level == nil || thread == nil && !tagged && !e.isKopf() && !contains(rest, "ResourceID{") {
 		return false
 	}
@@ -51,6 +54,22 @@ func decodeColumns(e *Entry, text []byte) bool {
 		e.add([]byte("controller"), e.asJSON(thread))
 	}
 	e.Format, e.Message = columnar, bytes.TrimSpace(rest)
+	return true
+}
+
+// takeBasicConfig reads "ERROR:kopf.objects:message", Python's default layout, which an operator
+// that embeds kopf gets.
+func (e *Entry) takeBasicConfig(text []byte) bool {
+	end := bytes.IndexByte(text[:min(len(text), len("CRITICAL:"))], ':')
+	if end < 0 || !hasPrefix(text[end:], ":kopf.") {
+		return false
+	}
+	logger, message, found := bytes.Cut(text[end+1:], []byte(":"))
+	known, failed := readLevel(text[:end])
+	if !known || !found || !isDottedName(logger) {
+		return false
+	}
+	e.Format, e.Logger, e.Message, e.Failed, e.seen.level = columnar, logger, bytes.TrimSpace(message), failed, text[:end]
 	return true
 }
 

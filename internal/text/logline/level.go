@@ -14,7 +14,7 @@ func readLevel(word []byte) (known, failed bool) {
 	switch name := lower[:len(word)]; string(name) {
 	case "info", "debug", "trace", "warn", "warning", "notice", "inf", "dbg", "debu", "trc", "trac", "wrn":
 		return true, false
-	case "error", "dpanic", "panic", "fatal", "critical", "alert", "emergency", "err", "erro", "eror", "fata", "ftl", "pani":
+	case "error", "dpanic", "panic", "fatal", "critical", "severe", "alert", "emergency", "err", "erro", "eror", "fata", "ftl", "pani":
 		return true, true
 	default:
 		// zap has no names for logr's verbosities, and writes "Level(-3)".

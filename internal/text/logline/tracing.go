@@ -28,6 +28,9 @@ func decodeTracing(e *Entry, text []byte) bool {
 		return false
 	}
 	rest, hasSpans := e.cutSpans(skipBlanks(rest))
+	if !hasSpans {
+		rest, hasSpans = e.cutCompactSpans(rest)
+	}
 	word, after := cutWord(rest)
 	isModule := bytes.HasSuffix(word, []byte(":")) && (hasSpans || contains(word, "::")) && !contains(word, "=", `"`)
 	if !hasSpans && !isModule {
@@ -72,6 +75,21 @@ func (e *Entry) cutSpans(text []byte) (rest []byte, found bool) {
 		_, rest = cutWord(rest) // The innermost spans may have no fields.
 	}
 	return skipBlanks(rest), found
+}
+
+// cutCompactSpans reads kube-rs's span in the compact layout, which puts the names of the spans
+// before the message and their fields after it.
+func (e *Entry) cutCompactSpans(text []byte) (rest []byte, found bool) {
+	if !hasPrefix(text, "reconciling object:") {
+		return text, false
+	}
+	at := bytes.LastIndex(text, []byte(" object.ref="))
+	if at < 0 {
+		return text, false
+	}
+	e.takeSpanFields(bytes.TrimSpace(text[at:]))
+	_, rest = cutWord(text[len("reconciling "):at])
+	return skipBlanks(rest), true
 }
 
 // isSpanNameByte allows the spaces in "reconciling object", but not the one after a colon.
