@@ -106,6 +106,13 @@ func (c *command) sayErrors(ctx context.Context, results []parsed) {
 	}
 }
 
+// isDamaged reports whether a tenth or more of a file's records were skipped. Wrapped records have
+// a message of their own.
+func isDamaged(records model.Outcomes) bool {
+	skipped := records.Malformed + records.TooLarge - records.Wrapped
+	return skipped > 0 && 10*skipped >= records.Total()
+}
+
 func analyse(cluster string, results []parsed, config *rules.Config, asOf model.Time) report.Report {
 	input := report.Input{Files: len(results)}
 	batches := make([]model.Batch, len(results))
@@ -114,6 +121,8 @@ func analyse(cluster string, results []parsed, config *rules.Config, asOf model.
 		input.Records = input.Records.Plus(result.records)
 		if result.err != nil {
 			input.Incomplete = append(input.Incomplete, result.file.String())
+		} else if isDamaged(result.records) {
+			input.Damaged = append(input.Damaged, result.file.String())
 		}
 		for _, source := range result.batch.Sources {
 			input.LastSeen = max(input.LastSeen, source.LastLine)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -125,6 +126,51 @@ func TestCutExportsAreCounted(t *testing.T) {
 		if !slices.Equal(got.texts(), kilnTrace[:3]) || got.skipped != [2]int{1, 0} {
 			t.Errorf("%s: got %q, skipped %v", name, got.texts(), got.skipped)
 		}
+	}
+}
+
+func TestCutExportsFailAFile(t *testing.T) {
+	for _, name := range []string{"logcli", "loki", "cloudwatch", "elasticsearch", "cloud logging", "kibana"} {
+		form := exportForms[name]
+		body, _, _ := strings.Cut(form.of(kilnTrace, time.Millisecond, false), "cooling")
+		bodies := []string{body}
+		if strings.Contains(form.tail, "]") {
+			bodies = append(bodies, strings.TrimSuffix(form.of(kilnTrace[:3], time.Millisecond, false), form.tail))
+		}
+		for _, body := range bodies {
+			var got collector
+			err := ReadFile(strings.NewReader(body), "-", Limits{}, &got)
+			if err == nil || !strings.Contains(err.Error(), "cut off") || !slices.Equal(got.texts(), kilnTrace[:3]) {
+				t.Errorf("%s: got %q, error %v", name, got.texts(), err)
+			}
+		}
+	}
+}
+
+func TestRowsThatDoNotFitArePlainLines(t *testing.T) {
+	lines := append([]string{"too hot, so waiting", stamp + " INFO cooling, slowly", `opened the door, "slowly`, `{"msg":"warm"}`}, kilnTrace...)
+	for _, header := range []string{"Date,Message", "date | pod | message", "message,pod", "time\tlog\tpod", "time\tlog"} {
+		got := post(t, header+"\n"+strings.Join(lines, "\n"), Limits{})
+		if !slices.Equal(got.texts(), lines) || got.skipped != [2]int{} {
+			t.Errorf("%q: got %q, skipped %v", header, got.texts(), got.skipped)
+		}
+	}
+}
+
+func TestPayloadOverTheLimitFailsARequest(t *testing.T) {
+	payload, _ := json.Marshal([]byte(compress("gzip", strings.Repeat("warm\n", 2000))))
+	for _, form := range []string{`{"records":[{"data":%s}]}`, `{"message":{"data":%s},"subscription":"s"}`} {
+		err := ReadRequest(bytes.NewReader(fmt.Appendf(nil, form, payload)), headers(), Limits{Body: 4096}, new(collector))
+		if !errors.Is(err, ErrBodyTooLarge) {
+			t.Errorf("%s: got %v", form, err)
+		}
+	}
+}
+
+func TestDeclaredProtobufIsRefused(t *testing.T) {
+	err := ReadRequest(strings.NewReader("\x08\x01warm"), headers("Content-Type", protobufType), Limits{}, new(collector))
+	if !errors.Is(err, ErrOtherProtocol) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -112,7 +112,7 @@ func (d *decoder) read(r io.Reader, encoding string, limit int64) error {
 	if d.out.OnlyMalformed() {
 		return &DecodeError{Cause: cause}
 	}
-	return nil
+	return d.exports.Err()
 }
 
 // readFormat reads the input in the format that its start shows. It returns the cause to report if

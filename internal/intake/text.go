@@ -38,9 +38,13 @@ func (d *decoder) readText() {
 	for {
 		data := t.in.PeekLine(lookahead)
 		if len(data) == 0 || t.in.Err() != nil {
+			if t.out.InArray && t.exports.Seen() {
+				t.exports.NoteCut()
+			}
 			return
 		}
-		if t.items++; t.items > maxTitleLines || !t.exports.ReadTable(&t.in) {
+		t.items++
+		if !t.exports.ReadRow(&t.in) && (t.items > maxTitleLines || !t.exports.ReadHeader(&t.in)) {
 			t.readItem(t.in.Data())
 		}
 	}
@@ -149,6 +153,9 @@ func (t *textReader) readObject() {
 	if t.envelopes.SawWatchedKey() && t.exports.Read(&t.in, end, result) {
 		t.strict, t.afterDamage = t.strict || t.out.Count() == 0, false
 		return
+	}
+	if result == jsonscan.Short && t.exports.Seen() {
+		t.exports.NoteCut()
 	}
 	isEnvelope := t.envelopes.IsEnvelope()
 	if isEnvelope && t.recordStart == nil {

@@ -21,8 +21,10 @@ type Input struct {
 	// Files counts standard input as one.
 	Files int `json:"files"`
 	// Incomplete names the files that could not be read to their end.
-	Incomplete []string       `json:"incomplete"`
-	Records    model.Outcomes `json:"records"`
+	Incomplete []string `json:"incomplete"`
+	// Damaged names the other files of which a large share of the records could not be read.
+	Damaged []string       `json:"damaged,omitempty"`
+	Records model.Outcomes `json:"records"`
 	// FirstSeen is the time of the first line about an object, and LastSeen of the last
 	// line of any kind.
 	FirstSeen model.Time `json:"first_seen"`

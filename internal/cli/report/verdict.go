@@ -69,7 +69,7 @@ func (p *page) verdict(h heading) {
 func (r Report) Verdict() verdict.Verdict { return headingOf(r, groupIncidents(r.Incidents)).Verdict }
 
 func factsOf(r Report, d sections) verdict.Facts {
-	f := verdict.Facts{Now: r.Input.LastSeen, Sources: r.Sources, Wrapped: r.Sources, Objects: r.InDoubt, Incidents: r.Incidents, Incomplete: r.Input.Incomplete, Busy: r.Busy}
+	f := verdict.Facts{Now: r.Input.LastSeen, Sources: r.Sources, Wrapped: r.Sources, Objects: r.InDoubt, Incidents: r.Incidents, Incomplete: r.Input.Incomplete, Damaged: r.Input.Damaged, Busy: r.Busy}
 	for _, problem := range d.open {
 		if severity := problem.worst().CurrentSeverity; severity == model.SeverityCritical {
 			f.Critical++

@@ -100,6 +100,9 @@ func (f Facts) gaps() (clauses []string) {
 	if len(f.Incomplete) > 0 {
 		clauses = append(clauses, "not read to the end: "+format.List(f.Incomplete, maxNamed))
 	}
+	if len(f.Damaged) > 0 {
+		clauses = append(clauses, "many records could not be read: "+format.List(f.Damaged, maxNamed))
+	}
 	var names []string
 	for _, source := range f.Sources {
 		at := slices.IndexFunc(source.Gaps, func(gap coverage.Gap) bool {

@@ -46,6 +46,8 @@ type Facts struct {
 	Blind []string
 	// Incomplete names the files that could not be read to their end.
 	Incomplete []string
+	// Damaged names the files of which a large share of the records could not be read.
+	Damaged []string
 	Sources    []coverage.Source
 	// Wrapped are the sources whose unknown wrappers, if they have any, still count.
 	Wrapped []coverage.Source

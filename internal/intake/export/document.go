@@ -156,6 +156,7 @@ func (r *Reader) readElement(element []byte, path string, origin *model.Source) 
 // abandon counts the damage in a document, and drops the rest of its line and the indented lines
 // that follow. Read as text, they would give wrong counts.
 func (r *Reader) abandon(in *stream.Window) (ended bool) {
+	r.NoteCut()
 	r.out.Skip(record.Malformed)
 	for data := in.Peek(2); len(data) > 0; data = in.Peek(2) {
 		end := bytes.IndexByte(data, '\n')

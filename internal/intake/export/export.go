@@ -32,6 +32,11 @@ type Reader struct {
 	line, built []byte
 	// inStream is set inside one of Loki's streams, which cannot hold another.
 	inStream bool
+	// rows is set after a table's header.
+	rows *rowReader
+	// seen is set once the input has held a JSON export. loss and tooLarge are for Err.
+	seen, tooLarge bool
+	loss           string
 
 	// payload reads what a record holds in base64, and payloadBytes counts all that it has read.
 	payload      stream.Window
@@ -48,6 +53,26 @@ func (r *Reader) Reset(out *record.Writer, whole bool) {
 // Flush ends the input, and writes the lines that were held back to be put in order.
 func (r *Reader) Flush() { r.held.flush(true) }
 
+// Seen reports whether the input has held a JSON export.
+func (r *Reader) Seen() bool { return r.seen }
+
+// NoteCut notes that an export breaks off, so that an unknown number of its records are missing.
+func (r *Reader) NoteCut() {
+	r.loss = "the export is cut off or damaged, so some of its records are missing"
+}
+
+// Err tells of a loss that a count of skipped records would understate. A request fails only for
+// its size, because nothing is stored of one that fails.
+func (r *Reader) Err() error {
+	switch {
+	case r.whole && r.loss != "":
+		return &record.DecodeError{Cause: r.loss}
+	case r.tooLarge:
+		return record.ErrBodyTooLarge
+	}
+	return nil
+}
+
 // Read reads the export that the window begins with, and reports whether there was one. It is
 // given the result of scanning the window's first object, which ended at end.
 func (r *Reader) Read(in *stream.Window, end int, result jsonscan.Result) bool {
@@ -60,6 +85,7 @@ func (r *Reader) Read(in *stream.Window, end int, result jsonscan.Result) bool {
 	default:
 		return false
 	}
+	r.seen = true
 	r.out.Ignore()
 	if len(bytes.TrimSpace(in.Data())) == 0 {
 		r.held.flushIfLive()
@@ -182,7 +208,8 @@ func (r *Reader) readPayload(encoded []byte) {
 	payload, err := unpack(packed, r.out.Limits.Body-r.payloadBytes)
 	r.payloadBytes += int64(len(payload))
 	if errors.Is(err, record.ErrBodyTooLarge) {
-		r.payloadBytes = r.out.Limits.Body
+		r.payloadBytes, r.tooLarge = r.out.Limits.Body, true
+		r.loss = "a base64 payload unpacks to more than the size limit, so its records are missing"
 		r.out.Skip(record.TooLarge)
 		return
 	} else if err != nil {

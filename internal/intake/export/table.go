@@ -19,7 +19,9 @@ const maxHeader = 16 << 10
 
 var (
 	columnName = regexp.MustCompile(`^(?:[\pL@_#][\pL\d@_#./ ()\[\]-]{0,127})?$`)
-	asWords    = strings.NewReplacer("_", " ", ".", " ", "-", " ")
+	// timeCell matches a date or a time in any notation, including those that are not read.
+	timeCell = regexp.MustCompile(`^[\pL\pZ\d:./,@+-]{0,48}\d(?i:\pZ?[ap]m)?(?:\pZ?\pL{1,4})?$`)
+	asWords  = strings.NewReplacer("_", " ", ".", " ", "-", " ")
 	// lineColumns and otherColumns are the names that mean something, by their lower case, and as
 	// words for a header that someone has tidied.
 	lineColumns, otherColumns = knownColumns()
@@ -45,9 +47,9 @@ func knownColumns() (line, other map[string]string) {
 	return line, other
 }
 
-// ReadTable reads the rest of the input if the window begins with the header of a CSV file or of
-// Grafana's text download, and reports whether it did.
-func (r *Reader) ReadTable(in *stream.Window) bool {
+// ReadHeader reports whether the window begins with the header of a CSV file, and takes it if so.
+// If it begins with that of Grafana's text download, it reads the rest of the input.
+func (r *Reader) ReadHeader(in *stream.Window) bool {
 	if ascii.HasAnyPrefix(in.Data(), "Common labels: ", "Line limit: ") {
 		r.readGrafanaText(in)
 		return true
@@ -67,7 +69,7 @@ func (r *Reader) ReadTable(in *stream.Window) bool {
 		if names, err := rows.split(header); err == nil && rows.setColumns(names) {
 			r.nextLine(in)
 			r.out.Ignore()
-			r.readRows(in, &rows)
+			r.rows = &rows
 			return true
 		}
 	}
@@ -80,6 +82,8 @@ type rowReader struct {
 	comma           byte
 	header, columns []string
 	buffer          *bufio.Reader
+	// confirmed is set once a row has fitted the header.
+	confirmed bool
 }
 
 // setColumns reports whether names are a header: a column for the line, and one for its time or pod.
@@ -136,32 +140,65 @@ func (t *rowReader) rowEnd(data []byte) int {
 	return lastRow
 }
 
-func (r *Reader) readRows(in *stream.Window, rows *rowReader) {
-	limit := r.out.Limits.Record
-	for len(in.Peek(1)) > 0 && in.Err() == nil {
-		end := rows.rowEnd(in.Data())
-		for end < 0 && in.Grow(limit) {
-			end = rows.rowEnd(in.Data())
-		}
-		data := in.Data()
-		if end == lastRow && len(data) <= limit {
-			end = len(data)
-		}
-		if end >= 0 && end <= limit && r.readCells(rows, data[:end]) {
-			in.Advance(min(end+1, len(data)))
-			continue
-		}
-		// The next row may begin on the next line.
-		if end < 0 {
-			end = len(data)
-		}
-		if !in.MayRescan(end, limit) {
-			in.Advance(end)
-		}
-		if _, ok := r.nextLine(in); ok {
-			r.out.Skip(record.Malformed)
+// ReadRow reports whether the window begins with a row that fits the last header, and takes it if
+// so. Anything else is left to be read as a plain line: a log may only seem to have a header.
+func (r *Reader) ReadRow(in *stream.Window) bool {
+	rows, limit := r.rows, r.out.Limits.Record
+	if rows == nil {
+		return false
+	}
+	end := rows.rowEnd(in.Data())
+	for end < 0 && in.Grow(limit) {
+		end = rows.rowEnd(in.Data())
+	}
+	data, unclosed := in.Data(), end == openQuote
+	if end < 0 {
+		end = len(data)
+	}
+	if !unclosed && end <= limit && r.readCells(rows, data[:end]) {
+		in.Advance(min(end+1, len(data)))
+		return true
+	}
+	if !in.MayRescan(end, limit) {
+		r.rows = nil
+	}
+	if !unclosed || !rows.confirmed {
+		return false
+	}
+	if end <= limit {
+		r.NoteCut()
+	}
+	// The next row may begin on the next line.
+	if _, ok := r.nextLine(in); ok {
+		r.out.Skip(record.Malformed)
+	}
+	return true
+}
+
+// fits reports whether cells are a row of the table. Their number does not settle it, since a plain
+// line may have as many commas, so the time and the pod must look like a time and a name.
+func (t *rowReader) fits(cells []string) bool {
+	if len(cells) > len(t.columns) && strings.Join(cells[len(t.columns):], "") != "" {
+		return false
+	}
+	var line, other bool
+	for i, cell := range cells[:min(len(cells), len(t.columns))] {
+		name, cell := strings.ToLower(t.columns[i]), strings.TrimSpace(cell)
+		line = line || lineColumns[name] != ""
+		other = other || otherColumns[name] != "" && (cell != "" || len(cells) >= len(t.columns))
+		switch {
+		case otherColumns[name] == "", cell == "", cell == "-":
+		case slices.Contains(table.time, t.columns[i]):
+			if !timeCell.MatchString(cell) {
+				return false
+			}
+		case strings.ContainsAny(cell, " \t\"{"):
+			return false
+		case !t.confirmed && cells[i][0] == ' ' && !strings.HasPrefix(t.header[i], " "):
+			return false // This is a sentence's comma.
 		}
 	}
+	return line && other
 }
 
 // readCells reports whether the row fits the header, and takes its line if so.
@@ -170,12 +207,13 @@ func (r *Reader) readCells(rows *rowReader, row []byte) bool {
 		return true
 	}
 	cells, err := rows.split(bytes.TrimSuffix(row, []byte("\r")))
-	if err != nil || len(cells) > len(rows.columns) && strings.Join(cells[len(rows.columns):], "") != "" {
-		return false
-	}
 	if slices.Equal(cells, rows.header) {
 		return true // Two downloads were joined.
 	}
+	if err != nil || !rows.fits(cells) || !rows.confirmed && row[0] == '\t' && record.IsFrame(row) {
+		return false
+	}
+	rows.confirmed = true
 	r.built = append(r.built[:0], '{')
 	for i, cell := range cells[:min(len(cells), len(rows.columns))] {
 		name := rows.columns[i]
