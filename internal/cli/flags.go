@@ -15,6 +15,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/buildinfo"
 	"github.com/loopwatch/loopwatch/internal/collect/operators"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/duration"
 )
 
 // The values of --output.
@@ -73,6 +74,7 @@ func (c *command) newParser(onExit func(int)) (*kong.Kong, error) {
 		kong.Name(c.name),
 		kong.Description(c.usage().description),
 		kong.DefaultEnvars("LOOPWATCH"),
+		duration.Flags(),
 		kong.Vars{"version": c.name + " " + buildinfo.Version()},
 		kong.Writers(c.stdout, c.stderr),
 		kong.Exit(onExit),

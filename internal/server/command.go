@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/loopwatch/loopwatch/internal/buildinfo"
+	"github.com/loopwatch/loopwatch/internal/text/duration"
 	"github.com/loopwatch/loopwatch/internal/worker"
 	"github.com/loopwatch/loopwatch/web"
 )
@@ -89,6 +90,7 @@ func parseOptions(args []string, stdout, stderr io.Writer) (Options, error) {
 		kong.Name(program),
 		kong.Description("Finds conflicts and reconcile loops in Kubernetes operators' logs."),
 		kong.DefaultEnvars("LOOPWATCH"),
+		duration.Flags(),
 		kong.Vars{"version": program + " " + buildinfo.Version()},
 		limitDefaults(),
 		kong.Writers(stdout, stderr),

@@ -13,6 +13,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/server/access"
 	"github.com/loopwatch/loopwatch/internal/server/respond"
 	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/text/duration"
 )
 
 const maxTriageBytes = 8 << 10
@@ -66,9 +67,9 @@ func (b triageBody) end(now time.Time) (model.Time, error) {
 		// Sub saturates for a distant time, where nanoseconds since the epoch would overflow.
 		return model.At(now).Add(min(b.Until.Sub(now), farAhead)), nil
 	case b.For != "":
-		length, err := time.ParseDuration(b.For)
+		length, err := duration.Parse(b.For)
 		if err != nil {
-			return 0, fmt.Errorf("%q is not a duration such as 90m or 48h", b.For)
+			return 0, err
 		}
 		return model.At(now).Add(min(length, farAhead)), nil
 	}

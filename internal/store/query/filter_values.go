@@ -9,6 +9,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/duration"
 )
 
 // parser checks a filter's text, which is never empty. Its error is shown to the user.
@@ -109,7 +110,7 @@ func since(text string, now time.Time) (value, error) {
 
 // ParseSince reads a time, or a duration back from now.
 func ParseSince(text string, now time.Time) (model.Time, error) {
-	if age, err := time.ParseDuration(text); err == nil && age >= 0 {
+	if age, err := duration.Parse(text); err == nil && age >= 0 {
 		return model.At(now.Add(-age)), nil
 	}
 	// The round trip fails for a year that nanoseconds cannot hold.
