@@ -60,11 +60,17 @@ func (c *command) conclude(r report.Report) int {
 	if !r.Recognised() && !c.Scan && !wrapped {
 		c.sayNothingRecognised(r.Input.Records)
 	}
+	// The other reports say this themselves.
+	if skipped := r.Input.Records.Malformed + r.Input.Records.TooLarge; skipped > 0 && c.Output == outputJSON {
+		c.say("skipped %s that could not be read", format.Plural(skipped, "record"))
+	}
 	switch {
-	case len(r.Input.Incomplete) > 0, wrapped:
+	case len(r.Input.Incomplete) > 0:
 		return exitError
 	case c.failOn != model.SeverityNone && r.Reached(c.failOn), c.FailOnUnknown && r.Verdict().State == verdict.Unknown:
 		return exitFound
+	case c.failOn != model.SeverityNone && wrapped: // What was not read cannot pass the check.
+		return exitError
 	default:
 		return exitOK
 	}

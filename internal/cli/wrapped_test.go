@@ -13,7 +13,12 @@ func TestAnUnknownWrapperIsNotHalfRead(t *testing.T) {
 	}
 	lines := strings.Join(records, "\n") + "\n"
 	run(t, lines, "--fail-on", "warning").want(t, 2, "Cannot tell", "jq -rc '.entry.said' FILE")
-	run(t, calm("west")+lines).want(t, 2, "Cannot tell", "3 records")
-	run(t, "["+strings.Join(records, ",")+"]", "-o", "json").want(t, 2, `"objects": []`, "'.[].entry.said'")
-	run(t, `{"found":[`+strings.Repeat(records[0]+",\n", 40_000)+"{}]}").want(t, 2, "Cannot tell", "'.found[].entry.said'")
+	run(t, calm("west")+lines).want(t, 0, "Cannot tell", "3 records")
+	run(t, "["+strings.Join(records, ",")+"]", "-o", "json").want(t, 0, `"objects": []`, "'.[].entry.said'")
+	run(t, `{"found":[`+strings.Repeat(records[0]+",\n", 40_000)+"{}]}", "--fail-on-unknown").want(t, 1, "Cannot tell", "'.found[].entry.said'")
+}
+
+func TestASkippedRecordIsToldBesideJSON(t *testing.T) {
+	damaged := `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"a",}` + "\n"
+	run(t, calm("west")+damaged, "-o", "json").want(t, 0, `"malformed": 1`, "skipped 1 record")
 }
