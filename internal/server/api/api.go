@@ -39,6 +39,7 @@ func (a *API) ReadRoutes(r chi.Router) {
 	r.Get("/problems", list(a, query.ProblemList, "harm", a.Store.Problems))
 	r.Get("/sources", list(a, query.SourceList, "busiest", a.Store.Sources))
 	r.Get("/verdict", a.verdict)
+	r.Get("/openapi.yaml", serveOpenAPI)
 	r.Get("/objects/{id}", a.byID(a.object))
 	r.Get("/incidents/{id}", a.byID(a.incident))
 	r.Get("/problems/{id}", a.byID(a.problem))
