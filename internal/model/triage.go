@@ -23,4 +23,6 @@ type Triage struct {
 	At     Time        `json:"at"`
 	// Until is when a mute ends.
 	Until Time `json:"until"`
+	// Expired tells that it was a mute, which has ended.
+	Expired bool `json:"expired,omitempty"`
 }

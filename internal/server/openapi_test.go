@@ -81,6 +81,7 @@ func TestAnswersFitOpenAPI(t *testing.T) {
 	check("POST", "/api/v1/problems/{id}/mute", firstID("problems"), `{"reason": "known", "for": "2d"}`)
 	check("GET", "/api/v1/verdict", "", "")
 	check("GET", "/api/v1/sources", "", "")
+	check("GET", "/api/v1/clusters", "", "")
 	for _, of := range []string{"objects", "incidents", "problems"} {
 		check("GET", "/api/v1/"+of, "", "")
 		check("GET", "/api/v1/"+of+"/{id}", firstID(of), "")

@@ -104,5 +104,6 @@ func deleteExpired(ctx context.Context, tx pgx.Tx, now time.Time, age time.Durat
 	batch.Queue(`DELETE FROM images WHERE arrived < $1`, cutoff)
 	batch.Queue(`DELETE FROM set_aside WHERE at < $1`, cutoff)
 	batch.Queue(`DELETE FROM sources WHERE arrived < $1`, cutoff)
+	queueTriageExpiry(batch)
 	return len(problems) == limit, tx.SendBatch(ctx, batch).Close()
 }

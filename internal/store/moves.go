@@ -97,6 +97,7 @@ func (t *ShardTx) queueMoves(ctx context.Context, batch *pgx.Batch, moves []move
 	}
 	targets := slices.Collect(maps.Keys(claims))
 	batch.Queue(`UPDATE problems p SET moved_to = m.target FROM unnest($1::bigint[], $2::bigint[]) AS m (source, target) WHERE p.id = m.source`, from, to)
+	queueHistoryMoves(batch, from, to)
 	// The last condition keeps what a person has set since the problems were read.
 	batch.Queue(`
 		UPDATE problems p SET triage = was.triage, triage_reason = was.triage_reason, triage_by = was.triage_by,

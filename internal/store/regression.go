@@ -22,7 +22,7 @@ func (t *ShardTx) markRegressions(ctx context.Context, incidents []*history.Inci
 	if len(resolved) == 0 {
 		return nil
 	}
-	if _, err := t.tx.Exec(ctx, `UPDATE problems SET triage = 'regressed', triage_at = $2 WHERE triage = 'resolved' AND id = ANY ($1)`,
+	if _, err := t.tx.Exec(ctx, withHistory(`UPDATE problems SET triage = 'regressed', triage_at = $2 WHERE triage = 'resolved' AND id = ANY ($1)`),
 		column(resolved, func(p model.Problem) int64 { return int64(p.ID) }), int64(t.now)); err != nil {
 		return fmt.Errorf("mark regressions: %w", err)
 	}

@@ -81,6 +81,7 @@ func (t SourceTotals) queue(batch *pgx.Batch, now model.Time) {
 		}), model.MaxFormats)
 	t.queueConduct(batch)
 	t.queueHeartbeats(batch)
+	t.queueReturns(batch)
 }
 
 func formatsJSON(formats []model.FormatLines) json.RawMessage {

@@ -13,17 +13,26 @@ import (
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
-// ErrBadTriage is the error for an invalid triage. Its text can be shown to the user.
-var ErrBadTriage = errors.New("cannot triage")
+// Errors of triage. Their text can be shown to the user.
+var (
+	ErrBadTriage     = errors.New("cannot triage")
+	ErrTriageChanged = errors.New("the problem's triage has changed since you read it")
+)
 
 const (
 	maxReason = 500
 	maxMute   = 366 * 24 * time.Hour
 )
 
-// SetTriage replaces a problem's triage, and returns the problem. It sets triage.At to the present
-// time.
+// SetTriage replaces a problem's triage, whatever it is, and returns the problem. It sets triage.At
+// to the present time.
 func (s *Store) SetTriage(ctx context.Context, id model.ID, triage model.Triage) (query.ProblemDetail, error) {
+	return s.ReplaceTriage(ctx, id, nil, triage)
+}
+
+// ReplaceTriage is like [Store.SetTriage]. If was is given, it returns [ErrTriageChanged] unless
+// the triage still has that State and At. After any error but [ErrUnconfirmed], nothing was saved.
+func (s *Store) ReplaceTriage(ctx context.Context, id model.ID, was *model.Triage, triage model.Triage) (query.ProblemDetail, error) {
 	triage.At, triage.Reason = model.At(s.now()), model.OrNull(strings.TrimSpace(string(triage.Reason)))
 	if why := triageError(triage); why != "" {
 		return query.ProblemDetail{}, fmt.Errorf("%w: %s", ErrBadTriage, why)
@@ -32,18 +41,35 @@ func (s *Store) SetTriage(ctx context.Context, id model.ID, triage model.Triage)
 	if err != nil {
 		return query.ProblemDetail{}, err
 	}
-	if err := s.write(ctx, `
+	current := problem.Triage
+	if was != nil && (was.State != current.State || was.At != current.At) {
+		return query.ProblemDetail{}, ErrTriageChanged
+	}
+	if current.Expired {
+		current.State = model.TriageMuted // as it is stored
+	}
+	changed, err := s.change(ctx, withHistory(`
 		UPDATE problems SET triage = $2, triage_reason = $3, triage_by = $4, triage_at = $5, muted_until = $6, triage_images = images,
 			triage_inherited = false
-		WHERE id = $1 AND `+durably,
-		int64(problem.ID), string(triage.State), string(triage.Reason), string(triage.By), int64(triage.At), int64(triage.Until)); err != nil {
+		WHERE id = $1 AND ($7 OR triage = $8 AND triage_at = $9) AND `+durably),
+		int64(problem.ID), string(triage.State), string(triage.Reason), string(triage.By), int64(triage.At), int64(triage.Until),
+		was == nil, string(current.State), int64(current.At))
+	if err != nil {
 		return query.ProblemDetail{}, fmt.Errorf("triage problem %s: %w", id, err)
 	}
-	return s.Problem(ctx, problem.ID)
+	if changed == 0 {
+		return query.ProblemDetail{}, ErrTriageChanged
+	}
+	if saved, err := s.Problem(ctx, problem.ID); err == nil {
+		return saved, nil
+	}
+	// It is saved, so a failure to read it back must not be reported as a failure to save.
+	problem.Triage, problem.History = triage, slices.Insert(problem.History, 0, query.TriageChange{Triage: triage})
+	return problem, nil
 }
 
 func triageError(t model.Triage) string {
-	text, muted := string(t.Reason+t.By), t.State == model.TriageMuted
+	muted := t.State == model.TriageMuted
 	switch {
 	case !slices.Contains([]model.TriageState{model.TriageNew, model.TriageAcknowledged, model.TriageMuted, model.TriageResolved}, t.State):
 		return "the state must be acknowledged, muted, resolved or new"
@@ -53,7 +79,13 @@ func triageError(t model.Triage) string {
 		return "a mute must end in the future, and within a year"
 	case !muted && t.Until != 0:
 		return "only a mute has an end"
-	case utf8.RuneCountInString(string(t.Reason)) > maxReason || len(t.By) > model.MaxName:
+	}
+	return reasonError(string(t.Reason), string(t.By))
+}
+
+func reasonError(reason, by string) string {
+	switch text := reason + by; {
+	case utf8.RuneCountInString(reason) > maxReason || len(by) > model.MaxName:
 		return fmt.Sprintf("the reason may have %d characters, and the name %d", maxReason, model.MaxName)
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
 		return "the reason and the name must be text"

@@ -38,6 +38,7 @@ func (a *API) ReadRoutes(r chi.Router) {
 	r.Get("/incidents", list(a, query.IncidentList, "harm", a.Store.Incidents))
 	r.Get("/problems", list(a, query.ProblemList, "harm", a.Store.Problems))
 	r.Get("/sources", list(a, query.SourceList, "busiest", a.Store.Sources))
+	r.Get("/clusters", a.clusters)
 	r.Get("/verdict", a.verdict)
 	r.Get("/openapi.yaml", serveOpenAPI)
 	r.Get("/objects/{id}", a.byID(a.object))
@@ -135,7 +136,9 @@ func (a *API) readFailed(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case errors.Is(err, query.ErrNotFound):
 		respond.Error(w, http.StatusNotFound, err.Error())
-	case errors.Is(err, store.ErrBadTriage), errors.Is(err, errBadSince):
+	case errors.Is(err, store.ErrTriageChanged), errors.Is(err, store.ErrStillSending):
+		respond.Error(w, http.StatusConflict, err.Error())
+	case errors.Is(err, store.ErrBadTriage), errors.Is(err, store.ErrBadRetirement), errors.Is(err, errBadSince):
 		respond.Error(w, http.StatusBadRequest, err.Error())
 	case errors.Is(err, query.ErrBadCursor):
 		respond.Error(w, http.StatusBadRequest, "cursor: "+err.Error())
@@ -144,6 +147,11 @@ func (a *API) readFailed(w http.ResponseWriter, r *http.Request, err error) {
 			a.Logger.Warn("cannot read from the database", zap.String("path", r.URL.Path), zap.Error(err))
 		}
 		status, cause := explainFailure(err)
+		if errors.Is(err, store.ErrUnconfirmed) {
+			cause = "cannot tell whether it was saved: " + cause
+		} else if r.Method == http.MethodPost {
+			cause = "nothing was saved: " + cause
+		}
 		respond.Error(w, status, cause)
 	}
 }

@@ -152,6 +152,31 @@ paths:
       parameters: [$ref: "#/components/parameters/id"]
       requestBody: {$ref: "#/components/requestBodies/Triage"}
       responses: {"200": {$ref: "#/components/responses/Triaged"}, default: {$ref: "#/components/responses/Error"}}
+  /api/v1/clusters:
+    get:
+      operationId: listClusters
+      summary: List clusters, the longest silent first
+      responses:
+        "200": {description: Up to 1000 clusters., content: {application/json: {schema: {$ref: "#/components/schemas/ClusterList"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/clusters/retire:
+    post:
+      operationId: retireCluster
+      summary: Leave a cluster out of the verdict and the alerts until it sends again
+      requestBody: {$ref: "#/components/requestBodies/Cluster"}
+      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/Error"}}
+  /api/v1/clusters/restore:
+    post:
+      operationId: restoreCluster
+      summary: Make a retired cluster count again
+      requestBody: {$ref: "#/components/requestBodies/Cluster"}
+      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/Error"}}
+  /api/v1/sources/{id}/retire:
+    post:
+      operationId: retireCollector
+      summary: Stop expecting a collector until it sends again
+      parameters: [$ref: "#/components/parameters/id"]
+      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/Error"}}
   /api/v1/openapi.yaml:
     get:
       operationId: getOpenAPI
@@ -186,6 +211,7 @@ components:
 
   requestBodies:
     Logs: {required: true, content: {text/plain: {}, application/json: {}, application/x-ndjson: {}, application/msgpack: {}}}
+    Cluster: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ClusterAction"}}}}
     Triage: {content: {application/json: {schema: {$ref: "#/components/schemas/TriageAction"}}}}
 
   responses:
@@ -344,6 +370,8 @@ components:
       allOf: [$ref: "#/components/schemas/Problem"]
       properties:
         worst_incidents: {type: array, items: {$ref: "#/components/schemas/Incident"}}
+        history: {type: array, items: {$ref: "#/components/schemas/TriageChange"}}
+        cluster_retired: {type: boolean}
     ImageRun:
       type: object
       nullable: true
@@ -360,9 +388,38 @@ components:
         at: {$ref: "#/components/schemas/Time"}
         until: {$ref: "#/components/schemas/Time"}
         state: {type: string, enum: [new, acknowledged, muted, resolved, regressed]}
+        expired: {type: boolean}
+    TriageChange:
+      type: object
+      allOf: [$ref: "#/components/schemas/Triage"]
+      properties:
+        inherited: {type: boolean}
+    ClusterList:
+      type: object
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Cluster"}}
+    Cluster:
+      type: object
+      properties:
+        name: {type: string}
+        last_arrival: {$ref: "#/components/schemas/Time"}
+        retired:
+          type: object
+          nullable: true
+          properties:
+            reason: {type: string, nullable: true}
+            by: {type: string, nullable: true}
+            at: {$ref: "#/components/schemas/Time"}
+    ClusterAction:
+      type: object
+      required: [cluster]
+      properties:
+        cluster: {type: string}
+        reason: {type: string, maxLength: 500}
     TriageAction:
       type: object
       properties:
+        was: {allOf: [$ref: "#/components/schemas/Triage"], description: The triage that was read. The answer is 409 if it has changed}
         until: {$ref: "#/components/schemas/Time"}
         reason: {type: string, maxLength: 500}
         for: {type: string, example: 2d, description: A mute takes this or until}

@@ -18,7 +18,7 @@ import (
 
 const maxTriageBytes = 8 << 10
 
-// TriageRoutes adds the routes that change a problem's triage, relative to [Prefix].
+// TriageRoutes adds the routes that change a problem's triage or retire a sender, relative to [Prefix].
 func (a *API) TriageRoutes(r chi.Router) {
 	for action, state := range map[string]model.TriageState{
 		"acknowledge": model.TriageAcknowledged, "mute": model.TriageMuted, "resolve": model.TriageResolved, "reopen": model.TriageNew,
@@ -27,6 +27,9 @@ func (a *API) TriageRoutes(r chi.Router) {
 			return a.triage(w, r, id, state)
 		}))
 	}
+	r.Post("/clusters/retire", a.changeCluster(a.retireCluster))
+	r.Post("/clusters/restore", a.changeCluster(a.restoreCluster))
+	r.Post("/sources/{id}/retire", a.byID(a.retireCollector))
 }
 
 type triageBody struct {
@@ -34,14 +37,20 @@ type triageBody struct {
 	// A mute takes one of Until and For.
 	Until *time.Time `json:"until"`
 	For   string     `json:"for"`
+	// Was is the triage that the caller read. The action is refused if that has changed.
+	Was *model.Triage `json:"was"`
+}
+
+func decodeBody(w http.ResponseWriter, r *http.Request, into any) error {
+	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxTriageBytes))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
 }
 
 func (a *API) triage(w http.ResponseWriter, r *http.Request, id model.ID, state model.TriageState) error {
 	var body triageBody
 	if r.ContentLength != 0 {
-		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxTriageBytes))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&body); err != nil {
+		if err := decodeBody(w, r, &body); err != nil {
 			return fmt.Errorf(`%w: want JSON such as {"reason": "…", "for": "2h"}: %w`, store.ErrBadTriage, err)
 		}
 	}
@@ -49,7 +58,7 @@ func (a *API) triage(w http.ResponseWriter, r *http.Request, id model.ID, state 
 	if err != nil {
 		return fmt.Errorf("%w: %w", store.ErrBadTriage, err)
 	}
-	problem, err := a.Store.SetTriage(r.Context(), id, model.Triage{
+	problem, err := a.Store.ReplaceTriage(r.Context(), id, body.Was, model.Triage{
 		State: state, Reason: model.OrNull(body.Reason), By: model.OrNull(access.UserOf(r.Context())), Until: until,
 	})
 	if err != nil {

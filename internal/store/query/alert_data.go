@@ -94,7 +94,7 @@ func (d *AlertData) queueProblems(batch *pgx.Batch, limit int, now model.Time) {
 func (d *AlertData) queueArrivals(batch *pgx.Batch, limit int) {
 	batch.Queue(`
 		SELECT cluster, `+lastHeard+`, `+lastCollected+`, greatest(count(*) OVER () - $1, 0)
-		FROM sources GROUP BY 1 ORDER BY max(arrived) DESC, 1 LIMIT $1`, limit,
+		FROM sources WHERE NOT `+clusterRetired+` GROUP BY 1 ORDER BY max(arrived) DESC, 1 LIMIT $1`, limit,
 	).Query(func(rows pgx.Rows) (err error) {
 		d.Arrivals, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (a Arrival, err error) {
 			err = row.Scan(&a.Cluster, &a.At, &a.Collected, &d.ArrivalsOmitted)

@@ -22,9 +22,9 @@ const (
 // and the metrics all use these two conditions on a row of problems.
 const harmfulNow = "current_severity >= 2" // model.SeverityWarning
 
-// silencedAt is true while a problem is muted or marked resolved. now is an SQL expression.
+// silencedAt is true while a problem is muted or marked resolved, or its cluster is retired. now is an SQL expression.
 func silencedAt(now string) string {
-	return "(triage = 'resolved' OR triage = 'muted' AND muted_until > " + now + ")"
+	return "(triage = 'resolved' OR triage = 'muted' AND muted_until > " + now + " OR " + clusterRetired + ")"
 }
 
 // ProblemsByAlertState lists the problems in one state. The filter since applies only to ended

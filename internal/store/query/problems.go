@@ -16,6 +16,10 @@ const worstIncidentsShown = 10
 type ProblemDetail struct {
 	model.Problem
 	WorstIncidents []model.Incident `json:"worst_incidents"`
+	// History has the changes of its triage, latest first.
+	History []TriageChange `json:"history"`
+	// ClusterRetired tells that it does not alert, because its cluster is retired.
+	ClusterRetired bool `json:"cluster_retired"`
 }
 
 const problemColumns = `id, cluster, type, cause, severity, current_severity,
@@ -64,7 +68,12 @@ func (r *Reader) Problem(ctx context.Context, id model.ID) (ProblemDetail, error
 		return ProblemDetail{}, fmt.Errorf("problem %s: %w", id, ErrNotFound)
 	}
 	worst, err := incidentListing("evidence").page(ctx, r, q)
-	return ProblemDetail{Problem: problems.Items[0], WorstIncidents: worst.Items}, err
+	if err != nil {
+		return ProblemDetail{}, err
+	}
+	detail := ProblemDetail{Problem: problems.Items[0], WorstIncidents: worst.Items}
+	err = r.addTriage(ctx, &detail)
+	return detail, err
 }
 
 func filterProblems(c *conditions, f Filter) {
@@ -84,7 +93,7 @@ func scanProblem(row pgx.Row, now model.Time, keys ...any) (model.Problem, error
 		p.State = model.StateResolved
 	}
 	if p.Triage.State == model.TriageMuted && p.Triage.Until <= now {
-		p.Triage.State = model.TriageAcknowledged
+		p.Triage.State, p.Triage.Expired = model.TriageAcknowledged, true
 	}
 	return p, err
 }

@@ -20,7 +20,7 @@ type SetAside struct {
 func (d *AlertData) queueSetAside(batch *pgx.Batch, limit int) {
 	batch.Queue(`
 		SELECT cluster, kind, count(*), max(at), greatest(count(*) OVER () - $1, 0)
-		FROM (SELECT cluster, kind, at FROM set_aside ORDER BY id DESC LIMIT $2) AS newest
+		FROM (SELECT cluster, kind, at FROM set_aside ORDER BY id DESC LIMIT $2) AS newest WHERE NOT `+clusterRetired+`
 		GROUP BY 1, 2 ORDER BY 4 DESC, 1, 2 LIMIT $1`, limit, maxSetAsideRead,
 	).Query(func(rows pgx.Rows) (err error) {
 		d.SetAside, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (s SetAside, err error) {

@@ -25,8 +25,8 @@ const (
 	maxDoubts = 500
 )
 
-// inCluster is true of the rows of the cluster $1, or of all if that is empty.
-const inCluster = `($1 = '' OR cluster = $1)`
+// inCluster is true of the rows of the cluster $1, or if that is empty, of all that are not retired.
+const inCluster = `(cluster = $1 OR $1 = '' AND NOT ` + clusterRetired + `)`
 
 // Verdict judges one cluster, or all if it is empty.
 func (r *Reader) Verdict(ctx context.Context, cluster string) (verdict.Verdict, error) {
