@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	markup = `"><script>alert(1)</script>`
+	markup = `"><script>alert(1)</script>` + "\x1b[2J\u202e\u0085"
 	one    = "0000000000000001"
 )
 
@@ -34,6 +34,8 @@ type fakeStore struct {
 	empty   bool
 	asked   query.Query
 	triaged model.Triage
+	// retired names the last call that retires or restores.
+	retired string
 }
 
 func markedObject() model.Object {
@@ -53,7 +55,7 @@ func markedProblem() model.Problem {
 	return model.Problem{
 		ID: 1, Type: rules.TypeHotLoop, Cluster: markup, Operator: markup, Summary: markup, Advice: markup,
 		Images: []string{markup}, FirstSeenIn: "kiln:v1.4.2", GoneSince: &model.ImageRun{Image: "kiln:v1.4.3", Passes: 2000},
-		Triage: model.Triage{State: model.TriageRegressed, Reason: markup, By: markup},
+		Triage: model.Triage{State: model.TriageRegressed, Reason: markup, By: markup, At: model.At(noon())},
 	}
 }
 
@@ -88,10 +90,40 @@ func (f *fakeStore) Trends(context.Context, []model.ID, time.Duration) (map[mode
 }
 
 func (f *fakeStore) Problem(context.Context, model.ID) (query.ProblemDetail, error) {
-	return query.ProblemDetail{Problem: markedProblem(), WorstIncidents: []model.Incident{markedIncident()}}, f.err
+	problem := markedProblem()
+	if f.triaged.State != "" {
+		problem.Triage = f.triaged
+	}
+	history := []query.TriageChange{{Triage: model.Triage{State: model.TriageResolved, Reason: "earlier", By: markup}, Inherited: true}}
+	return query.ProblemDetail{Problem: problem, WorstIncidents: []model.Incident{markedIncident()}, History: history}, f.err
 }
 
-func (f *fakeStore) SetTriage(ctx context.Context, id model.ID, triage model.Triage) (query.ProblemDetail, error) {
+func (f *fakeStore) ClusterStates(context.Context) ([]query.Cluster, error) {
+	return []query.Cluster{
+		{Name: "trial", LastArrival: model.At(noon().Add(-time.Hour))}, {Name: "busy", LastArrival: model.At(noon())},
+		{Name: markup, Retired: &query.Retirement{Reason: markup, By: markup}},
+	}, f.err
+}
+
+func (f *fakeStore) RetireCluster(_ context.Context, cluster, reason, by string) error {
+	f.retired = strings.Join([]string{"retire", cluster, reason, by}, " ")
+	return f.err
+}
+
+func (f *fakeStore) RestoreCluster(_ context.Context, cluster string) error {
+	f.retired = "restore " + cluster
+	return f.err
+}
+
+func (f *fakeStore) RetireCollector(_ context.Context, id model.ID) error {
+	f.retired = "collector " + id.String()
+	return f.err
+}
+
+func (f *fakeStore) ReplaceTriage(ctx context.Context, id model.ID, was *model.Triage, triage model.Triage) (query.ProblemDetail, error) {
+	if now := markedProblem().Triage; was != nil && (was.State != now.State || was.At != now.At) {
+		return query.ProblemDetail{}, store.ErrTriageChanged
+	}
 	if triage.State == model.TriageMuted && triage.Reason == "" {
 		return query.ProblemDetail{}, fmt.Errorf("%w: a mute needs a reason", store.ErrBadTriage)
 	}
@@ -128,7 +160,7 @@ func (f *fakeStore) Sources(context.Context, query.Query) (query.Page[coverage.S
 		Cluster: markup, Name: markup, Kind: coverage.Log, Operator: true, LastArrival: new(noon().Add(-time.Hour)),
 		Formats: []model.FormatLines{{Format: model.FormatAudit}}, Gaps: []coverage.Gap{{Effect: markup}},
 	}, {
-		Cluster: "west", Kind: coverage.Snapshot, Operator: true, Scan: &model.Heartbeat{Collector: true, Unseen: []string{"May not list " + markup}},
+		Cluster: "west", Kind: coverage.Snapshot, Operator: true, LastArrival: new(noon().Add(-time.Hour)), Scan: &model.Heartbeat{Collector: true, Unseen: []string{"May not list " + markup}},
 	}}}, f.err
 }
 

@@ -39,7 +39,6 @@ func functions(now func() time.Time) template.FuncMap {
 		"gone":     goneSince,
 		"types":    rules.Types,
 		"ranges":   timeRanges,
-		"mutes":    muteLengths,
 	}
 }
 

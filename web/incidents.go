@@ -24,7 +24,7 @@ func (p *Pages) incidents(w http.ResponseWriter, r *http.Request) (err error) {
 	if page.Incidents, err = p.store.Incidents(r.Context(), page.View.page(query.IncidentList, "incidents", incidentsShown)); err != nil {
 		return err
 	}
-	p.render(w, http.StatusOK, "incidents.html", page)
+	p.render(w, r, http.StatusOK, "incidents.html", page)
 	return nil
 }
 
@@ -41,6 +41,6 @@ func (p *Pages) incident(w http.ResponseWriter, r *http.Request) error {
 		http.Redirect(w, r, "/incidents/"+incident.ID.String(), http.StatusTemporaryRedirect)
 		return nil
 	}
-	p.render(w, http.StatusOK, "incident.html", incident)
+	p.render(w, r, http.StatusOK, "incident.html", incident)
 	return nil
 }

@@ -36,7 +36,7 @@ func (p *Pages) object(w http.ResponseWriter, r *http.Request) error {
 	page.Lines = groupLines(page.Timeline.Lines)
 	page.Chart = drawTimeline(page.Timeline, page.Lines)
 	page.LogsLink = p.logsURL.link(page.ObjectSummary, page.Timeline, p.now())
-	p.render(w, http.StatusOK, "object.html", page)
+	p.render(w, r, http.StatusOK, "object.html", page)
 	return nil
 }
 

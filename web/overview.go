@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"net/url"
@@ -24,6 +25,8 @@ type overviewPage struct {
 	View     view
 	Verdict  banner
 	Clusters []string
+	// Worst is the worst incident of the first open problem, if there is one.
+	Worst *model.Incident
 	// Shipper is set until the first record has come.
 	Shipper               *shipper
 	Open, Silenced, Ended problemList
@@ -79,7 +82,7 @@ func (p *Pages) overview(w http.ResponseWriter, r *http.Request) error {
 	} else if err := p.fillOverview(r.Context(), &page); err != nil {
 		return err
 	}
-	p.render(w, http.StatusOK, "overview.html", page)
+	p.render(w, r, http.StatusOK, "overview.html", page)
 	return nil
 }
 
@@ -89,6 +92,9 @@ func (p *Pages) fillOverview(ctx context.Context, page *overviewPage) (err error
 		return err
 	}
 	if page.Open, err = p.problemList(ctx, v, query.Alerting, "open", openShown); err != nil {
+		return err
+	}
+	if page.Worst, err = p.worstOf(ctx, page.Open); err != nil {
 		return err
 	}
 	if page.Silenced, err = p.problemList(ctx, v, query.Silenced, "silenced", othersShown); err != nil {
@@ -105,6 +111,17 @@ func (p *Pages) fillOverview(ctx context.Context, page *overviewPage) (err error
 	}
 	page.Objects, err = p.store.Objects(ctx, v.page(query.ObjectList, "objects", objectsShown))
 	return err
+}
+
+func (p *Pages) worstOf(ctx context.Context, open problemList) (*model.Incident, error) {
+	if len(open.Rows) == 0 || open.Pager.First != "" {
+		return nil, nil
+	}
+	incident, err := p.store.Incident(ctx, open.Rows[0].Worst)
+	if errors.Is(err, query.ErrNotFound) {
+		return nil, nil // It was withdrawn a moment ago.
+	}
+	return &incident, err
 }
 
 // clusters returns the choices for the cluster filter, which always include the current one.

@@ -16,12 +16,15 @@ type sourcesPage struct {
 	Rows    []sourceRow
 	Pager   pager
 	Missing []missingEvidence
+	Silent  []query.Cluster
 }
 
 type sourceRow struct {
 	coverage.Source
 	Arrived model.Time
 	Quiet   bool
+	// Retirable is set for a collector that has fallen silent.
+	Retirable bool
 }
 
 // missingEvidence is the optional evidence that a cluster has not sent.
@@ -46,6 +49,9 @@ func (p *Pages) sources(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	page := sourcesPage{View: v, Pager: v.Pager("sources", sources.Next)}
+	if page.Silent, err = p.silentClusters(r.Context(), v); err != nil {
+		return err
+	}
 	if all.Next == "" || !all.Items[len(all.Items)-1].Operator {
 		page.Missing = findMissingEvidence(all.Items)
 	}
@@ -53,10 +59,11 @@ func (p *Pages) sources(w http.ResponseWriter, r *http.Request) error {
 		row := sourceRow{Source: source}
 		if source.LastArrival != nil {
 			row.Arrived, row.Quiet = model.At(*source.LastArrival), p.now().Sub(*source.LastArrival) > query.StaleAfter
+			row.Retirable = source.Scan != nil && source.Scan.Collector && p.canRetire(row.Arrived)
 		}
 		page.Rows = append(page.Rows, row)
 	}
-	p.render(w, http.StatusOK, "sources.html", page)
+	p.render(w, r, http.StatusOK, "sources.html", page)
 	return nil
 }
 

@@ -17,7 +17,7 @@ import (
 
 var errBadAddress = errors.New("the address has a fault")
 
-// period is a choice of time: a range to look back over, or the length of a mute.
+// period is a range of time to look back over.
 type period struct {
 	Value, Label string
 	length       time.Duration

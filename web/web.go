@@ -17,8 +17,10 @@ import (
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/detect/verdict"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/server/access"
 	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/store/query"
+	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
 //go:embed templates static
@@ -40,7 +42,11 @@ type Store interface {
 	HarmlessConflicts(context.Context, query.Filter, int) ([]query.Harmless, error)
 	Trends(context.Context, []model.ID, time.Duration) (map[model.ID]query.Trend, error)
 	Problem(context.Context, model.ID) (query.ProblemDetail, error)
-	SetTriage(context.Context, model.ID, model.Triage) (query.ProblemDetail, error)
+	ReplaceTriage(ctx context.Context, id model.ID, was *model.Triage, triage model.Triage) (query.ProblemDetail, error)
+	ClusterStates(context.Context) ([]query.Cluster, error)
+	RetireCluster(ctx context.Context, cluster, reason, by string) error
+	RestoreCluster(ctx context.Context, cluster string) error
+	RetireCollector(context.Context, model.ID) error
 	Incidents(context.Context, query.Query) (query.Page[model.Incident], error)
 	Incident(context.Context, model.ID) (model.Incident, error)
 	Objects(context.Context, query.Query) (query.Page[model.ObjectSummary], error)
@@ -68,17 +74,14 @@ func New(from Store, logsURL LogsURL, now func() time.Time, logger *zap.Logger) 
 
 // Routes adds the pages and their assets.
 func (p *Pages) Routes(r chi.Router) {
-	sameSite := http.NewCrossOriginProtection()
-	sameSite.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		p.fail(w, http.StatusForbidden, "Nothing was changed", "The form was sent from another site. Use the problem's own page.")
-	}))
 	r.Get("/", p.page(p.overview))
 	r.Get("/problems/{id}", p.page(p.problem))
-	r.With(sameSite.Handler).Post("/problems/{id}/triage", p.page(p.triage))
+	p.form(r, "/problems/{id}/triage", p.triage)
 	r.Get("/incidents", p.page(p.incidents))
 	r.Get("/incidents/{id}", p.page(p.incident))
 	r.Get("/objects/{id}", p.page(p.object))
 	r.Get("/sources", p.page(p.sources))
+	p.form(r, "/sources/retire", p.retire)
 	r.Get("/static/{file}", func(w http.ResponseWriter, r *http.Request) {
 		setSecurityHeaders(w.Header())
 		http.ServeFileFS(w, r, files, "static/"+chi.URLParam(r, "file"))
@@ -86,8 +89,8 @@ func (p *Pages) Routes(r chi.Router) {
 }
 
 // NotFound shows the page for an address that leads nowhere.
-func (p *Pages) NotFound(w http.ResponseWriter, _ *http.Request) {
-	p.fail(w, http.StatusNotFound, "Not found",
+func (p *Pages) NotFound(w http.ResponseWriter, r *http.Request) {
+	p.fail(w, r, http.StatusNotFound, "Not found",
 		"Nothing is at this address. An incident can be withdrawn when late evidence shows it to be mistaken.")
 }
 
@@ -101,13 +104,13 @@ func (p *Pages) page(show func(http.ResponseWriter, *http.Request) error) http.H
 		case errors.Is(err, query.ErrNotFound):
 			p.NotFound(w, r)
 		case errors.Is(err, query.ErrBadCursor):
-			p.fail(w, http.StatusBadRequest, "Cannot show this", "The address names no page of this list.")
+			p.fail(w, r, http.StatusBadRequest, "Cannot show this", "The address names no page of this list.")
 		case errors.Is(err, errBadAddress):
-			p.fail(w, http.StatusBadRequest, "Cannot show this", sentence(err.Error()))
+			p.fail(w, r, http.StatusBadRequest, "Cannot show this", sentence(err.Error()))
 		default:
 			p.logger.Warn("cannot use the database", zap.String("path", r.URL.Path), zap.Error(err))
 			status, cause := explainFailure(err)
-			p.fail(w, status, "Cannot tell: "+cause, "The server's log has the cause.")
+			p.fail(w, r, status, "Cannot tell: "+cause, "The server's log has the cause.")
 		}
 	}
 }
@@ -134,14 +137,16 @@ type errorPage struct {
 	Temporary bool
 }
 
-func (p *Pages) fail(w http.ResponseWriter, status int, title, detail string) {
-	p.render(w, status, "error.html", errorPage{title, detail, status == http.StatusServiceUnavailable})
+func (p *Pages) fail(w http.ResponseWriter, r *http.Request, status int, title, detail string) {
+	p.render(w, r, status, "error.html", errorPage{title, detail, status >= http.StatusInternalServerError})
 }
 
 // render buffers the page, so that a failure cannot leave half of one.
-func (p *Pages) render(w http.ResponseWriter, status int, name string, data any) {
-	var page bytes.Buffer
-	if err := p.templates.ExecuteTemplate(&page, name, data); err != nil {
+func (p *Pages) render(w http.ResponseWriter, r *http.Request, status int, name string, data any) {
+	var page, user bytes.Buffer
+	if err := errors.Join(
+		p.templates.ExecuteTemplate(&page, name, data), p.templates.ExecuteTemplate(&user, "user", access.UserOf(r.Context())),
+	); err != nil {
 		p.logger.Error("cannot render a page", zap.String("template", name), zap.Error(err))
 		http.Error(w, "The page cannot be shown. The server's log has the cause.", http.StatusInternalServerError)
 		return
@@ -150,7 +155,11 @@ func (p *Pages) render(w http.ResponseWriter, status int, name string, data any)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	_, _ = page.WriteTo(w) // fails only once the browser has gone
+	// The layout sees only its page's data, so the user is added here.
+	const endOfBar = "</header>"
+	html := bytes.Replace(page.Bytes(), []byte(endOfBar), append(user.Bytes(), endOfBar...), 1)
+	// Escaping for HTML lets control characters through, and they can hide or reorder text.
+	_, _ = w.Write(format.EscapeHidden(html)) // fails only once the browser has gone
 }
 
 func setSecurityHeaders(header http.Header) {

@@ -23,6 +23,12 @@ func TestLogTextStaysText(t *testing.T) {
 		if reply.Code != http.StatusOK || strings.Count(page, "<script") != 1 || !strings.Contains(page, "&lt;script&gt;") {
 			t.Errorf("%s: got %d\n%s", path, reply.Code, page)
 		}
+		if strings.ContainsAny(page, "\x1b\u202e\u0085") {
+			t.Errorf("%s has a control character", path)
+		}
+		if !strings.Contains(page, "Signed in as <strong>night-shift</strong></span></header>") {
+			t.Errorf("%s does not say who is signed in", path)
+		}
 		policy := reply.Header().Get("Content-Security-Policy")
 		if !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") || strings.Contains(page, "style=") {
 			t.Errorf("%s has no strict policy, or breaks it", path)
@@ -87,8 +93,10 @@ func TestTheAddressHoldsTheFilters(t *testing.T) {
 func TestTriage(t *testing.T) {
 	const path, by = "/problems/" + one + "/triage", "night-shift"
 	for form, want := range map[string]model.Triage{
-		"action=acknowledge":              {State: model.TriageAcknowledged, By: by},
-		"action=resolve":                  {State: model.TriageResolved, By: by},
+		"action=acknowledge":         {State: model.TriageAcknowledged, By: by},
+		"action=resolve":             {State: model.TriageResolved, By: by},
+		"action=unmute&reason=early": {State: model.TriageAcknowledged, By: by, Reason: "early"},
+		"action=mute&for=2d+3h&reason=x&was=regressed&was-at=1777896000000000000": {State: model.TriageMuted, By: by, Reason: "x", Until: model.At(noon().Add(51 * time.Hour))},
 		"action=reopen":                   {State: model.TriageNew, By: by},
 		"action=mute&for=8h&reason=known": {State: model.TriageMuted, By: by, Reason: "known", Until: model.At(noon().Add(8 * time.Hour))},
 	} {

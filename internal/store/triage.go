@@ -68,6 +68,12 @@ func (s *Store) ReplaceTriage(ctx context.Context, id model.ID, was *model.Triag
 	return problem, nil
 }
 
+// MuteEnd returns when a mute of some length ends. It caps the length so that the time cannot
+// overflow, at one that is still refused as too long.
+func MuteEnd(now time.Time, length time.Duration) model.Time {
+	return model.At(now).Add(min(length, 2*maxMute))
+}
+
 func triageError(t model.Triage) string {
 	muted := t.State == model.TriageMuted
 	switch {

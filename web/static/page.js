@@ -28,27 +28,38 @@ async function copy(button) {
   setTimeout(() => (button.textContent = label), 3000);
 }
 
+/** Tells one element or control from another. @param {Node} node */
+const identity = (node) =>
+  node instanceof Element ? [node.tagName, node.id, ...["href", "name", "value"].map((name) => node.getAttribute(name))].join() : node.nodeName;
+
 /**
- * Replaces a region, unless that would take a selection or the focus from the reader.
- * Forms lie outside all regions.
- * @param {HTMLElement} old @param {HTMLElement} fresh
+ * Makes old equal to fresh. It touches only what differs, so that a selection, the focus and typed
+ * text survive wherever they are still true.
+ * @param {ChildNode} old @param {ChildNode} fresh
  */
-function swap(old, fresh) {
-  const selection = getSelection();
-  if (selection && !selection.isCollapsed && selection.containsNode(old, true)) return;
+function patch(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (!(old instanceof Element && fresh instanceof Element) || identity(old) !== identity(fresh)) return old.replaceWith(fresh);
+  for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  const before = [...old.childNodes];
+  const after = [...fresh.childNodes];
+  after.forEach((node, i) => (before[i] ? patch(before[i], node) : old.append(node)));
+  before.slice(after.length).forEach((node) => node.remove());
+}
+
+/** Brings a region up to date, whatever the reader is doing in it. @param {HTMLElement} old @param {HTMLElement} fresh */
+function update(old, fresh) {
   for (const details of all(fresh, "details[id]")) {
     const before = document.getElementById(details.id);
     if (before) details.toggleAttribute("open", before.hasAttribute("open"));
   }
-  if (old.isEqualNode(fresh)) return;
-
-  /** @param {Element} control */
-  const identity = (control) => control.getAttribute("href") ?? control.tagName + control.closest("[id]")?.id;
   const focused = old.contains(document.activeElement) ? document.activeElement : null;
-  const sameControl = focused && all(fresh, "a, button, summary").find((control) => identity(control) === identity(focused));
-  if (focused && !sameControl) return;
-  old.replaceWith(fresh);
-  sameControl?.focus({ preventScroll: true });
+  patch(old, fresh);
+  // Only a link keeps the focus when it moves. A button elsewhere may act on something else.
+  if (focused instanceof HTMLAnchorElement && !focused.isConnected) {
+    all(old, "a").find((link) => identity(link) === identity(focused))?.focus({ preventScroll: true });
+  }
 }
 
 const noAnswer = "The server does not answer.";
@@ -68,9 +79,10 @@ async function refresh() {
   const before = all(document, "[data-live]");
   const after = all(page, "[data-live]");
   if (before.map((region) => region.id).join() === after.map((region) => region.id).join()) {
-    before.forEach((region, i) => swap(region, after[i]));
+    before.forEach((region, i) => update(region, after[i]));
   } else {
-    // It has become another page, as when the first logs arrive.
+    // It has become another page, as when the first logs arrive. Word of a failed form stays.
+    main.prepend(...all(document, "[data-keep]"));
     document.getElementById("main")?.replaceWith(main);
   }
   return "";
@@ -78,8 +90,9 @@ async function refresh() {
 
 let refreshing = false;
 
-async function refreshIfSeen() {
-  if (document.hidden || refreshing) return;
+// A tab in the background refreshes too, because its title shows the verdict.
+async function refreshAndReport() {
+  if (refreshing) return;
   refreshing = true;
   const cause = await refresh().catch(() => noAnswer);
   refreshing = false;
@@ -93,6 +106,6 @@ document.addEventListener("click", ({ target }) => {
   if (target instanceof HTMLElement && target.dataset.copy) void copy(target);
 });
 if (document.body.hasAttribute("data-refresh")) {
-  setInterval(refreshIfSeen, refreshMs);
-  document.addEventListener("visibilitychange", refreshIfSeen);
+  setInterval(refreshAndReport, refreshMs);
+  document.addEventListener("visibilitychange", refreshAndReport);
 }

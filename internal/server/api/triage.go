@@ -74,16 +74,13 @@ func (b triageBody) end(now time.Time) (model.Time, error) {
 		return 0, errors.New("give until or for, not both")
 	case b.Until != nil:
 		// Sub saturates for a distant time, where nanoseconds since the epoch would overflow.
-		return model.At(now).Add(min(b.Until.Sub(now), farAhead)), nil
+		return store.MuteEnd(now, b.Until.Sub(now)), nil
 	case b.For != "":
 		length, err := duration.Parse(b.For)
 		if err != nil {
 			return 0, err
 		}
-		return model.At(now).Add(min(length, farAhead)), nil
+		return store.MuteEnd(now, length), nil
 	}
 	return 0, nil
 }
-
-// farAhead caps a mute's length so that it cannot overflow. The store still refuses it as too long.
-const farAhead = 10 * 365 * 24 * time.Hour
