@@ -95,9 +95,7 @@ func combine(results []Result) model.Findings {
 	}
 	slices.SortFunc(findings, func(a, b *rules.Finding) int { return model.ByHarm(a.Incident, b.Incident) })
 	result.Problems, result.LimitHits = groupProblems(findings), limits
-	for i := range result.Problems {
-		PlaceInImages(&result.Problems[i], runs[result.Problems[i].Runner()])
-	}
+	runs.placeProblems(result.Problems, findings)
 	result.Incidents = make([]model.Incident, len(findings))
 	for i, finding := range findings {
 		result.Incidents[i] = finding.Incident

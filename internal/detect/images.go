@@ -3,9 +3,17 @@ package detect
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const (
+	// rolloutTakes is how long the pods of an old image may go on once a new one has started.
+	rolloutTakes = 5 * time.Minute
+	// Where they went on for longer, the new image must have run alone for aloneFor.
+	aloneFor = time.Minute
 )
 
 // ImageCount is one controller's passes on a key in one image.
@@ -17,9 +25,9 @@ type ImageCount struct {
 // ID is equal for counts that add up.
 func (c ImageCount) ID() model.ID { return model.NewID(c.Namespace, c.Name, c.Controller, c.Image) }
 
-func (r *Result) addImages(c *rules.Controller) {
-	for _, run := range c.Images {
-		count := ImageCount{model.Runner{Workload: c.Workload, Controller: c.ID.Controller}, run}
+func (r *Result) addImages(runner model.Runner, runs []model.ImageRun) {
+	for _, run := range runs {
+		count := ImageCount{runner, run}
 		if at := slices.IndexFunc(r.Images, func(known ImageCount) bool { return known.Runner == count.Runner && known.Image == run.Image }); at >= 0 {
 			r.Images[at].Include(run)
 		} else {
@@ -42,10 +50,10 @@ func (r imageRuns) add(counts []ImageCount) {
 	}
 }
 
-// PlaceInImages sets the image that a problem was first seen in, and the first newer image
-// that ran without it. Runs lists every image of the problem's controller. A tag says nothing of age, so images are
-// ordered by their first pass.
-func PlaceInImages(p *model.Problem, runs []model.ImageRun) {
+// PlaceInImages sets the image that a problem was first seen in, and the first image rolled out
+// since that ran without it. Runs lists every image of the problem's controller, and changed those
+// in which the trouble went on with another cause. A tag says nothing of age, so images are ordered by their passes.
+func PlaceInImages(p *model.Problem, runs []model.ImageRun, changed []string) {
 	runs = slices.SortedFunc(slices.Values(runs), func(a, b model.ImageRun) int {
 		return cmp.Or(cmp.Compare(a.FirstSeen, b.FirstSeen), cmp.Compare(a.Image, b.Image))
 	})
@@ -57,17 +65,96 @@ func PlaceInImages(p *model.Problem, runs []model.ImageRun) {
 		return
 	}
 	p.FirstSeenIn = model.OrNull(p.Images[0])
-	last := place(p.Images[len(p.Images)-1])
 	// A new image does not by itself mend an object that has stalled or whose status is wrong.
-	outlivesImage := p.State == model.StateOpen && rules.Of(p.Type).IsState
-	if last < 0 || last == len(runs)-1 || outlivesImage {
+	if p.State == model.StateOpen && rules.Of(p.Type).IsState || place(p.Images[len(p.Images)-1]) < 0 {
 		return
 	}
-	p.GoneSince = &model.ImageRun{}
-	for _, run := range runs[last+1:] {
-		p.GoneSince.Include(run)
+	slices.SortStableFunc(runs, func(a, b model.ImageRun) int { return cmp.Compare(a.RolledOut(), b.RolledOut()) })
+	var gone model.ImageRun
+	var since model.Time
+	for _, run := range runs {
+		switch {
+		case slices.Contains(p.Images, run.Image):
+			gone = model.ImageRun{}
+		case slices.Contains(changed, run.Image):
+		default:
+			if gone.Image == "" {
+				since = run.RolledOut()
+			}
+			gone.Include(run)
+		}
 	}
-	if p.GoneSince.RolledBackBy(p.LastSeen) {
-		p.GoneSince = nil
+	if last := lastHarm(*p, runs); gone.Image != "" && (last.Sub(since) <= rolloutTakes || gone.LastSeen.Sub(last) >= aloneFor) {
+		p.GoneSince = &gone
+	}
+}
+
+// lastHarm is when a problem was last seen in its images. Any failure prolongs an error loop, also
+// one in an image that is not to blame.
+func lastHarm(p model.Problem, runs []model.ImageRun) model.Time {
+	var last model.Time
+	for _, run := range runs {
+		if slices.Contains(p.Images, run.Image) {
+			last = max(last, run.LastSeen)
+		}
+	}
+	newer := slices.ContainsFunc(runs, func(run model.ImageRun) bool { return run.LastSeen > last })
+	if p.Type != rules.TypeErrorLoop || last == 0 || !newer {
+		return p.LastSeen
+	}
+	return min(last, p.LastSeen)
+}
+
+// RollingOut reports whether a rollout explains that a resolved problem was seen again, at its
+// LastSeen. Its Images are those that were known to have it. Another image must have made a pass
+// or started since they took over, for a pod that waits for the lease makes no pass.
+func RollingOut(p model.Problem, runs, starts []model.ImageRun) bool {
+	last, replaced := lastHarm(p, runs), p.FirstSeen
+	for _, run := range runs {
+		// A later rollback does not make earlier lines a regression.
+		if at := run.RolledOut(); slices.Contains(p.Images, run.Image) && at <= p.LastSeen {
+			replaced = max(replaced, at)
+		}
+	}
+	explains := func(image string, began model.Time) bool {
+		return !slices.Contains(p.Images, image) && began > replaced && last.Sub(max(began, p.Triage.At)) <= rolloutTakes
+	}
+	return slices.ContainsFunc(runs, func(run model.ImageRun) bool { return explains(run.Image, run.RolledOut()) }) ||
+		slices.ContainsFunc(starts, func(run model.ImageRun) bool {
+			// A new pod that keeps restarting must not put the regression off for ever.
+			if run.FirstSeen > replaced {
+				return explains(run.Image, run.FirstSeen)
+			}
+			return run.LastSeen > replaced && explains(run.Image, min(run.LastSeen, max(replaced+1, p.Triage.At)))
+		})
+}
+
+// changedIn lists the images in which a problem's trouble is filed under another problem of its
+// controller and type: on one of its objects or, for a hot loop, on any. The store asks the same in SQL.
+func changedIn(p model.Problem, others []*rules.Finding, has func(object model.ID) bool) (images []string) {
+	for _, f := range others {
+		if f.Problem != p.ID && f.Type == p.Type && (p.Type == rules.TypeHotLoop || has(f.ObjectID)) {
+			for _, image := range f.HarmfulImages() {
+				if !slices.Contains(images, image) {
+					images = append(images, image)
+				}
+			}
+		}
+	}
+	return images
+}
+
+// placeProblems calls [PlaceInImages] for each problem of some findings.
+func (r imageRuns) placeProblems(problems []model.Problem, findings []*rules.Finding) {
+	type member struct{ problem, object model.ID }
+	members, byRunner := map[member]bool{}, map[model.Runner][]*rules.Finding{}
+	for _, f := range findings {
+		// With one image there is nothing to compare.
+		if runner := (model.Problem{OperatorNamespace: f.OperatorNamespace, Operator: f.Operator, Controller: f.Controller}).Runner(); len(r[runner]) > 1 {
+			members[member{f.Problem, f.ObjectID}], byRunner[runner] = true, append(byRunner[runner], f)
+		}
+	}
+	for i, p := range problems {
+		PlaceInImages(&problems[i], r[p.Runner()], changedIn(p, byRunner[p.Runner()], func(object model.ID) bool { return members[member{p.ID, object}] }))
 	}
 }

@@ -54,6 +54,7 @@ func (m *Machine) Conclude(now, arrived model.Time) Result {
 			result.Findings = append(result.Findings, findings...)
 		}
 		if o.Type.IsOperator() {
+			result.addImages(model.Runner{Workload: model.Workload{Namespace: m.key.Namespace.Value, Name: m.key.Name}}.Starts(), o.ImageStarts)
 			continue
 		}
 		if summary := o.Summary(); len(findings) > 0 || failure != nil || summary.Counts != (model.Counts{}) || summary.ClusterFacts != nil {
@@ -62,7 +63,7 @@ func (m *Machine) Conclude(now, arrived model.Time) Result {
 		}
 		for _, c := range o.AllControllers() {
 			result.addCounts(c.ID.Controller, c.Counts())
-			result.addImages(c)
+			result.addImages(model.Runner{Workload: c.Workload, Controller: c.ID.Controller}, c.Images)
 		}
 	}
 	return result

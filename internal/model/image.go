@@ -1,9 +1,6 @@
 package model
 
-import (
-	"strings"
-	"time"
-)
+import "strings"
 
 // ImageRun is what one controller did while it ran one container image.
 type ImageRun struct {
@@ -11,6 +8,8 @@ type ImageRun struct {
 	Passes    int64  `json:"passes" cbor:"passes"`
 	FirstSeen Time   `json:"first_seen" cbor:"first_seen"`
 	LastSeen  Time   `json:"last_seen" cbor:"last_seen"`
+	// Returned is when the image last took over again from another, as in a rollback, or zero.
+	Returned Time `json:"-" cbor:"returned,omitempty"`
 }
 
 // Include widens the run by another of the same image.
@@ -19,19 +18,21 @@ func (r *ImageRun) Include(other ImageRun) {
 		*r = other
 		return
 	}
-	r.Passes += other.Passes
+	r.Passes, r.Returned = r.Passes+other.Passes, max(r.Returned, other.Returned)
 	r.FirstSeen, r.LastSeen = min(r.FirstSeen, other.FirstSeen), max(r.LastSeen, other.LastSeen)
 }
 
-// RolledBackBy reports whether an older image that ran at a time means a rollback. It does if
-// this one stopped running long before, and otherwise it is a pod left over in the rollout.
-func (r *ImageRun) RolledBackBy(at Time) bool { return at.Sub(r.LastSeen) > time.Hour }
+// RolledOut is when the image last took over.
+func (r *ImageRun) RolledOut() Time { return max(r.FirstSeen, r.Returned) }
 
 // Runner is a controller within a workload.
 type Runner struct {
 	Workload
 	Controller string
 }
+
+// Starts is the runner whose image runs count the starts of the workload's process, in place of passes.
+func (r Runner) Starts() Runner { return Runner{r.Workload, "(starts)"} }
 
 // Runner returns the controller that the problem belongs to.
 func (p Problem) Runner() Runner {

@@ -18,15 +18,17 @@ func queueImages(batch *pgx.Batch, gains map[history.ImageKey]*history.Image, no
 	type row = *history.Image
 	rows := slices.Collect(maps.Values(gains))
 	batch.Queue(`
-		INSERT INTO images (runner, image, passes, first_seen, last_seen, arrived)
-		SELECT *, $6::timestamptz FROM unnest($1::bigint[], $2::text[], $3::bigint[], $4::bigint[], $5::bigint[])
+		INSERT INTO images (runner, image, passes, first_seen, last_seen, returned, arrived)
+		SELECT *, $7::timestamptz FROM unnest($1::bigint[], $2::text[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[])
 		ON CONFLICT (runner, image) DO UPDATE SET passes = images.passes + excluded.passes, arrived = excluded.arrived,
-			first_seen = least(images.first_seen, excluded.first_seen), last_seen = greatest(images.last_seen, excluded.last_seen)`,
+			first_seen = least(images.first_seen, excluded.first_seen), last_seen = greatest(images.last_seen, excluded.last_seen),
+			returned = greatest(images.returned, excluded.returned)`,
 		column(rows, func(i row) int64 { return query.RunnerID(i.Cluster, i.Runner) }),
 		column(rows, func(i row) string { return i.Image }),
 		column(rows, func(i row) int64 { return i.Passes }),
 		column(rows, func(i row) int64 { return int64(i.FirstSeen) }),
 		column(rows, func(i row) int64 { return int64(i.LastSeen) }),
+		column(rows, func(i row) int64 { return int64(i.Returned) }),
 		now.UTC())
 }
 

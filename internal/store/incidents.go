@@ -49,7 +49,7 @@ func (t *ShardTx) saveIncidents(ctx context.Context, changes *history.Changes) e
 	if err := t.tx.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("save incidents: %w", err)
 	}
-	return t.markRegressions(ctx, incidents)
+	return nil
 }
 
 // distinctIncidents leaves one per id, since a statement cannot write a row twice.

@@ -72,8 +72,8 @@ func (t *ShardTx) loadSlots(ctx context.Context, groups []int64) (map[model.ID]d
 	return slots, nil
 }
 
-// SumUpProblems updates the totals of the problems whose incidents have changed. It reads all of a
-// problem's incidents, so call it once after a sweep, not once for each shard.
+// SumUpProblems updates the totals of the problems whose incidents have changed, and marks regressions.
+// It reads all of a problem's incidents, so call it once after a sweep, not once for each shard.
 func (s *Store) SumUpProblems(ctx context.Context) error {
 	rows, _ := s.pool.Query(ctx, `SELECT id FROM problems WHERE stale`)
 	stale, err := pgx.CollectRows(rows, pgx.RowTo[int64])
@@ -81,7 +81,12 @@ func (s *Store) SumUpProblems(ctx context.Context) error {
 		batch := &pgx.Batch{}
 		batch.Queue(`SELECT `+idleTimeout+`, pg_advisory_xact_lock($1)`, totalsLock)
 		queueProblemTotals(batch, stale)
-		err = s.transact(ctx, func(tx pgx.Tx) error { return tx.SendBatch(ctx, batch).Close() })
+		err = s.transact(ctx, func(tx pgx.Tx) error {
+			if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+				return err
+			}
+			return markRegressions(ctx, tx, stale, model.At(s.now()))
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("sum up problems: %w", err)

@@ -166,7 +166,7 @@ func (t *Tracker) begin(s *stream, line *model.Observation) {
 	alternated := t.switchTo(s)
 	t.Workload = line.Source.Workload()
 	t.Outcomes.LogsCleanPasses = t.Outcomes.LogsCleanPasses || !line.Signature.Action.Fails()
-	t.countForImage(line.Source.Image, line.Time)
+	t.countForImage(line.Source.Image, line.Time, alternated)
 	t.options.Listener.PassBegan(line, alternated)
 }
 

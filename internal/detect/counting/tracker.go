@@ -121,7 +121,9 @@ func (t *Tracker) switchTo(s *stream) (alternated bool) {
 	return alternated
 }
 
-func (t *Tracker) countForImage(image string, at model.Time) {
+// countForImage counts a pass. An image that takes over again has been rolled back to, unless its
+// pod is only taking another turn.
+func (t *Tracker) countForImage(image string, at model.Time, alternated bool) {
 	if image == "" {
 		return
 	}
@@ -129,6 +131,8 @@ func (t *Tracker) countForImage(image string, at model.Time) {
 	if index < 0 {
 		t.Images = append(slices.Delete(t.Images, 0, max(0, len(t.Images)-maxImages+1)), model.ImageRun{Image: image, FirstSeen: at})
 		index = len(t.Images) - 1
+	} else if !alternated && slices.ContainsFunc(t.Images, func(run model.ImageRun) bool { return run.LastSeen > t.Images[index].LastSeen }) {
+		t.Images[index].Returned = at
 	}
 	t.Images[index].Passes++
 	t.Images[index].LastSeen = at

@@ -18,8 +18,6 @@ const (
 	// A candidate keeps its first firstLines raw lines and its latest, up to keptLines in all.
 	firstLines = 2
 	keptLines  = 4
-	// It keeps its first image and its latest, up to keptImages in all.
-	keptImages = 8
 )
 
 // candidate is a span of time in which one rule held for one object. It is reported as an
@@ -174,14 +172,4 @@ func (c *candidate) addLine(observation *model.Observation) {
 		c.Evidence = slices.Delete(c.Evidence, firstLines, firstLines+1)
 	}
 	c.Evidence = append(c.Evidence, observation.Evidence())
-}
-
-func (c *candidate) addImage(image string) {
-	if image == "" || slices.Contains(c.Images, image) {
-		return
-	}
-	if len(c.Images) == keptImages {
-		c.Images = slices.Delete(c.Images, 1, 2)
-	}
-	c.Images = append(c.Images, image)
 }

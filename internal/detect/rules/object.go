@@ -36,6 +36,8 @@ type Object struct {
 	Candidates []*candidate `cbor:"Episodes,omitempty"`
 	// OutOfWindow counts the observations that are too old or too far ahead for the rules.
 	OutOfWindow *Object `cbor:"Strays,omitempty"`
+	// ImageStarts counts an operator's starts in its latest images.
+	ImageStarts []model.ImageRun `cbor:"ImageStarts,omitempty"`
 	perObject
 
 	identity model.Object `cbor:"-"`

@@ -54,6 +54,8 @@ type conflictState struct {
 	Load  loadMeter   `cbor:"Load"`
 	// Parties are the controllers that logged a lost write, or a pass, during the incident.
 	Parties []party `cbor:"Parties"`
+	// Sides are the controllers that lost a write, by either log.
+	Sides []side `cbor:"Sides,omitempty"`
 	// Parent is the object being reconciled, where that is not the one that was written.
 	Parent *model.Object `cbor:"Parent,omitempty"`
 	// ElectionLock tells that leader election lost one of the writes.
@@ -184,7 +186,8 @@ func (conflictHooks) onConflict(c *Controller, line *model.Observation, echo, au
 		conflict = c.openAt(TypeConflict, line)
 		conflict.Conflict, conflict.Error = &conflictState{}, line.Detail.Error
 	}
-	conflict.addEvidence(line)
+	conflict.addLine(line)
+	conflict.noteLoss(c, line, echo)
 	conflict.Conflict.ElectionLock = conflict.Conflict.ElectionLock || line.Detail.ElectionLock
 	if c.ID == conflict.Controller && conflict.Site == "" {
 		conflict.Site = line.Detail.Site
@@ -216,6 +219,9 @@ func (conflictHooks) onRejection(c *Controller, write *model.Observation, logged
 	}
 	state := conflict.Conflict
 	state.Audited.of(rejected.Writer, c.object.reached).Lost++
+	if !kube.IsComponent(rejected.Writer) {
+		state.side(c.ID, rejected.Workload()).Audited++
+	}
 	if winner := c.object.winner(rejected, write.Time); winner != nil {
 		switch relationOf(rejected.Writer, winner.Writer) {
 		case sameWriter:
@@ -319,6 +325,9 @@ func (conflictHooks) explain(r report) {
 	r.Cause, r.Writers, r.Retried = d.cause, append(r.Writers, d.writers...), conflict.Recovered
 	if parent := conflict.Conflict.Parent; parent != nil {
 		r.Related = &model.Object{Cluster: r.Object.Cluster, Type: parent.Type, Key: parent.Key}
+	}
+	if d.cause == CauseCompetingWriter && r.Severity > model.SeverityInfo {
+		r.fileUnderFirstSide()
 	}
 	observeRejections(r)
 	if r.ElectionLock = conflict.Conflict.ElectionLock; r.ElectionLock {

@@ -81,6 +81,8 @@ type errorLoopState struct {
 	ByChance bool `cbor:"ByChance,omitempty"`
 	// Latest is the latest error, if it is worded unlike the one that the loop is known by.
 	Latest string `cbor:"Latest,omitempty"`
+	// Suspect is a new image that has so far failed only in other ways.
+	Suspect suspect `cbor:"Suspect,omitzero"`
 }
 
 type errorLoopHooks struct{ noHooks }
@@ -150,7 +152,14 @@ func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.
 		run.Reported, state.Retry = true, max(state.Retry, run.Gap, run.GapBefore)
 	}
 	loop.extend(line.Time, max(limits.Quiet, 2*state.Retry+time.Minute), model.SeverityWarning)
-	loop.addEvidence(line)
+	loop.addLine(line)
+	switch image := line.Source.Image; {
+	case slices.Contains(loop.Images, image) || image == "":
+	case panicked || len(loop.Images) == 0 || c.object.wordingOf(line.Detail.Error) == c.object.wordingOf(loop.Error):
+		loop.addImage(image)
+	case pass != nil && !pass.FailureReported:
+		loop.Images = state.Suspect.blame(loop.Images, image)
+	}
 }
 
 // isRecoveredPanic knows the error that controller-runtime makes of a panic.

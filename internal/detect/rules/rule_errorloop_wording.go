@@ -24,8 +24,7 @@ func (c *candidate) chooseError(by *Controller, streaks []*counting.Streak) {
 		c.Error, c.Site, c.ErrorLoop.Latest, c.ErrorLoop.ByChance = latest.Error, latest.Site, "", false
 		return
 	}
-	key := by.object.identity.Key
-	wordingOf := func(text string) string { return wording.OfProblem(text, key.Name, key.Namespace.Value) }
+	wordingOf := by.object.wordingOf
 	passes, newest := map[string]int64{}, map[string]*counting.Streak{}
 	for _, streak := range streaks {
 		said := wordingOf(streak.Error)
@@ -50,4 +49,9 @@ func (c *candidate) chooseError(by *Controller, streaks []*counting.Streak) {
 	if c.ErrorLoop.Latest = ""; known != last {
 		c.ErrorLoop.Latest = latest.Error
 	}
+}
+
+// wordingOf is an error without the parts that vary from one object or pass to the next.
+func (o *Object) wordingOf(text string) string {
+	return wording.OfProblem(text, o.identity.Name, o.identity.Namespace.Value)
 }

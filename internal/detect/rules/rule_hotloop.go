@@ -195,7 +195,7 @@ func (hotLoopHooks) onPass(c *Controller, line *model.Observation, _ bool) {
 	if loop.Controller == c.ID {
 		loop.HotLoop.Timing = c.Allowance.Timing
 	}
-	blameImage(loop, line.Source.Image)
+	blameImage(loop, c, line.Source)
 	c.object.extendLoop(loop, at, critical, limits)
 }
 
@@ -226,9 +226,10 @@ func (o *Object) extendLoop(loop *candidate, at model.Time, critical bool, limit
 	}
 }
 
-func blameImage(loop *candidate, image string) {
-	state := loop.HotLoop
-	if slices.Contains(loop.Images, image) {
+// blameImage leaves out the image of another operator that loops on the same object.
+func blameImage(loop *candidate, by *Controller, source *model.Source) {
+	state, image := loop.HotLoop, source.Image
+	if by.ID != loop.Controller && source.Workload() != loop.Workload || slices.Contains(loop.Images, image) {
 		return
 	}
 	if state.NewImage != image {

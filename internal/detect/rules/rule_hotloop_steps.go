@@ -32,6 +32,6 @@ func (hotLoopHooks) onStep(c *Controller, line *model.Observation) {
 		loop.addLine(line)
 	}
 	rate.Allowance.Passes, rate.Allowance.Full = 0, at
-	blameImage(loop, line.Source.Image)
+	blameImage(loop, c, line.Source)
 	c.object.extendLoop(loop, at, critical, limits)
 }

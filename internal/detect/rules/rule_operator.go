@@ -129,6 +129,7 @@ func (c *Controller) observeSign(line *model.Observation) {
 	limits, signs := &c.thresholds.OperatorFault, &c.object.Signs
 	switch sign := model.Sign(line.Signature.Phrase); sign {
 	case model.SignStart, model.SignCandidacy:
+		c.object.noteStart(line)
 		c.observeStart(sign, line)
 	case model.SignStop, model.SignLeaseError:
 		signs.note(sign, line)

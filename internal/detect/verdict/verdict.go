@@ -48,7 +48,7 @@ type Facts struct {
 	Incomplete []string
 	// Damaged names the files of which a large share of the records could not be read.
 	Damaged []string
-	Sources    []coverage.Source
+	Sources []coverage.Source
 	// Wrapped are the sources whose unknown wrappers, if they have any, still count.
 	Wrapped []coverage.Source
 	// Objects and Incidents may be all there are, or only those that could raise a doubt.

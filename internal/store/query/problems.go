@@ -97,19 +97,3 @@ func scanProblem(row pgx.Row, now model.Time, keys ...any) (model.Problem, error
 	}
 	return p, err
 }
-
-// MarkedResolved returns those of the given problems that someone has marked resolved, each with
-// the images that it had been seen in at that time.
-func MarkedResolved(ctx context.Context, db Querier, ids []int64, now model.Time) ([]model.Problem, error) {
-	rows, _ := db.Query(ctx, `SELECT `+problemColumns+`, triage_images FROM problems WHERE triage = 'resolved' AND id = ANY ($1)`, ids)
-	resolved, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (model.Problem, error) {
-		var images []string
-		problem, err := scanProblem(row, now, &images)
-		problem.Images, problem.State = images, model.StateResolved
-		return problem, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return resolved, addImages(ctx, db, resolved)
-}

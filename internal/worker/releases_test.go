@@ -1,0 +1,129 @@
+package worker
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
+)
+
+func podOf(log *logtest.Log, operator string, replica int, image string) *logtest.Pod {
+	pod := log.Pod(operator, replica)
+	pod.Image = image
+	return pod
+}
+
+func waitForLease(pod *logtest.Pod, at time.Duration) {
+	pod.Line(at, "info", "attempting to acquire leader lease operators/pruner...")
+}
+
+// upTo sends a log, and returns the problems as of a time.
+func (r *fixture) upTo(t *testing.T, log *logtest.Log, until time.Duration) []model.Problem {
+	t.Helper()
+	r.offset.Store(int64(until))
+	r.send(t, "c", log.Body())
+	return r.at(t, until, "c").Problems
+}
+
+var markResolved = model.Triage{State: model.TriageResolved}
+
+func TestTheOldLeaderMayGoOnWhileANewPodWaitsForTheLease(t *testing.T) {
+	t.Parallel()
+	r, log := newFixture(t), &logtest.Log{}
+	r.triage(t, r.run(t, log, 0, "op:v1", quince, fast, 0, 2*mins).ID, markResolved)
+	waitForLease(podOf(log, "pruner", 1, "op:v2"), 2*mins+5*time.Second)
+	if got := r.run(t, log, 0, "op:v1", quince, fast, 2*mins, 3*mins); got.Triage.State != model.TriageResolved || got.GoneSince != nil {
+		t.Errorf("during the rollout: %+v", got)
+	}
+	waitForLease(podOf(log, "pruner", 1, "op:v2"), 7*mins)
+	if got := r.run(t, log, 0, "op:v1", quince, fast, 3*mins, 8*mins); got.Triage.State != model.TriageRegressed {
+		t.Errorf("when the new pod never takes over: %+v", got.Triage)
+	}
+}
+
+func TestARollbackRegressesAtOnce(t *testing.T) {
+	t.Parallel()
+	for name, replicas := range map[string][3]int{"Deployment": {1, 2, 3}, "StatefulSet": {0, 0, 0}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, log := newFixture(t), &logtest.Log{}
+			r.run(t, log, 0, "op:v1", quince, fast, 0, 2*mins)
+			r.triage(t, r.run(t, log, replicas[0], "op:v2", quince, slow, 2*mins, 3*mins).ID, markResolved)
+			if got := r.run(t, log, replicas[1], "op:v1", quince, fast, 3*mins, 5*mins); got.Triage.State != model.TriageRegressed || got.GoneSince != nil {
+				t.Errorf("after the rollback: %+v", got)
+			}
+			if got := r.run(t, log, replicas[2], "op:v2", quince, slow, 5*mins, 6*mins); got.GoneSince == nil || got.GoneSince.Image != "op:v2" {
+				t.Errorf("with the fix back: %+v", got)
+			}
+		})
+	}
+}
+
+func TestOnlyTheSameTroubleCountsAgainstANewImage(t *testing.T) {
+	t.Parallel()
+	const bug = "the ladder is too short"
+	for cause, want := range map[string]model.TriageState{"the shed is locked": model.TriageResolved, bug: model.TriageRegressed} {
+		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
+			r, log := newFixture(t), &logtest.Log{}
+			old, fixed := podOf(log, "pruner", 0, "op:v1"), podOf(log, "pruner", 1, "op:v2")
+			logtest.Every(slow, 0, 2*mins, func(at time.Duration) { old.Fail(at, quince, bug) })
+			r.triage(t, r.upTo(t, log, 2*mins)[0].ID, markResolved)
+			fixed.Succeed(3*mins, medlar)
+			fixed.Fail(12*mins, quince, cause)
+			got := r.upTo(t, log, 12*mins+time.Second)[0]
+			if got.Triage.State != want || (got.GoneSince != nil) != (want == model.TriageResolved) {
+				t.Errorf("got %+v", got)
+			}
+		})
+	}
+}
+
+func TestALoopWithANewCauseIsNotGone(t *testing.T) {
+	t.Parallel()
+	r, log := newFixture(t), &logtest.Log{}
+	old, next := podOf(log, "pruner", 0, "op:v1"), podOf(log, "pruner", 1, "op:v2")
+	logtest.Every(nonstop, 0, 2*mins, func(at time.Duration) { old.Succeed(at, quince) })
+	logtest.Every(time.Second, 20*mins, 24*mins, func(at time.Duration) { next.Succeed(at, quince) })
+	logtest.Every(slow, 0, 2*mins, func(at time.Duration) { old.Fail(at, medlar, "the ladder is too short") })
+	old.Succeed(2*mins, medlar)
+	logtest.Every(slow, 20*mins, 24*mins, func(at time.Duration) { next.Fail(at, medlar, "the shed is locked") })
+	for where, problems := range map[string][]model.Problem{
+		"server":       r.upTo(t, log, 24*mins),
+		"command line": detect.Analyse("c", []model.Batch{logtest.Parse(t, log.Body())}, rules.Defaults()).Problems,
+	} {
+		if len(problems) != 4 || slices.ContainsFunc(problems, func(p model.Problem) bool { return p.GoneSince != nil }) {
+			t.Errorf("%s: want four problems and none gone, got %+v", where, problems)
+		}
+	}
+}
+
+func TestAFightKeepsItsMuteWhoeverLosesFirst(t *testing.T) {
+	t.Parallel()
+	for _, audited := range []bool{false, true} {
+		r, log := newFixture(t), &logtest.Log{}
+		mower, pruner := log.Pod("mower", 0), log.Pod("pruner", 0)
+		fight := func(o logtest.Object, from time.Duration, first, second *logtest.Pod) []model.Problem {
+			logtest.Every(slow, from, from+5*mins, func(at time.Duration) {
+				for _, turn := range [][2]*logtest.Pod{{first, second}, {second, first}} {
+					if at += 2 * time.Second; audited {
+						turn[1].Client().Update(at-10*time.Millisecond, o)
+						turn[0].Client().Lose(at, o)
+					} else {
+						turn[0].Conflict(at, o)
+					}
+				}
+			})
+			return r.upTo(t, log, from+5*mins)
+		}
+		r.triage(t, fight(quince, 0, pruner, mower)[0].ID, model.Triage{State: model.TriageMuted, Reason: "known", Until: logtest.At(time.Hour)})
+		got := fight(medlar, 5*mins, mower, pruner)
+		if len(got) != 1 || r.alerts(t) || !audited && !slices.Equal(got[0].Images, []string{"mower:v1"}) {
+			t.Errorf("audited %v: got %+v", audited, got)
+		}
+	}
+}
