@@ -77,8 +77,18 @@ func (f *fakeStore) Clusters(context.Context) ([]string, error) {
 	return []string{markup, "west"}, f.err
 }
 
-func (f *fakeStore) ProblemsByAlertState(context.Context, query.AlertState, query.Query) (query.Page[model.Problem], error) {
-	return query.Page[model.Problem]{Items: []model.Problem{markedProblem()}}, f.err
+func (f *fakeStore) ProblemsByAlertState(context.Context, query.AlertState, query.Query) (query.Page[query.MatchedProblem], error) {
+	match := query.MatchedProblem{Problem: markedProblem(), AllObjects: 9, Recovered: 2, Silent: 1}
+	match.Severity, match.Objects, match.Incidents = model.SeverityCritical, 3, 3
+	return query.Page[query.MatchedProblem]{Items: []query.MatchedProblem{match}}, f.err
+}
+
+func (f *fakeStore) ObjectsNamed(_ context.Context, filter query.Filter, _ int) ([]query.NamedObject, error) {
+	if filter.Get("q") == "" || filter.Get("q") == "kiln/absent" {
+		return nil, f.err
+	}
+	object := model.ObjectSummary{Object: markedObject()}
+	return []query.NamedObject{{ObjectSummary: object, Worst: new(markedIncident())}, {ObjectSummary: object}}, f.err
 }
 
 func (f *fakeStore) HarmlessConflicts(context.Context, query.Filter, int) ([]query.Harmless, error) {
@@ -132,7 +142,7 @@ func (f *fakeStore) ReplaceTriage(ctx context.Context, id model.ID, was *model.T
 }
 
 func (f *fakeStore) Incidents(context.Context, query.Query) (query.Page[model.Incident], error) {
-	return query.Page[model.Incident]{Items: []model.Incident{markedIncident()}}, f.err
+	return query.Page[model.Incident]{Items: []model.Incident{markedIncident()}, Total: 150}, f.err
 }
 
 func (f *fakeStore) Incident(context.Context, model.ID) (model.Incident, error) {

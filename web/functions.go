@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
@@ -15,11 +16,13 @@ import (
 type frame struct {
 	Title, Section string
 	Live           bool
+	// Kept is the query string of the filters.
+	Kept string
 }
 
 func functions(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
-		"frame":    func(title, section string, live bool) frame { return frame{title, section, live} },
+		"frame":    func(title, section string, live bool) frame { return frame{Title: title, Section: section, Live: live} },
 		"count":    format.Count[int64],
 		"plural":   format.Plural[int64],
 		"amount":   func(t model.IncidentType, count int64) string { return rules.Of(t).Amount(count) },
@@ -35,6 +38,9 @@ func functions(now func() time.Time) template.FuncMap {
 		"trouble":  trouble,
 		"words":    words,
 		"extent":   extent,
+		"matched":  matchedExtent,
+		"endings":  endings,
+		"list":     func(items ...string) []string { return items },
 		"capital":  capital,
 		"gone":     goneSince,
 		"types":    rules.Types,
@@ -56,6 +62,31 @@ func extent(p model.Problem) string {
 		return "the operator itself"
 	}
 	return format.Plural(p.Objects, "object")
+}
+
+// matchedExtent is extent for a row that may stand for only some of a problem's objects.
+func matchedExtent(p query.MatchedProblem) string {
+	if p.Objects < p.AllObjects {
+		return format.Count(p.Objects) + " of its " + format.Plural(p.AllObjects, "object")
+	}
+	return extent(p.Problem)
+}
+
+// endings says how a problem's incidents stopped being harmful.
+func endings(p query.MatchedProblem) string {
+	var parts []string
+	for _, ending := range []struct {
+		count int64
+		words string
+	}{{p.Recovered, "recovered"}, {p.Silent, "went silent, not seen to recover"}, {p.Incidents - p.Recovered - p.Silent, "fell to info"}} {
+		if ending.count == p.Incidents {
+			return ending.words
+		}
+		if ending.count > 0 {
+			parts = append(parts, format.Count(ending.count)+" "+ending.words)
+		}
+	}
+	return strings.Join(parts, "; ")
 }
 
 func problemTitle(p model.Problem) string {

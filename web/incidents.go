@@ -1,6 +1,8 @@
 package web
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -10,7 +12,14 @@ import (
 type incidentsPage struct {
 	View      view
 	Clusters  []string
+	Named     namedObjects
+	Sort      string
 	Incidents query.Page[model.Incident]
+}
+
+type incidentPage struct {
+	model.Incident
+	View view
 }
 
 func (p *Pages) incidents(w http.ResponseWriter, r *http.Request) (err error) {
@@ -21,7 +30,18 @@ func (p *Pages) incidents(w http.ResponseWriter, r *http.Request) (err error) {
 	if page.Clusters, err = p.clusters(r.Context(), page.View); err != nil {
 		return err
 	}
-	if page.Incidents, err = p.store.Incidents(r.Context(), page.View.page(query.IncidentList, "incidents", incidentsShown)); err != nil {
+	if page.Named, err = p.namedObjects(r.Context(), page.View); err != nil {
+		return err
+	}
+	page.Sort = cmp.Or(page.View.params.Get("sort"), "newest")
+	if err := query.CheckChoice(page.Sort, "newest", "harm"); err != nil {
+		return fmt.Errorf("%w: sort: %w", errBadAddress, err)
+	}
+	q := page.View.page(query.IncidentList, "incidents", incidentsShown)
+	if q.Counted = true; page.Sort == "newest" {
+		q.Order = query.Newest
+	}
+	if page.Incidents, err = p.store.Incidents(r.Context(), q); err != nil {
 		return err
 	}
 	p.render(w, r, http.StatusOK, "incidents.html", page)
@@ -41,6 +61,10 @@ func (p *Pages) incident(w http.ResponseWriter, r *http.Request) error {
 		http.Redirect(w, r, "/incidents/"+incident.ID.String(), http.StatusTemporaryRedirect)
 		return nil
 	}
-	p.render(w, r, http.StatusOK, "incident.html", incident)
+	v, err := p.viewOf(r, allTime)
+	if err != nil {
+		return err
+	}
+	p.render(w, r, http.StatusOK, "incident.html", incidentPage{incident, v})
 	return nil
 }

@@ -25,6 +25,7 @@ type overviewPage struct {
 	View     view
 	Verdict  banner
 	Clusters []string
+	Named    namedObjects
 	// Worst is the worst incident of the first open problem, if there is one.
 	Worst *model.Incident
 	// Shipper is set until the first record has come.
@@ -38,10 +39,12 @@ type overviewPage struct {
 type problemList struct {
 	Rows  []problemRow
 	Pager pager
+	Kept  string
+	Ended bool
 }
 
 type problemRow struct {
-	model.Problem
+	query.MatchedProblem
 	Trend sparkline
 }
 
@@ -89,6 +92,9 @@ func (p *Pages) overview(w http.ResponseWriter, r *http.Request) error {
 func (p *Pages) fillOverview(ctx context.Context, page *overviewPage) (err error) {
 	v := page.View
 	if page.Clusters, err = p.clusters(ctx, v); err != nil {
+		return err
+	}
+	if page.Named, err = p.namedObjects(ctx, v); err != nil {
 		return err
 	}
 	if page.Open, err = p.problemList(ctx, v, query.Alerting, "open", openShown); err != nil {
@@ -139,11 +145,11 @@ func (p *Pages) problemList(ctx context.Context, v view, state query.AlertState,
 		return problemList{}, err
 	}
 	rows, err := p.withTrends(ctx, problems.Items, v.Range.length)
-	return problemList{rows, v.Pager(name, problems.Next)}, err
+	return problemList{rows, v.Pager(name, problems.Next), v.Kept(), state == query.Ended}, err
 }
 
 // withTrends draws trends over one span: back to the oldest problem's start, within the range.
-func (p *Pages) withTrends(ctx context.Context, problems []model.Problem, within time.Duration) ([]problemRow, error) {
+func (p *Pages) withTrends(ctx context.Context, problems []query.MatchedProblem, within time.Duration) ([]problemRow, error) {
 	if len(problems) == 0 {
 		return nil, nil
 	}

@@ -48,7 +48,7 @@ func (p *Pages) showProblem(w http.ResponseWriter, r *http.Request, status int, 
 	if len(detail.WorstIncidents) > 0 {
 		page.Example = &detail.WorstIncidents[0]
 	}
-	rows, err := p.withTrends(r.Context(), []model.Problem{detail.Problem}, 0)
+	rows, err := p.withTrends(r.Context(), []query.MatchedProblem{{Problem: detail.Problem}}, 0)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
@@ -17,6 +18,8 @@ type sourcesPage struct {
 	Pager   pager
 	Missing []missingEvidence
 	Silent  []query.Cluster
+	// Hidden holds the filters that the form must pass on.
+	Hidden []chip
 }
 
 type sourceRow struct {
@@ -25,6 +28,15 @@ type sourceRow struct {
 	Quiet   bool
 	// Retirable is set for a collector that has fallen silent.
 	Retirable bool
+}
+
+// Link leads to what a log has shown. Lines with no pod have no operator to filter by.
+func (s sourceRow) Link() string {
+	params := url.Values{"cluster": {s.Cluster}, "range": {allTime}}
+	if s.Namespace != "" {
+		params.Set("operator", s.Name)
+	}
+	return address("/", params)
 }
 
 // missingEvidence is the optional evidence that a cluster has not sent.
@@ -38,6 +50,9 @@ func (p *Pages) sources(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	// The other filters are only passed on. A time range would hide the sources that have stopped,
+	// and the namespace is that of an object, not of its operator.
+	v.Filter = v.Only("cluster", "operator", "q")
 	sources, err := p.store.Sources(r.Context(), v.page(query.SourceList, "sources", sourcesShown))
 	if err != nil {
 		return err
@@ -51,6 +66,11 @@ func (p *Pages) sources(w http.ResponseWriter, r *http.Request) error {
 	page := sourcesPage{View: v, Pager: v.Pager("sources", sources.Next)}
 	if page.Silent, err = p.silentClusters(r.Context(), v); err != nil {
 		return err
+	}
+	for _, name := range append(query.PageFilterNames(), "range") {
+		if name != "q" && v.params.Has(name) {
+			page.Hidden = append(page.Hidden, chip{name, v.params.Get(name)})
+		}
 	}
 	if all.Next == "" || !all.Items[len(all.Items)-1].Operator {
 		page.Missing = findMissingEvidence(all.Items)

@@ -76,6 +76,9 @@ func (p *Pages) viewOf(r *http.Request, defaultRange string) (view, error) {
 	if v.Range, known = findPeriod(timeRanges(), defaultRange); !known {
 		return view{}, fmt.Errorf("%w: the range must be 15m, 1h, 6h, 24h, 7d or all", errBadAddress)
 	}
+	if params.Has("since") || params.Has("until") && !params.Has("range") {
+		v.Range, _ = findPeriod(timeRanges(), allTime) // The address gives its own times.
+	}
 	if v.Range.length > 0 {
 		v.Since = model.At(p.now()).Add(-v.Range.length)
 		v.Filter, err = filter.With("since", v.Range.length.String(), p.now())
@@ -86,23 +89,42 @@ func (p *Pages) viewOf(r *http.Request, defaultRange string) (view, error) {
 // chip is a filter that has no field in the form. It is shown as a tag that can be removed.
 type chip struct{ Name, Value string }
 
-// Chips lists the filters that have no field.
-func (v view) Chips() (chips []chip) {
+// Chips lists the filters that have no field. The page has one for each of fields.
+func (v view) Chips(fields ...string) (chips []chip) {
 	for _, name := range query.ChipNames() {
-		if v.params.Has(name) {
+		if v.params.Has(name) && !slices.Contains(fields, name) {
 			chips = append(chips, chip{name, v.params.Get(name)})
 		}
 	}
 	return chips
 }
 
+// Has reports whether the URL has a parameter.
+func (v view) Has(name string) bool { return v.params.Has(name) }
+
+// Kept returns the query string that carries the filters to another page, with its "?".
+func (v view) Kept() string { return v.At("") }
+
+// Carry makes a page's links to the other pages keep the filters.
+func (v view) Carry(f frame) frame {
+	f.Kept = v.Kept()
+	return f
+}
+
 // With returns this URL with parameters replaced, given as pairs of name and value. An empty value
-// removes its parameter.
+// removes its parameter. Lists start again at their first page.
 func (v view) With(pairs ...string) string { return v.At(v.Path, pairs...) }
 
 // At is like With, for another path.
 func (v view) At(path string, pairs ...string) string {
 	params := maps.Clone(v.params)
+	kept := append(query.PageFilterNames(), "range", "sort")
+	maps.DeleteFunc(params, func(name string, _ []string) bool { return !slices.Contains(kept, name) })
+	return address(path, params, pairs...)
+}
+
+func address(path string, params url.Values, pairs ...string) string {
+	params = maps.Clone(params)
 	for pair := range slices.Chunk(pairs, 2) {
 		if params.Set(pair[0], pair[1]); pair[1] == "" {
 			params.Del(pair[0])
@@ -111,9 +133,13 @@ func (v view) At(path string, pairs ...string) string {
 	return (&url.URL{Path: path, RawQuery: params.Encode()}).String()
 }
 
-// page returns the query for the page of a list that the URL names, in ranked order.
+// page returns the query for the page of a list that the URL names, with the worst or busiest first.
 func (v view) page(list query.List, section string, limit int) query.Query {
-	return query.Query{Filter: v.filterFor(list), Ranked: true, Limit: limit, Cursor: v.params.Get(section + "-after")}
+	order := query.ByRank
+	if list == query.IncidentList {
+		order = query.BySeverity // Their counts grow with each line, and would move rows between pages.
+	}
+	return query.Query{Filter: v.filterFor(list), Order: order, Limit: limit, Cursor: v.params.Get(section + "-after")}
 }
 
 // filterFor leaves out the filters that do not apply to a list, since one URL serves all the
@@ -126,10 +152,10 @@ type pager struct{ First, Next string }
 // Pager links to the other pages of a list. The list's name is also its section's id.
 func (v view) Pager(list, next string) (links pager) {
 	if v.params.Has(list + "-after") {
-		links.First = v.With(list+"-after", "") + "#" + list
+		links.First = address(v.Path, v.params, list+"-after", "") + "#" + list
 	}
 	if next != "" {
-		links.Next = v.With(list+"-after", next) + "#" + list
+		links.Next = address(v.Path, v.params, list+"-after", next) + "#" + list
 	}
 	return links
 }

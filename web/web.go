@@ -38,7 +38,7 @@ type Store interface {
 	Overview(context.Context) (query.Overview, error)
 	Verdict(ctx context.Context, cluster string) (verdict.Verdict, error)
 	Clusters(context.Context) ([]string, error)
-	ProblemsByAlertState(context.Context, query.AlertState, query.Query) (query.Page[model.Problem], error)
+	ProblemsByAlertState(context.Context, query.AlertState, query.Query) (query.Page[query.MatchedProblem], error)
 	HarmlessConflicts(context.Context, query.Filter, int) ([]query.Harmless, error)
 	Trends(context.Context, []model.ID, time.Duration) (map[model.ID]query.Trend, error)
 	Problem(context.Context, model.ID) (query.ProblemDetail, error)
@@ -50,6 +50,7 @@ type Store interface {
 	Incidents(context.Context, query.Query) (query.Page[model.Incident], error)
 	Incident(context.Context, model.ID) (model.Incident, error)
 	Objects(context.Context, query.Query) (query.Page[model.ObjectSummary], error)
+	ObjectsNamed(context.Context, query.Filter, int) ([]query.NamedObject, error)
 	Object(context.Context, model.ID, model.Time) (query.ObjectDetail, error)
 	Sources(context.Context, query.Query) (query.Page[coverage.Source], error)
 }

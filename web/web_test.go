@@ -50,7 +50,7 @@ func TestWhatPagesSay(t *testing.T) {
 		{"/?q=+kiln", fakeStore{}, 200, `name="q" value="kiln"`},
 		{"/?cluster=west&type=stalled", fakeStore{}, 200, `<option value="west" selected>`},
 		{"/?cluster=west&type=stalled", fakeStore{}, 200, `<option selected>stalled`},
-		{"/incidents?severity=info", fakeStore{}, 200, "severity: info ×"},
+		{"/?severity=info", fakeStore{}, 200, "severity: info ×"},
 		{"/", fakeStore{}, 200, "gone since v1.4.3: 2,000 passes without it"},
 		{"/problems/" + one, fakeStore{}, 200, "First seen in v1.4.2"},
 		{"/problems/" + one, fakeStore{}, 200, "<strong>Regressed</strong>"},

@@ -26,7 +26,7 @@ func TestALoopShowsEverywhereAndThenEnds(t *testing.T) {
 	t.Parallel()
 	s := start(t, Options{DatabaseURL: pgtest.URL(t)})
 	s.expect("GET /", "", 200, "No logs yet")
-	s.expect("GET /api/v1/incidents", "", 200, `{"items":[],"next":null}`)
+	s.expect("GET /api/v1/incidents", "", 200, `{"items":[],"next":null,"total":0}`)
 
 	for range 2 {
 		s.expect("POST /api/v1/logs?cluster=east", passes("north", 400)+passes("south", 2), 200, `"used":402`)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -115,18 +116,20 @@ func queueIncidents(batch *pgx.Batch, incidents []*history.Incident) {
 	type row = *history.Incident
 	batch.Queue(`
 		INSERT INTO incidents (id, problem, object, cluster, kind, namespace, name, operator, controller, type, cause,
-			severity, current_severity, harm, count, first_seen, last_seen, arrived, body, evidence, resource, words, doubted_since, ledger)
+			severity, current_severity, harm, count, first_seen, last_seen, arrived, body, evidence, resource, words, doubted_since, ledger,
+			ending, ended_at, rivals)
 		SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[],
 			$8::text[], $9::text[], $10::text[], $11::text[], $12::smallint[], $13::smallint[], $14::smallint[],
 			$15::bigint[], $16::bigint[], $17::bigint[], $18::timestamptz[], $19::json[], $20::json[], $21::text[], $22::text[],
-			$23::timestamptz[], $24::bigint[])
+			$23::timestamptz[], $24::bigint[], $25::text[], $26::bigint[], $27::jsonb[])
 		ON CONFLICT (id) DO UPDATE SET
 			problem = excluded.problem, object = excluded.object, kind = excluded.kind, namespace = excluded.namespace,
 			operator = excluded.operator, controller = excluded.controller, cause = excluded.cause,
 			severity = excluded.severity, current_severity = excluded.current_severity, harm = excluded.harm,
 			count = excluded.count, first_seen = excluded.first_seen, last_seen = excluded.last_seen,
 			arrived = excluded.arrived, body = excluded.body, evidence = excluded.evidence,
-			resource = excluded.resource, words = excluded.words, doubted_since = excluded.doubted_since, ledger = excluded.ledger`,
+			resource = excluded.resource, words = excluded.words, doubted_since = excluded.doubted_since, ledger = excluded.ledger,
+			ending = excluded.ending, ended_at = excluded.ended_at, rivals = excluded.rivals`,
 		column(incidents, func(i row) int64 { return int64(i.ID) }),
 		column(incidents, func(i row) int64 { return int64(i.Problem) }),
 		column(incidents, func(i row) int64 { return int64(i.ObjectID) }),
@@ -149,7 +152,18 @@ func queueIncidents(batch *pgx.Batch, incidents []*history.Incident) {
 		column(incidents, func(i row) []byte { return i.Lines }),
 		column(incidents, func(i row) pgtype.Text { return textOrNull(i.Object.Resource) }),
 		column(incidents, searchedWords), column(incidents, doubtedSince),
-		column(incidents, func(i row) int64 { return int64(i.History) }))
+		column(incidents, func(i row) int64 { return int64(i.History) }),
+		column(incidents, func(i row) pgtype.Text { return textOrNull(i.Ending) }),
+		column(incidents, func(i row) int64 { return int64(i.EndedAt) }), column(incidents, rivalsJSON))
+}
+
+// rivalsJSON is nil for an incident that is no fight.
+func rivalsJSON(i *history.Incident) []byte {
+	if len(i.Rivals) == 0 {
+		return nil
+	}
+	text, _ := json.Marshal(i.Rivals) // Strings always encode.
+	return text
 }
 
 // doubtedSince is when the server was left not knowing how an incident ended, or NULL.

@@ -17,6 +17,8 @@ type Finding struct {
 	AcrossControllers bool
 	// WaitsOn is the operator fault whose problem the incident belongs to, or nil.
 	WaitsOn *Fault
+	// Rivals are the other operators in a fight.
+	Rivals []string
 	// Retired is the time of the observation after which nothing could change the
 	// incident, or zero while something can.
 	Retired model.Time
@@ -94,6 +96,7 @@ func (o *Object) finding(c *candidate, lookup ClusterLookup, at moment) (Finding
 	f.Severity, f.CurrentSeverity = o.severities(c)
 	o.end(&f, c, lookup, at)
 	c.rule.hooks.explain(report{explain.Draft{Incident: &f.Incident}, &f, o, c, lookup})
+	f.Rivals = c.rivals(&f.Incident)
 	// The operator may yet turn out to have gone on logging, or to have started again.
 	f.Provisional = f.Provisional || f.Ending == model.EndedSilent && f.LastSeen.Dated() && !c.rule.IsState
 	return f, true

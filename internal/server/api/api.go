@@ -49,6 +49,8 @@ func (a *API) ReadRoutes(r chi.Router) {
 type listBody[T any] struct {
 	Items []T          `json:"items"`
 	Next  model.OrNull `json:"next"`
+	// Total is left out for objects, which are too many to count.
+	Total *int64 `json:"total,omitempty"`
 	// Partial tells that a search did not cover every object.
 	Partial bool `json:"partial,omitempty"`
 }
@@ -64,12 +66,17 @@ func list[T any](a *API, of query.List, ranking string, read func(context.Contex
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
 		defer cancel()
+		q.Counted = of != query.ObjectList
 		page, err := read(ctx, q)
 		if err != nil {
 			a.readFailed(w, r, err)
 			return
 		}
-		respond.JSON(w, http.StatusOK, listBody[T]{Items: page.Items, Next: model.OrNull(page.Next), Partial: page.Partial})
+		body := listBody[T]{Items: page.Items, Next: model.OrNull(page.Next), Partial: page.Partial}
+		if q.Counted {
+			body.Total = &page.Total
+		}
+		respond.JSON(w, http.StatusOK, body)
 	}
 }
 

@@ -55,11 +55,14 @@ paths:
         - $ref: "#/components/parameters/type"
         - $ref: "#/components/parameters/cause"
         - $ref: "#/components/parameters/severity"
+        - $ref: "#/components/parameters/current_severity"
+        - $ref: "#/components/parameters/triage"
         - $ref: "#/components/parameters/state"
         - $ref: "#/components/parameters/problem"
         - $ref: "#/components/parameters/object"
         - $ref: "#/components/parameters/q"
         - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
         - $ref: "#/components/parameters/sort"
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/limit"
@@ -201,12 +204,15 @@ components:
     type: {name: type, in: query, description: A type of incident, schema: {type: string}}
     cause: {name: cause, in: query, description: A cause of incidents, schema: {type: string}}
     severity: {name: severity, in: query, description: "The highest reached. Separate several with commas", schema: {type: string}}
+    current_severity: {name: current_severity, in: query, description: "The present severity. Separate several with commas", schema: {type: string}}
+    triage: {name: triage, in: query, description: "The problem's triage state. Separate several with commas", schema: {type: string}}
+    until: {name: until, in: query, description: "The latest first_seen, in the same forms as since", schema: {type: string}}
     state: {name: state, in: query, description: open or resolved, schema: {type: string}}
     problem: {name: problem, in: query, description: A problem's id, schema: {type: string}}
     object: {name: object, in: query, description: An object's id, schema: {type: string}}
-    q: {name: q, in: query, description: Text to find in names and summaries, schema: {type: string}}
+    q: {name: q, in: query, description: "Text to find in names and summaries, or kind/name", schema: {type: string}}
     since: {name: since, in: query, description: "An RFC 3339 time, or an age such as 90m or 2d", schema: {type: string}}
-    sort: {name: sort, in: query, description: "id, or else busiest for objects and sources, and harm for the others", schema: {type: string}}
+    sort: {name: sort, in: query, description: "id, or else busiest for objects and sources, and harm or newest for the others", schema: {type: string}}
     cursor: {name: cursor, in: query, description: next from the previous page, schema: {type: string}}
 
   requestBodies:
@@ -247,6 +253,7 @@ components:
       type: object
       properties:
         next: {type: string, nullable: true}
+        total: {type: integer, description: The items on all pages. Left out for objects}
         partial: {type: boolean}
     ObjectList:
       type: object

@@ -40,7 +40,7 @@ func parseQuery(raw string, list query.List, ranking string, now time.Time) (q q
 		case name == "limit":
 			q.Limit, err = parseLimit(text)
 		case name == "sort":
-			q.Ranked, err = text == ranking, query.CheckChoice(text, "id", ranking)
+			q.Order, err = parseOrder(text, list, ranking)
 		default:
 			q.Filter, err = q.With(name, text, now)
 		}
@@ -62,6 +62,14 @@ func singleText(values []string) (string, error) {
 	default:
 		return text, nil
 	}
+}
+
+func parseOrder(text string, list query.List, ranking string) (query.Order, error) {
+	orders := map[string]query.Order{"id": query.ByID, ranking: query.ByRank}
+	if list == query.IncidentList || list == query.ProblemList {
+		orders["newest"] = query.Newest
+	}
+	return orders[text], query.CheckChoice(text, slices.Sorted(maps.Keys(orders))...)
 }
 
 func parseLimit(value string) (int, error) {

@@ -16,7 +16,7 @@ func TestParseQuery(t *testing.T) {
 		"sort=harm&limit=7&cursor=c": "true 7 c",
 	} {
 		q, err := parseQuery(raw, query.IncidentList, "harm", time.Time{})
-		if got := fmt.Sprintf("%t %d %s", q.Ranked, q.Limit, q.Cursor); err != nil || got != want || q.Narrowed() {
+		if got := fmt.Sprintf("%t %d %s", q.Order == query.ByRank, q.Limit, q.Cursor); err != nil || got != want || q.Narrowed() {
 			t.Errorf("%q: got %+v, %v", raw, q, err)
 		}
 	}
@@ -28,7 +28,7 @@ func TestParseQuery(t *testing.T) {
 
 func TestABadParameterIsNamed(t *testing.T) {
 	for _, raw := range []string{
-		"limit=0", "limit=1001", "limit=many", "sort=busiest", "type=loop", "cause=gremlins", "state=closed",
+		"limit=0", "limit=1001", "limit=many", "sort=busiest", "type=loop", "cause=gremlins", "state=closed", "triage=ignored", "current_severity=dire", "until=dawn",
 		"severity=warning,", "problem=12", "object=zz", "since=yesterday", "since=-5m", "since=9999-01-01T00:00:00Z",
 		"cluster=a+b", "q=%00", "name=%ff", "name=a&name=b", "namespce=coast", "q=" + strings.Repeat("x", maxParameterBytes+1),
 	} {

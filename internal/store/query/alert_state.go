@@ -2,7 +2,6 @@ package query
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -10,7 +9,8 @@ import (
 // AlertState tells whether a problem that has been above info alerts now.
 type AlertState int
 
-// Each such problem is in exactly one state.
+// A problem is Alerting or Silenced while an incident is above info, and Ended for those that no
+// longer are. So it can be both open and Ended.
 const (
 	Alerting AlertState = iota
 	// Silenced problems are still above info, but are muted or marked resolved.
@@ -27,28 +27,18 @@ func silencedAt(now string) string {
 	return "(triage = 'resolved' OR triage = 'muted' AND muted_until > " + now + " OR " + clusterRetired + ")"
 }
 
-// ProblemsByAlertState lists the problems in one state. The filter since applies only to ended
-// ones, so that a time range never hides an open problem. A search for text also looks in each
-// problem's incidents.
-func (r *Reader) ProblemsByAlertState(ctx context.Context, state AlertState, q Query) (Page[model.Problem], error) {
+// ProblemsByAlertState lists the problems that have a matching incident in one state, each summed up
+// from those incidents.
+func (r *Reader) ProblemsByAlertState(ctx context.Context, state AlertState, q Query) (Page[MatchedProblem], error) {
 	now := model.At(r.now())
-	where := func(c *conditions, f Filter) {
-		switch state {
-		case Alerting:
-			f = f.Without(sinceFilter)
-			c.require(harmfulNow + " AND NOT " + silencedAt(c.bind(int64(now))))
-		case Silenced:
-			f = f.Without(sinceFilter)
-			c.require(harmfulNow + " AND " + silencedAt(c.bind(int64(now))))
-		case Ended:
-			c.require("NOT " + harmfulNow + " AND severity >= 2")
-		}
-		if text := f.Only(searchFilter); text.Narrowed() {
-			// The OFFSET keeps the search to this problem's incidents, up to the first match.
-			c.require(fmt.Sprintf("%s OR EXISTS (SELECT FROM incidents WHERE problem = problems.id AND %s OFFSET 0)",
-				c.nested().filter(ProblemList, text), c.nested().filter(IncidentList, text)))
-		}
-		filterProblems(c, f.Without(searchFilter))
+	if state == Ended {
+		ended := matchListing(now, "NOT "+harmfulNow+" AND severity >= 2")
+		ended.ranks[ByRank] = []string{"match_severity", "match_ended"}
+		return r.listMatches(ctx, ended, q)
 	}
-	return r.listProblems(ctx, q, now, where)
+	open := matchListing(now, harmfulNow)
+	open.where = func(c *conditions, _ Filter) {
+		c.require("incidents > 0 AND " + silencedAt(c.bind(int64(now))) + " = " + c.bind(state == Silenced))
+	}
+	return r.listMatches(ctx, open, q)
 }

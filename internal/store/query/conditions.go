@@ -33,30 +33,29 @@ func (c *conditions) bind(arg any) string {
 
 func (c *conditions) require(clause string) { c.clauses = append(c.clauses, clause) }
 
-// requireValue adds a filter's condition, and binds the arguments that it uses.
-func (c *conditions) requireValue(condition string, v value) {
-	c.require(os.Expand(condition, func(number string) string { return c.bind(v.args[number[0]-'1']) }))
+// expand returns a filter's condition, and binds the arguments that it uses.
+func (c *conditions) expand(condition string, v value) string {
+	return os.Expand(condition, func(number string) string { return c.bind(v.args[number[0]-'1']) })
 }
 
 // filter adds the conditions of a filter that has passed [List.Check], and returns c.
 func (c *conditions) filter(list List, f Filter) *conditions {
-	incidents, rare := c.nested(), false
+	incidents, rare, byIncident := c.nested(), false, f.needsIncidents(list)
 	for i := range filters {
 		d := &filters[i]
 		switch v, set := f.values[d.name]; {
 		case !set:
-		case d.condition(list) == viaIncidents:
-			incidents.requireValue(d.incidents, v)
+		case d.condition(list) == viaIncidents, byIncident && d.prefersIncident:
+			incidents.require(c.expand(d.incidents, v))
 			rare = rare || v.rare
 		default:
-			c.requireValue(d.condition(list), v)
+			c.require(c.expand(d.condition(list), v))
 		}
 	}
 	if len(incidents.clauses) == 0 {
 		return c
 	}
-	// The columns of incidents that refer to those lists are called object and problem.
-	ids := "SELECT " + strings.TrimSuffix(string(list), "s") + " FROM incidents WHERE " + incidents.String()
+	ids := "SELECT object FROM incidents WHERE " + incidents.String()
 	if rare {
 		// An array makes the plan start from the few incidents, instead of trying each row for one.
 		c.require("id = ANY (ARRAY(" + ids + "))")

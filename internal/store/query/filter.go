@@ -35,12 +35,22 @@ func (d *filterDef) condition(list List) string {
 	}
 }
 
+// needsIncidents reports whether some filter picks among the incidents of a list's items.
+func (f Filter) needsIncidents(list List) bool {
+	return slices.ContainsFunc(filters, func(d filterDef) bool { return d.condition(list) == viaIncidents && f.Get(d.name) != "" })
+}
+
 // Filter narrows a list with any of the filters in filters.go. The zero Filter matches
 // everything. No method changes its receiver.
 type Filter struct{ values map[string]value }
 
 // FilterNames lists the filters that the API takes.
 func FilterNames() []string { return namesWhere(func(*filterDef) bool { return true }) }
+
+// PageFilterNames lists the filters that the pages take.
+func PageFilterNames() []string {
+	return namesWhere(func(d *filterDef) bool { return d.onPages != notOnPages })
+}
 
 // ChipNames lists the filters that the pages show as tags.
 func ChipNames() []string { return namesWhere(func(d *filterDef) bool { return d.onPages == chip }) }
@@ -135,9 +145,9 @@ func (f Filter) Without(names ...string) Filter {
 	return f.keep(func(name string) bool { return !slices.Contains(names, name) })
 }
 
-// Only returns f with just the named filter.
-func (f Filter) Only(name string) Filter {
-	return f.keep(func(other string) bool { return other == name })
+// Only returns f with just the named filters.
+func (f Filter) Only(names ...string) Filter {
+	return f.keep(func(name string) bool { return slices.Contains(names, name) })
 }
 
 func (f Filter) keep(wanted func(name string) bool) Filter {

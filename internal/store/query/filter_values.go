@@ -38,11 +38,6 @@ func kindOrResource(text string, _ time.Time) (value, error) {
 	return valueOf(strings.ToLower(text), escapeLike(text)), nil
 }
 
-// search gives the text, and a LIKE pattern that finds it in lower case.
-func search(text string, _ time.Time) (value, error) {
-	return valueOf(text, "%"+escapeLike(strings.ToLower(text))+"%"), nil
-}
-
 // escapeLike returns the LIKE pattern that matches text and nothing else.
 func escapeLike(text string) string {
 	return strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(text)
@@ -83,12 +78,29 @@ func isOpen(text string, _ time.Time) (value, error) {
 }
 
 func severityList(text string, _ time.Time) (value, error) {
-	return severities(strings.Split(text, ",")...)
+	return severities(strings.Split(text, ","))
 }
 
-func oneSeverity(text string, _ time.Time) (value, error) { return severities(text) }
+// triageList gives the states, and the time at which a mute is tested.
+func triageList(text string, now time.Time) (value, error) {
+	states := strings.Split(text, ",")
+	for _, state := range states {
+		if err := CheckChoice(model.TriageState(state), model.TriageNew, model.TriageAcknowledged, model.TriageMuted,
+			model.TriageResolved, model.TriageRegressed); err != nil {
+			return value{}, err
+		}
+	}
+	return valueOf(states, int64(model.At(now))), nil
+}
 
-func severities(names ...string) (value, error) {
+// currentSeverityList is rare whatever its levels, since most incidents are over.
+func currentSeverityList(text string, now time.Time) (value, error) {
+	v, err := severityList(text, now)
+	v.rare = true
+	return v, err
+}
+
+func severities(names []string) (value, error) {
 	levels := make([]int16, len(names))
 	for i, name := range names {
 		severity, err := model.ParseSeverity(name)
@@ -105,6 +117,11 @@ func since(text string, now time.Time) (value, error) {
 	if at == 0 {
 		at = math.MinInt64 // A zero time is no limit.
 	}
+	return valueOf(int64(at)), err
+}
+
+func until(text string, now time.Time) (value, error) {
+	at, err := ParseSince(text, now)
 	return valueOf(int64(at)), err
 }
 

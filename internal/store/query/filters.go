@@ -10,13 +10,16 @@ type filterDef struct {
 	// These are the SQL conditions for each list, in which $1 and $2 stand for what parse returned.
 	// A list whose condition is empty refuses the filter.
 	objects, incidents, problems, sources string
+	// prefersIncident makes the filter viaIncidents for objects too, when another one is.
+	prefersIncident bool
 	// onPages tells how the pages offer the filter. pageParse, if set, replaces parse there.
 	onPages   pageControl
 	pageParse parser
 }
 
 // viaIncidents, as the condition for objects or problems, matches those that have a matching
-// incident. One incident must match all such filters at once.
+// incident. One incident must match all such filters at once. A problem is then summed up from its
+// matching incidents alone.
 const viaIncidents = "via incidents"
 
 type pageControl int
@@ -27,7 +30,7 @@ const (
 	// textField and menu need an input in the template "filters". A text field's value is trimmed.
 	textField
 	menu
-	// chip needs no input: a link sets the filter, and the page shows it as a tag.
+	// chip needs no input: a link sets the filter, and a page with no input for it shows a tag.
 	chip
 )
 
@@ -51,12 +54,13 @@ var filters = []filterDef{
 		objects: "resource = $1 OR kind ILIKE $2", incidents: "resource = $1 OR kind ILIKE $2", problems: viaIncidents,
 	},
 	{
-		name: "operator", parse: anyText, onPages: chip,
-		objects: "operator = $1", incidents: "operator = $1", problems: "operator = $1", sources: "name = $1",
+		name: "operator", parse: anyText, onPages: chip, prefersIncident: true,
+		objects:   "operator = $1 OR id = ANY (ARRAY(SELECT object FROM incidents WHERE " + isRival + " OR rivals IS NOT NULL AND operator = $1))",
+		incidents: "operator = $1 OR " + isRival, problems: viaIncidents, sources: "name = $1",
 	},
 	{
-		name: "controller", parse: anyText, onPages: chip,
-		objects: "controller = $1", incidents: "controller = $1", problems: "controller = $1",
+		name: "controller", parse: anyText, onPages: chip, prefersIncident: true,
+		objects: "controller = $1", incidents: "controller = $1", problems: viaIncidents,
 	},
 	{
 		name: "problem", parse: problemID,
@@ -68,39 +72,61 @@ var filters = []filterDef{
 	},
 	{
 		name: "type", parse: oneOf(rules.Types()...), onPages: menu, pageParse: incidentTypeOnPages,
-		objects: viaIncidents, incidents: "type = $1", problems: "type = $1",
+		objects: viaIncidents, incidents: "type = $1", problems: viaIncidents,
 	},
 	{
 		name: "cause", parse: oneOf(rules.Causes()...),
-		objects: viaIncidents, incidents: "cause = $1", problems: "cause = $1",
+		objects: viaIncidents, incidents: "cause = $1", problems: viaIncidents,
 	},
 	{
 		// The planner reduces each CASE to one branch, which a partial index serves.
-		name: "state", parse: isOpen,
+		name: "state", parse: isOpen, onPages: chip,
 		objects:   viaIncidents,
 		incidents: "CASE WHEN $1 THEN current_severity > 0 ELSE current_severity = 0 END",
-		problems:  "CASE WHEN $1 THEN current_severity > 0 ELSE current_severity = 0 END",
+		problems:  viaIncidents,
 	},
 	{
 		// This is the highest severity reached, not the current one.
-		name: "severity", parse: severityList, onPages: chip, pageParse: oneSeverity,
-		objects: viaIncidents, incidents: "severity = ANY ($1)", problems: "severity = ANY ($1)",
+		name: "severity", parse: severityList, onPages: chip,
+		objects: viaIncidents, incidents: "severity = ANY ($1)", problems: viaIncidents,
 	},
 	{
-		name: sinceFilter, parse: since,
-		objects: "last_seen >= $1", incidents: "last_seen >= $1", problems: "last_seen >= $1", sources: "last_line >= $1",
+		name: "current_severity", parse: currentSeverityList, onPages: chip,
+		objects: viaIncidents, incidents: "current_severity = ANY ($1)", problems: viaIncidents,
+	},
+	{
+		name: "triage", parse: triageList, onPages: chip,
+		objects: viaIncidents, incidents: "problem IN (SELECT id FROM problems WHERE " + inTriage + ")", problems: inTriage,
+	},
+	{
+		// A stall lasts with no new line, so an incident counts until it ends.
+		name: sinceFilter, parse: since, onPages: chip, prefersIncident: true,
+		objects:   "last_seen >= $1 OR id IN (SELECT object FROM incidents WHERE " + harmfulNow + ")",
+		incidents: "last_seen >= $1 OR severity >= 2 AND (current_severity > 0 OR ended_at >= $1)",
+		problems:  viaIncidents, sources: "last_line >= $1",
+	},
+	{
+		name: untilFilter, parse: until, onPages: chip, prefersIncident: true,
+		objects: "first_seen <= $1", incidents: "first_seen <= $1", problems: viaIncidents,
 	},
 	{
 		name: searchFilter, parse: search, onPages: textField,
-		objects:   "strpos(lower(concat_ws(' ', operator, controller, resource, kind, concat_ws('/', namespace, name))), lower($1)) > 0",
-		incidents: "words LIKE $2",
-		problems:  "strpos(lower(concat_ws(' ', operator, controller, site, summary)), lower($1)) > 0",
+		objects:   "strpos(lower(concat_ws(' ', operator, controller, resource, kind, concat_ws('/', namespace, name))), lower($1)) > 0 OR " + namedPartly,
+		incidents: "words LIKE $2 OR " + namedPartly + " OR problem IN (SELECT id FROM problems WHERE lower(site) LIKE $2)",
+		problems:  viaIncidents,
 		sources:   "strpos(lower(namespace || '/' || name), lower($1)) > 0",
 	},
 }
 
-// Some lists treat these two filters specially.
+const (
+	isRival = "rivals IS NOT NULL AND rivals ? $1"
+	// inTriage counts a mute that has run out as [scanProblem] shows it.
+	inTriage = "CASE WHEN triage = 'muted' AND muted_until <= $2 THEN 'acknowledged' ELSE triage END = ANY ($1)"
+)
+
+// Some lists treat these filters specially.
 const (
 	sinceFilter  = "since"
+	untilFilter  = "until"
 	searchFilter = "q"
 )

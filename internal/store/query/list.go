@@ -15,13 +15,29 @@ const (
 	MaxPageSize     = 1000
 )
 
+// Order is the order of a list.
+type Order int
+
+const (
+	// ByID pages without skipping or repeating.
+	ByID Order = iota
+	// ByRank puts an exact name first, and then the most harmful or the busiest. Ranks move as
+	// evidence arrives, so an item may cross between two pages.
+	ByRank
+	// Newest goes by first_seen, which new evidence leaves alone. An exact name comes first.
+	Newest
+	// BySeverity is Newest within each level of harm. An incident moves only when its severity does.
+	BySeverity
+)
+
 // Query asks for one page of a list.
 type Query struct {
 	Filter
-	// Ranked puts the most harmful incidents and problems, or the busiest objects, first.
-	// Ranks move as evidence arrives, so an item may cross between two pages. Without
-	// Ranked the order is by id, and paging neither skips nor repeats.
+	// Order must be one that the list has. Ranked is short for ByRank, which every list has.
+	Order  Order
 	Ranked bool
+	// Counted asks for [Page.Total].
+	Counted bool
 	// Limit is at most MaxPageSize. Zero means DefaultPageSize.
 	Limit int
 	// Cursor is the Next of the page before, or empty for the first.
@@ -32,6 +48,8 @@ type Query struct {
 type Page[T any] struct {
 	Items []T
 	Next  string
+	// Total counts the items of all pages, if the query is Counted.
+	Total int64
 	// Partial is set where a search for text left out some of the less busy objects.
 	Partial bool
 }
@@ -53,11 +71,13 @@ func (r *Reader) queryList(ctx context.Context, statement string, args []any, re
 type listing[T any] struct {
 	table   List
 	columns string
-	// rank holds integer expressions that order a ranked page, largest first.
-	rank  []string
+	// ranks holds the integer expressions of each order, which sort largest first.
+	ranks map[Order][]string
+	// exact, if set, returns an integer expression that puts what a search names in full first.
+	exact func(*conditions, Filter) string
 	where func(*conditions, Filter)
-	// subquery, if set, returns a subquery to read in place of the table.
-	subquery func(*conditions) string
+	// from, if set, returns what to read in place of the table.
+	from func(*conditions, Filter) string
 	// scan reads the columns, and then the sort keys that follow them.
 	scan func(row pgx.Row, keys ...any) (T, error)
 }
@@ -66,12 +86,8 @@ func (l listing[T]) page(ctx context.Context, r *Reader, q Query) (Page[T], erro
 	if err := l.table.Check(q.Get); err != nil {
 		return Page[T]{}, err
 	}
-	scope, rank := string(l.table), []string(nil)
-	if q.Ranked {
-		scope, rank = scope+"-ranked", l.rank
-	}
-	where := newConditions()
-	l.where(where, q.Filter)
+	from, where := l.rows(q.Filter)
+	scope, rank := l.order(where, q)
 	if q.Cursor != "" {
 		keys, err := decodeCursor(q.Cursor, scope, len(rank)+1)
 		if err != nil {
@@ -85,7 +101,7 @@ func (l listing[T]) page(ctx context.Context, r *Reader, q Query) (Page[T], erro
 	}
 
 	// The extra row tells whether there is a next page.
-	statement, page := l.statement(where, rank, limit+1), Page[T]{Items: []T{}}
+	statement, page := l.statement(from, where, rank, limit+1), Page[T]{Items: []T{}}
 	err := r.queryList(ctx, statement, *where.args, func(rows pgx.Rows) error {
 		var lastKeys []int64
 		for rows.Next() {
@@ -101,18 +117,52 @@ func (l listing[T]) page(ctx context.Context, r *Reader, q Query) (Page[T], erro
 		}
 		return rows.Err()
 	})
+	if err == nil && q.Counted {
+		if page.Total = int64(len(page.Items)); q.Cursor != "" || page.Next != "" {
+			page.Total, err = l.count(ctx, r, q.Filter)
+		}
+	}
 	if err != nil {
 		return Page[T]{}, fmt.Errorf("list %s: %w", l.table, err)
 	}
 	return page, nil
 }
 
-func (l listing[T]) statement(where *conditions, rank []string, limit int) string {
-	keys := slices.Concat(rank, []string{"id"})
-	from := string(l.table)
-	if l.subquery != nil {
-		from = "(" + l.subquery(where) + ") AS " + from
+// rows returns the FROM and WHERE clauses for a filter.
+func (l listing[T]) rows(f Filter) (from string, where *conditions) {
+	from, where = string(l.table), newConditions()
+	if l.from != nil {
+		from = l.from(where, f)
 	}
+	l.where(where, f)
+	return from, where
+}
+
+// order returns the expressions to sort by, and the scope of their cursors.
+func (l listing[T]) order(c *conditions, q Query) (scope string, rank []string) {
+	if q.Ranked {
+		q.Order = ByRank
+	}
+	scope, rank = string(l.table)+[...]string{"", "-ranked", "-newest", "-severity"}[q.Order], l.ranks[q.Order]
+	if q.Order != ByID && l.exact != nil && q.Get(searchFilter) != "" {
+		rank = slices.Concat([]string{l.exact(c, q.Filter)}, rank)
+	}
+	return scope, rank
+}
+
+func exactNameFirst(c *conditions, f Filter) string { return c.exactName(f) + "::int" }
+
+func (l listing[T]) count(ctx context.Context, r *Reader, f Filter) (total int64, err error) {
+	from, where := l.rows(f)
+	err = r.queryList(ctx, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", from, where), *where.args, func(rows pgx.Rows) error {
+		total, err = pgx.CollectOneRow(rows, pgx.RowTo[int64])
+		return err
+	})
+	return total, err
+}
+
+func (l listing[T]) statement(from string, where *conditions, rank []string, limit int) string {
+	keys := slices.Concat(rank, []string{"id"})
 	return fmt.Sprintf("SELECT %s, ARRAY[%s]::bigint[] FROM %s WHERE %s ORDER BY %s LIMIT %d",
 		l.columns, strings.Join(keys, ", "), from, where, strings.Join(keys, " DESC, "), limit)
 }

@@ -56,7 +56,17 @@ func TestEveryFilterWorksOnEveryList(t *testing.T) {
 		"problem=0000000000000002":             {2},
 		"object=0000000000000003":              {3},
 		"since=800ns":                          {2, 3},
-		"since=1970-01-01T00:00:00.0000003Z":   {3},
+		"until=1000ns":                         nil,
+		"until=999ns":                          {1, 2, 3},
+		"current_severity=warning":             {2},
+		"current_severity=critical":            nil,
+		"triage=new,muted":                     {1, 2, 3},
+		"triage=muted":                         nil,
+		"q=buoy/north":                         {1},
+		"q=Buoy coast/north":                   {1},
+		"q=buoys.tides.test/nor":               {1},
+		"q=secret/north":                       nil,
+		"since=1970-01-01T00:00:00.0000003Z":   {2, 3},
 		"q=NORT":                               {1},
 		"q=_":                                  {2},
 		`q=\`:                                  nil,
@@ -127,7 +137,8 @@ func TestASearchThatLeavesObjectsOutSaysSo(t *testing.T) {
 		found   int
 		partial bool
 	}{
-		{filterOf(t, "q=quiet"), 0, true},
+		{filterOf(t, "q=quie"), 0, true},
+		{filterOf(t, "q=quiet"), 1, true},
 		{filterOf(t, "q=buoy-19999"), 1, true},
 		{filterOf(t, "q=quiet&namespace=pier"), 1, false},
 		{filterOf(t, "q=buoy-19999&namespace=coast"), 1, false},

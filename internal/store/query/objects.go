@@ -17,14 +17,15 @@ const objectColumns = `id, cluster, coalesce(api_group, ''), api_group IS NOT NU
 const searchedObjects = 20_000
 
 // Objects lists the objects that have had a pass, a conflict or an audited write. A search for text
-// covers only the busiest of the objects that match the other filters: see [Page.Partial].
+// covers an exact name, and the busiest of the objects that match the other filters: see [Page.Partial].
 func (r *Reader) Objects(ctx context.Context, q Query) (Page[model.ObjectSummary], error) {
 	objects := listing[model.ObjectSummary]{
 		table:   ObjectList,
 		columns: objectColumns,
 		// The column heat is the logarithm of the sum. It changes no order, and comes first only
 		// because it has an index.
-		rank:  []string{"heat", "reconciles + conflicts"},
+		ranks: map[Order][]string{ByRank: {"heat", "reconciles + conflicts"}},
+		exact: exactNameFirst,
 		where: filterObjects,
 		scan:  scanObject,
 	}
@@ -36,7 +37,11 @@ func (r *Reader) Objects(ctx context.Context, q Query) (Page[model.ObjectSummary
 		filterObjects(where, q.Without(searchFilter))
 		return fmt.Sprintf("SELECT * FROM objects WHERE %s ORDER BY heat DESC", where)
 	}
-	objects.subquery = func(c *conditions) string { return fmt.Sprintf("%s LIMIT %d", busiest(c), searchedObjects) }
+	objects.from = func(c *conditions, f Filter) string {
+		exact := c.exactName(f)
+		return fmt.Sprintf("(SELECT * FROM (%s LIMIT %d) AS busiest WHERE NOT %s UNION ALL SELECT * FROM objects WHERE %s AND %[3]s) AS objects",
+			busiest(c), searchedObjects, exact, c.nested().filter(ObjectList, f.Without(searchFilter)))
+	}
 	objects.where = func(c *conditions, f Filter) { c.filter(ObjectList, f.Only(searchFilter)) }
 	page, err := objects.page(ctx, r, q)
 	if err != nil {

@@ -30,15 +30,17 @@ const problemColumns = `id, cluster, type, cause, severity, current_severity,
 // maxMoves is how many changes of cause a link to a problem is followed through.
 const maxMoves = 8
 
-// Problems lists the problems that have an incident.
+// Problems lists the problems that have a matching incident, each summed up from its matches.
 func (r *Reader) Problems(ctx context.Context, q Query) (Page[model.Problem], error) {
-	return r.listProblems(ctx, q, model.At(r.now()), filterProblems)
-}
-
-func (r *Reader) listProblems(ctx context.Context, q Query, now model.Time, where func(*conditions, Filter)) (Page[model.Problem], error) {
+	now := model.At(r.now())
+	if q.needsIncidents(ProblemList) {
+		matches, err := r.listMatches(ctx, matchListing(now, "true"), q)
+		return problemsOf(matches), err
+	}
 	page, err := listing[model.Problem]{
-		table: ProblemList, columns: problemColumns, rank: []string{"harm", "count"}, where: where,
-		scan: func(row pgx.Row, keys ...any) (model.Problem, error) { return scanProblem(row, now, keys...) },
+		table: ProblemList, columns: problemColumns, where: filterProblems,
+		ranks: map[Order][]string{ByRank: {"harm", "count"}, Newest: {"first_seen"}},
+		scan:  func(row pgx.Row, keys ...any) (model.Problem, error) { return scanProblem(row, now, keys...) },
 	}.page(ctx, r, q)
 	if err != nil {
 		return page, err

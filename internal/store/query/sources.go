@@ -19,7 +19,7 @@ func (r *Reader) Sources(ctx context.Context, q Query) (Page[coverage.Source], e
 	return listing[coverage.Source]{
 		table:   SourceList,
 		columns: sourceColumns,
-		rank:    []string{"(used + controller_lines > 0 OR heartbeat IS NOT NULL)::int::bigint", "lines"},
+		ranks:   map[Order][]string{ByRank: {"(used + controller_lines > 0 OR heartbeat IS NOT NULL)::int::bigint", "lines"}},
 		where:   func(c *conditions, f Filter) { c.filter(SourceList, f) },
 		scan:    scanSource,
 	}.page(ctx, r, q)
