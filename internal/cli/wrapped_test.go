@@ -19,6 +19,6 @@ func TestAnUnknownWrapperIsNotHalfRead(t *testing.T) {
 }
 
 func TestASkippedRecordIsToldBesideJSON(t *testing.T) {
-	damaged := `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"a",}` + "\n"
-	run(t, calm("west")+damaged, "-o", "json").want(t, 0, `"malformed": 1`, "skipped 1 record")
+	damaged := `{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"a","stage":"ResponseComplete","verb":"update",}` + "\n"
+	run(t, damaged, "-o", "json").want(t, 0, `"malformed": 1`, "skipped 1 record")
 }
