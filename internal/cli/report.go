@@ -56,6 +56,9 @@ func (c *command) conclude(r report.Report) int {
 	for _, name := range slices.Sorted(maps.Keys(r.LimitHits)) {
 		c.say("%s reached the detector's %q limit, and may have incidents or counts that are incomplete", format.Plural(r.LimitHits[name], "object"), name)
 	}
+	for _, warning := range r.ConfigWarnings {
+		c.say("configuration %s: %s", c.Config, warning)
+	}
 	wrapped := r.Input.Records.Wrapped > 0 && !c.Scan
 	if !r.Recognised() && !c.Scan && !wrapped {
 		c.sayNothingRecognised(r.Input.Records)

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -17,4 +18,13 @@ func TestALimitOfTheDetectorIsNoted(t *testing.T) {
 		log.WriteString(strings.ReplaceAll(passes("east", i, 1, 0), `"kiln"`, fmt.Sprintf(`"kiln-%d"`, i)))
 	}
 	run(t, log.String()).want(t, 0, "130", `1 object reached the detector's "controllers" limit`)
+}
+
+func TestTheReportSaysWhatWasIgnoredAndWarnsOfAnUnknownController(t *testing.T) {
+	file := write(t, filepath.Join(t.TempDir(), "loopwatch.yaml"), "ignore: [{type: hot-loop}, {controller: klin}]")
+	for output, says := range map[string]string{
+		"text": `{type: "hot-loop"} hid 1 incident on 1 object`, "markdown": "hid 1 incident on 1 object", "json": `"incidents": 1,`,
+	} {
+		run(t, looping(), "--config", file, "--fail-on", "warning", "--output", output).want(t, 0, says, `ignore rule 2: "klin" matches no controller`)
+	}
 }

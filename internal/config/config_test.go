@@ -47,12 +47,45 @@ func TestMistakesAreNamed(t *testing.T) {
 		"thresholds: {hot_loop: {for: 60}}":              `"60" is not a duration`,
 		"thresholds: {conflict: {minutes: 9}}":           "thresholds.conflict.minutes must be from 1 to",
 		"controllers: {a: {hot_loop: {allowance: 0}}}":   "controllers.a.hot_loop.allowance must be above zero",
-		"ignore: [{}]":                "ignore rule 1 is empty",
-		`ignore: [{name: "[a"}]`:      `ignore rule 1: "[a"`,
-		"ignore: []\n---\nignore: []": "more than one YAML document",
+		"thresholds: {stalled: {for: 2days}}":            `line 1: "2days" is not a duration`,
+		"ignore: [{type: hotloop}]":                      `type "hotloop" is not one of [conflict`,
+		"ignore: [{}]":                                   "ignore rule 1 is empty",
+		`ignore: [{name: "[a"}]`:                         `ignore rule 1: "[a"`,
+		"ignore: []\n---\nignore: []":                    "more than one YAML document",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Parse(%q) = %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestDaysAreTakenInDurationsOnly(t *testing.T) {
+	config, err := Parse([]byte(`
+thresholds: {stalled: {for: 1d12h30m15.5s}}
+controllers: {2d: {stuck_deleting: {for: 2d, while_working: "3d"}}}
+ignore: [{name: 2d}]
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r := config.Rules; r.Thresholds.Stalled.For.String() != "36h30m15.5s" || r.Controllers["2d"].StuckDeleting.For != 48*time.Hour || r.Ignore[0].Name != "2d" {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestTheDigestFollowsTheSettingsAndNotTheLayout(t *testing.T) {
+	same := func(a, b string) bool {
+		first, err := Parse([]byte(a))
+		second, err2 := Parse([]byte(b))
+		if err != nil || err2 != nil {
+			t.Fatal(err, err2)
+		}
+		return first.Digest == second.Digest
+	}
+	if !same("", "# nothing\n") || !same("", "{}") || !same("ignore: [{name: a, kind: b}]", "ignore:\n- kind: b # why\n  name: a") {
+		t.Error("the layout changed the digest")
+	}
+	if same("ignore: [{name: a}]", "ignore: [{name: b}]") {
+		t.Error("a setting did not change the digest")
 	}
 }

@@ -29,7 +29,7 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 	joinNamespaces(keys)
 	scan := lastScan(batches)
 	written := mostWritten(cluster, keys, scan, now)
-	evaluate := func(key model.Key, lookup rules.ClusterLookup) Result {
+	evaluateUnder := func(config *rules.Config, key model.Key, lookup rules.ClusterLookup) Result {
 		evidence := keys[key]
 		evidence.observations = Normalise(evidence.observations)
 		machine := NewMachine(cluster, key, identity.Resolve(evidence.signatures, evidence.namespaces), config, lookup)
@@ -39,6 +39,7 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 		result.Limits.Add(evidence.reached)
 		return result
 	}
+	evaluate := func(key model.Key, lookup rules.ClusterLookup) Result { return evaluateUnder(config, key, lookup) }
 	// What the cluster showed of one object may explain another's trouble, so those keys go first.
 	lookup := newMemoryLookup(batches)
 	for key, evidence := range keys {
@@ -62,7 +63,12 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 	}
 	results := onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluate(key, lookup) })
 	findings := combine(results)
-	findings.MostWritten = written
+	findings.MostWritten, findings.ConfigWarnings = written, unmatchedControllers(config, results)
+	if len(config.Ignore) > 0 {
+		// The rules skip what is ignored, so only a second run can tell what that was.
+		all := &rules.Config{Thresholds: config.Thresholds, Controllers: config.Controllers}
+		findings.Ignored = ignoredIn(config, onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluateUnder(all, key, lookup) }))
+	}
 	if scan != nil {
 		findings.Busy = busyObjects(keys, results, config, scan.At)
 	}

@@ -154,10 +154,24 @@ type Findings struct {
 	Problems  []Problem       `json:"problems"`
 	// MostWritten are the objects that a watch saw change most often, in that order.
 	MostWritten []WrittenObject `json:"most_written,omitempty"`
+	// Ignored has an item for each ignore rule, in the file's order.
+	Ignored []Ignored `json:"ignored,omitempty"`
+	// ConfigWarnings tell of settings that had no effect.
+	ConfigWarnings []string `json:"-"`
 	// Busy are the objects that a longer scan may find in a loop, the fastest first.
 	Busy []BusyObject `json:"-"`
 	// InDoubt are the objects that have a last failure, with or without counts.
 	InDoubt []ObjectSummary `json:"-"`
 	// LimitHits counts the objects that reached each of the detector's limits, by its name.
 	LimitHits map[string]int64 `json:"-"`
+}
+
+// Ignored is what one ignore rule kept out of the findings.
+type Ignored struct {
+	Rule      string `json:"rule"`
+	Incidents int    `json:"incidents"`
+	Objects   int    `json:"objects"`
+	// Severity and Summary are those of the worst incident.
+	Severity Severity `json:"severity"`
+	Summary  OrNull   `json:"summary"`
 }

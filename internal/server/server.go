@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
 	"slices"
 	"strconv"
 	"sync"
@@ -147,6 +148,7 @@ func (s *Server) assemble(ctx context.Context) ([]endpoint, error) {
 	s.worker = worker.New(s.store, worker.Options{
 		Rules: settings.Rules, Retention: o.Retention, Logger: o.Logger.Named("store"), CountLimits: instruments.CountLimits,
 	})
+	s.watchConfig(ctx, settings)
 	s.background(ctx, s.worker.Run)
 	s.background(ctx, s.worker.RunRetention)
 	s.background(ctx, s.guard.RunReloads)
@@ -163,6 +165,19 @@ func (s *Server) assemble(ctx context.Context) ([]endpoint, error) {
 		endpoints = append(endpoints, endpoint{s.metricsListener, s.metricsRoutes(instruments), nil})
 	}
 	return endpoints, err
+}
+
+// watchConfig must start before the worker, so that the replica checks out after its last evaluation.
+func (s *Server) watchConfig(ctx context.Context, settings config.Config) {
+	host, _ := os.Hostname() // The name is only for a warning.
+	self := store.Replica{Name: fmt.Sprint(host, ":", s.listener.Addr().(*net.TCPAddr).Port), Digest: settings.Digest}
+	s.stops = append(s.stops, func() error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_ = s.store.CheckOut(ctx, self) // If this fails, the row expires.
+		return nil
+	})
+	s.background(ctx, s.worker.WatchConfig(self).Run)
 }
 
 // database returns the URL to connect to, and starts the private Postgres if none was given.

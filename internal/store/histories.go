@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/loopwatch/loopwatch/internal/detect/verdict"
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -50,6 +51,18 @@ func (t *ShardTx) DueHistoryIDs(ctx context.Context) ([]model.ID, error) {
 		return nil, fmt.Errorf("list the histories that are due: %w", err)
 	}
 	return due, nil
+}
+
+// MakeUnsettledDue has the shard's histories evaluated again if they have a deadline, as every open
+// incident does, or leave the verdict in doubt.
+func (t *ShardTx) MakeUnsettledDue(ctx context.Context) error {
+	_, err := t.tx.Exec(ctx, `
+		UPDATE ledgers SET due = least(due, $2) WHERE shard = $1 AND id IN (
+			SELECT id FROM ledgers WHERE shard = $1 AND due > $2
+			UNION SELECT ledger FROM objects WHERE failure_lapses > $2
+			UNION SELECT ledger FROM incidents WHERE doubted_since > $3)`,
+		t.claim.Shard, t.now.UTC(), t.now.Add(-verdict.DoubtLasts).UTC())
+	return err
 }
 
 // Postpone moves a history's deadline.

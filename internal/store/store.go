@@ -31,6 +31,7 @@ const (
 	migrationLock int64 = 0x6c6f6f7077000001 + iota
 	// totalsLock guards the rows that all shards share: problems, counters and sources.
 	totalsLock
+	replicasLock
 )
 
 // Options configure a [Store]. Only URL is required.

@@ -31,7 +31,7 @@ func Markdown(w io.Writer, r Report) error {
 	} else {
 		reports = append(reports, "**Verdict:** "+summary)
 	}
-	_, err := io.WriteString(w, strings.Join(reports, "\n---\n\n")+markdownWrites(r.MostWritten))
+	_, err := io.WriteString(w, strings.Join(reports, "\n---\n\n")+markdownList(ignoredTitle, ignoredItems(r.Ignored))+markdownWrites(r.MostWritten))
 	return err
 }
 

@@ -31,6 +31,7 @@ func Text(w io.Writer, r Report, screen Screen) error {
 	p.bullets(unseenTitle, unseen)
 	p.conflicts(unprovedTitle, d.unproved, nil)
 	p.conflicts(harmlessTitle, d.harmless, d.minor)
+	p.bullets(ignoredTitle, ignoredItems(r.Ignored))
 	p.mostRepeated(r.Objects)
 	p.watchedWrites(r.MostWritten)
 	p.mostWritten(r.Objects)

@@ -110,6 +110,7 @@ func headingOf(r Report, d sections) heading {
 	}
 	h.countConflicts(harmlessTitle, d.harmless)
 	h.countConflicts(unprovedTitle, d.unproved)
+	h.noteIgnored(r.Ignored)
 	h.unseen, h.unseenAt = unseen, len(h.notes)
 	h.notes = append(h.notes, unseen...)
 	h.qualifyScan(r)

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect/identity"
@@ -29,6 +30,7 @@ func (c *Config) Busy(o model.ObjectSummary, writes *model.Writes, end model.Tim
 	// One write to spare keeps jitter from lifting a writer that is just at the rate above it.
 	fast := float64(gaps-1) > span.Minutes()*c.thresholdsFor(string(o.Controller)).HotLoop.PerMinute
 	goesOn := end.Sub(run.Last) <= max(leastBusy, missedWrites*(span/time.Duration(gaps)))
-	exempt := kube.IsContended(o.Type) || c.ignoresObject(o) || c.ignores(o.Object, identity.ControllerID{Operator: busy.Writer})
+	exempt := kube.IsContended(o.Type) || c.ignoresObject(o) || c.ignores(o.Object, identity.ControllerID{Operator: busy.Writer}) ||
+		c.ruleFor(o.Object, identity.ControllerID{Operator: cmp.Or(string(o.Operator), busy.Writer), Controller: string(o.Controller)}, TypeHotLoop, "") >= 0
 	return busy, fast && goesOn && !exempt
 }

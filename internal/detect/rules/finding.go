@@ -99,7 +99,7 @@ func (o *Object) finding(c *candidate, lookup ClusterLookup, at moment) (Finding
 	f.Rivals = c.rivals(&f.Incident)
 	// The operator may yet turn out to have gone on logging, or to have started again.
 	f.Provisional = f.Provisional || f.Ending == model.EndedSilent && f.LastSeen.Dated() && !c.rule.IsState
-	return f, true
+	return f, o.config.RuleIgnoring(&f.Incident) < 0
 }
 
 // perMinute gives a rate, to one decimal, only over a span that is long enough to have one.

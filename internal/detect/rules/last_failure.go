@@ -21,7 +21,7 @@ func (o *Object) loggedFailure(lookup ClusterLookup) (latest *model.LastFailure)
 		failing, found := c.Failing()
 		// Where clean passes log no end, a retry that logs no failure is one of them.
 		retried := failing.Retry != 0 && !c.Outcomes.LogsEnds
-		if !found || c.ignored || retried && failing.Passes == 1 || o.isWellSince(failing.At) {
+		if !found || c.ignored || retried && failing.Passes == 1 || o.isWellSince(failing.At) || o.ignoresFailure(c.ID, failing.Error) {
 			continue
 		}
 		conduct := lookup.Conduct(c.Workload)

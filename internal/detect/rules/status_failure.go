@@ -17,18 +17,18 @@ const undecidedFor = time.Hour
 // Of several, it is the one that stands longest. Call it before [Object.Conclude].
 func (o *Object) Doubt(lookup ClusterLookup) *model.LastFailure {
 	logged, stated := o.loggedFailure(lookup), cmp.Or(o.statusFailure(lookup), o.uncountedWarning())
-	if stated == nil || logged != nil && logged.Until >= stated.Until || o.isIgnored() {
+	if stated == nil || logged != nil && logged.Until >= stated.Until || o.isIgnored(stated) {
 		return logged
 	}
 	return stated
 }
 
-func (o *Object) isIgnored() bool {
+func (o *Object) isIgnored(failure *model.LastFailure) bool {
 	var by identity.ControllerID
 	if main := o.mainController(); main != nil {
 		by = main.ID
 	}
-	return o.config.ignores(o.identity, by)
+	return o.config.ignores(o.identity, by) || o.ignoresFailure(by, failure.Error)
 }
 
 // statusFailure returns the failure that a custom resource's latest status tells of, or nil.
