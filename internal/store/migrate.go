@@ -22,6 +22,9 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err := s.reach(ctx); err != nil {
 		return err
 	}
+	if err := s.checkRequirements(ctx); err != nil {
+		return err
+	}
 	for current := false; !current; {
 		err := s.transact(ctx, func(tx pgx.Tx) error {
 			version, err := lockSchema(ctx, tx)
@@ -38,7 +41,7 @@ func (s *Store) migrate(ctx context.Context) error {
 			return applyMigration(ctx, tx, files[version], version+1)
 		})
 		if err != nil {
-			return fmt.Errorf("prepare the database: %w", err)
+			return fmt.Errorf("prepare the database: %w", explainOwnership(err))
 		}
 	}
 	return nil

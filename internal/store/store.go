@@ -117,6 +117,9 @@ func (s *Store) reach(ctx context.Context) error {
 	defer cancel()
 	if err := s.pool.Ping(ctx); err != nil {
 		c := s.pool.Config().ConnConfig
+		if FailureOf(err) == Refused {
+			return fmt.Errorf("the user %q was refused by Postgres; check its password, and that it may connect to the database %q: %w", c.User, c.Database, err)
+		}
 		return fmt.Errorf("cannot reach Postgres at %s, port %d; start again once it accepts connections: %w", c.Host, c.Port, err)
 	}
 	return nil
