@@ -54,6 +54,14 @@ type shipper struct {
 	TLS        bool
 }
 
+// URL is the server's, with no trailing slash.
+func (s *shipper) URL() string {
+	if s.TLS {
+		return "https://" + net.JoinHostPort(s.Host, s.Port)
+	}
+	return "http://" + net.JoinHostPort(s.Host, s.Port)
+}
+
 func shipperFor(r *http.Request) *shipper {
 	s := shipper{Host: (&url.URL{Host: r.Host}).Hostname(), Port: "80", TLS: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"}
 	if s.TLS {

@@ -45,6 +45,7 @@ func TestWhatPagesSay(t *testing.T) {
 	}{
 		{"/static/style.css", fakeStore{}, 200, "color-scheme"},
 		{"http://watch.test:81/", fakeStore{empty: true}, 200, "host: watch.test\n      port: 81\n      uri:"},
+		{"https://watch.test/", fakeStore{empty: true}, 200, "--scan --server 'https://watch.test:443'"},
 		{"https://watch.test/", fakeStore{empty: true}, 200, "port: 443\n      tls: on"},
 		{"/?q=kiln", fakeStore{}, 200, `href="/?objects-after=more&amp;q=kiln#objects"`},
 		{"/?q=+kiln", fakeStore{}, 200, `name="q" value="kiln"`},
