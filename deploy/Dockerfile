@@ -11,7 +11,7 @@ RUN --mount=type=cache,target=/root/.cache/go-build \
     GOOS=$TARGETOS GOARCH=$TARGETARCH make install VERSION="$VERSION" BINDIR=/out
 
 # It has no shell and no Postgres, so the server needs a database URL.
-FROM gcr.io/distroless/static-debian12:nonroot
+FROM gcr.io/distroless/static-debian13:nonroot
 ARG VERSION=devel
 ARG REVISION
 LABEL org.opencontainers.image.title="loopwatch" \

@@ -1,5 +1,6 @@
 # Sends a node's container logs to loopwatch, and keeps them on disk while it is away.
 # It needs the contrib or k8s distribution. docs/shippers.md lists the variables.
+# Run it with runAsUser: 0. Pod logs belong to root, and the image's own user cannot read them.
 
 extensions:
   file_storage:

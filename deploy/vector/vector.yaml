@@ -30,8 +30,13 @@ sinks:
     type: http
     inputs: [containers]
     uri: http://loopwatch.monitoring.svc:9470/api/v1/logs?cluster=default
-    # For a server with ingest tokens. Vector drops what is sent with a wrong one.
+    # For a server with ingest tokens.
     # auth: {strategy: bearer, token: "SECRET[loopwatch.token]"}
+    # Keeps what is sent with a wrong token, which the default drops. The list replaces the
+    # default's 408, 429 and 5xx. Before Vector 0.56, remove this setting.
+    retry_strategy:
+      type: custom
+      status_codes: [401, 403, 408, 429, 500, 502, 503, 504]
     compression: zstd
     encoding:
       codec: json
