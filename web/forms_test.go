@@ -29,6 +29,7 @@ func TestWhatFormsAndTheirPagesSay(t *testing.T) {
 		{problem + "/triage", mute, fakeStore{err: fmt.Errorf("%w: %w", store.ErrUnconfirmed, store.ErrStalled)}, 503, []string{"Cannot tell whether"}},
 		{problem + "/triage", mute, fakeStore{err: query.ErrNotFound}, 404, []string{"Nothing was saved"}},
 		{problem + "/triage", "", fakeStore{}, 303, []string{`"` + problem + `"`}},
+		{"/incidents/" + one, "", fakeStore{}, 200, []string{"data-refresh", `id="title" class="title" data-live`, `id="facts" data-live`}},
 		{"/", "", fakeStore{}, 200, []string{`Worst: <a class="name" href="/objects/`}},
 		{"/sources", "", fakeStore{}, 200, []string{`name="cluster" value="trial"`, `value="restore"`, "Retire this collector"}},
 		{"/sources/retire", "action=retire&cluster=busy", fakeStore{err: store.ErrStillSending}, 409, []string{"Nothing was saved", "still sending"}},

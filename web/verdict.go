@@ -15,13 +15,13 @@ type banner struct {
 	// Tone is a class of the style sheet.
 	Tone, Headline, Basis string
 	Unseen                []string
-	// Silent tells that a cluster or a collector has stopped sending.
+	// Silent tells that a cluster or a collector has stopped sending, or has sent nothing of use.
 	Silent bool
 }
 
 func bannerOf(v verdict.Verdict, o query.Overview, now time.Time) banner {
 	b := banner{Tone: string(v.State), Headline: strings.TrimSuffix(v.Summary, "."), Basis: basisOf(o, now), Unseen: v.Notes()}
-	b.Silent = o.Uncollected != "" || o.QuietSince != nil && now.Sub(*o.QuietSince) > query.StaleAfter
+	b.Silent = o.Uncollected != "" || o.Unread != "" || o.QuietSince != nil && now.Sub(*o.QuietSince) > query.StaleAfter
 	if v.State == verdict.OK {
 		b.Tone = "calm"
 	}
