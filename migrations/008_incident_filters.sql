@@ -15,4 +15,4 @@ UPDATE incidents SET
 WHERE severity > 1 AND strpos(body::text, '\u0000') = 0;
 
 CREATE INDEX incidents_newest ON incidents (first_seen DESC, id);
-CREATE INDEX incidents_rivals ON incidents USING gin (rivals) WHERE rivals IS NOT NULL;
+CREATE INDEX incidents_fights ON incidents (object) WHERE rivals IS NOT NULL;

@@ -39,6 +39,15 @@ func TestFiltersSurviveMovingBetweenPages(t *testing.T) {
 	}
 }
 
+func TestFiltersSurviveARedirect(t *testing.T) {
+	for _, list := range []string{"/problems/", "/incidents/"} {
+		reply := new(fakeStore).send(t, list+"0000000000000002?namespace=shop", "", "")
+		if got := reply.Header().Get("Location"); got != list+one+"?namespace=shop" {
+			t.Errorf("%s leads to %q", list, got)
+		}
+	}
+}
+
 func TestASourceLinksToWhatItsLogShowed(t *testing.T) {
 	for want, source := range map[string]coverage.Source{
 		"/?cluster=east&operator=kiln&range=all": {Cluster: "east", Namespace: "works", Name: "kiln"},

@@ -58,7 +58,7 @@ func (p *Pages) incident(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if incident.ID != id {
-		http.Redirect(w, r, "/incidents/"+incident.ID.String(), http.StatusTemporaryRedirect)
+		http.Redirect(w, r, address("/incidents/"+incident.ID.String(), r.URL.Query()), http.StatusTemporaryRedirect)
 		return nil
 	}
 	v, err := p.viewOf(r, allTime)

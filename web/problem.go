@@ -36,7 +36,7 @@ func (p *Pages) showProblem(w http.ResponseWriter, r *http.Request, status int, 
 		return err
 	}
 	if detail.ID != id && form.Error == "" {
-		http.Redirect(w, r, "/problems/"+detail.ID.String(), http.StatusTemporaryRedirect)
+		http.Redirect(w, r, address("/problems/"+detail.ID.String(), r.URL.Query()), http.StatusTemporaryRedirect)
 		return nil
 	}
 	page := problemPage{Form: form, Report: bugreport.Markdown(detail.Problem, detail.WorstIncidents)}

@@ -35,7 +35,7 @@ func (p *Pages) triage(w http.ResponseWriter, r *http.Request) error {
 	case err != nil:
 		return err
 	}
-	http.Redirect(w, r, "/problems/"+saved.String(), http.StatusSeeOther)
+	http.Redirect(w, r, address("/problems/"+saved.String(), r.URL.Query()), http.StatusSeeOther)
 	return nil
 }
 

@@ -32,14 +32,14 @@ func BenchmarkReads(b *testing.B) {
 	// Each filter comes with many matches, few or none.
 	filters := strings.Fields(`cluster= cluster=region-1 cluster=absent namespace=coast-7 namespace=absent
 		operator=tide-operator-1 operator=absent controller=buoy1 controller=absent type=conflict type=stalled
-		severity=info severity=critical q=mooring q=line-77777 q=absent`)
+		severity=info severity=critical q=mooring q=line-77777 q=buoy1/mooring-line-1 q=absent`)
 	for _, filter := range append([]string{"range=15m", "range=all"}, filters...) {
 		paths = append(paths, "/?"+filter, "/incidents?"+filter)
 	}
 	filters = append(filters, strings.Fields(`name=mooring-line-77777 name=absent kind=buoy1s kind=absent
-		cause=stale-cache cause=panic state=open state=resolved since=1h since=0s limit=1000`)...)
+		cause=stale-cache cause=panic state=open state=resolved current_severity=critical triage=new since=1h since=0s limit=1000`)...)
 	filters = append(filters, "problem="+problem, "object="+object)
-	for _, list := range []string{"objects?sort=id", "objects?sort=busiest", "incidents?sort=id", "incidents?sort=harm", "problems?sort=id", "problems?sort=harm"} {
+	for _, list := range []string{"objects?sort=id", "objects?sort=busiest", "incidents?sort=id", "incidents?sort=harm", "incidents?sort=newest", "problems?sort=id", "problems?sort=harm"} {
 		for _, filter := range filters {
 			paths = append(paths, "/api/v1/"+list+"&"+filter)
 		}

@@ -55,8 +55,8 @@ var filters = []filterDef{
 	},
 	{
 		name: "operator", parse: anyText, onPages: chip, prefersIncident: true,
-		objects:   "operator = $1 OR id = ANY (ARRAY(SELECT object FROM incidents WHERE " + isRival + " OR rivals IS NOT NULL AND operator = $1))",
-		incidents: "operator = $1 OR " + isRival, problems: viaIncidents, sources: "name = $1",
+		objects:   "operator = $1 OR id IN (SELECT object FROM incidents WHERE rivals IS NOT NULL AND (" + takesPart + "))",
+		incidents: takesPart, problems: viaIncidents, sources: "name = $1",
 	},
 	{
 		name: "controller", parse: anyText, onPages: chip, prefersIncident: true,
@@ -119,7 +119,8 @@ var filters = []filterDef{
 }
 
 const (
-	isRival = "rivals IS NOT NULL AND rivals ? $1"
+	// takesPart matches either side of a fight.
+	takesPart = "operator = $1 OR rivals ? $1"
 	// inTriage counts a mute that has run out as [scanProblem] shows it.
 	inTriage = "CASE WHEN triage = 'muted' AND muted_until <= $2 THEN 'acknowledged' ELSE triage END = ANY ($1)"
 )

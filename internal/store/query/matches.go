@@ -19,6 +19,8 @@ type MatchedProblem struct {
 	Recovered, Silent int64
 	// EndedAt is when the last of them ended.
 	EndedAt model.Time
+	// whole is the problem as it is stored. What is said of its images must rest on all its incidents.
+	whole model.Problem
 }
 
 // matchColumns follow problemColumns. No name is also a column of problems.
@@ -62,6 +64,7 @@ func scanMatch(row pgx.Row, now model.Time, keys ...any) (MatchedProblem, error)
 		&m.Severity, &m.CurrentSeverity, &m.Objects, &m.Incidents, &m.Count, &m.FirstSeen, &m.LastSeen,
 		&m.Worst, &m.Recovered, &m.Silent, &m.EndedAt, &texts,
 	}, keys...)...)
+	m.whole = p
 	m.AllObjects = max(p.Objects, m.Objects) // The problem's own totals may be a moment behind.
 	p.Severity, p.CurrentSeverity, p.State = m.Severity, m.CurrentSeverity, model.StateOpen
 	if p.CurrentSeverity == model.SeverityNone {
@@ -78,10 +81,14 @@ func (r *Reader) listMatches(ctx context.Context, l listing[MatchedProblem], q Q
 	if err != nil {
 		return page, err
 	}
-	problems := problemsOf(page).Items
+	problems := make([]model.Problem, len(page.Items))
+	for i, match := range page.Items {
+		problems[i] = match.whole
+	}
 	err = addImages(ctx, r.pool, problems)
-	for i := range problems {
-		page.Items[i].Problem = problems[i]
+	for i, whole := range problems {
+		match := &page.Items[i]
+		match.Images, match.FirstSeenIn, match.GoneSince = whole.Images, whole.FirstSeenIn, whole.GoneSince
 	}
 	return page, err
 }
