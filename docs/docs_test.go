@@ -1,4 +1,5 @@
-// Package docs tests that the README and the docs link to what exists, and show what the program prints.
+// These tests check that the README and the docs link to what exists, and show what the program prints.
+
 package docs
 
 import (

@@ -108,22 +108,83 @@ func checkHotLoopAlert(t *testing.T, server *harness.Server, alert harness.Alert
 	problem := alert.Labels["problem"]
 	if diff := cmp.Diff(harness.Labels{
 		"alertname": "LoopwatchProblem", "problem": problem, "cluster": cluster, "severity": "warning", "type": "hot-loop",
-		"cause": "unknown", "operator": "kiln-operator", "operator_namespace": podNamespace, "controller": "kiln",
+		"cause": "unknown", "operator": "kiln-operator", "operator_namespace": podNamespace, "namespace": podNamespace, "controller": "kiln",
 	}, alert.Labels); diff != "" {
 		t.Errorf("labels (-want +got):\n%s", diff)
 	}
 	page := "https://watch.example.org/problems/" + problem
-	if diff := cmp.Diff(map[string]string{
-		"summary": "A Kubernetes operator has a problem.",
-		"description": "kiln-operator (controller kiln) in test-east is in a hot loop on 3 objects. Cause: unknown. " +
-			"Worst: Kiln studio/raku, Kiln studio/anagama, Kiln studio/bisque.\n" + page,
-		"dashboard_url": page,
-		"runbook_url":   "https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/hot-loop.md",
-	}, alert.Annotations); diff != "" {
-		t.Errorf("annotations (-want +got):\n%s", diff)
+	text := alert.Annotations
+	ending := "kiln-operator (controller kiln) in test-east: hot-loop on 3 objects. Worst: Kiln studio/raku, Kiln studio/anagama, Kiln studio/bisque.\n" + page
+	if !strings.Contains(text["summary"], "studio/raku") || !strings.HasPrefix(text["description"], text["summary"]) ||
+		!strings.Contains(text["description"], "\nFirst step: ") || !strings.HasSuffix(text["description"], ending) ||
+		text["dashboard_url"] != page || text["runbook_url"] != "https://watch.example.org/docs/incidents/hot-loop.md" {
+		t.Errorf("got the annotations %q", text)
 	}
-	if _, err := server.Get("/problems/" + problem); err != nil {
-		t.Errorf("the alert's link: %v", err)
+	for _, link := range []string{page, text["runbook_url"]} {
+		if _, err := server.Get(strings.TrimPrefix(link, "https://watch.example.org")); err != nil {
+			t.Errorf("the alert's link: %v", err)
+		}
+	}
+}
+
+func TestALoopThatEscalatesAndIsDiagnosedPagesOnce(t *testing.T) {
+	t.Parallel()
+	server := loopwatch.StartServer(t, "--alert-labels", "team",
+		"--config", harness.TempFile(t, "config.yaml", "thresholds: {hot_loop: {critical: {per_minute: 60, for: 10m}}}"))
+	alertmanager := harness.StartAlertmanager(t)
+	prometheus := harness.StartPrometheus(t, harness.PrometheusOptions{
+		Targets: []string{server.Address}, RuleFiles: []string{fastRules(t)}, Alertmanagers: []string{alertmanager.Address},
+	})
+	operator := loopingOperator{t: t, server: server, since: map[string]time.Time{}}
+	notified := func(count int) func() bool { return func() bool { return len(alertmanager.Notifications()) >= count } }
+
+	began := time.Now().Add(-12 * time.Minute)
+	operator.loopOn("raku", 2*time.Minute)
+	// The loop's first ten minutes come late, and make it critical.
+	late := passes("raku", operator.since["raku"].Add(-10*time.Minute), 1200)
+	operator.runUntil("the warning", notified(1))
+	operator.send(late...)
+	operator.runUntil("the page", notified(2))
+
+	if err := server.Post(cluster, fmt.Appendf(nil, `{"loopwatchSnapshot":{"type":{"group":"pottery.example.org","kind":"Kiln"},"key":{"namespace":"studio","name":"raku"},`+
+		`"snapshot":{"live":true,"rewrites":{"field":"status.lastFired","managers":["kiln-operator"],"count":3000,"first":%q,"last":%q}}}}`+"\n",
+		began.Format(time.RFC3339), time.Now().Format(time.RFC3339))); err != nil {
+		t.Fatal(err)
+	}
+	var page harness.Alert
+	operator.runUntil("the field in the page's text", func() bool {
+		return slices.ContainsFunc(alertmanager.Alerts(), func(alert harness.Alert) bool {
+			page = alert
+			return alert.Labels["severity"] == "critical" && strings.Contains(alert.Annotations["summary"], "status.lastFired")
+		})
+	})
+	t.Logf("%s", page.Annotations["description"])
+	if strings.HasSuffix(page.Annotations["dashboard_url"], page.Labels["problem"]) {
+		t.Errorf("the link does not lead to the diagnosed problem: %+v", page)
+	}
+
+	// This alert begins after the diagnosis, so a second page would come before it.
+	var failures []logLine
+	for i := range 10 {
+		failures = append(failures, kilnLine(time.Now().Add(time.Duration(i-10)*15*time.Second), "celadon", "error", "Reconciler error",
+			`,"error":"the mixer has no cobalt"`))
+	}
+	operator.sendAs("glazes", "glaze-operator-5d8f7b6c49-q7w2z", "colour", failures)
+	operator.runUntil("the other operator's warning", notified(3))
+	prometheus.AwaitQuery(`count(ALERTS{alertname="LoopwatchProblem"}) == 3`)
+
+	var got []string
+	notifications := alertmanager.Notifications()
+	for _, n := range notifications {
+		labels := n.Alerts[0].Labels
+		got = append(got, strings.Join([]string{n.Status, labels["severity"], labels["namespace"], labels["team"]}, " "))
+	}
+	want := []string{"firing warning " + podNamespace + " clay", "firing critical " + podNamespace + " clay", "firing warning glazes colour"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("notifications (-want +got):\n%s", diff)
+	}
+	if notifications[1].Alerts[0].Fingerprint != page.Fingerprint || !strings.Contains(notifications[2].Alerts[0].Annotations["summary"], "no cobalt") {
+		t.Errorf("got %+v, and later %+v", notifications, page)
 	}
 }
 
@@ -151,14 +212,16 @@ func (o loopingOperator) runUntil(what string, done func() bool) {
 	})
 }
 
-func (o loopingOperator) send(lines ...logLine) {
+func (o loopingOperator) send(lines ...logLine) { o.sendAs(podNamespace, kilnPod, "clay", lines) }
+
+func (o loopingOperator) sendAs(namespace, pod, team string, lines []logLine) {
 	if len(lines) == 0 {
 		return
 	}
 	var body []byte
 	for _, line := range lines {
-		body = fmt.Appendf(body, `{"date":%q,"log":%q,"kubernetes":{"pod_name":%q,"namespace_name":%q,"container_name":"manager"}}`+"\n",
-			line.at.UTC().Format(time.RFC3339Nano), line.text, kilnPod, podNamespace)
+		body = fmt.Appendf(body, `{"date":%q,"log":%q,"kubernetes":{"pod_name":%q,"namespace_name":%q,"container_name":"manager","labels":{"team":%q}}}`+"\n",
+			line.at.UTC().Format(time.RFC3339Nano), line.text, pod, namespace, team)
 	}
 	if err := o.server.Post(cluster, body); err != nil {
 		o.t.Fatal(err)

@@ -50,19 +50,21 @@ type grafanaLink struct {
 
 var (
 	grafanaVariable = regexp.MustCompile(`\$\w+`)
-	labelValues     = regexp.MustCompile(`^label_values\((.+), (\w+)\)$`)
+	variableQuery   = regexp.MustCompile(`^label_values\((.+), (\w+)\)$|^query_result\((.+)\)$`)
 	linkLabel       = regexp.MustCompile(`\$\{__(?:data\.fields|field\.labels)\.(\w+)(?::percentencode)?}`)
 )
 
 func TestEveryGrafanaQueryReturnsData(t *testing.T) {
 	t.Parallel()
 	server := loopwatch.StartServer(t)
-	prometheus := promAPI(harness.StartPrometheus(t, harness.PrometheusOptions{Targets: []string{server.Address}}).URL())
+	plain := promAPI(harness.StartPrometheus(t, harness.PrometheusOptions{Targets: []string{server.Address}}).URL())
+	renaming := promAPI(harness.StartPrometheus(t, harness.PrometheusOptions{Targets: []string{server.Address}, TargetCluster: "hub"}).URL())
 	start := time.Now().Add(-3 * time.Minute)
 	var log strings.Builder
 	for _, line := range append(passes("raku", start, 360), longConflict("bisque", start)) {
 		fmt.Fprintln(&log, line.text)
 	}
+	fmt.Fprintf(&log, `{"loopwatchScan":{"at":%q,"collector":true}}`+"\n", time.Now().Format(time.RFC3339))
 
 	for _, board := range readBoards(t) {
 		server.Await("data for "+board.Title, func() error {
@@ -70,7 +72,8 @@ func TestEveryGrafanaQueryReturnsData(t *testing.T) {
 			if err := server.Post(cluster, []byte(log.String())); err != nil {
 				return err
 			}
-			return errors.Join(board.check(server, prometheus, true), board.check(server, prometheus, false))
+			return errors.Join(board.check(server, plain, true), board.check(server, plain, false),
+				board.check(server, renaming, true), board.check(server, renaming, false))
 		})
 	}
 }
@@ -105,15 +108,16 @@ func (b grafanaBoard) check(server *harness.Server, prometheus promAPI, all bool
 		if variable.Type != "query" {
 			continue
 		}
-		parts := labelValues.FindStringSubmatch(fill(variable.Query))
+		parts := variableQuery.FindStringSubmatch(fill(variable.Query))
 		if parts == nil {
 			return fmt.Errorf("$%s: cannot read %s", variable.Name, variable.Query)
 		}
-		var offered []string
-		if err := prometheus.get("label/"+parts[2]+"/values", url.Values{"match[]": {parts[1]}}, &offered); err != nil || len(offered) == 0 {
-			return errors.Join(fmt.Errorf("$%s offers nothing", variable.Name), err)
+		label := cmp.Or(parts[2], variable.Name)
+		offered, err := prometheus.series(parts[1]+parts[3], true, "{{"+label+"}}")
+		if err != nil || label == "cluster" && offered[label] != cluster {
+			return errors.Join(fmt.Errorf("$%s offers %v", variable.Name, offered), err)
 		}
-		values["$"+variable.Name] = offered[0]
+		values["$"+variable.Name] = offered[label]
 		if all && variable.AllValue != "" {
 			values["$"+variable.Name] = variable.AllValue
 		}
@@ -125,6 +129,9 @@ func (b grafanaBoard) check(server *harness.Server, prometheus promAPI, all bool
 		}
 		for _, target := range panel.Targets {
 			labels, err := prometheus.series(fill(target.Expr), target.Instant, target.Legend)
+			if shown, has := labels["cluster"]; has && strings.Contains(target.Expr, "$cluster") && shown != cluster {
+				err = fmt.Errorf("it shows the cluster %s", shown)
+			}
 			if err == nil {
 				err = followLinks(server, panel.FieldConfig.Defaults.Links, values["$loopwatch"], labels)
 			}

@@ -55,6 +55,15 @@ func TestHelmNamesWhatIsMissingOrWrong(t *testing.T) {
 	}
 }
 
+func TestHelmGivesThePickedLabelsToTheServerAndTheRules(t *testing.T) {
+	manifests := stdoutOf(t, helm(t, "template", "lw", chartPath, fullValues, "--set", "server.alertLabels={owner,a.io/part-of}"))
+	for _, want := range []string{"--alert-labels=owner,a.io/part-of", " owner, a_io_part_of # "} {
+		if !strings.Contains(string(manifests), want) {
+			t.Errorf("the manifests lack %q", want)
+		}
+	}
+}
+
 func TestHelmPackageHoldsTheRulesAndDashboardsUnchanged(t *testing.T) {
 	dir := t.TempDir()
 	stdoutOf(t, helm(t, "package", chartPath, "--version", "1.0.0", "--destination", dir))

@@ -83,6 +83,7 @@ func (p *Pages) Routes(r chi.Router) {
 	r.Get("/objects/{id}", p.page(p.object))
 	r.Get("/sources", p.page(p.sources))
 	p.form(r, "/sources/retire", p.retire)
+	r.Get("/docs/*", p.manual)
 	r.Get("/static/{file}", func(w http.ResponseWriter, r *http.Request) {
 		setSecurityHeaders(w.Header())
 		http.ServeFileFS(w, r, files, "static/"+chi.URLParam(r, "file"))

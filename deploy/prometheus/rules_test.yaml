@@ -6,46 +6,54 @@ rule_files: [rules.yaml]
 evaluation_interval: 1m
 
 tests:
-  - name: one alert from two replicas, which lasts as they, the counts and the worst objects change
+  - name: one alert from two replicas, which lasts as they, the counts and the diagnosis change
     interval: 1m
     input_series:
       - {series: 'loopwatch_database_up{instance="a"}', values: 1x5 stale}
       - {series: 'loopwatch_database_up{instance="b"}', values: 1x30}
       - {series: 'loopwatch_external_url_info{instance="a", url="https://watch.test"}', values: 1x5 stale}
       - {series: 'loopwatch_external_url_info{instance="b", url="https://watch.test"}', values: 1x30}
-      - series: loopwatch_problem_objects{instance="a", namespace="monitoring", problem="p1", cluster="east", operator="kilns", operator_namespace="pottery", controller="kiln", type="hot-loop", cause="self-triggered", severity="warning"}
+      - series: loopwatch_alert_objects{instance="a", namespace="monitoring", problem="p1", cluster="east", operator="kilns", operator_namespace="pottery", controller="kiln", type="hot-loop", cause="unknown", severity="warning", team="clay"}
         values: 2000x5 stale
-      - series: loopwatch_problem_objects{instance="b", namespace="monitoring", problem="p1", cluster="east", operator="kilns", operator_namespace="pottery", controller="kiln", type="hot-loop", cause="self-triggered", severity="warning"}
+      - series: loopwatch_alert_objects{instance="b", namespace="monitoring", problem="p1", cluster="east", operator="kilns", operator_namespace="pottery", controller="kiln", type="hot-loop", cause="unknown", severity="warning", team="clay"}
         values: 2000x5 1x4 stale
-      - {series: 'loopwatch_problem_muted{instance="b", problem="p1"}', values: 0x10 stale}
+      - series: loopwatch_alert_text_timestamp_seconds{instance="a", problem="p1", current_problem="p1", type="hot-loop", cause="unknown", summary="raku loops.", first_step="Watch it."}
+        values: 60x5 stale
+      - series: loopwatch_alert_text_timestamp_seconds{instance="b", problem="p1", current_problem="p2", type="fight", cause="competing-writer", summary="Two write spec.cone.", first_step="Stop one."}
+        values: _x6 360x4 stale
+      - {series: 'loopwatch_problem_objects{problem="p2", severity="warning"}', values: _x6 1x4 stale}
       - {series: 'loopwatch_problem_worst_object_info{instance="a", problem="p1", rank="1", object="Kiln studio/raku"}', values: 1x5 stale}
       - {series: 'loopwatch_problem_worst_object_info{instance="b", problem="p1", rank="1", object="Kiln studio/raku"}', values: 1x5 stale}
       - {series: 'loopwatch_problem_worst_object_info{instance="b", problem="p1", rank="2", object="Kiln studio/bisque"}', values: 1x5 stale}
-      - {series: 'loopwatch_problem_worst_object_info{instance="b", problem="p1", rank="1", object="Kiln studio/glaze"}', values: _x6 1x4 stale}
+      - {series: 'loopwatch_problem_worst_object_info{instance="b", problem="p2", rank="1", object="Kiln studio/glaze"}', values: _x6 1x4 stale}
     alert_rule_test:
       - {eval_time: 1m, alertname: LoopwatchProblem}
       - eval_time: 5m
         alertname: LoopwatchProblem
         exp_alerts:
-          - exp_labels: &kilns {problem: p1, cluster: east, operator: kilns, operator_namespace: pottery, controller: kiln, type: hot-loop, cause: self-triggered, severity: warning}
+          - exp_labels: &kilns {problem: p1, cluster: east, namespace: pottery, team: clay, operator: kilns, operator_namespace: pottery, controller: kiln, type: hot-loop, cause: unknown, severity: warning}
             exp_annotations:
-              summary: A Kubernetes operator has a problem.
+              summary: raku loops.
               description: |-
-                kilns (controller kiln) in east is in a hot loop on 2000 objects. Cause: self-triggered. Worst: Kiln studio/raku, Kiln studio/bisque.
+                raku loops. (As of 1970-01-01 00:01 UTC.)
+                First step: Watch it.
+                kilns (controller kiln) in east: hot-loop on 2000 objects. Worst: Kiln studio/raku, Kiln studio/bisque.
                 https://watch.test/problems/p1
               dashboard_url: https://watch.test/problems/p1
-              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/hot-loop.md
-      - eval_time: 6m
+              runbook_url: https://watch.test/docs/incidents/hot-loop.md
+      - eval_time: 13m
         alertname: LoopwatchProblem
         exp_alerts:
           - exp_labels: *kilns
             exp_annotations:
-              summary: A Kubernetes operator has a problem.
+              summary: Two write spec.cone.
               description: |-
-                kilns (controller kiln) in east is in a hot loop on 1 object. Cause: self-triggered. Worst: Kiln studio/glaze.
-                https://watch.test/problems/p1
-              dashboard_url: https://watch.test/problems/p1
-              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/hot-loop.md
+                Two write spec.cone. (As of 1970-01-01 00:06 UTC.)
+                First step: Stop one.
+                kilns (controller kiln) in east: fight (competing-writer) on 1 object. Worst: Kiln studio/glaze.
+                https://watch.test/problems/p2
+              dashboard_url: https://watch.test/problems/p2
+              runbook_url: https://watch.test/docs/incidents/fight.md
       - {eval_time: 16m, alertname: LoopwatchProblem}
 
   - name: the text survives an outage, and the cluster a target label of that name
@@ -53,97 +61,51 @@ tests:
     input_series:
       - {series: loopwatch_database_up, values: 1x5 stale}
       - {series: 'loopwatch_external_url_info{url="https://watch.test"}', values: 1x5 stale}
-      - series: loopwatch_problem_objects{problem="p2", cluster="hub", exported_cluster="west", operator="unknown", controller="unknown", type="error-loop", cause="panic", severity="critical"}
+      - series: loopwatch_alert_objects{problem="p2", cluster="hub", exported_cluster="west", operator="unknown", controller="unknown", type="operator-fault", cause="crash", severity="critical"}
         values: 4x5 stale
-      - {series: 'loopwatch_problem_worst_object_info{problem="p2", rank="1", object="studio/raku"}', values: 1x5 stale}
+      - series: loopwatch_alert_text_timestamp_seconds{problem="p2", current_problem="p2", type="operator-fault", cause="crash", summary="It crashed."}
+        values: 60x5 stale
+      - {series: 'loopwatch_problem_worst_object_info{problem="p2", rank="1", object="pottery/kilns"}', values: 1x5 stale}
     alert_rule_test:
       - eval_time: 30m
         alertname: LoopwatchProblem
         exp_alerts:
-          - exp_labels: {problem: p2, cluster: west, operator: unknown, controller: unknown, type: error-loop, cause: panic, severity: critical}
+          - exp_labels: {problem: p2, cluster: west, operator: unknown, controller: unknown, type: operator-fault, cause: crash, severity: critical}
             exp_annotations:
-              summary: A Kubernetes operator has a problem.
+              summary: It crashed.
               description: |-
-                An operator in west keeps failing on 4 objects. Cause: panic. Worst: studio/raku.
+                It crashed. (As of 1970-01-01 00:01 UTC.)
+                An operator in west: operator-fault (crash). Affected: pottery/kilns.
                 https://watch.test/problems/p2
               dashboard_url: https://watch.test/problems/p2
-              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/error-loop.md
+              runbook_url: https://watch.test/docs/incidents/operator-fault.md
 
-  - name: each type has its sentence, and an operator's fault counts no objects
+  - name: a server that is older than the rules still alerts
     interval: 1m
     input_series:
-      - {series: 'loopwatch_problem_worst_object_info{problem="p4", rank="1", object="pottery/kilns"}', values: 1x5}
-      - series: loopwatch_problem_objects{problem="p1", cluster="east", operator="kilns", controller="unknown", type="fight", cause="competing-writer", severity="warning"}
+      - series: loopwatch_problem_objects{problem="p1", cluster="east", operator="kilns", controller="unknown", type="stalled", cause="unknown", severity="warning"}
         values: 2x5
-      - series: loopwatch_problem_objects{problem="p2", cluster="east", operator="kilns", controller="unknown", type="unreconciled", cause="hung-pass", severity="warning"}
-        values: 2x5
-      - series: loopwatch_problem_objects{problem="p3", cluster="east", operator="kilns", controller="unknown", type="stuck-deleting", cause="unknown", severity="warning"}
-        values: 2x5
-      - series: loopwatch_problem_objects{problem="p4", cluster="east", operator="kilns", controller="unknown", type="operator-fault", cause="crash", severity="warning"}
-        values: 2x5
-      - series: loopwatch_problem_objects{problem="p5", cluster="east", operator="kilns", controller="unknown", type="operator-fault", cause="missing-crd", severity="warning"}
-        values: 2x5
-      - series: loopwatch_problem_objects{problem="p6", cluster="east", operator="kilns", controller="unknown", type="operator-fault", cause="unknown", severity="warning"}
-        values: 2x5
+      - {series: 'loopwatch_problem_objects{problem="known", severity="critical"}', values: 5x5}
+      - {series: 'loopwatch_problem_muted{problem="known"}', values: 1x5}
     alert_rule_test:
       - eval_time: 5m
         alertname: LoopwatchProblem
         exp_alerts:
-          - exp_labels: {problem: p1, cluster: east, operator: kilns, controller: unknown, type: fight, cause: competing-writer, severity: warning}
+          - exp_labels: {problem: p1, cluster: east, operator: kilns, controller: unknown, type: stalled, cause: unknown, severity: warning}
             exp_annotations:
-              summary: A Kubernetes operator has a problem.
+              summary: kilns has a problem of type stalled.
               description: |-
-                kilns in east and another writer keep undoing each other on 2 objects. Cause: competing-writer.
+                kilns in east: stalled on 2 objects.
                 /problems/p1
               dashboard_url: /problems/p1
-              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/fight.md
-          - exp_labels: {problem: p2, cluster: east, operator: kilns, controller: unknown, type: unreconciled, cause: hung-pass, severity: warning}
-            exp_annotations:
-              summary: A Kubernetes operator has a problem.
-              description: |-
-                kilns in east has not acted on the changed spec of 2 objects. Cause: hung-pass.
-                /problems/p2
-              dashboard_url: /problems/p2
-              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/unreconciled.md
-          - exp_labels: {problem: p3, cluster: east, operator: kilns, controller: unknown, type: stuck-deleting, cause: unknown, severity: warning}
-            exp_annotations:
-              summary: A Kubernetes operator has a problem.
-              description: |-
-                kilns in east has not finished deleting 2 objects. Cause: unknown.
-                /problems/p3
-              dashboard_url: /problems/p3
-              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/stuck-deleting.md
-          - exp_labels: {problem: p4, cluster: east, operator: kilns, controller: unknown, type: operator-fault, cause: crash, severity: warning}
-            exp_annotations:
-              summary: A Kubernetes operator has a problem.
-              description: |-
-                kilns in east has crashed. Cause: crash. Affected: pottery/kilns.
-                /problems/p4
-              dashboard_url: /problems/p4
-              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/operator-fault.md
-          - exp_labels: {problem: p5, cluster: east, operator: kilns, controller: unknown, type: operator-fault, cause: missing-crd, severity: warning}
-            exp_annotations:
-              summary: A Kubernetes operator has a problem.
-              description: |-
-                kilns in east watches a kind that is not installed. Cause: missing-crd.
-                /problems/p5
-              dashboard_url: /problems/p5
-              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/operator-fault.md
-          - exp_labels: {problem: p6, cluster: east, operator: kilns, controller: unknown, type: operator-fault, cause: unknown, severity: warning}
-            exp_annotations:
-              summary: A Kubernetes operator has a problem.
-              description: |-
-                kilns in east is not working properly. Cause: unknown.
-                /problems/p6
-              dashboard_url: /problems/p6
-              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/incidents/operator-fault.md
+              runbook_url: /docs/incidents/stalled.md
 
   # These count the minutes in which an alert fired, so that one flap shows.
   - name: no flap in a restart, a database outage, or a shipper's catch-up after either
     interval: 1m
     input_series:
       - {series: loopwatch_database_up, values: 1x5 stale _ 1x5 0x9 1x16}
-      - {series: 'loopwatch_problem_objects{problem="p1", severity="warning"}', values: 3x5 stale _ 3x5 stale _x12 3x13}
+      - {series: 'loopwatch_alert_objects{problem="p1", severity="warning"}', values: 3x5 stale _ 3x5 stale _x12 3x13}
     promql_expr_test:
       - expr: &minutes sum by (alertname, problem, severity) (count_over_time(ALERTS{alertname="LoopwatchProblem", alertstate="firing"}[1h]))
         eval_time: 40m
@@ -153,24 +115,26 @@ tests:
     interval: 1m
     input_series:
       - {series: loopwatch_database_up, values: 1x6 0x2 1x10}
-      - {series: 'loopwatch_problem_objects{problem="p1", severity="warning"}', values: 3x6 stale _x2 3x10}
-      - {series: 'loopwatch_problem_muted{problem="p1"}', values: 0x4 1x1 stale _x2 1x4 0x5}
+      - {series: 'loopwatch_alert_objects{problem="p1", severity="warning"}', values: 3x4 0x1 stale _x2 0x4 3x5}
     promql_expr_test:
       - {expr: *minutes, eval_time: 16m, exp_samples: [{labels: '{alertname="LoopwatchProblem", problem="p1", severity="warning"}', value: 3}]}
       - {expr: *minutes, eval_time: 17m, exp_samples: [{labels: '{alertname="LoopwatchProblem", problem="p1", severity="warning"}', value: 4}]}
 
-  - name: a warning lasts until the critical alert fires
+  - name: neither alert ends as the severity goes up and down, and both end with the fault
     interval: 1m
     input_series:
-      - {series: loopwatch_database_up, values: 1x20}
-      - {series: 'loopwatch_problem_objects{problem="p1", severity="warning"}', values: 3x9 stale}
-      - {series: 'loopwatch_problem_objects{problem="p1", severity="critical"}', values: _x10 3x10}
+      - {series: loopwatch_database_up, values: 1x50}
+      - {series: 'loopwatch_alert_objects{problem="p1", severity="warning"}', values: 3x9 stale _x10 3x9 stale}
+      - {series: 'loopwatch_alert_objects{problem="eases", severity="critical"}', values: 3x9 stale}
+      - {series: 'loopwatch_alert_objects{problem="eases", severity="warning"}', values: _x10 3x20 stale}
+      - {series: 'loopwatch_alert_objects{problem="p1", severity="critical"}', values: _x10 3x10 stale}
     promql_expr_test:
       - expr: *minutes
-        eval_time: 20m
+        eval_time: 50m
         exp_samples:
-          - {labels: '{alertname="LoopwatchProblem", problem="p1", severity="warning"}', value: 11} # minutes 2 to 12
-          - {labels: '{alertname="LoopwatchProblem", problem="p1", severity="critical"}', value: 9} # 12 to 20
+          - {labels: '{alertname="LoopwatchProblem", problem="p1", severity="warning"}', value: 34} # minutes 2 to 35
+          - {labels: '{alertname="LoopwatchProblem", problem="p1", severity="critical"}', value: 24} # 12 to 35
+          - {labels: '{alertname="LoopwatchProblem", problem="eases", severity="critical"}', value: 34}
 
   - name: nothing fires on an ordinary bad day
     interval: 1m
@@ -184,11 +148,11 @@ tests:
       # Shippers then catch up, which shows an old problem for a moment.
       - {series: 'loopwatch_http_requests_total{handler="logs", code="429"}', values: 0x22 9+9x4 45x32}
       - {series: 'loopwatch_detection_lag_seconds{queue="inbox"}', values: 0x22 200x6 0x30}
-      - {series: 'loopwatch_problem_objects{problem="replayed", severity="critical"}', values: _x24 5x1 stale}
-      - {series: 'loopwatch_problem_objects{problem="cut-short", severity="warning"}', values: _x19 1 stale}
+      - {series: 'loopwatch_alert_objects{problem="replayed", severity="critical"}', values: _x24 5x1 stale}
+      - {series: 'loopwatch_alert_objects{problem="cut-short", severity="warning"}', values: _x19 1 stale}
       - {series: 'loopwatch_last_arrival_timestamp_seconds{cluster="east"}', values: 0+60x19 1140x11 1920+60x28}
       # A muted problem, harmless conflicts, a stray request, and refusals that are not of logs.
-      - {series: 'loopwatch_problem_objects{problem="known", severity="critical"}', values: 5x60}
+      - {series: 'loopwatch_alert_objects{problem="known", severity="critical"}', values: 0x60}
       - {series: 'loopwatch_problem_muted{problem="known"}', values: 1x60}
       - {series: 'loopwatch_series_omitted{metric="loopwatch_problem_objects"}', values: 2x60} # They come after it, so are muted too.
       - {series: 'loopwatch_incidents_open{type="conflict", severity="info"}', values: 300x60}
@@ -212,8 +176,8 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: Prometheus can scrape no loopwatch replica.
-              description: No replica has answered for 5 minutes, so new problems in operators go unseen.
-              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchdown
+              description: No replica has answered for 5 minutes, so new problems in operators go unseen. Read the error on Prometheus's targets page, then check loopwatch's pods and their logs.
+              runbook_url: /docs/alerts.md#loopwatchdown
 
   - name: each health alert fires once for two replicas, and lasts through a database outage
     interval: 1m
@@ -261,7 +225,7 @@ tests:
             exp_annotations:
               summary: A cluster's collector has stopped reporting to loopwatch.
               description: The collector in east has been silent for 15 minutes or more, so faults that are not logged go unseen.
-              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchcollectorstopped
+              runbook_url: /docs/alerts.md#loopwatchcollectorstopped
       - {eval_time: 30m, alertname: LoopwatchLogsStopped}
       - {eval_time: 39m, alertname: LoopwatchCollectorStopped, exp_alerts: *collector} # The database is away.
       - {eval_time: 42m, alertname: LoopwatchCollectorStopped}
@@ -294,7 +258,7 @@ tests:
             exp_annotations:
               summary: A cluster has as many objects as loopwatch allows.
               description: Lines about new objects in east are dropped, so their problems go unseen.
-              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchobjectlimitreached
+              runbook_url: /docs/alerts.md#loopwatchobjectlimitreached
       - {eval_time: 60m, alertname: LoopwatchObjectLimitReached}
 
   - name: the first row that is set aside alerts once, for three hours, and a later row alerts again
@@ -313,7 +277,7 @@ tests:
             exp_annotations:
               summary: loopwatch has set aside evidence that it could not read or evaluate.
               description: Evidence from east was moved to the table set_aside, so counts may be low and an incident may be missing.
-              runbook_url: https://github.com/loopwatch/loopwatch/blob/main/docs/alerts.md#loopwatchevidencesetaside
+              runbook_url: /docs/alerts.md#loopwatchevidencesetaside
       - {eval_time: 30m, alertname: LoopwatchEvidenceSetAside, exp_alerts: *aside} # The database is away.
       - {eval_time: 189m, alertname: LoopwatchEvidenceSetAside, exp_alerts: *aside}
       - {eval_time: 190m, alertname: LoopwatchEvidenceSetAside}

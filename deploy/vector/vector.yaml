@@ -40,11 +40,12 @@ sinks:
     compression: zstd
     encoding:
       codec: json
-      # Labels and annotations would be most of each event.
+      # Annotations would be most of each event. The labels are for --alert-labels.
       only_fields:
         - file
         - kubernetes.container_image
         - kubernetes.container_name
+        - kubernetes.pod_labels
         - kubernetes.pod_name
         - kubernetes.pod_namespace
         - message

@@ -28,15 +28,18 @@ func board(uid, title, description string, variables ...*dashboard.QueryVariable
 }
 
 func labelValues(name, selector, label string) *dashboard.QueryVariableBuilder {
-	query := "label_values(" + selector + ", " + label + ")"
+	return queryVariable(name, "label_values("+selector+", "+label+")")
+}
+
+func queryVariable(name, query string) *dashboard.QueryVariableBuilder {
 	return dashboard.NewQueryVariableBuilder(name).Datasource(source()).
 		Query(dashboard.StringOrMap{String: &query}).Definition(query).
 		Refresh(dashboard.VariableRefreshOnTimeRangeChanged).Sort(dashboard.VariableSortAlphabeticalAsc)
 }
 
-// choice is a variable that is named after a label, and offers its values among the selected series.
-func choice(label, title, selector string) *dashboard.QueryVariableBuilder {
-	return labelValues(label, selector, label).Label(title).
+// choice is a variable that is named after a label, and offers its values in an expression's result.
+func choice(label, title, expr string) *dashboard.QueryVariableBuilder {
+	return queryVariable(label, "query_result(group by ("+label+") ("+expr+"))").Regex(`/="(.*)"/`).Label(title).
 		Multi(true).IncludeAll(true).AllValue(".*").Current(option("All", "$__all"))
 }
 

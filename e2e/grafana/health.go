@@ -31,6 +31,9 @@ func health() *dashboard.DashboardBuilder {
 		WithPanel(graph("Requests with logs", "By status. Only a 200 was stored.", "reqps", "{{code}}",
 			`sum by (code) (rate(loopwatch_http_requests_total{handler=~"logs|otlp"}[$__rate_interval])) > 0`)).
 		WithPanel(graph("Detection lag by queue", "The inbox holds lines; deadlines are verdicts that change with time alone.", "s", "{{queue}}", lag)).
+		WithPanel(graph("Time since the collector's heartbeat", "A collector reports twice a minute. A cluster with none has no line.", "s", "{{cluster}}",
+			`time() - max by (cluster) (`+inClusters("loopwatch_collector_last_seen_timestamp_seconds{%s}")+`)`).
+			Span(24).DataLinks(links{page("Open the sources in loopwatch", "/sources")})).
 		WithRow(dashboard.NewRowBuilder("Replicas")).
 		WithPanel(graph("Time to answer, 99th percentile", "For logs, this includes the commit to Postgres.", "s", "{{handler}}",
 			`histogram_quantile(0.99, sum by (handler, le) (rate(loopwatch_http_request_duration_seconds_bucket[$__rate_interval])))`).Span(8)).

@@ -1,22 +1,40 @@
 package main
 
-import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
+import (
+	"fmt"
+
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+)
 
 // What is read from the database is the same on every replica, so each query takes the
 // max across replicas before it adds anything up.
 const (
-	chosen = `{cluster=~"$cluster", controller=~"$controller"}`
+	controllers = `, controller=~"$controller"`
 
-	problems = `max by (problem, cluster, operator, controller, type, cause, severity) (loopwatch_problem_objects` + chosen + `)`
-	muted    = `on (problem) (loopwatch_problem_muted == 1)`
+	muted = `on (problem) (loopwatch_problem_muted == 1)`
 	// orZero turns an empty result into zero, but only while the database can be read.
 	orZero = ` or 0 * max(loopwatch_database_up == 1)`
-
-	passRate     = `max by (cluster, controller) (rate(loopwatch_reconciles_total` + chosen + `[$__rate_interval]))`
-	conflictRate = `max by (cluster, controller) (rate(loopwatch_conflicts_total` + chosen + `[$__rate_interval]))`
-	incidents    = `max by (cluster, controller, type, severity) (loopwatch_incidents_open` + chosen + `)`
-	silence      = `time() - max by (cluster) (loopwatch_last_arrival_timestamp_seconds{cluster=~"$cluster"})`
 )
+
+var (
+	problemObjects = inClusters("loopwatch_problem_objects{%s" + controllers + "}")
+	problems       = `max by (problem, cluster, operator, controller, type, cause, severity) (` + problemObjects + `)`
+	passRate       = `max by (cluster, controller) (` + inClusters("rate(loopwatch_reconciles_total{%s"+controllers+"}[$__rate_interval])") + `)`
+	conflictRate   = `max by (cluster, controller) (` + inClusters("rate(loopwatch_conflicts_total{%s"+controllers+"}[$__rate_interval])") + `)`
+	incidents      = `max by (cluster, controller, type, severity) (` + inClusters("loopwatch_incidents_open{%s"+controllers+"}") + `)`
+	silence        = `time() - max by (cluster) (` + inClusters("loopwatch_last_arrival_timestamp_seconds{%s}") + `)`
+)
+
+// inClusters fills in an expression's matchers for the chosen clusters. A target label called cluster
+// renames loopwatch's own to exported_cluster, so it reads both.
+func inClusters(expr string) string {
+	return ownCluster(fmt.Sprintf(expr, `exported_cluster=~"$cluster", exported_cluster!=""`)) +
+		" or " + fmt.Sprintf(expr, `cluster=~"$cluster", exported_cluster=""`)
+}
+
+func ownCluster(expr string) string {
+	return `label_replace(` + expr + `, "cluster", "$1", "exported_cluster", "(.+)")`
+}
 
 func operators() *dashboard.DashboardBuilder {
 	const perController = "{{controller}} in {{cluster}}"
@@ -24,7 +42,7 @@ func operators() *dashboard.DashboardBuilder {
 	toController := links{page("Open this controller in loopwatch", "/?cluster=${__field.labels.cluster:percentencode}&controller=${__field.labels.controller:percentencode}")}
 
 	return board("loopwatch-operators", "loopwatch / Operators", "Which operators are in trouble, and how hard they work.",
-		clusters(), choice("controller", "Controller", `loopwatch_reconciles_total{cluster=~"$cluster"}`)).
+		clusters(), choice("controller", "Controller", inClusters("loopwatch_reconciles_total{%s}"))).
 		WithRow(dashboard.NewRowBuilder("Now")).
 		WithPanel(statPanel("Problems to act on", "Open, above info, and neither muted nor marked resolved.", "none",
 			`count(`+problems+` unless `+muted+`)`+orZero).Thresholds(colours(from(0, "green"), from(1, "red")))).
@@ -45,10 +63,10 @@ func operators() *dashboard.DashboardBuilder {
 		WithPanel(graph("Open incidents", "Each is one thing wrong with one object or operator. Those at info never alert.", "none", "{{type}}, {{severity}}",
 			`sum by (type, severity) (`+incidents+`) > 0`).Decimals(0)).
 		WithPanel(graph("Objects in each problem", "Whether a problem is spreading or clearing.", "none", "{{type}} ({{cause}}): "+perController,
-			`topk(10, max by (problem, cluster, controller, type, cause) (loopwatch_problem_objects`+chosen+`))`).Decimals(0).
+			`topk(10, max by (problem, cluster, controller, type, cause) (`+problemObjects+`))`).Decimals(0).
 			DataLinks(links{page("Open this problem in loopwatch", "/problems/${__field.labels.problem}")}))
 }
 
 func clusters() *dashboard.QueryVariableBuilder {
-	return choice("cluster", "Cluster", "loopwatch_last_arrival_timestamp_seconds")
+	return choice("cluster", "Cluster", ownCluster("loopwatch_last_arrival_timestamp_seconds"))
 }

@@ -34,8 +34,14 @@ type Alertmanager struct {
 }
 
 // Grouping by every label gives each alert its own notification, so that none can hide in another's.
+// The inhibit rules are kube-prometheus-stack's defaults.
 const alertmanagerConfig = `
 route: {receiver: test, group_by: ["..."], group_wait: 0s, group_interval: 1s, repeat_interval: 1h}
+inhibit_rules:
+  - {source_matchers: [severity = critical], target_matchers: [severity =~ warning|info], equal: [namespace, alertname]}
+  - {source_matchers: [severity = warning], target_matchers: [severity = info], equal: [namespace, alertname]}
+  - {source_matchers: [alertname = InfoInhibitor], target_matchers: [severity = info], equal: [namespace]}
+  - {target_matchers: [alertname = InfoInhibitor]}
 receivers:
   - name: test
     webhook_configs: [{url: %q, send_resolved: true}]
@@ -74,6 +80,15 @@ func (a *Alertmanager) Notifications() []Notification {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return slices.Clone(a.received)
+}
+
+// Alerts are those that Alertmanager holds now, with their latest annotations.
+func (a *Alertmanager) Alerts() (alerts []Alert) {
+	a.t.Helper()
+	if err := getJSON("http://"+a.Address+"/api/v2/alerts", &alerts); err != nil {
+		a.t.Fatal(err)
+	}
+	return alerts
 }
 
 // AwaitNotification waits for the first notification with a status.

@@ -19,6 +19,8 @@ type PrometheusOptions struct {
 	Targets       []string
 	RuleFiles     []string
 	Alertmanagers []string
+	// TargetCluster, if set, is a target label, which renames loopwatch's own to exported_cluster.
+	TargetCluster string
 }
 
 // Prometheus is a real Prometheus that scrapes and evaluates every second.
@@ -46,13 +48,13 @@ alerting:
     - static_configs: [{targets: %s}]
 scrape_configs:
   - job_name: loopwatch
-    static_configs: [{targets: %s, labels: {namespace: monitoring}}]
+    static_configs: [{targets: %s, labels: {namespace: monitoring, cluster: %q}}]
 `
 
 // StartPrometheus starts a Prometheus and waits until it has scraped every target.
 func StartPrometheus(t testing.TB, o PrometheusOptions) *Prometheus {
 	t.Helper()
-	config := fmt.Sprintf(prometheusConfig, yamlList(o.RuleFiles), yamlList(o.Alertmanagers), yamlList(o.Targets))
+	config := fmt.Sprintf(prometheusConfig, yamlList(o.RuleFiles), yamlList(o.Alertmanagers), yamlList(o.Targets), o.TargetCluster)
 	p := &Prometheus{Address: FreeAddress(t)}
 	p.Process = Start(t, nil, Required(t, "prometheus"), "--config.file", TempFile(t, "prometheus.yaml", config),
 		"--storage.tsdb.path", t.TempDir(), "--web.listen-address", p.Address)

@@ -32,6 +32,8 @@ type Reading struct {
 	Conduct  Conduct
 	// Heartbeat is the latest, if the source is a scan.
 	Heartbeat *Heartbeat
+	// Picked is nil unless the server puts pod labels on alerts, and the source has labels.
+	Picked *PickedLabels
 }
 
 // The formats of records that come from the API server, and not from a log.
@@ -59,6 +61,7 @@ func (r *Reading) Add(other Reading) {
 	r.LastLine = max(r.LastLine, other.LastLine)
 	r.Conduct.Add(other.Conduct)
 	r.Heartbeat = LaterHeartbeat(r.Heartbeat, other.Heartbeat)
+	r.Picked = LaterLabels(r.Picked, other.Picked)
 	for _, format := range other.Formats {
 		r.CountFormat(format.Format, format.Lines)
 	}

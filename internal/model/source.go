@@ -13,6 +13,8 @@ type Source struct {
 	Image     string `json:"image,omitempty"`
 	// Operator is the pod's workload, which outlives the pod. It is empty with no pod.
 	Operator string `json:"operator,omitempty"`
+	// Labels are the pod's. They are not stored with its lines.
+	Labels PodLabels `json:"-" cbor:"-"`
 
 	id ID
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/loopwatch/loopwatch/internal/buildinfo"
+	"github.com/loopwatch/loopwatch/internal/server/metrics"
 	"github.com/loopwatch/loopwatch/internal/text/duration"
 	"github.com/loopwatch/loopwatch/internal/worker"
 	"github.com/loopwatch/loopwatch/web"
@@ -30,18 +31,19 @@ const (
 )
 
 type flags struct {
-	Listen          string `default:"127.0.0.1:9470" placeholder:"HOST:PORT" help:"Address to serve on (default: ${default})."`
-	ExternalURL     string `placeholder:"URL" help:"Address that people reach the pages at, for the links in alerts."`
-	PageAtObjects   uint32 `placeholder:"N" help:"Make a problem's alert critical while it affects N objects or more (default: off)."`
-	DatabaseURL     string `placeholder:"URL" help:"Postgres to use and migrate. Without it, a private one runs under --data-dir."`
-	DatabaseURLFile string `placeholder:"FILE" help:"File that holds the database URL."`
-	DataDir         string `placeholder:"DIR" help:"Folder of the private Postgres (default: the user's data folder)."`
-	Config          string `placeholder:"FILE" help:"YAML file of thresholds and ignore rules."`
-	LogsURL         string `name:"logs-url" placeholder:"TEMPLATE" help:"Link from an object to your log store, with {cluster}, {namespace}, {name}, {kind}, {operator}, {from}, {to}, {from_ms} or {to_ms}."`
-	Demo            bool   `help:"Replay sample logs into the cluster \"demo\"."`
-	MetricsListen   string `placeholder:"HOST:PORT" help:"Serve /metrics here instead, with the probes, over plain HTTP and with no credentials."`
-	LogLevel        string `default:"info" enum:"debug,info,warn,error" help:"One of ${enum}. Requests are logged at debug."`
-	LogFormat       string `default:"auto" enum:"auto,json,console" help:"One of ${enum}. Auto is console on a terminal, else JSON."`
+	Listen          string   `default:"127.0.0.1:9470" placeholder:"HOST:PORT" help:"Address to serve on (default: ${default})."`
+	ExternalURL     string   `placeholder:"URL" help:"Address that people reach the pages at, for the links in alerts."`
+	PageAtObjects   uint32   `placeholder:"N" help:"Make a problem's alert critical once it affects N objects or more (default: off)."`
+	AlertLabels     []string `placeholder:"KEY" help:"Labels of an operator's pods to put on its alerts, such as team."`
+	DatabaseURL     string   `placeholder:"URL" help:"Postgres to use and migrate. Without it, a private one runs under --data-dir."`
+	DatabaseURLFile string   `placeholder:"FILE" help:"File that holds the database URL."`
+	DataDir         string   `placeholder:"DIR" help:"Folder of the private Postgres (default: the user's data folder)."`
+	Config          string   `placeholder:"FILE" help:"YAML file of thresholds and ignore rules."`
+	LogsURL         string   `name:"logs-url" placeholder:"TEMPLATE" help:"Link from an object to your log store, with {cluster}, {namespace}, {name}, {kind}, {operator}, {from}, {to}, {from_ms} or {to_ms}."`
+	Demo            bool     `help:"Replay sample logs into the cluster \"demo\"."`
+	MetricsListen   string   `placeholder:"HOST:PORT" help:"Serve /metrics here instead, with the probes, over plain HTTP and with no credentials."`
+	LogLevel        string   `default:"info" enum:"debug,info,warn,error" help:"One of ${enum}. Requests are logged at debug."`
+	LogFormat       string   `default:"auto" enum:"auto,json,console" help:"One of ${enum}. Auto is console on a terminal, else JSON."`
 
 	Access accessFlags `embed:"" group:"Access:"`
 	Limits limitFlags  `embed:"" group:"Limits:"`
@@ -121,13 +123,16 @@ func parseOptions(args []string, stdout, stderr io.Writer) (Options, error) {
 	if err != nil {
 		return Options{}, fmt.Errorf("--logs-url: %w", err)
 	}
+	if err := metrics.CheckPodLabels(f.AlertLabels); err != nil {
+		return Options{}, fmt.Errorf("--alert-labels: %w", err)
+	}
 	credentials, err := f.Access.options()
 	if err = cmp.Or(err, f.Limits.check()); err != nil {
 		return Options{}, err
 	}
 	logger, err := newLogger(f.LogLevel, f.LogFormat, stderr)
 	return Options{
-		Listen: f.Listen, ExternalURL: externalURL, PageAtObjects: f.PageAtObjects,
+		Listen: f.Listen, ExternalURL: externalURL, PageAtObjects: f.PageAtObjects, AlertLabels: f.AlertLabels,
 		DatabaseURL: databaseURL, DataDir: f.DataDir, ConfigFile: f.Config, Demo: f.Demo, LogsURL: logsURL, Logger: logger,
 		MetricsListen: f.MetricsListen, Access: credentials, Limits: f.Limits.ingest(), RequestTimeout: f.Limits.RequestTimeout,
 		MaxObjects: f.Limits.MaxObjects, Retention: worker.Retention{Detail: f.Limits.RetentionDetail, History: f.Limits.RetentionHistory},

@@ -46,6 +46,8 @@ type Options struct {
 	ExternalURL string
 	// PageAtObjects, if set, is how many objects make a problem's alert critical.
 	PageAtObjects uint32
+	// AlertLabels are the keys of the operators' pod labels that go on their alerts.
+	AlertLabels []string
 	// DatabaseURL is the Postgres to use. Without it a private one runs under DataDir.
 	DatabaseURL string
 	DataDir     string
@@ -137,13 +139,13 @@ func (s *Server) assemble(ctx context.Context) ([]endpoint, error) {
 		return nil, err
 	}
 	s.store, err = store.Open(ctx, store.Options{
-		URL: databaseURL, Rules: settings.Rules, MaxObjects: o.MaxObjects, Now: o.Now, Logger: o.Logger.Named("store"),
+		URL: databaseURL, Rules: settings.Rules, MaxObjects: o.MaxObjects, PodLabels: o.AlertLabels, Now: o.Now, Logger: o.Logger.Named("store"),
 	})
 	if err != nil {
 		return nil, err
 	}
 	s.stops = append(s.stops, func() error { s.store.Close(); return nil })
-	alerting := metrics.Alerting{ExternalURL: s.externalURL(), PageAtObjects: o.PageAtObjects}
+	alerting := metrics.Alerting{ExternalURL: s.externalURL(), PageAtObjects: o.PageAtObjects, PodLabels: o.AlertLabels}
 	instruments := metrics.New(s.store, buildinfo.Version(), alerting, o.Logger.Named("metrics"))
 	s.worker = worker.New(s.store, worker.Options{
 		Rules: settings.Rules, Retention: o.Retention, Logger: o.Logger.Named("store"), CountLimits: instruments.CountLimits,

@@ -95,6 +95,7 @@ func deleteExpired(ctx context.Context, tx pgx.Tx, now time.Time, age time.Durat
 	}
 	batch := &pgx.Batch{}
 	queueProblemTotals(batch, slices.Compact(slices.Sorted(slices.Values(problems))))
+	queueAlerts(batch, problems, model.At(now))
 	// An emptied problem stays for as long as its links lead somewhere.
 	batch.Queue(`
 		DELETE FROM problems p WHERE incidents = 0 AND arrived < $1 AND triage_at < $2 AND muted_until < $3

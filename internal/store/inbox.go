@@ -41,6 +41,7 @@ func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) e
 			beat.At = min(beat.At, stats.LastLine)
 		}
 	}
+	pickLabels(batch.Sources, s.podLabels)
 	shards, blobs := encodeByShard(cluster, batch)
 	if len(shards) == 0 {
 		return nil

@@ -72,7 +72,7 @@ func prevailing(claims []claim, now model.Time) claim {
 	})
 }
 
-// queueMoves makes triage and links follow the incidents. It reads the problems as they stood
+// queueMoves makes triage, alerts and links follow the incidents. It reads the problems as they stood
 // before this transaction, and the batch must already create the new ones.
 func (t *ShardTx) queueMoves(ctx context.Context, batch *pgx.Batch, moves []move) error {
 	if len(moves) == 0 {
@@ -98,6 +98,7 @@ func (t *ShardTx) queueMoves(ctx context.Context, batch *pgx.Batch, moves []move
 	targets := slices.Collect(maps.Keys(claims))
 	batch.Queue(`UPDATE problems p SET moved_to = m.target FROM unnest($1::bigint[], $2::bigint[]) AS m (source, target) WHERE p.id = m.source`, from, to)
 	queueHistoryMoves(batch, from, to)
+	queueAlertMoves(batch, moves, t.now)
 	// The last condition keeps what a person has set since the problems were read.
 	batch.Queue(`
 		UPDATE problems p SET triage = was.triage, triage_reason = was.triage_reason, triage_by = was.triage_by,

@@ -81,6 +81,7 @@ func (s *Store) SumUpProblems(ctx context.Context) error {
 		batch := &pgx.Batch{}
 		batch.Queue(`SELECT `+idleTimeout+`, pg_advisory_xact_lock($1)`, totalsLock)
 		queueProblemTotals(batch, stale)
+		queueAlerts(batch, stale, model.At(s.now()))
 		err = s.transact(ctx, func(tx pgx.Tx) error {
 			if err := tx.SendBatch(ctx, batch).Close(); err != nil {
 				return err

@@ -50,6 +50,7 @@ func (t *ShardTx) SetAsideHistory(ctx context.Context, damage *history.DamageErr
 	}
 	batch := &pgx.Batch{}
 	queueProblemTotals(batch, problems)
+	queueAlerts(batch, problems, t.now)
 	if err := t.tx.SendBatch(ctx, batch).Close(); err != nil {
 		return false, fmt.Errorf("sum up a damaged history's problems: %w", err)
 	}

@@ -82,6 +82,7 @@ func (t SourceTotals) queue(batch *pgx.Batch, now model.Time) {
 	t.queueConduct(batch)
 	t.queueHeartbeats(batch)
 	t.queueReturns(batch)
+	t.queuePodLabels(batch)
 }
 
 func formatsJSON(formats []model.FormatLines) json.RawMessage {

@@ -41,8 +41,10 @@ type Options struct {
 	Rules *rules.Config
 	// MaxObjects caps the objects of one cluster.
 	MaxObjects int64
-	Now        func() time.Time
-	Logger     *zap.Logger
+	// PodLabels are the keys of the pod labels to keep. The rest are not stored.
+	PodLabels []string
+	Now       func() time.Time
+	Logger    *zap.Logger
 }
 
 // Store is loopwatch's database. It is safe for concurrent use.
@@ -50,6 +52,7 @@ type Store struct {
 	*query.Reader
 	pool       *pgxpool.Pool
 	maxObjects int64
+	podLabels  []string
 	now        func() time.Time
 	logger     *zap.Logger
 	health     *health
@@ -71,7 +74,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to Postgres: %w", err)
 	}
-	s := &Store{pool: pool, now: options.Now, logger: options.Logger, wake: make(chan struct{}, 1)}
+	s := &Store{pool: pool, podLabels: options.PodLabels, now: options.Now, logger: options.Logger, wake: make(chan struct{}, 1)}
 	s.maxObjects = cmp.Or(options.MaxObjects, DefaultMaxObjects)
 	if s.now == nil {
 		s.now = time.Now

@@ -39,6 +39,8 @@ server:
   replicas: 2
   # Where people reach the pages. Alerts and dashboards link to it.
   externalURL: ""
+  # Labels of an operator's pods to put on its alerts, such as [team].
+  alertLabels: []
   # A template for the link to your log store: docs/dashboard.md.
   logsURL: ""
   logLevel: info

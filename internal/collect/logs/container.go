@@ -1,11 +1,17 @@
 // Package logs reads containers' logs through the API server.
 package logs
 
-import "time"
+import (
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
 
 // Container is a container whose log is to be read, as its pod's status shows it.
 type Container struct {
 	Namespace, Pod, Name, Image string
+	// Labels are its pod's.
+	Labels model.PodLabels
 	// ID is the runtime's container ID, which changes at each restart.
 	ID       string
 	Restarts int

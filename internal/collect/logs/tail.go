@@ -81,7 +81,7 @@ func (t *tail) run(ctx context.Context) {
 // step reads what there is, or follows the log for as long as it can. It returns the pause to take.
 func (t *tail) step(ctx context.Context) time.Duration {
 	c := t.reader.containerOf(t.entry)
-	t.source = source.New(model.Source{Namespace: c.Namespace, Pod: c.Pod, Container: c.Name, Image: c.Image})
+	t.source = source.New(model.Source{Namespace: c.Namespace, Pod: c.Pod, Container: c.Name, Image: c.Image, Labels: c.Labels})
 	if t.caughtUp && c.Running && !t.needsPrevious(c) && t.reader.following.TryAcquire(1) {
 		defer t.reader.following.Release(1)
 		return t.follow(ctx, c)

@@ -128,7 +128,7 @@ func (f *finder) containers(found []*group) (all []logs.Container) {
 			for _, c := range p.containers {
 				if c.running || c.exit != nil || c.id != "" || c.restarts > 0 {
 					all = append(all, logs.Container{
-						Namespace: g.name.namespace, Pod: p.name, Name: c.Name, Image: c.Image,
+						Namespace: g.name.namespace, Pod: p.name, Name: c.Name, Image: c.Image, Labels: p.labels,
 						ID: c.id, Restarts: c.restarts, Running: c.running, PreviousEnded: c.previousEnded,
 						Guess: g.clue.strength < proven, NamedAsOperator: g.isNamedAsOperator(),
 					})

@@ -128,7 +128,7 @@ func TestOperatorsAreFollowedAsTheyComeAndGo(t *testing.T) {
 		cluster.podEvents <- fmt.Sprintf(`{"type":%q,"object":%s}`, kind, podOf(podA, scaffolded+`,"resourceVersion":"2"`, "", status).json)
 	}
 	send("ADDED", running)
-	logtest.Expect(t, []logs.Container{{Namespace: "ops", Pod: podA, Name: "manager", ID: "c://1", Running: true}},
+	logtest.Expect(t, []logs.Container{{Namespace: "ops", Pod: podA, Name: "manager", Labels: "control-plane=controller-manager", ID: "c://1", Running: true}},
 		await(t, f.containers, func(all []logs.Container) bool { return len(all) > 0 }))
 	await(t, f.statuses, func(s operator.Record) bool { return s.Working })
 	logtest.Expect(t, 0, len(f.unseen.Sentences()))

@@ -80,7 +80,8 @@ type podObject struct {
 }
 
 type pod struct {
-	name string
+	name   string
+	labels model.PodLabels
 	template
 	// owner is the name of its workload.
 	owner string
@@ -120,7 +121,7 @@ func (o podObject) Reduce(*pod, time.Time) *pod {
 	}
 	m, ready := &o.Metadata, conditionOf(o.Status.Conditions, "Ready")
 	p := &pod{
-		name: m.Name, template: templateOf(m.Labels, o.Spec), owner: kube.WorkloadOf(m.Name),
+		name: m.Name, labels: model.NewPodLabels(m.Labels), template: templateOf(m.Labels, o.Spec), owner: kube.WorkloadOf(m.Name),
 		hostname: cmp.Or(o.Spec.Hostname, m.Name), ip: o.Status.PodIP, sharesHostname: o.Spec.HostNetwork,
 		terminating: !m.DeletionTimestamp.IsZero(), started: o.Status.StartTime, waitsFor: o.waitsFor(),
 		created: earliest(m.CreationTimestamp, o.Status.StartTime, conditionOf(o.Status.Conditions, "PodScheduled").LastTransitionTime, ready.LastTransitionTime),

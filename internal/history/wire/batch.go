@@ -45,6 +45,7 @@ func (w *Writer) reading(r model.Reading) {
 	}
 	w.conduct(r.Conduct)
 	writeCBOR(w, r.Heartbeat)
+	writeCBOR(w, r.Picked)
 }
 
 func (r *Reader) reading() model.Reading {
@@ -60,6 +61,9 @@ func (r *Reader) reading() model.Reading {
 	}
 	if r.version >= V3 {
 		reading.Heartbeat = readCBOR[model.Heartbeat](r)
+	}
+	if r.version >= V4 {
+		reading.Picked = readCBOR[model.PickedLabels](r)
 	}
 	return reading
 }

@@ -18,8 +18,10 @@ const (
 	V2 Version = 2
 	// V3 adds its heartbeat to each source's counts.
 	V3 Version = 3
+	// V4 adds its picked pod labels to each source's counts.
+	V4 Version = 4
 
-	Current = V3
+	Current = V4
 )
 
 // Version returns the version of the blob being read.

@@ -2,6 +2,7 @@ package otlp
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/intake/shipper"
 	"github.com/loopwatch/loopwatch/internal/intake/source"
@@ -44,6 +45,7 @@ type attributeSet struct {
 	service, path             []byte
 	kubernetes                []byte // Fluent Bit's kubernetes map, as an AnyValue
 	namesSource               bool
+	labels                    []byte // the members of a JSON object, each followed by a comma
 
 	time        []byte
 	fromRuntime bool
@@ -83,12 +85,27 @@ func (a *attributeSet) add(pair []byte) error {
 	case "stream", "log.iostream":
 		a.fromRuntime = shipper.IsStream(firstString(raw))
 	default:
+		if label, found := cutLabelPrefix(key); found && len(a.labels) < maxLabelBytes {
+			// The clip keeps a record from writing into its resource's labels.
+			a.labels = append(jsonscan.AppendQuoted(slices.Clip(a.labels), label[:min(len(label), source.MaxField)]), ':')
+			a.labels, a.namesSource = append(jsonscan.AppendQuoted(a.labels, boundedString(raw)), ','), true
+		}
 		a.hasFields = a.hasFields || isLineField(key)
 	}
 	if field != nil {
 		*field, a.namesSource = boundedString(raw), true
 	}
 	return nil
+}
+
+const maxLabelBytes = 4096
+
+// cutLabelPrefix takes the semantic conventions' name for a pod's label, and the older plural.
+func cutLabelPrefix(key []byte) ([]byte, bool) {
+	if label, found := bytes.CutPrefix(key, []byte("k8s.pod.label.")); found {
+		return label, true
+	}
+	return bytes.CutPrefix(key, []byte("k8s.pod.labels."))
 }
 
 // boundedString cuts a value short. A resource's values are copied for each of its records, so a
@@ -120,6 +137,9 @@ func (a *attributeSet) appendSource(dst []byte) []byte {
 	dst = jsonscan.AppendQuoted(append(dst, `,"pod":`...), a.pod)
 	dst = jsonscan.AppendQuoted(append(dst, `,"namespace":`...), a.namespace)
 	dst = jsonscan.AppendQuoted(append(dst, `,"container":`...), a.container)
+	if len(a.labels) > 0 {
+		dst = append(append(append(dst, `,"labels":{`...), a.labels[:len(a.labels)-1]...), '}')
+	}
 	image := a.image
 	if len(image) > 0 && len(a.imageTag) > 0 && !bytes.ContainsAny(image[bytes.LastIndexByte(image, '/')+1:], ":@") {
 		image = bytes.Join([][]byte{image, a.imageTag}, []byte(":"))

@@ -3,6 +3,7 @@ package shipper
 import (
 	"bytes"
 	"strconv"
+	"strings"
 
 	"github.com/loopwatch/loopwatch/internal/intake/record"
 	"github.com/loopwatch/loopwatch/internal/intake/source"
@@ -35,6 +36,7 @@ func AppendForwarded(dst []byte, rec *record.Record, events *audit.Stream) []byt
 			dst = jsonscan.AppendQuoted(append(dst, field.key...), []byte(field.value))
 		}
 	}
+	dst = appendLabels(dst, from.Labels)
 	dst = strconv.AppendInt(append(dst, `},"time":`...), int64(rec.Time), 10)
 	dst = strconv.AppendInt(append(dst, `,"number":`...), rec.Number, 10)
 	dst = strconv.AppendInt(append(dst, `,"rank":`...), int64(rec.Rank), 10)
@@ -46,6 +48,20 @@ func AppendForwarded(dst []byte, rec *record.Record, events *audit.Stream) []byt
 		text = events.Strip(text)
 	}
 	return append(jsonscan.AppendQuoted(append(dst, `,"log":`...), text), '}', '\n')
+}
+
+// appendLabels escapes nothing, since no label has a character that needs it.
+func appendLabels(dst []byte, labels model.PodLabels) []byte {
+	if labels == "" {
+		return dst
+	}
+	dst = append(dst, `,"labels":{`...)
+	for pair := range strings.SplitSeq(string(labels), ",") {
+		key, value, _ := strings.Cut(pair, "=")
+		dst = append(append(append(append(append(dst, '"'), key...), `":"`...), value...), `",`...)
+	}
+	dst[len(dst)-1] = '}'
+	return dst
 }
 
 // SizeLimit returns the most bytes that the record at the start of data may take. A

@@ -100,12 +100,25 @@ func readSource(form Form, raw []byte) *model.Source {
 	for members := jsonscan.Object(raw); members.Next(); {
 		if field := fields[string(members.Key)]; field != nil {
 			*field = stringValue(members.Value)
+		} else if key := string(members.Key); key == "labels" || key == "pod_labels" { // The second is Vector's.
+			s.Labels = podLabels(members.Value)
 		}
 	}
 	if s.Pod == "" && s.Name == "" {
 		return nil
 	}
 	return New(s)
+}
+
+func podLabels(raw []byte) model.PodLabels {
+	if raw[0] != '{' {
+		return ""
+	}
+	labels := map[string]string{}
+	for members := jsonscan.Object(raw); members.Next(); {
+		labels[string(jsonscan.AppendUnescaped(nil, members.Key))] = stringValue(members.Value)
+	}
+	return model.NewPodLabels(labels)
 }
 
 // pathSource reads a member that holds a log file's path, or a tag made of one.

@@ -9,23 +9,26 @@ import (
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
-// maxProblems bounds the problems in a scrape, each of which has up to five series.
+// maxProblems bounds the problems in a scrape, each of which has up to seven series.
 const maxProblems = 100
+
+var problemLabels = []string{"problem", "cluster", "operator", "operator_namespace", "controller", "type", "cause", "severity"}
 
 // alertSeries are what deploy/prometheus/rules.yaml alerts on. No label is called namespace,
 // job, instance, pod or service, which Prometheus sets to those of loopwatch itself.
 type alertSeries struct {
 	objects, muted, worst, arrival, collected, lag, setAside, lastSetAside *prometheus.Desc
 
+	faults        faultSeries
 	pageAtObjects uint32
 }
 
-func newAlertSeries(describe func(name, help string, labels ...string) *prometheus.Desc, pageAtObjects uint32) alertSeries {
+func newAlertSeries(describe func(name, help string, labels ...string) *prometheus.Desc, alerting Alerting) alertSeries {
 	return alertSeries{
-		pageAtObjects: pageAtObjects,
+		faults:        newFaultSeries(describe, alerting.PodLabels),
+		pageAtObjects: alerting.PageAtObjects,
 		objects: describe("loopwatch_problem_objects",
-			"Objects that an open problem harms now. The same on every replica.",
-			"problem", "cluster", "operator", "operator_namespace", "controller", "type", "cause", "severity"),
+			"Objects that an open problem harms now. The same on every replica.", problemLabels...),
 		muted: describe("loopwatch_problem_muted",
 			"Whether an open problem is muted or marked resolved. The same on every replica.", "problem"),
 		worst: describe("loopwatch_problem_worst_object_info",
@@ -53,7 +56,8 @@ func (s alertSeries) severity(p query.OpenProblem) model.Severity {
 }
 
 func (s alertSeries) collect(out sink, alerts query.AlertData) {
-	for _, p := range alerts.Problems {
+	for i, p := range alerts.Problems {
+		alerts.Problems[i].Severity = s.severity(p)
 		id, muted := p.ID.String(), 0.0
 		if p.Silenced {
 			muted = 1
@@ -65,6 +69,7 @@ func (s alertSeries) collect(out sink, alerts query.AlertData) {
 			out.gauge(s.worst, 1, id, strconv.Itoa(i+1), object)
 		}
 	}
+	s.faults.collect(out, alerts.Problems)
 	for _, arrival := range alerts.Arrivals {
 		out.gauge(s.arrival, float64(arrival.At.Unix()), arrival.Cluster)
 		if arrival.Collected != nil {

@@ -40,7 +40,7 @@ type databaseCollector struct {
 	usage                                    usageSeries
 }
 
-func newDatabaseCollector(database Database, pageAtObjects uint32, logger *zap.Logger) *databaseCollector {
+func newDatabaseCollector(database Database, alerting Alerting, logger *zap.Logger) *databaseCollector {
 	c := &databaseCollector{database: database, logger: logger}
 	c.up = c.describe("loopwatch_database_up",
 		"Whether this scrape could read Postgres. At 0, the metrics that come from it are absent.")
@@ -52,7 +52,7 @@ func newDatabaseCollector(database Database, pageAtObjects uint32, logger *zap.L
 		"Open incidents by current severity. The same on every replica.", "cluster", "controller", "type", "severity")
 	c.omitted = c.describe("loopwatch_series_omitted",
 		"Series left out of this scrape because the metric reached its cap.", "metric")
-	c.alerts = newAlertSeries(c.describe, pageAtObjects)
+	c.alerts = newAlertSeries(c.describe, alerting)
 	c.usage = newUsageSeries(c.describe)
 	return c
 }

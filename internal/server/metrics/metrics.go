@@ -34,6 +34,8 @@ type Alerting struct {
 	ExternalURL string
 	// PageAtObjects is how many objects make a problem's alert critical. With 0, none do.
 	PageAtObjects uint32
+	// PodLabels are the keys of the operators' pod labels that they carry. See [CheckPodLabels].
+	PodLabels []string
 }
 
 // New registers every metric. Those that come from the database are read at each scrape.
@@ -42,7 +44,7 @@ func New(database Database, version string, alerting Alerting, logger *zap.Logge
 	registry.MustRegister(
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		newDatabaseCollector(database, alerting.PageAtObjects, logger),
+		newDatabaseCollector(database, alerting, logger),
 	)
 	factory := promauto.With(registry)
 	factory.NewGauge(prometheus.GaugeOpts{

@@ -25,6 +25,29 @@ type OpenProblem struct {
 	// Objects counts those that are above info now, and Worst names a few, worst first.
 	Objects int64
 	Worst   []string
+	Alert   Alert
+}
+
+// Alert has the labels that a fault began with, whichever problems its incidents are in now.
+type Alert struct {
+	Problem                                 model.ID
+	Operator, OperatorNamespace, Controller string
+	Type                                    model.IncidentType
+	Cause                                   model.Cause
+	PodLabels                               model.PodLabels
+	Began                                   model.Time
+	Text                                    AlertText
+}
+
+// AlertText is what a problem's worst incident said when its diagnosis last changed.
+type AlertText struct {
+	// At counts nanoseconds, as [model.Time] does.
+	At      int64    `json:"at"`
+	Summary string   `json:"summary"`
+	Advice  string   `json:"advice"`
+	Error   string   `json:"error"`
+	Field   string   `json:"field"`
+	Writers []string `json:"writers"`
 }
 
 // Arrival is when a cluster's latest log line was taken from the inbox, or its latest record if it
@@ -63,8 +86,9 @@ func (r *Reader) AlertData(ctx context.Context, problems, clusters int) (AlertDa
 }
 
 // queueProblems uses stable orders, because each change in what is listed makes new series.
-// Problems are ordered by age. Objects are ordered by their count in coarse steps, so that near
-// equals do not swap places. The index incidents_harmful has that order.
+// Operators take turns, so that one cannot crowd out another, each with its most severe and oldest
+// problem first. Objects are ordered by their count in coarse steps, so that near equals do not swap
+// places. The index incidents_harmful has that order.
 func (d *AlertData) queueProblems(batch *pgx.Batch, limit int, now model.Time) {
 	batch.Queue(`
 		SELECT p.*,
@@ -72,19 +96,32 @@ func (d *AlertData) queueProblems(batch *pgx.Batch, limit int, now model.Time) {
 			ARRAY(
 				SELECT left(concat_ws(' ', nullif(nullif(kind, ''), $4), concat_ws('/', nullif(namespace, ''), name)), 400)
 				FROM incidents WHERE problem = p.id AND current_severity > 1
-				ORDER BY current_severity DESC, floor(4 * ln(count + 1.0::float8)) DESC, object LIMIT $3)
+				ORDER BY current_severity DESC, floor(4 * ln(count + 1.0::float8)) DESC, object LIMIT $3),
+			coalesce(a.first_problem, p.id), coalesce(nullif(left(a.operator, 128), ''), 'unknown'), coalesce(left(a.operator_namespace, 128), ''),
+			coalesce(nullif(left(a.controller, 128), ''), 'unknown'), coalesce(a.type, ''), coalesce(a.cause, ''),
+			coalesce(a.pod_labels, ''), coalesce(a.began, 0), coalesce(a.text, '{}')
 		FROM (
 			SELECT id, cluster, coalesce(nullif(left(operator, 128), ''), 'unknown'), coalesce(left(operator_namespace, 128), ''),
 				`+controllerLabel+`, type, cause, current_severity,
 				`+silencedAt("$2")+` AS silenced,
 				greatest(count(*) OVER () - $1, 0)
 			FROM problems WHERE `+harmfulNow+`
-			ORDER BY silenced, current_severity DESC, first_seen, id LIMIT $1
-		) AS p`, limit, int64(now), worstObjectsNamed, model.OperatorKind,
+			ORDER BY silenced,
+				row_number() OVER (
+					PARTITION BY cluster, operator_namespace, coalesce(operator, controller), `+silencedAt("$2")+`
+					ORDER BY current_severity DESC, first_seen, id),
+				current_severity DESC, first_seen, id
+			LIMIT $1
+		) AS p LEFT JOIN LATERAL (SELECT * FROM alerts WHERE problem = p.id OFFSET 0) AS a ON true`, limit, int64(now), worstObjectsNamed, model.OperatorKind,
 	).Query(func(rows pgx.Rows) (err error) {
 		d.Problems, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (p OpenProblem, err error) {
+			a := &p.Alert
 			err = row.Scan(&p.ID, &p.Cluster, &p.Operator, &p.OperatorNamespace, &p.Controller, &p.Type, &p.Cause,
-				&p.Severity, &p.Silenced, &d.ProblemsOmitted, &p.Objects, &p.Worst)
+				&p.Severity, &p.Silenced, &d.ProblemsOmitted, &p.Objects, &p.Worst,
+				&a.Problem, &a.Operator, &a.OperatorNamespace, &a.Controller, &a.Type, &a.Cause, &a.PodLabels, &a.Began, &a.Text)
+			if a.Type == "" { // A replica of an older version summed it up.
+				a.Operator, a.OperatorNamespace, a.Controller, a.Type, a.Cause = p.Operator, p.OperatorNamespace, p.Controller, p.Type, p.Cause
+			}
 			return p, err
 		})
 		return err

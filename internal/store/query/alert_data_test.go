@@ -25,6 +25,7 @@ func TestAlertDataNamesTheWorstOfWhatIsHarmfulNow(t *testing.T) {
 	if diff := cmp.Diff([]query.OpenProblem{{
 		ID: 2, Cluster: "east", Operator: "dock-operator", Controller: "dock", Type: rules.TypeHotLoop, Cause: rules.CauseUnknown,
 		Severity: model.SeverityWarning, Objects: 4, Worst: []string{"coast/grave", "Buoy coast/busy", "Buoy coast/as-busy"},
+		Alert: query.Alert{Problem: 2, Operator: "dock-operator", Controller: "dock", Type: rules.TypeHotLoop, Cause: rules.CauseUnknown},
 	}}, got.Problems); diff != "" {
 		t.Errorf("problems (-want +got):\n%s", diff)
 	}
@@ -40,6 +41,23 @@ func TestAlertDataLeavesOutMutedProblemsFirst(t *testing.T) {
 	must(t, err)
 	if len(got.Problems) != 2 || got.Problems[0].ID != 3 || got.Problems[1].ID != 2 || got.ProblemsOmitted != 1 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestOneOperatorCannotCrowdOutAnother(t *testing.T) {
+	s := storeHolding(t, `
+		INSERT INTO problems (id, family, cluster, operator, type, cause, current_severity, first_seen)
+		SELECT n, n, 'east', 'noisy', 'stalled', 'unknown', 3, n FROM generate_series(1, 20) AS n;
+		INSERT INTO problems (id, family, cluster, operator, type, cause, current_severity, first_seen) VALUES
+			(21, 21, 'east', 'quiet', 'stalled', 'unknown', 2, 50), (22, 22, 'west', 'noisy', 'stalled', 'unknown', 2, 60);`)
+	got, err := s.AlertData(t.Context(), 4, 4)
+	must(t, err)
+	var ids []model.ID
+	for _, p := range got.Problems {
+		ids = append(ids, p.ID)
+	}
+	if diff := cmp.Diff([]model.ID{1, 21, 22, 2}, ids); diff != "" || got.ProblemsOmitted != 18 {
+		t.Errorf("%d omitted (-want +got):\n%s", got.ProblemsOmitted, diff)
 	}
 }
 

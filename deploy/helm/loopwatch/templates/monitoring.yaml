@@ -27,7 +27,11 @@ metadata:
   name: {{ include "loopwatch.name" . }}
   namespace: {{ .Release.Namespace }}
   labels: {{- merge (dict) .Values.prometheusRule.labels $labels | toYaml | nindent 4 }}
-spec: {{- .Files.Get "files/rules.yaml" | required "files/rules.yaml is missing from the chart" | nindent 2 }}
+{{- $rules := .Files.Get "files/rules.yaml" | required "files/rules.yaml is missing from the chart" }}
+{{- with .Values.server.alertLabels }}
+{{- $rules = replace "team # The labels" (print (regexReplaceAll "[./-]" (join ", " .) "_") " # The labels") $rules }}
+{{- end }}
+spec: {{- $rules | nindent 2 }}
 {{- end }}
 {{- if .Values.dashboards.enabled }}
 ---

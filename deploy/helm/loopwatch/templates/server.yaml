@@ -63,6 +63,9 @@ spec:
             - --config=/etc/loopwatch/config.yaml
             {{- end }}
             - {{ print "--external-url=" ($server.externalURL | default (include "loopwatch.url" .)) | quote }}
+            {{- with $server.alertLabels }}
+            - {{ print "--alert-labels=" (join "," .) | quote }}
+            {{- end }}
             {{- with $server.logsURL }}
             - {{ print "--logs-url=" . | quote }}
             {{- end }}
