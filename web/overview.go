@@ -41,6 +41,8 @@ type problemList struct {
 	Pager pager
 	Kept  string
 	Ended bool
+	// WholeTrend tells that the rows leave out only what has ended, so each problem's trend is theirs.
+	WholeTrend bool
 }
 
 type problemRow struct {
@@ -153,7 +155,11 @@ func (p *Pages) problemList(ctx context.Context, v view, state query.AlertState,
 		return problemList{}, err
 	}
 	rows, err := p.withTrends(ctx, problems.Items, v.Range.length)
-	return problemList{rows, v.Pager(name, problems.Next), v.Kept(), state == query.Ended}, err
+	ended := state == query.Ended
+	return problemList{
+		Rows: rows, Pager: v.Pager(name, problems.Next), Kept: v.Kept(),
+		Ended: ended, WholeTrend: !ended && !v.Without("cluster").Narrowed(),
+	}, err
 }
 
 // withTrends draws trends over one span: back to the oldest problem's start, within the range.

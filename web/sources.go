@@ -59,7 +59,7 @@ func (p *Pages) sources(w http.ResponseWriter, r *http.Request) error {
 	}
 	// Sources that gave observations rank first. So this page holds every audit log and watch,
 	// unless its last item is still such a source.
-	all, err := p.store.Sources(r.Context(), query.Query{Filter: v.Only("cluster"), Ranked: true, Limit: query.MaxPageSize})
+	all, err := p.store.Sources(r.Context(), query.Query{Filter: v.Only("cluster"), Order: query.ByRank, Limit: query.MaxPageSize})
 	if err != nil {
 		return err
 	}

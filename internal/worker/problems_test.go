@@ -39,7 +39,7 @@ func TestProblemsAddUpAndRankAsTheyDoInMemory(t *testing.T) {
 	r.send(t, "c", log.Body())
 	r.at(t, now, "c")
 	r.at(t, now+time.Second, "c")
-	got, err := r.Problems(r.ctx, query.Query{Ranked: true})
+	got, err := r.Problems(r.ctx, query.Query{Order: query.ByRank})
 	must(t, err)
 	want := detect.AnalyseAt("c", []model.Batch{logtest.Parse(t, log.Body())}, rules.Defaults(), logtest.At(now+time.Second)).Problems
 	if diff := cmp.Diff(want, got.Items); diff != "" {

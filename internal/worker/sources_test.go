@@ -27,7 +27,7 @@ func TestSourcesAddUpAsTheyDoInMemory(t *testing.T) {
 		must(t, r.Settle(r.ctx))
 	}
 
-	got, err := r.Sources(r.ctx, query.Query{Ranked: true})
+	got, err := r.Sources(r.ctx, query.Query{Order: query.ByRank})
 	must(t, err)
 	want := coverage.Of("c", []model.Batch{logtest.Parse(t, log.Body())})
 	if diff := cmp.Diff(want, got.Items, cmpopts.IgnoreFields(coverage.Source{}, "LastArrival")); diff != "" || len(want) != 3 {

@@ -31,7 +31,7 @@ func TestObjectsThatWaitOnACrashedOperatorAreInItsProblem(t *testing.T) {
 	r.send(t, "c", log.Body())
 	r.at(t, now, "c")
 	r.at(t, now+5*time.Second, "c")
-	stored, err := r.Problems(r.ctx, query.Query{Ranked: true})
+	stored, err := r.Problems(r.ctx, query.Query{Order: query.ByRank})
 	must(t, err)
 	inMemory := detect.AnalyseAt("c", []model.Batch{logtest.Parse(t, log.Body())}, rules.Defaults(), logtest.At(now)).Problems
 	for _, problems := range [][]model.Problem{inMemory, stored.Items} {

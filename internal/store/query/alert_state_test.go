@@ -14,7 +14,7 @@ func TestEachHarmfulProblemHasOneAlertState(t *testing.T) {
 	s := storeHolding(t, threeProblems+`UPDATE problems SET summary = 'Names no object';`)
 	expect := func(state query.AlertState, f query.Filter, want ...model.ID) {
 		t.Helper()
-		page, err := s.ProblemsByAlertState(t.Context(), state, query.Query{Filter: f, Ranked: true})
+		page, err := s.ProblemsByAlertState(t.Context(), state, query.Query{Filter: f, Order: query.ByRank})
 		must(t, err)
 		var got []model.ID
 		for _, p := range page.Items {

@@ -55,7 +55,7 @@ var filters = []filterDef{
 	},
 	{
 		name: "operator", parse: anyText, onPages: chip, prefersIncident: true,
-		objects:   "operator = $1 OR id IN (SELECT object FROM incidents WHERE rivals IS NOT NULL AND (" + takesPart + "))",
+		objects:   isOperator + " OR id IN (SELECT object FROM incidents WHERE rivals IS NOT NULL AND (" + takesPart + "))",
 		incidents: takesPart, problems: viaIncidents, sources: "name = $1",
 	},
 	{
@@ -119,8 +119,10 @@ var filters = []filterDef{
 }
 
 const (
+	// isOperator goes by the controller where no operator is known, as the pages do.
+	isOperator = "operator = $1 OR operator IS NULL AND controller = $1"
 	// takesPart matches either side of a fight.
-	takesPart = "operator = $1 OR rivals ? $1"
+	takesPart = isOperator + " OR rivals ? $1"
 	// inTriage counts a mute that has run out as [scanProblem] shows it.
 	inTriage = "CASE WHEN triage = 'muted' AND muted_until <= $2 THEN 'acknowledged' ELSE triage END = ANY ($1)"
 )

@@ -33,9 +33,8 @@ const (
 // Query asks for one page of a list.
 type Query struct {
 	Filter
-	// Order must be one that the list has. Ranked is short for ByRank, which every list has.
-	Order  Order
-	Ranked bool
+	// Order must be one that the list has. Every list has ByID and ByRank.
+	Order Order
 	// Counted asks for [Page.Total].
 	Counted bool
 	// Limit is at most MaxPageSize. Zero means DefaultPageSize.
@@ -140,9 +139,6 @@ func (l listing[T]) rows(f Filter) (from string, where *conditions) {
 
 // order returns the expressions to sort by, and the scope of their cursors.
 func (l listing[T]) order(c *conditions, q Query) (scope string, rank []string) {
-	if q.Ranked {
-		q.Order = ByRank
-	}
 	scope, rank = string(l.table)+[...]string{"", "-ranked", "-newest", "-severity"}[q.Order], l.ranks[q.Order]
 	if q.Order != ByID && l.exact != nil && q.Get(searchFilter) != "" {
 		rank = slices.Concat([]string{l.exact(c, q.Filter)}, rank)

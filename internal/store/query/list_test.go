@@ -75,9 +75,9 @@ func TestEveryFilterWorksOnEveryList(t *testing.T) {
 		"cluster=east&type=conflict&kind=buoy": {1},
 		"namespace=coast&state=open&q=north":   {1},
 	} {
-		for _, ranked := range []bool{false, true} {
-			q := query.Query{Filter: filterOf(t, raw), Ranked: ranked, Limit: 1}
-			if ranked {
+		for _, order := range []query.Order{query.ByID, query.ByRank} {
+			q := query.Query{Filter: filterOf(t, raw), Order: order, Limit: 1}
+			if order == query.ByRank {
 				want = slices.DeleteFunc([]model.ID{2, 3, 1}, func(id model.ID) bool { return !slices.Contains(want, id) })
 			}
 			for list, got := range map[string][]model.ID{
@@ -113,7 +113,7 @@ func TestPagingSurvivesTiesAndGrowingCounts(t *testing.T) {
 		INSERT INTO objects (id, ledger, cluster, name, reconciles, conflicts, failures, heat, first_seen, last_seen)
 		SELECT n, n, 'east', 'buoy-' || n, 4 + n % 2, 0, 0, 3, 1, 1 FROM generate_series(1, 7) AS n`)
 
-	got := pageThrough(t, s.Objects, query.Query{Ranked: true, Limit: 3}, listedObjectID, func() {})
+	got := pageThrough(t, s.Objects, query.Query{Order: query.ByRank, Limit: 3}, listedObjectID, func() {})
 	if want := []model.ID{1, 3, 5, 7, 2, 4, 6}; !slices.Equal(got, want) {
 		t.Errorf("ranked: got %v, want %v", got, want)
 	}

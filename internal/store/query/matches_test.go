@@ -47,7 +47,7 @@ func TestAProblemIsSummedUpFromItsMatches(t *testing.T) {
 		"operator=packer":                        depot,
 		"namespace=shop&since=700ns&until=500ns": "About cart, resolved, at worst critical, 1 objects, count 40",
 	} {
-		page, err := s.Problems(t.Context(), query.Query{Filter: filterOf(t, raw), Ranked: true})
+		page, err := s.Problems(t.Context(), query.Query{Filter: filterOf(t, raw), Order: query.ByRank})
 		must(t, err)
 		got := ""
 		for _, p := range page.Items {
@@ -65,7 +65,7 @@ func TestAnOpenProblemHasEndedOnSomeObjects(t *testing.T) {
 	if err != nil || len(open.Items) != 0 {
 		t.Errorf("open in shop: got %+v, %v", open.Items, err)
 	}
-	ended, err := s.ProblemsByAlertState(t.Context(), query.Ended, query.Query{Ranked: true})
+	ended, err := s.ProblemsByAlertState(t.Context(), query.Ended, query.Query{Order: query.ByRank})
 	if err != nil || len(ended.Items) != 1 {
 		t.Fatalf("ended: got %+v, %v", ended.Items, err)
 	}
@@ -75,16 +75,17 @@ func TestAnOpenProblemHasEndedOnSomeObjects(t *testing.T) {
 }
 
 func TestObjectsMatchByOneIncident(t *testing.T) {
-	s := storeHolding(t, oneProblem+`UPDATE objects SET last_seen = 1000 WHERE id = 2`)
+	s := storeHolding(t, oneProblem+`UPDATE objects SET last_seen = 1000, operator = NULL, controller = 'crate' WHERE id = 2`)
 	for raw, want := range map[string][]model.ID{
 		"since=0s":                   {1, 2},
 		"since=0s&severity=critical": nil,
 		"operator=packer":            {1},
 		"operator=packer&state=open": {1},
+		"operator=crate":             {2},
 		"q=cart":                     {2, 4, 1},
 		"q=secret/cart":              {4},
 	} {
-		q := query.Query{Filter: filterOf(t, raw), Ranked: true, Limit: 1}
+		q := query.Query{Filter: filterOf(t, raw), Order: query.ByRank, Limit: 1}
 		if got := pageThrough(t, s.Objects, q, listedObjectID, func() {}); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", raw, got, want)
 		}

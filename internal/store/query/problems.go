@@ -61,7 +61,7 @@ func (r *Reader) Problem(ctx context.Context, id model.ID) (ProblemDetail, error
 		SELECT coalesce(max(id), $1) FROM trail WHERE incidents > 0`, int64(id), maxMoves).Scan(&current); err != nil {
 		return ProblemDetail{}, fmt.Errorf("problem %s: %w", id, err)
 	}
-	q := Query{Filter: ForProblem(model.ID(current)), Ranked: true, Limit: worstIncidentsShown}
+	q := Query{Filter: ForProblem(model.ID(current)), Order: ByRank, Limit: worstIncidentsShown}
 	problems, err := r.Problems(ctx, q)
 	if err != nil {
 		return ProblemDetail{}, err

@@ -14,7 +14,7 @@ import (
 const sourceColumns = `cluster, namespace, name, lines, used, understood, pass_lines, controller_lines, untimed,
 	sampled_seconds, formats, last_line, arrived, logged, is_operator, heartbeat`
 
-// Sources lists the workloads that have sent logs. Ranked, operators and scans come first.
+// Sources lists the workloads that have sent logs. By rank, operators and scans come first.
 func (r *Reader) Sources(ctx context.Context, q Query) (Page[coverage.Source], error) {
 	return listing[coverage.Source]{
 		table:   SourceList,
