@@ -44,7 +44,6 @@ func functions(now func() time.Time) template.FuncMap {
 		"capital":  capital,
 		"gone":     goneSince,
 		"types":    rules.Types,
-		"ranges":   timeRanges,
 	}
 }
 

@@ -30,7 +30,7 @@ func bannerOf(v verdict.Verdict, o query.Overview, now time.Time) banner {
 
 func basisOf(o query.Overview, now time.Time) string {
 	if o.LastArrival == nil {
-		return "Point Fluent Bit at this server, and objects appear here within seconds."
+		return "Send some in one of these ways, and objects appear here within seconds."
 	}
 	basis := format.Plural(o.Lines, "line") + " received, " + format.Count(o.Used) +
 		" of them about objects. The latest arrived " + format.Ago(model.At(*o.LastArrival), now) + "."

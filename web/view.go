@@ -13,6 +13,8 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store/query"
+	"github.com/loopwatch/loopwatch/internal/text/duration"
+	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
 var errBadAddress = errors.New("the address has a fault")
@@ -39,11 +41,14 @@ func timeRanges() []period {
 	}
 }
 
-func findPeriod(among []period, value string) (period, bool) {
-	if at := slices.IndexFunc(among, func(p period) bool { return p.Value == value }); at >= 0 {
-		return among[at], true
+// parsePeriod takes one of the ranges on offer, or any other duration.
+func parsePeriod(value string) (period, bool) {
+	offered := timeRanges()
+	if at := slices.IndexFunc(offered, func(p period) bool { return p.Value == value }); at >= 0 {
+		return offered[at], true
 	}
-	return period{}, false
+	length, err := duration.Parse(value)
+	return period{value, "Last " + format.Duration(length), length}, err == nil && length >= time.Second
 }
 
 // view is what the reader has asked to see. It comes entirely from the URL.
@@ -73,11 +78,11 @@ func (p *Pages) viewOf(r *http.Request, defaultRange string) (view, error) {
 		defaultRange = params.Get("range")
 	}
 	var known bool
-	if v.Range, known = findPeriod(timeRanges(), defaultRange); !known {
-		return view{}, fmt.Errorf("%w: the range must be 15m, 1h, 6h, 24h, 7d or all", errBadAddress)
+	if v.Range, known = parsePeriod(defaultRange); !known {
+		return view{}, fmt.Errorf("%w: the range must be all, or a duration such as 90m or 2d", errBadAddress)
 	}
 	if params.Has("since") || params.Has("until") && !params.Has("range") {
-		v.Range, _ = findPeriod(timeRanges(), allTime) // The address gives its own times.
+		v.Range, _ = parsePeriod(allTime) // The address gives its own times.
 	}
 	if v.Range.length > 0 {
 		v.Since = model.At(p.now()).Add(-v.Range.length)
@@ -158,4 +163,12 @@ func (v view) Pager(list, next string) (links pager) {
 		links.Next = address(v.Path, v.params, list+"-after", next) + "#" + list
 	}
 	return links
+}
+
+// Ranges are the choices of range, which always include the current one.
+func (v view) Ranges() []period {
+	if offered := timeRanges(); !slices.Contains(offered, v.Range) {
+		return append(offered, v.Range)
+	}
+	return timeRanges()
 }

@@ -45,7 +45,7 @@ func TestWhatPagesSay(t *testing.T) {
 	}{
 		{"/static/style.css", fakeStore{}, 200, "color-scheme"},
 		{"http://watch.test:81/", fakeStore{empty: true}, 200, "host: watch.test\n      port: 81\n      uri:"},
-		{"https://watch.test/", fakeStore{empty: true}, 200, "--scan --server 'https://watch.test:443'"},
+		{"https://watch.test/", fakeStore{empty: true}, 200, "--scan --for 90s --server 'https://watch.test:443'"},
 		{"https://watch.test/", fakeStore{empty: true}, 200, "port: 443\n      tls: on"},
 		{"/?q=kiln", fakeStore{}, 200, `href="/?objects-after=more&amp;q=kiln#objects"`},
 		{"/?q=+kiln", fakeStore{}, 200, `name="q" value="kiln"`},
@@ -67,6 +67,9 @@ func TestWhatPagesSay(t *testing.T) {
 		{"/problems/0000000000000002", fakeStore{}, 307, "/problems/" + one},
 		{"/objects/nonsense", fakeStore{}, 404, "Not found"},
 		{"/problems/" + one, fakeStore{err: query.ErrNotFound}, 404, "Not found"},
+		{"/?range=2d", fakeStore{}, 200, `value="2d" selected>Last 2 d`},
+		{"/objects/" + one + "?range=2d", fakeStore{}, 200, "range=2d"},
+		{"/?range=-2d", fakeStore{}, 400, "the range must be"},
 		{"/?range=soon", fakeStore{}, 400, "the range must be"},
 		{"/?type=gremlin", fakeStore{}, 400, "no type of incident"},
 		{"/?severity=dire", fakeStore{}, 400, "unknown severity"},
