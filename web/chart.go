@@ -48,6 +48,7 @@ type chart struct {
 type lane struct {
 	Name     string
 	Audited  bool
+	Replicas int
 	Tracks   []track
 	Restarts []bar
 }
@@ -65,14 +66,20 @@ type bar struct {
 }
 
 type series struct {
+	// name is that of its raw lines, and of its colour.
 	noun, name string
 	counts     []int64
 }
 
 func seriesOf(l *model.TimelineLane) []series {
+	spec := l.Writes
+	for i, count := range l.StatusWrites {
+		spec[i] -= count
+	}
 	return []series{
 		{"pass", "passes", l.Passes[:]},
-		{"write", "writes", l.Writes[:]},
+		{"spec write", "writes", spec[:]},
+		{"status write", "writes", l.StatusWrites[:]},
 		{"conflict", "conflicts", l.Conflicts[:]},
 		{"failure", "failures", l.Failures[:]},
 	}
@@ -89,7 +96,7 @@ func drawTimeline(t model.Timeline, lines lineGroups) chart {
 	}
 	for i := range t.Lanes {
 		from := &t.Lanes[i]
-		drawn := lane{Name: from.Name, Audited: from.Audited}
+		drawn := lane{Name: from.Name, Audited: from.Audited, Replicas: from.Replicas}
 		for _, s := range seriesOf(from) {
 			row, total := track{Name: s.name, HasLines: lines.Has(s.name)}, int64(0)
 			for x, count := range s.counts {

@@ -29,7 +29,7 @@ func TestLanesShareOneScale(t *testing.T) {
 	for got, want := range map[bar]bar{
 		c.Lanes[0].Tracks[0].Bars[0]: {0, 0, 100, "40 passes at 12:00:00"},
 		c.Lanes[0].Restarts[0]:       {119, 0, 100, "kiln-b v2 at 14:00:00"},
-		c.Lanes[1].Tracks[0].Bars[0]: {60, 50, 50, "20 writes at 13:00:00"},
+		c.Lanes[1].Tracks[0].Bars[0]: {60, 50, 50, "20 spec writes at 13:00:00"},
 	} {
 		if got != want {
 			t.Errorf("got %+v, want %+v", got, want)

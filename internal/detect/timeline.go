@@ -12,52 +12,80 @@ import (
 
 const (
 	maxRows        = 12
-	maxRestarts    = 32
 	linesPerAction = 8
 )
 
-// Timeline feeds the machine as [Machine.Feed] does, and charts what that adds to one
-// object since a time. It fits the range to the evidence that lies within it.
-func (m *Machine) Timeline(id model.ID, observations []model.Observation, from, now model.Time) model.Timeline {
+// Stretch is the observations of a span of time, with a machine that has taken all earlier ones.
+type Stretch struct {
+	Machine      *Machine
+	From, Until  model.Time
+	Observations []model.Observation
+}
+
+// Timeline feeds each stretch to its machine, and charts what that adds to one object since a time.
+// It fits the range to the evidence that lies within it. There must be a stretch, and they must be in order.
+func Timeline(id model.ID, stretches []Stretch, from, now model.Time) model.Timeline {
+	m := stretches[len(stretches)-1].Machine
 	isOurs := func(observation *model.Observation) bool {
 		at, found := m.resolution.Signatures.Index(observation.Signature.ID())
 		return found && !m.resolution.Targets[at].Skip &&
 			identity.ObjectID(m.objectAt(m.resolution.Targets[at].Object)) == id
 	}
 	ours := map[*model.LineSignature]bool{}
-	c := chart{Timeline: model.Timeline{Lanes: []model.TimelineLane{}, Lines: []model.TimelineLine{}, Outcomes: []model.LastOutcome{}}}
+	c := chart{
+		Timeline: model.Timeline{Lanes: []model.TimelineLane{}, Lines: []model.TimelineLine{}, Outcomes: []model.LastOutcome{}},
+		pods:     map[string][]podSpan{}, writes: writeLines{byWriter: map[writeKind][]*model.Observation{}},
+	}
 	shown := func(observation *model.Observation) bool {
 		if _, known := ours[observation.Signature]; !known {
 			ours[observation.Signature] = isOurs(observation)
 		}
 		return ours[observation.Signature] && observation.Time >= from
 	}
-	for i := range observations {
-		if observation := &observations[i]; shown(observation) && observation.Signature.Action != model.ActionSnapshot && observation.Signature.Action != model.ActionEvent {
-			c.From, c.Until = cmp.Or(c.From, observation.Time), observation.Time
+	for _, stretch := range stretches {
+		for i := range stretch.Observations {
+			if observation := &stretch.Observations[i]; shown(observation) && observation.Signature.Action != model.ActionSnapshot && observation.Signature.Action != model.ActionEvent {
+				c.From, c.Until = cmp.Or(c.From, observation.Time), observation.Time
+			}
 		}
 	}
-	for i := range observations {
-		observation := &observations[i]
-		if !shown(observation) {
-			m.Feed(observations[i : i+1])
-			continue
+	for n, stretch := range stretches {
+		earlier := slices.Clone(c.Lanes)
+		for i := range stretch.Observations {
+			if observation := &stretch.Observations[i]; shown(observation) {
+				c.feed(stretch.Machine, observation)
+			} else {
+				stretch.Machine.Feed(stretch.Observations[i : i+1])
+			}
 		}
-		c.feed(m, observation)
+		if n+1 < len(stretches) && c.From != 0 {
+			c.fillGap(id, stretch, stretches[n+1], earlier)
+			c.writes.latest = nil
+		}
 	}
 	for _, o := range m.objects {
 		if o.ID() == id {
 			c.conclude(o, now)
 		}
 	}
+	for i := range c.Lanes {
+		if lane := &c.Lanes[i]; !lane.Audited {
+			addPods(lane, c.pods[lane.Name])
+		}
+	}
+	writes := c.writes.lines()
+	slices.SortFunc(writes, func(a, b model.TimelineLine) int { return cmp.Compare(a.Text, b.Text) })
+	c.Lines = append(c.Lines, writes...)
+	slices.SortStableFunc(c.Lines, func(a, b model.TimelineLine) int { return cmp.Compare(a.Time, b.Time) })
 	return c.Timeline
 }
 
 // chart is a timeline being drawn.
 type chart struct {
 	model.Timeline
-	// pods are those that each controller has had a pass from.
-	pods map[*rules.Controller][]model.ID
+	// pods are those of each controller's lane, by their first line.
+	pods   map[string][]podSpan
+	writes writeLines
 }
 
 func (c *chart) feed(m *Machine, observation *model.Observation) {
@@ -73,8 +101,9 @@ func (c *chart) feed(m *Machine, observation *model.Observation) {
 
 	switch action := observation.Signature.Action; {
 	case action == model.ActionWrite:
-		c.row(writerLabel(observation.Detail.Write.Writer), true).Writes[c.step(observation.Time)]++
+		c.addWrite(observation)
 	case action == model.ActionRejection:
+		c.writes.noteRejection()
 		c.row(writerLabel(observation.Detail.Write.Writer), true).Conflicts[c.step(observation.Time)]++
 	case !action.FromCluster():
 		after, row, step := controller.Counts(), c.row(controllerLabel(controller), false), c.step(observation.Time)
@@ -83,13 +112,13 @@ func (c *chart) feed(m *Machine, observation *model.Observation) {
 		if observation.Detail != nil && observation.Detail.Rejected == nil {
 			row.Failures[step] += max(0, after.Failures-before.Failures)
 		}
-		c.notePod(controller, row, observation)
+		c.notePod(row.Name, observation)
 	}
 }
 
 func (c *chart) step(at model.Time) int {
 	share := float64(at-c.From) / float64(c.Until-c.From+1)
-	return min(int(share*model.TimelineSteps), model.TimelineSteps-1)
+	return int(max(0, min(share*model.TimelineSteps, model.TimelineSteps-1)))
 }
 
 // row returns the row of a name. When there are too many, the last holds all the others.
@@ -106,21 +135,8 @@ func (c *chart) row(name string, audited bool) *model.TimelineLane {
 	return &c.Lanes[find()]
 }
 
-func (c *chart) notePod(controller *rules.Controller, row *model.TimelineLane, observation *model.Observation) {
-	source, known := observation.Source, c.pods[controller]
-	if slices.Contains(known, source.ID()) || len(known) > maxRestarts {
-		return
-	}
-	if c.pods == nil {
-		c.pods = map[*rules.Controller][]model.ID{}
-	}
-	if c.pods[controller] = append(known, source.ID()); len(known) > 0 {
-		row.Restarts = append(row.Restarts, model.Restart{Time: observation.Time, Pod: source.Label(), Image: model.OrNull(source.Image)})
-	}
-}
-
 func (c *chart) keepLine(observation *model.Observation) {
-	if observation.Text == "" {
+	if observation.Text == "" || observation.Signature.Action == model.ActionWrite {
 		return
 	}
 	line := model.TimelineLine{Evidence: observation.Evidence(), Event: observation.Signature.Action.String()}

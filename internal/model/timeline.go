@@ -4,9 +4,11 @@ package model
 type Timeline struct {
 	From  Time `json:"from"`
 	Until Time `json:"until"`
-	// Clipped tells that there is earlier evidence in the range, which was too much to read.
-	Clipped bool           `json:"clipped"`
-	Lanes   []TimelineLane `json:"lanes"`
+	// Clipped tells that there is earlier evidence in the range, which has expired or was too much to read.
+	Clipped bool `json:"clipped"`
+	// Before EstimatedUntil, which may be zero, only samples of the evidence were read.
+	EstimatedUntil Time           `json:"estimated_until"`
+	Lanes          []TimelineLane `json:"lanes"`
 	// Lines are raw lines from the range, oldest first: the latest few of each event.
 	Lines []TimelineLine `json:"lines"`
 
@@ -29,10 +31,14 @@ type TimelineLane struct {
 	Conflicts [TimelineSteps]int64 `json:"conflicts"`
 	Failures  [TimelineSteps]int64 `json:"failures"`
 	Writes    [TimelineSteps]int64 `json:"writes"`
-	Restarts  []Restart            `json:"restarts"`
+	// StatusWrites are those of the Writes that were to status.
+	StatusWrites [TimelineSteps]int64 `json:"status_writes"`
+	Restarts     []Restart            `json:"restarts"`
+	// Replicas is the most pods of a controller that worked on the object side by side.
+	Replicas int `json:"replicas"`
 }
 
-// Restart is a new pod's first pass.
+// Restart is the first pass of a pod that replaced another.
 type Restart struct {
 	Time  Time   `json:"time"`
 	Pod   string `json:"pod"`

@@ -436,6 +436,7 @@ components:
         from: {$ref: "#/components/schemas/Time"}
         until: {$ref: "#/components/schemas/Time"}
         clipped: {type: boolean}
+        estimated_until: {$ref: "#/components/schemas/Time"}
         lanes: {type: array, items: {$ref: "#/components/schemas/Lane"}}
         lines: {type: array, items: {$ref: "#/components/schemas/Line"}}
         status: {type: object, nullable: true}
@@ -450,6 +451,8 @@ components:
         conflicts: {type: array, items: {type: integer}}
         failures: {type: array, items: {type: integer}}
         writes: {type: array, items: {type: integer}}
+        status_writes: {type: array, items: {type: integer}}
+        replicas: {type: integer}
         restarts: {type: array, items: {$ref: "#/components/schemas/Restart"}}
     Restart:
       type: object

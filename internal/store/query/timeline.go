@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -13,10 +12,12 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// A timeline is drawn from at most this much of an object's latest evidence.
+// A timeline is drawn from at most this much of an object's latest evidence, and from samples of the rest.
 const (
 	timelineBytes    = 3 << 20
-	timelineSegments = 500
+	timelineSegments = 120
+	timelineSamples  = model.TimelineSteps / 2
+	sampleBytes      = 8 << 20
 )
 
 // ObjectDetail is an object with what has happened to it.
@@ -41,7 +42,7 @@ func (r *Reader) Object(ctx context.Context, id model.ID, since model.Time) (det
 		if err != nil {
 			return history.Damaged(historyID, err)
 		}
-		sealed, err := latestSegments(ctx, tx, &reader, stored.ID(), since)
+		sealed, err := timelineSegmentsOf(ctx, tx, &reader, stored.ID(), since)
 		if err != nil {
 			return err
 		}
@@ -57,13 +58,25 @@ func (r *Reader) Object(ctx context.Context, id model.ID, since model.Time) (det
 	return detail, nil
 }
 
-func latestSegments(ctx context.Context, tx pgx.Tx, reader *wire.Reader, id model.ID, since model.Time) ([]*history.Segment, error) {
+// timelineSegmentsOf returns the latest segments since a time, and of the older ones the first in each
+// equal span of time. So the oldest is among them, and so is each that covers a long pause.
+func timelineSegmentsOf(ctx context.Context, tx pgx.Tx, reader *wire.Reader, id model.ID, since model.Time) ([]*history.Segment, error) {
 	rows, _ := tx.Query(ctx, `
-		SELECT segment FROM (
-			SELECT segment, until, sum(octet_length(segment)) OVER (ORDER BY until DESC) AS bytes
-			FROM segments WHERE ledger = $1 AND until > $2 ORDER BY until DESC LIMIT $3
-		) AS latest WHERE bytes <= $4 ORDER BY until DESC`, int64(id), int64(since), timelineSegments, timelineBytes)
-	segments, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*history.Segment, error) {
+		WITH latest AS (
+			SELECT until FROM (
+				SELECT until, sum(octet_length(segment)) OVER (ORDER BY until DESC) AS bytes
+				FROM segments WHERE ledger = $1 AND until > $2 ORDER BY until DESC LIMIT $3
+			) AS counted WHERE bytes <= $4
+		), older AS (
+			SELECT until, width_bucket(until::numeric, (min(until) OVER ())::numeric, (max(until) OVER ())::numeric + 1, $5::int) AS span
+			FROM segments WHERE ledger = $1 AND until > $2 AND until < (SELECT min(until) FROM latest)
+		), samples AS (
+			SELECT until, sum(octet_length(segment)) OVER (ORDER BY until) AS bytes
+			FROM segments WHERE ledger = $1 AND until IN (SELECT min(until) FROM older GROUP BY span)
+		)
+		SELECT segment FROM segments WHERE ledger = $1 AND until IN (SELECT until FROM latest UNION SELECT until FROM samples WHERE bytes <= $6)
+		ORDER BY until`, int64(id), int64(since), timelineSegments, timelineBytes, timelineSamples, sampleBytes)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*history.Segment, error) {
 		var blob []byte
 		if err := row.Scan(&blob); err != nil {
 			return nil, err
@@ -71,6 +84,4 @@ func latestSegments(ctx context.Context, tx pgx.Tx, reader *wire.Reader, id mode
 		segment, err := history.DecodeSegment(reader, blob)
 		return segment, history.Damaged(id, err)
 	})
-	slices.Reverse(segments)
-	return segments, err
 }
