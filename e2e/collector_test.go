@@ -12,7 +12,7 @@ import (
 
 func TestCollectorFeedsAServer(t *testing.T) {
 	t.Parallel()
-	s, server := startScanned(t), loopwatch.StartServer(t, "--config", "testdata/impatient.yaml")
+	s, server := startScanned(t), loopwatch.StartServer(t, "--alert-labels", "team", "--config", "testdata/impatient.yaml")
 	kubeconfig := s.Kubeconfig(scanUser + "collector")
 	collect := func(flags ...string) *harness.Process {
 		return harness.Start(t, nil, loopwatch.Ingest, append(flags, "--scan", "--server", server.URL(), "--cluster", cluster, "--kubeconfig", kubeconfig)...)
@@ -26,7 +26,7 @@ func TestCollectorFeedsAServer(t *testing.T) {
 		})
 	}
 	start := time.Now().Add(-5 * time.Minute)
-	operator, lines := s.startPod(podNamespace, kilnPod, nil), passes("raku", start, 30)
+	operator, lines := s.startPod(podNamespace, kilnPod, map[string]string{"team": "clay"}), passes("raku", start, 30)
 	operator.print(lines[:10]...)
 
 	// With no restart, it picks up an operator and a CRD. It leaves the logs to the shipper.
@@ -66,5 +66,7 @@ func TestCollectorFeedsAServer(t *testing.T) {
 	operator.print(lines[20:]...)
 	operator.print(passes("bisque", start.Add(time.Minute), 2)...)
 	awaitObjects(server, harness.Object{ObjectRef: kiln("raku"), Reconciles: 30}, harness.Object{ObjectRef: kiln("bisque"), Reconciles: 2})
+	operator.print(passes("anagama", time.Now().Add(-2*time.Minute), 240)...)
+	server.AwaitMetric("loopwatch_alert_objects", harness.Labels{"operator": "kiln-operator", "team": "clay"}, 1)
 	checkOnlyRead(t, s.AuditLog)
 }

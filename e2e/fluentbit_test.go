@@ -19,7 +19,7 @@ func TestFluentBitLosesNothingThroughAnOutage(t *testing.T) {
 	program := harness.Optional(t, "fluent-bit", "https://docs.fluentbit.io/manual/installation")
 	logDir, stateDir := t.TempDir(), filepath.Join(t.TempDir(), "not-yet-made")
 	api := startPodAPI(t, kilnPod)
-	server := loopwatch.StartServer(t)
+	server := loopwatch.StartServer(t, "--alert-labels", "app.kubernetes.io/name")
 	host, port, err := net.SplitHostPort(server.Address)
 	if err != nil {
 		t.Fatal(err)
@@ -71,6 +71,7 @@ func TestFluentBitLosesNothingThroughAnOutage(t *testing.T) {
 	server.AwaitMetric("loopwatch_reconciles_total", controller, 484)
 	server.AwaitMetric("loopwatch_conflicts_total", controller, 1)
 	server.AwaitMetric("loopwatch_incidents_open", harness.Labels{"cluster": cluster, "type": "hot-loop", "severity": "warning"}, 1)
+	server.AwaitMetric("loopwatch_alert_objects", harness.Labels{"type": "hot-loop", "app_kubernetes_io_name": "kiln-operator"}, 1)
 	if api.lookups.Load() == 0 {
 		t.Error("the kubernetes filter never looked the operator's pod up")
 	}

@@ -2,7 +2,6 @@ package otlp
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/intake/shipper"
 	"github.com/loopwatch/loopwatch/internal/intake/source"
@@ -86,8 +85,7 @@ func (a *attributeSet) add(pair []byte) error {
 		a.fromRuntime = shipper.IsStream(firstString(raw))
 	default:
 		if label, found := cutLabelPrefix(key); found && len(a.labels) < maxLabelBytes {
-			// The clip keeps a record from writing into its resource's labels.
-			a.labels = append(jsonscan.AppendQuoted(slices.Clip(a.labels), label[:min(len(label), source.MaxField)]), ':')
+			a.labels = append(jsonscan.AppendQuoted(a.labels, label[:min(len(label), source.MaxField)]), ':')
 			a.labels, a.namesSource = append(jsonscan.AppendQuoted(a.labels, boundedString(raw)), ','), true
 		}
 		a.hasFields = a.hasFields || isLineField(key)

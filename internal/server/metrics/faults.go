@@ -2,11 +2,13 @@ package metrics
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store/query"
 	"github.com/loopwatch/loopwatch/internal/text/format"
@@ -69,12 +71,12 @@ func (s faultSeries) collectFault(out sink, parts []query.OpenProblem) {
 	out.gauge(s.objects, float64(objects), labels...)
 	if text := lead.Alert.Text; text.Summary != "" && objects > 0 {
 		out.gauge(s.text, float64(model.Time(text.At).UTC().Unix()),
-			id, lead.ID.String(), string(lead.Type), string(lead.Cause), sentence(text), bounded(text.Advice))
+			id, lead.ID.String(), string(lead.Type), string(lead.Cause), sentence(lead.Type, text), bounded(text.Advice))
 	}
 }
 
 // sentence is the problem's summary, and then what is known that the summary does not say.
-func sentence(text query.AlertText) string {
+func sentence(of model.IncidentType, text query.AlertText) string {
 	said := bounded(text.Summary)
 	add := func(label, value string) {
 		if value = bounded(value); !strings.Contains(said, value) {
@@ -82,10 +84,16 @@ func sentence(text query.AlertText) string {
 		}
 	}
 	add("Field", text.Field)
-	if slices.ContainsFunc(text.Writers, func(writer string) bool { return !strings.Contains(said, writer) }) {
-		add("Writers", format.List(text.Writers, 3))
+	var writers []string
+	for _, writer := range text.Writers {
+		writers = append(writers, format.Writer(writer))
 	}
-	add("Error", text.Error)
+	if slices.ContainsFunc(writers, func(writer string) bool { return !strings.Contains(said, path.Base(writer)) }) {
+		add("Written by", format.List(writers, 3))
+	}
+	if of != rules.TypeConflict { // Every conflict has the same error.
+		add("Error", text.Error)
+	}
 	return said
 }
 

@@ -32,7 +32,7 @@ func TestThePartsOfAFaultAreOneSeries(t *testing.T) {
 		labels+`problem="0000000000000001",severity="warning",type="hot-loop"} 4`,
 		labels+`problem="0000000000000004",severity="warning",type="hot-loop"} 0`,
 		`loopwatch_alert_text_timestamp_seconds{cause="competing-writer",current_problem="0000000000000002",first_step="Stop one.",problem="0000000000000001",`+
-			`summary="tug undoes it.\\x1b Field: spec.depth. Writers: tug and dock. Error: no berth.",type="fight"} 7`)
+			`summary="tug undoes it.\\x1b Field: spec.depth. Written by: tug and dock. Error: no berth.",type="fight"} 7`)
 }
 
 func TestPodLabelsThatWouldBreakAScrapeAreRefused(t *testing.T) {
