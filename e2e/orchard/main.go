@@ -1,5 +1,6 @@
 // Command orchard is an operator with bugs on purpose, for loopwatch to find.
 // It runs as "orchard-operator", as its rival "energy-saver", or as "frost-guard", which crashes.
+// As "sprinkler" and "sprinkler-fixed" it is two releases of an operator that elects a leader.
 package main
 
 import (
@@ -8,6 +9,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"go.uber.org/zap/zapcore"
@@ -28,7 +30,7 @@ const maxBackOff = 10 * time.Second
 
 func main() {
 	flags := flag.NewFlagSet("orchard", flag.ExitOnError)
-	name := flags.String("as", "orchard-operator", "orchard-operator, energy-saver or frost-guard")
+	name := flags.String("as", "orchard-operator", "orchard-operator, energy-saver, frost-guard, sprinkler or sprinkler-fixed")
 	kubeconfig := flags.String("kubeconfig", "", "the test cluster's kubeconfig (required)")
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.
 	ctrl.SetLogger(zap.New(func(o *zap.Options) { o.TimeEncoder = zapcore.ISO8601TimeEncoder }))
@@ -49,7 +51,11 @@ func run(ctx context.Context, name, kubeconfig string) error {
 	// The API server takes the field manager's name from the user agent.
 	config.UserAgent, config.QPS = name+"/v1.4.0", -1
 	scheme, _ := api.Types()
-	m, err := ctrl.NewManager(config, ctrl.Options{Scheme: scheme, Metrics: metrics.Options{BindAddress: "0"}})
+	m, err := ctrl.NewManager(config, ctrl.Options{
+		Scheme: scheme, Metrics: metrics.Options{BindAddress: "0"},
+		LeaderElection: strings.HasPrefix(name, "sprinkler"), LeaderElectionID: "sprinkler", LeaderElectionNamespace: "valley",
+		LeaderElectionReleaseOnCancel: true,
+	})
 	if err != nil {
 		return err
 	}
@@ -64,6 +70,10 @@ func run(ctx context.Context, name, kubeconfig string) error {
 		err = errors.Join(control(m, o.saveEnergy), control(m, o.easePump))
 	case "frost-guard":
 		err = control(m, o.lightHeater)
+	case "sprinkler":
+		err = control(m, o.irrigate)
+	case "sprinkler-fixed":
+		err = control(m, func(context.Context, *api.Object[api.Irrigator]) (ctrl.Result, error) { return ctrl.Result{}, nil })
 	default:
 		err = fmt.Errorf("no operator is called %q", name)
 	}

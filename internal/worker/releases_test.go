@@ -11,8 +11,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
-func podOf(log *logtest.Log, operator string, replica int, image string) *logtest.Pod {
-	pod := log.Pod(operator, replica)
+func podOf(log *logtest.Log, replica int, image string) *logtest.Pod {
+	pod := log.Pod("pruner", replica)
 	pod.Image = image
 	return pod
 }
@@ -35,11 +35,11 @@ func TestTheOldLeaderMayGoOnWhileANewPodWaitsForTheLease(t *testing.T) {
 	t.Parallel()
 	r, log := newFixture(t), &logtest.Log{}
 	r.triage(t, r.run(t, log, 0, "op:v1", quince, fast, 0, 2*mins).ID, markResolved)
-	waitForLease(podOf(log, "pruner", 1, "op:v2"), 2*mins+5*time.Second)
+	waitForLease(podOf(log, 1, "op:v2"), 2*mins+5*time.Second)
 	if got := r.run(t, log, 0, "op:v1", quince, fast, 2*mins, 3*mins); got.Triage.State != model.TriageResolved || got.GoneSince != nil {
 		t.Errorf("during the rollout: %+v", got)
 	}
-	waitForLease(podOf(log, "pruner", 1, "op:v2"), 7*mins)
+	waitForLease(podOf(log, 1, "op:v2"), 7*mins)
 	if got := r.run(t, log, 0, "op:v1", quince, fast, 3*mins, 8*mins); got.Triage.State != model.TriageRegressed {
 		t.Errorf("when the new pod never takes over: %+v", got.Triage)
 	}
@@ -70,7 +70,7 @@ func TestOnlyTheSameTroubleCountsAgainstANewImage(t *testing.T) {
 		t.Run(cause, func(t *testing.T) {
 			t.Parallel()
 			r, log := newFixture(t), &logtest.Log{}
-			old, fixed := podOf(log, "pruner", 0, "op:v1"), podOf(log, "pruner", 1, "op:v2")
+			old, fixed := podOf(log, 0, "op:v1"), podOf(log, 1, "op:v2")
 			logtest.Every(slow, 0, 2*mins, func(at time.Duration) { old.Fail(at, quince, bug) })
 			r.triage(t, r.upTo(t, log, 2*mins)[0].ID, markResolved)
 			fixed.Succeed(3*mins, medlar)
@@ -86,7 +86,7 @@ func TestOnlyTheSameTroubleCountsAgainstANewImage(t *testing.T) {
 func TestALoopWithANewCauseIsNotGone(t *testing.T) {
 	t.Parallel()
 	r, log := newFixture(t), &logtest.Log{}
-	old, next := podOf(log, "pruner", 0, "op:v1"), podOf(log, "pruner", 1, "op:v2")
+	old, next := podOf(log, 0, "op:v1"), podOf(log, 1, "op:v2")
 	logtest.Every(nonstop, 0, 2*mins, func(at time.Duration) { old.Succeed(at, quince) })
 	logtest.Every(time.Second, 20*mins, 24*mins, func(at time.Duration) { next.Succeed(at, quince) })
 	logtest.Every(slow, 0, 2*mins, func(at time.Duration) { old.Fail(at, medlar, "the ladder is too short") })
