@@ -54,8 +54,9 @@ var filters = []filterDef{
 		objects: "resource = $1 OR kind ILIKE $2", incidents: "resource = $1 OR kind ILIKE $2", problems: viaIncidents,
 	},
 	{
+		// IN is quick to test. ANY tells the planner that few objects match, or it would walk a whole index.
 		name: "operator", parse: anyText, onPages: chip, prefersIncident: true,
-		objects:   isOperator + " OR id IN (SELECT object FROM incidents WHERE rivals IS NOT NULL AND (" + takesPart + "))",
+		objects:   isOperator + " OR id IN (" + foughtOver + ") AND id = ANY (ARRAY(" + foughtOver + "))",
 		incidents: takesPart, problems: viaIncidents, sources: "name = $1",
 	},
 	{
@@ -122,7 +123,8 @@ const (
 	// isOperator goes by the controller where no operator is known, as the pages do.
 	isOperator = "operator = $1 OR operator IS NULL AND controller = $1"
 	// takesPart matches either side of a fight.
-	takesPart = isOperator + " OR rivals ? $1"
+	takesPart  = isOperator + " OR rivals ? $1"
+	foughtOver = "SELECT object FROM incidents WHERE rivals IS NOT NULL AND (" + takesPart + ")"
 	// inTriage counts a mute that has run out as [scanProblem] shows it.
 	inTriage = "CASE WHEN triage = 'muted' AND muted_until <= $2 THEN 'acknowledged' ELSE triage END = ANY ($1)"
 )
