@@ -57,7 +57,8 @@ func StartPrometheus(t testing.TB, o PrometheusOptions) *Prometheus {
 	config := fmt.Sprintf(prometheusConfig, yamlList(o.RuleFiles), yamlList(o.Alertmanagers), yamlList(o.Targets), o.TargetCluster)
 	p := &Prometheus{Address: FreeAddress(t)}
 	p.Process = Start(t, nil, Required(t, "prometheus"), "--config.file", TempFile(t, "prometheus.yaml", config),
-		"--storage.tsdb.path", t.TempDir(), "--web.listen-address", p.Address)
+		"--storage.tsdb.path", t.TempDir(), "--web.listen-address", p.Address,
+		"--rules.alert.resend-delay=10s") // A changed text reaches Alertmanager only with a resend.
 	p.AwaitQuery(fmt.Sprintf("count(up == 1) == %d", len(o.Targets)))
 	return p
 }
