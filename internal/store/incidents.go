@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/detect/verdict"
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -71,6 +72,8 @@ type storedIncident struct {
 	current  model.Severity
 	count    int64
 	lastSeen model.Time
+	// loopError is empty unless it was an error loop.
+	loopError string
 }
 
 func (t *ShardTx) storedIncidents(ctx context.Context, incidents []*history.Incident, withdrawn []history.Withdrawal) (map[model.ID]storedIncident, error) {
@@ -78,11 +81,13 @@ func (t *ShardTx) storedIncidents(ctx context.Context, incidents []*history.Inci
 		column(incidents, func(i *history.Incident) int64 { return int64(i.ID) }),
 		column(withdrawn, func(w history.Withdrawal) int64 { return int64(w.ID) }),
 		column(withdrawn, func(w history.Withdrawal) int64 { return int64(w.Target) }))
-	rows, _ := t.tx.Query(ctx, `SELECT id, problem, current_severity, count, last_seen FROM incidents WHERE id = ANY ($1)`, ids)
+	rows, _ := t.tx.Query(ctx, `
+		SELECT id, problem, current_severity, count, last_seen, coalesce(CASE WHEN type = $2 THEN body ->> 'error' END, '')
+		FROM incidents WHERE id = ANY ($1)`, ids, string(rules.TypeErrorLoop))
 	stored := map[model.ID]storedIncident{}
 	var id model.ID
 	var was storedIncident
-	if _, err := pgx.ForEachRow(rows, []any{&id, &was.problem, &was.current, &was.count, &was.lastSeen}, func() error {
+	if _, err := pgx.ForEachRow(rows, []any{&id, &was.problem, &was.current, &was.count, &was.lastSeen, &was.loopError}, func() error {
 		stored[id] = was
 		return nil
 	}); err != nil {

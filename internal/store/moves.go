@@ -11,6 +11,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
 // move is an incident that has left one problem for another, because its cause or its wording
@@ -19,6 +20,14 @@ type move struct {
 	from, to model.ID
 	// harmful tells that it is above info now.
 	harmful bool
+	// newFault tells that it is no better diagnosis of the old one, so triage and the alert stay behind.
+	newFault bool
+}
+
+// failsAnotherWay reports whether an error loop has gone on, and with another error.
+func failsAnotherWay(was storedIncident, is *history.Incident) bool {
+	said := func(text string) string { return wording.OfProblem(text, is.Object.Name, is.Object.Namespace.Value) }
+	return was.loopError != "" && is.LastSeen > was.lastSeen && said(was.loopError) != said(string(is.Error))
 }
 
 func findMoves(incidents []*history.Incident, withdrawn []history.Withdrawal, before map[model.ID]storedIncident) (moves []move) {
@@ -26,13 +35,13 @@ func findMoves(incidents []*history.Incident, withdrawn []history.Withdrawal, be
 	for _, incident := range incidents {
 		problemOf[incident.ID] = incident.Problem
 		if was, found := before[incident.ID]; found && was.problem != incident.Problem {
-			moves = append(moves, move{was.problem, incident.Problem, incident.CurrentSeverity > model.SeverityInfo})
+			moves = append(moves, move{was.problem, incident.Problem, incident.CurrentSeverity > model.SeverityInfo, failsAnotherWay(was, incident)})
 		}
 	}
 	for _, withdrawal := range withdrawn {
 		was, found := before[withdrawal.ID]
 		if to := cmp.Or(problemOf[withdrawal.Target], before[withdrawal.Target].problem); found && to != 0 && to != was.problem {
-			moves = append(moves, move{was.problem, to, was.current > model.SeverityInfo})
+			moves = append(moves, move{was.problem, to, was.current > model.SeverityInfo, false})
 		}
 	}
 	return moves
@@ -78,7 +87,10 @@ func (t *ShardTx) queueMoves(ctx context.Context, batch *pgx.Batch, moves []move
 	if len(moves) == 0 {
 		return nil
 	}
-	from, to := column(moves, func(m move) int64 { return int64(m.from) }), column(moves, func(m move) int64 { return int64(m.to) })
+	from, to := endsOf(moves)
+	batch.Queue(`UPDATE problems p SET moved_to = m.target FROM unnest($1::bigint[], $2::bigint[]) AS m (source, target) WHERE p.id = m.source`, from, to)
+	moves = slices.DeleteFunc(moves, func(m move) bool { return m.newFault })
+	from, to = endsOf(moves)
 	stored, err := t.readClaims(ctx, slices.Concat(from, to))
 	if err != nil {
 		return err
@@ -96,7 +108,6 @@ func (t *ShardTx) queueMoves(ctx context.Context, batch *pgx.Batch, moves []move
 		claims[m.to] = append(claims[m.to], source)
 	}
 	targets := slices.Collect(maps.Keys(claims))
-	batch.Queue(`UPDATE problems p SET moved_to = m.target FROM unnest($1::bigint[], $2::bigint[]) AS m (source, target) WHERE p.id = m.source`, from, to)
 	queueHistoryMoves(batch, from, to)
 	queueAlertMoves(batch, moves, t.now)
 	// The last condition keeps what a person has set since the problems were read.
@@ -107,6 +118,10 @@ func (t *ShardTx) queueMoves(ctx context.Context, batch *pgx.Batch, moves []move
 		WHERE p.id = m.target AND m.source <> m.target AND NOT (`+ownTriage("p")+`)`,
 		column(targets, func(id model.ID) int64 { return int64(prevailing(claims[id], t.now).problem) }), int64s(targets))
 	return nil
+}
+
+func endsOf(moves []move) (from, to []int64) {
+	return column(moves, func(m move) int64 { return int64(m.from) }), column(moves, func(m move) int64 { return int64(m.to) })
 }
 
 func ownTriage(table string) string {

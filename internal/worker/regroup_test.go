@@ -156,3 +156,31 @@ func TestAMutedFaultKeepsItsIDWhenAnEarlierOneComesToLight(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherErrorTakesNeitherTheMuteNorTheAlert(t *testing.T) {
+	t.Parallel()
+	r, log := newFixture(t), &logtest.Log{}
+	pod, pear := log.Pod("pruner", 0), logtest.Object{Kind: "Tree", Namespace: "north", Name: "pear"}
+	fail := func(from, until time.Duration, quinceError string) model.Findings {
+		logtest.Every(20*time.Second, from, until, func(at time.Duration) {
+			pod.Fail(at, quince, quinceError)
+			pod.Fail(at, pear, "the saw is blunt")
+		})
+		r.offset.Store(int64(until))
+		r.send(t, "c", log.Body())
+		return r.at(t, until, "c")
+	}
+	muted := fail(0, 5*mins, "the saw is blunt").Problems[0].ID
+	r.triage(t, muted, model.Triage{State: model.TriageMuted, Reason: "known", Until: logtest.At(day)})
+
+	found := fail(5*mins, 15*mins, "the ladder is locked away")
+	logtest.Expect(t, 2, len(found.Problems))
+	for _, problem := range found.Problems {
+		logtest.Expect(t, problem.ID == muted, problem.Triage.State == model.TriageMuted)
+	}
+	alerts := r.alertData(t, 10).Problems
+	logtest.Expect(t, 2, len(alerts))
+	for _, open := range alerts {
+		logtest.Expect(t, open.ID, open.Alert.Problem)
+	}
+}
