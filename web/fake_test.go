@@ -30,10 +30,12 @@ func noon() time.Time { return time.Date(2026, 5, 4, 12, 0, 0, 0, time.UTC) }
 
 // fakeStore has markup in all that can come from a log, under id 1.
 type fakeStore struct {
-	err     error
-	empty   bool
-	asked   query.Query
-	triaged model.Triage
+	err   error
+	empty bool
+	// allRetired leaves no cluster to judge.
+	allRetired bool
+	asked      query.Query
+	triaged    model.Triage
 	// retired names the last call that retires or restores.
 	retired string
 }
@@ -60,8 +62,8 @@ func markedProblem() model.Problem {
 }
 
 func (f *fakeStore) Overview(context.Context) (query.Overview, error) {
-	if f.empty {
-		return query.Overview{}, nil
+	if f.empty || f.allRetired {
+		return query.Overview{Retired: f.allRetired}, nil
 	}
 	return query.Overview{Used: 1, LastArrival: new(noon()), LastLogged: new(noon().Add(-time.Hour)), LastLine: model.At(noon())}, f.err
 }
@@ -111,7 +113,7 @@ func (f *fakeStore) Problem(context.Context, model.ID) (query.ProblemDetail, err
 func (f *fakeStore) ClusterStates(context.Context) ([]query.Cluster, error) {
 	return []query.Cluster{
 		{Name: "trial", LastArrival: model.At(noon().Add(-time.Hour))}, {Name: "busy", LastArrival: model.At(noon())},
-		{Name: markup, Retired: &query.Retirement{Reason: markup, By: markup}},
+		{Name: "gone", Retired: &query.Retirement{}}, {Name: markup, Retired: &query.Retirement{Reason: markup, By: markup}},
 	}, f.err
 }
 

@@ -31,6 +31,8 @@ func TestWhatFormsAndTheirPagesSay(t *testing.T) {
 		{problem + "/triage", "", fakeStore{}, 303, []string{`"` + problem + `"`}},
 		{"/incidents/" + one, "", fakeStore{}, 200, []string{"data-refresh", `id="title" class="title" data-live`, `id="facts" data-live`}},
 		{"/", "", fakeStore{}, 200, []string{`Worst: <a class="name" href="/objects/`}},
+		{"/?cluster=gone", "", fakeStore{}, 200, []string{"<h1>Cannot tell: cluster gone is retired", "In the other clusters: ", "Open in retired clusters"}},
+		{"/", "", fakeStore{allRetired: true}, 200, []string{"<h1>Cannot tell: every cluster is retired", "Open in retired clusters"}},
 		{"/sources", "", fakeStore{}, 200, []string{`name="cluster" value="trial"`, `value="restore"`, "Retire this collector"}},
 		{"/sources/retire", "action=retire&cluster=busy", fakeStore{err: store.ErrStillSending}, 409, []string{"Nothing was saved", "still sending"}},
 		{"/sources/retire", "action=delete", fakeStore{}, 400, []string{"the action must be"}},

@@ -29,11 +29,11 @@ type overviewPage struct {
 	// Worst is the worst incident of the first open problem, if there is one.
 	Worst *model.Incident
 	// Shipper is set until the first record has come.
-	Shipper               *shipper
-	Open, Silenced, Ended problemList
-	Harmless              []query.Harmless
-	MoreHarmless          bool
-	Objects               query.Page[model.ObjectSummary]
+	Shipper                        *shipper
+	Open, Silenced, Retired, Ended problemList
+	Harmless                       []query.Harmless
+	MoreHarmless                   bool
+	Objects                        query.Page[model.ObjectSummary]
 }
 
 type problemList struct {
@@ -90,7 +90,16 @@ func (p *Pages) overview(w http.ResponseWriter, r *http.Request) error {
 	if page.View, err = p.viewOf(r, defaultRange); err != nil {
 		return err
 	}
-	if totals.LastArrival == nil && totals.Critical+totals.Warning+totals.Silenced == 0 {
+	cluster := page.View.Get("cluster")
+	switch retired, err := p.isRetired(r.Context(), cluster); {
+	case err != nil:
+		return err
+	case retired:
+		page.Verdict = retiredBanner(cluster, verdict, totals)
+	case totals.Retired:
+		page.Verdict = retiredBanner("", verdict, totals)
+	}
+	if totals.LastArrival == nil && !totals.Retired && totals.Critical+totals.Warning+totals.Silenced == 0 {
 		page.Shipper = shipperFor(r)
 	} else if err := p.fillOverview(r.Context(), &page); err != nil {
 		return err
@@ -114,6 +123,9 @@ func (p *Pages) fillOverview(ctx context.Context, page *overviewPage) (err error
 		return err
 	}
 	if page.Silenced, err = p.problemList(ctx, v, query.Silenced, "silenced", othersShown); err != nil {
+		return err
+	}
+	if page.Retired, err = p.problemList(ctx, v, query.Retired, "retired", othersShown); err != nil {
 		return err
 	}
 	if page.Ended, err = p.problemList(ctx, v, query.Ended, "ended", othersShown); err != nil {

@@ -24,6 +24,14 @@ func (p *Pages) silentClusters(ctx context.Context, v view) ([]query.Cluster, er
 	}), err
 }
 
+func (p *Pages) isRetired(ctx context.Context, cluster string) (bool, error) {
+	if cluster == "" {
+		return false, nil
+	}
+	clusters, err := p.store.ClusterStates(ctx)
+	return slices.ContainsFunc(clusters, func(c query.Cluster) bool { return c.Name == cluster && c.Retired != nil }), err
+}
+
 func (p *Pages) canRetire(lastArrival model.Time) bool {
 	return model.At(p.now()).Sub(lastArrival) >= store.RetireAfter
 }

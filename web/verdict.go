@@ -17,6 +17,8 @@ type banner struct {
 	Unseen                []string
 	// Silent tells that a cluster or a collector has stopped sending, or has sent nothing of use.
 	Silent bool
+	// Retired tells that the verdict is on retired clusters.
+	Retired bool
 }
 
 func bannerOf(v verdict.Verdict, o query.Overview, now time.Time) banner {
@@ -24,6 +26,16 @@ func bannerOf(v verdict.Verdict, o query.Overview, now time.Time) banner {
 	b.Silent = o.Uncollected != "" || o.Unread != "" || o.QuietSince != nil && now.Sub(*o.QuietSince) > query.StaleAfter
 	if v.State == verdict.OK {
 		b.Tone = "calm"
+	}
+	return b
+}
+
+// retiredBanner is for a view of retired clusters alone. It still tells the verdict on any others.
+func retiredBanner(cluster string, others verdict.Verdict, o query.Overview) banner {
+	v := verdict.OfRetired(cluster)
+	b := banner{Tone: string(v.State), Headline: strings.TrimSuffix(v.Summary, "."), Basis: "Nothing alerts there until it sends again.", Retired: true}
+	if !o.Retired && others.State != verdict.OK {
+		b.Unseen = []string{"In the other clusters: " + others.Summary}
 	}
 	return b
 }

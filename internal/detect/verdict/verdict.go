@@ -99,6 +99,16 @@ func Of(f Facts) Verdict {
 	return v
 }
 
+// OfRetired is the verdict on a retired cluster, or if that is empty, on all when none is left.
+// Nothing there is watched, so it is never OK.
+func OfRetired(cluster string) Verdict {
+	subject := "every cluster"
+	if cluster != "" {
+		subject = "cluster " + cluster
+	}
+	return Of(Facts{Blind: []string{subject + " is retired, and is not judged"}})
+}
+
 // Notes are the sentences of Unseen that the summary does not already say.
 func (v Verdict) Notes() []string {
 	if strings.HasPrefix(v.Summary, cannotTell) && len(v.Unseen) > 0 {

@@ -9,12 +9,14 @@ import (
 // AlertState tells whether a problem that has been above info alerts now.
 type AlertState int
 
-// A problem is Alerting or Silenced while an incident is above info, and Ended for those that no
-// longer are. So it can be both open and Ended.
+// A problem is Alerting, Silenced or Retired while an incident is above info, and Ended for those
+// that no longer are. So it can be both open and Ended.
 const (
 	Alerting AlertState = iota
 	// Silenced problems are still above info, but are muted or marked resolved.
 	Silenced
+	// Retired problems were above info when their cluster was last heard from.
+	Retired
 	Ended
 )
 
@@ -38,7 +40,8 @@ func (r *Reader) ProblemsByAlertState(ctx context.Context, state AlertState, q Q
 	}
 	open := matchListing(now, harmfulNow)
 	open.where = func(c *conditions, _ Filter) {
-		c.require("incidents > 0 AND " + silencedAt(c.bind(int64(now))) + " = " + c.bind(state == Silenced))
+		c.require("incidents > 0 AND " + silencedAt(c.bind(int64(now))) + " = " + c.bind(state != Alerting))
+		c.require("(" + clusterRetired + ") = " + c.bind(state == Retired))
 	}
 	return r.listMatches(ctx, open, q)
 }

@@ -2,6 +2,7 @@ package query_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -67,4 +68,32 @@ func TestOverviewFindsReasonsForDoubt(t *testing.T) {
 		got.LastArrival.Sub(*got.WaitingSince) != 5*time.Minute {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func TestARetiredClusterIsNotJudged(t *testing.T) {
+	s := storeHolding(t, threeProblems+`
+		INSERT INTO sources (id, cluster, namespace, name, lines, used, last_line, arrived) VALUES
+			(1, 'east', '', 'pruner', 9, 9, 1, now() - interval '3 minutes'), (2, 'west', '', 'picker', 9, 9, 1, now() - interval '3 minutes')`)
+	expect := func(cluster, want string) {
+		t.Helper()
+		v, err := s.Verdict(t.Context(), cluster)
+		if got := string(v.State) + ": " + v.Summary; err != nil || !strings.HasPrefix(got, want) {
+			t.Errorf("cluster %q: got %q, %v; want %q", cluster, got, err, want)
+		}
+	}
+	expect("east", "warning")
+	must(t, s.RetireCluster(t.Context(), "east", "", ""))
+	expect("east", "unknown: Cannot tell: cluster east is retired, and is not judged.")
+	for state, want := range map[query.AlertState]int{query.Alerting: 0, query.Silenced: 0, query.Retired: 1} {
+		if page, err := s.ProblemsByAlertState(t.Context(), state, query.Query{}); err != nil || len(page.Items) != want {
+			t.Errorf("state %d: got %d problems, %v; want %d", state, len(page.Items), err, want)
+		}
+	}
+	if o, err := s.Overview(t.Context()); err != nil || o.Retired || o.Silenced != 0 {
+		t.Errorf("with one cluster left: got %+v, %v", o, err)
+	}
+	must(t, s.RetireCluster(t.Context(), "west", "", ""))
+	expect("", "unknown: Cannot tell: every cluster is retired")
+	must(t, s.RestoreCluster(t.Context(), "east"))
+	expect("east", "warning")
 }

@@ -30,6 +30,8 @@ type Overview struct {
 	QuietSince       *time.Time
 	// WaitingSince is when the oldest evidence in the inbox arrived.
 	WaitingSince *time.Time
+	// Retired tells that there are clusters, and that all of them are retired.
+	Retired bool
 }
 
 // retiredAfter is how long a cluster must be silent to be left out of Quietest, Unread and Uncollected.
@@ -48,7 +50,7 @@ const (
 				OR other.arrived > sources.arrived + interval '7 days')))`
 )
 
-// Overview sums up all clusters.
+// Overview sums up all clusters that are not retired.
 func (r *Reader) Overview(ctx context.Context) (Overview, error) { return r.overview(ctx, "") }
 
 func (r *Reader) overview(ctx context.Context, cluster string) (Overview, error) {
@@ -72,9 +74,11 @@ func (r *Reader) overview(ctx context.Context, cluster string) (Overview, error)
 			FROM current
 		) AS doubts, (
 			SELECT min(head.arrived) FROM shards s, LATERAL (SELECT arrived FROM inbox WHERE shard = s.shard ORDER BY id LIMIT 1) AS head
-		) AS backlog`, cluster, r.now().Add(-retiredAfter), int64(model.At(r.now())), r.now().Add(-StaleAfter),
+		) AS backlog, (
+			SELECT coalesce(bool_and(`+clusterRetired+`), false) FROM sources WHERE $1 IN (cluster, '')
+		) AS retired`, cluster, r.now().Add(-retiredAfter), int64(model.At(r.now())), r.now().Add(-StaleAfter),
 	).Scan(&o.Critical, &o.Warning, &o.Silenced, &o.Lines, &o.Used, &o.LastLine, &o.LastArrival, &o.LastLogged, &o.Uncollected,
-		&o.Quietest, &o.QuietSince, &o.Unread, &o.WaitingSince)
+		&o.Quietest, &o.QuietSince, &o.Unread, &o.WaitingSince, &o.Retired)
 	if err != nil {
 		return Overview{}, fmt.Errorf("read the overview: %w", err)
 	}

@@ -30,18 +30,21 @@ const inCluster = `(cluster = $1 OR $1 = '' AND NOT ` + clusterRetired + `)`
 
 // Verdict judges one cluster, or all if it is empty.
 func (r *Reader) Verdict(ctx context.Context, cluster string) (verdict.Verdict, error) {
-	facts, err := r.verdictFacts(ctx, cluster, r.now())
+	o, err := r.overview(ctx, cluster)
+	if err != nil {
+		return verdict.Verdict{}, fmt.Errorf("read the verdict: %w", err)
+	}
+	if o.Retired {
+		return verdict.OfRetired(cluster), nil
+	}
+	facts, err := r.verdictFacts(ctx, cluster, o, r.now())
 	if err != nil {
 		return verdict.Verdict{}, fmt.Errorf("read the verdict: %w", err)
 	}
 	return verdict.Of(facts), nil
 }
 
-func (r *Reader) verdictFacts(ctx context.Context, cluster string, now time.Time) (f verdict.Facts, err error) {
-	o, err := r.overview(ctx, cluster)
-	if err != nil {
-		return f, err
-	}
+func (r *Reader) verdictFacts(ctx context.Context, cluster string, o Overview, now time.Time) (f verdict.Facts, err error) {
 	fullest, err := r.usage(ctx, cluster, 1)
 	if err != nil {
 		return f, err
