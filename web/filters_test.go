@@ -2,10 +2,13 @@ package web
 
 import (
 	"html"
+	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
+	"github.com/loopwatch/loopwatch/internal/store"
 )
 
 func TestWhatListsSay(t *testing.T) {
@@ -24,6 +27,32 @@ func TestWhatListsSay(t *testing.T) {
 				t.Errorf("%s lacks %q in\n%s", path, want, page)
 			}
 		}
+	}
+}
+
+func TestEveryLinkAndFormKeepsTheFilters(t *testing.T) {
+	const filters = "?namespace=shop&type=hot-loop"
+	targets := regexp.MustCompile(`(?:<a [^>]*href|method="post" action)="(/[^"]*)"[^>]*>([^<]*)`)
+	for _, test := range []struct {
+		path, form string
+		store      fakeStore
+	}{
+		{path: "/"}, {path: "/", store: fakeStore{allRetired: true}}, {path: "/incidents"}, {path: "/sources"},
+		{path: "/incidents/" + one}, {path: "/problems/" + one}, {path: "/objects/" + one}, {path: "/objects/absent"},
+		{"/sources/retire", "action=restore", fakeStore{err: store.ErrStalled}},
+	} {
+		found := targets.FindAllStringSubmatch(test.store.send(t, test.path+filters, test.form, "same-origin").Body.String(), -1)
+		if len(found) < 5 {
+			t.Errorf("%s has only the links %q", test.path, found)
+		}
+		for _, link := range found {
+			if link[2] != "Clear filters" && !(strings.Contains(link[1], "namespace=shop") && strings.Contains(link[1], "type=hot-loop")) {
+				t.Errorf("%s loses the filters in %s", test.path, link[0])
+			}
+		}
+	}
+	if got := new(fakeStore).send(t, "/sources/retire"+filters, "action=restore", "same-origin").Header().Get("Location"); got != "/sources"+filters {
+		t.Errorf("restoring a cluster leads to %q", got)
 	}
 }
 
@@ -53,7 +82,7 @@ func TestASourceLinksToWhatItsLogShowed(t *testing.T) {
 		"/?cluster=east&operator=kiln&range=all": {Cluster: "east", Namespace: "works", Name: "kiln"},
 		"/?cluster=east&range=all":               {Cluster: "east", Name: "operator.log"},
 	} {
-		if got := (sourceRow{Source: source}).Link(); got != want {
+		if got := (sourceRow{Source: source}).Link(view{params: url.Values{"q": {"works"}}}); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -23,6 +23,7 @@ type unsavedPage struct {
 	Action, Back string
 	// Retry has the form's fields where sending it again may help.
 	Retry url.Values
+	View  view
 }
 
 // form adds the route of a form, which lies directly under the form's page. A GET leads back to that
@@ -41,13 +42,18 @@ func (p *Pages) form(r chi.Router, pattern string, save func(http.ResponseWriter
 			p.showUnsaved(w, r, err)
 		}
 	})
-	r.Get(pattern, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, pageOfForm(r), http.StatusSeeOther) })
+	r.Get(pattern, p.backToPage)
+}
+
+func (p *Pages) backToPage(w http.ResponseWriter, r *http.Request) {
+	http.Redirect(w, r, pageOfForm(r)+p.viewToKeep(r).Kept(), http.StatusSeeOther)
 }
 
 func pageOfForm(r *http.Request) string { return path.Dir(path.Clean(r.URL.EscapedPath())) }
 
 func (p *Pages) showUnsaved(w http.ResponseWriter, r *http.Request, err error) {
-	page, status := unsavedPage{Title: "Nothing was saved", Action: r.URL.EscapedPath(), Back: pageOfForm(r)}, 0
+	v := p.viewToKeep(r)
+	page, status := unsavedPage{Title: "Nothing was saved", Action: r.URL.EscapedPath() + v.Kept(), Back: pageOfForm(r) + v.Kept(), View: v}, 0
 	switch {
 	case errors.Is(err, query.ErrNotFound):
 		status, page.Cause = http.StatusNotFound, "what you acted on is no longer there"

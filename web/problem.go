@@ -13,7 +13,7 @@ const incidentsShown = 20
 type problemPage struct {
 	problemRow
 	View    view
-	Example *model.Incident
+	Example *incidentPage
 	Members query.Page[model.Incident]
 	Report  string
 	Form    triageForm
@@ -46,7 +46,7 @@ func (p *Pages) showProblem(w http.ResponseWriter, r *http.Request, status int, 
 	}
 	page.View.Path, page.View.Filter = "/problems/"+detail.ID.String(), query.ForProblem(detail.ID)
 	if len(detail.WorstIncidents) > 0 {
-		page.Example = &detail.WorstIncidents[0]
+		page.Example = &incidentPage{detail.WorstIncidents[0], page.View}
 	}
 	rows, err := p.withTrends(r.Context(), []query.MatchedProblem{{Problem: detail.Problem}}, 0)
 	if err != nil {

@@ -57,7 +57,7 @@ func (p *Pages) retire(w http.ResponseWriter, r *http.Request) error {
 		err = fmt.Errorf("%w: the action must be retire, restore or retire-collector", store.ErrBadRetirement)
 	}
 	if err == nil {
-		http.Redirect(w, r, "/sources", http.StatusSeeOther)
+		p.backToPage(w, r)
 	}
 	return err
 }

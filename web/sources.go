@@ -1,8 +1,8 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
-	"net/url"
 	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
@@ -30,13 +30,14 @@ type sourceRow struct {
 	Retirable bool
 }
 
-// Link leads to what a log has shown. Lines with no pod have no operator to filter by.
-func (s sourceRow) Link() string {
-	params := url.Values{"cluster": {s.Cluster}, "range": {allTime}}
+// Link leads to what a log has shown. Lines with no pod have no operator to filter by, and the
+// search that found a source would not find its objects.
+func (s sourceRow) Link(v view) string {
+	operator := ""
 	if s.Namespace != "" {
-		params.Set("operator", s.Name)
+		operator = s.Name
 	}
-	return address("/", params)
+	return v.At("/", "cluster", s.Cluster, "operator", operator, "q", "", "range", cmp.Or(v.Param("range"), allTime))
 }
 
 // missingEvidence is the optional evidence that a cluster has not sent.
@@ -67,7 +68,7 @@ func (p *Pages) sources(w http.ResponseWriter, r *http.Request) error {
 	if page.Silent, err = p.silentClusters(r.Context(), v); err != nil {
 		return err
 	}
-	for _, name := range append(query.PageFilterNames(), "range") {
+	for _, name := range keptNames() {
 		if name != "q" && v.params.Has(name) {
 			page.Hidden = append(page.Hidden, chip{name, v.params.Get(name)})
 		}

@@ -91,6 +91,15 @@ func (p *Pages) viewOf(r *http.Request, defaultRange string) (view, error) {
 	return v, err
 }
 
+// viewToKeep is for a page that only passes the filters on. It leaves behind those that have a fault.
+func (p *Pages) viewToKeep(r *http.Request) view {
+	v, err := p.viewOf(r, allTime)
+	if err != nil {
+		return view{}
+	}
+	return v
+}
+
 // chip is a filter that has no field in the form. It is shown as a tag that can be removed.
 type chip struct{ Name, Value string }
 
@@ -107,6 +116,9 @@ func (v view) Chips(fields ...string) (chips []chip) {
 // Has reports whether the URL has a parameter.
 func (v view) Has(name string) bool { return v.params.Has(name) }
 
+// Param returns a parameter of the URL.
+func (v view) Param(name string) string { return v.params.Get(name) }
+
 // Kept returns the query string that carries the filters to another page, with its "?".
 func (v view) Kept() string { return v.At("") }
 
@@ -122,11 +134,17 @@ func (v view) With(pairs ...string) string { return v.At(v.Path, pairs...) }
 
 // At is like With, for another path.
 func (v view) At(path string, pairs ...string) string {
-	params := maps.Clone(v.params)
-	kept := append(query.PageFilterNames(), "range", "sort")
-	maps.DeleteFunc(params, func(name string, _ []string) bool { return !slices.Contains(kept, name) })
+	params := url.Values{}
+	for _, name := range keptNames() {
+		if v.params.Has(name) {
+			params[name] = v.params[name]
+		}
+	}
 	return address(path, params, pairs...)
 }
+
+// keptNames are the parameters that stay set from page to page.
+func keptNames() []string { return append(query.PageFilterNames(), "range", "sort") }
 
 func address(path string, params url.Values, pairs ...string) string {
 	params = maps.Clone(params)

@@ -137,10 +137,11 @@ type errorPage struct {
 	Title, Detail string
 	// Temporary is set where trying again may help.
 	Temporary bool
+	View      view
 }
 
 func (p *Pages) fail(w http.ResponseWriter, r *http.Request, status int, title, detail string) {
-	p.render(w, r, status, "error.html", errorPage{title, detail, status >= http.StatusInternalServerError})
+	p.render(w, r, status, "error.html", errorPage{title, detail, status >= http.StatusInternalServerError, p.viewToKeep(r)})
 }
 
 // render buffers the page, so that a failure cannot leave half of one.
