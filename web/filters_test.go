@@ -9,6 +9,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
 	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
 func TestWhatListsSay(t *testing.T) {
@@ -85,5 +86,16 @@ func TestASourceLinksToWhatItsLogShowed(t *testing.T) {
 		if got := (sourceRow{Source: source}).Link(view{params: url.Values{"q": {"works"}}}); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestAListByCountsOffersAFixedOrder(t *testing.T) {
+	var f fakeStore
+	if page := f.send(t, "/?objects-after=more", "", "").Body.String(); !strings.Contains(page, `href="/?objects-order=fixed#objects"`) {
+		t.Errorf("no fixed order is offered in\n%s", page)
+	}
+	page := html.UnescapeString(f.send(t, "/?objects-order=fixed", "", "").Body.String())
+	if f.asked.Order != query.ByID || !strings.Contains(page, "/?objects-after=more&objects-order=fixed") {
+		t.Errorf("got order %d and\n%s", f.asked.Order, page)
 	}
 }

@@ -64,7 +64,7 @@ func (p *Pages) sources(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	page := sourcesPage{View: v, Pager: v.Pager("sources", sources.Next)}
+	page := sourcesPage{View: v, Pager: v.CountPager("sources", sources.Next)}
 	if page.Silent, err = p.silentClusters(r.Context(), v); err != nil {
 		return err
 	}

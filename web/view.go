@@ -28,6 +28,8 @@ type period struct {
 const (
 	day     = 24 * time.Hour
 	allTime = "all"
+	// fixedOrder is the value of a list's "-order" parameter with which no row moves.
+	fixedOrder = "fixed"
 )
 
 func timeRanges() []period {
@@ -159,8 +161,8 @@ func address(path string, params url.Values, pairs ...string) string {
 // page returns the query for the page of a list that the URL names, with the worst or busiest first.
 func (v view) page(list query.List, section string, limit int) query.Query {
 	order := query.ByRank
-	if list == query.IncidentList {
-		order = query.BySeverity // Their counts grow with each line, and would move rows between pages.
+	if v.params.Get(section+"-order") == fixedOrder {
+		order = query.ByID
 	}
 	return query.Query{Filter: v.filterFor(list), Order: order, Limit: limit, Cursor: v.params.Get(section + "-after")}
 }
@@ -170,7 +172,11 @@ func (v view) page(list query.List, section string, limit int) query.Query {
 func (v view) filterFor(list query.List) query.Filter { return v.Without(list.Refuses()...) }
 
 // pager holds the links under a list, which are empty where they would lead nowhere.
-type pager struct{ First, Next string }
+type pager struct {
+	First, Next string
+	// ToFixed and ToBusiest change the order of a list that goes by counts.
+	ToFixed, ToBusiest string
+}
 
 // Pager links to the other pages of a list. The list's name is also its section's id.
 func (v view) Pager(list, next string) (links pager) {
@@ -179,6 +185,17 @@ func (v view) Pager(list, next string) (links pager) {
 	}
 	if next != "" {
 		links.Next = address(v.Path, v.params, list+"-after", next) + "#" + list
+	}
+	return links
+}
+
+// CountPager is Pager for a list with the busiest first, whose rows move between pages as counts grow.
+func (v view) CountPager(list, next string) pager {
+	links := v.Pager(list, next)
+	if v.params.Get(list+"-order") == fixedOrder {
+		links.ToBusiest = address(v.Path, v.params, list+"-after", "", list+"-order", "") + "#" + list
+	} else if links != (pager{}) {
+		links.ToFixed = address(v.Path, v.params, list+"-after", "", list+"-order", fixedOrder) + "#" + list
 	}
 	return links
 }

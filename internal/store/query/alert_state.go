@@ -35,7 +35,7 @@ func (r *Reader) ProblemsByAlertState(ctx context.Context, state AlertState, q Q
 	now := model.At(r.now())
 	if state == Ended {
 		ended := matchListing(now, "NOT "+harmfulNow+" AND severity >= 2")
-		ended.ranks[ByRank] = []string{"match_severity", "match_ended"}
+		ended.ranks[ByRank] = []string{"match_severity", "first_seen"}
 		return r.listMatches(ctx, ended, q)
 	}
 	open := matchListing(now, harmfulNow)

@@ -37,7 +37,7 @@ func incidentListing(evidence string) listing[model.Incident] {
 	return listing[model.Incident]{
 		table:   IncidentList,
 		columns: "body, problem, " + evidence,
-		ranks:   map[Order][]string{ByRank: {"harm", "count"}, Newest: {"first_seen"}, BySeverity: {"harm", "first_seen"}},
+		ranks:   map[Order][]string{ByRank: {"harm", "first_seen"}, Newest: {"first_seen"}},
 		exact:   exactNameFirst,
 		where:   func(c *conditions, f Filter) { c.filter(IncidentList, f) },
 		scan:    scanIncident,

@@ -51,7 +51,8 @@ func matchListing(now model.Time, ofIncident string) listing[MatchedProblem] {
 		table: ProblemList, columns: problemColumns + ", " + matchColumns,
 		from:  func(c *conditions, f Filter) string { return matchesOf(c, f, ofIncident) },
 		where: func(c *conditions, _ Filter) { c.require("incidents > 0") },
-		ranks: map[Order][]string{ByRank: {"match_harm", "match_count"}, Newest: {"match_first"}},
+		// first_seen is the whole problem's, since that of its matches moves as incidents end.
+		ranks: map[Order][]string{ByRank: {"match_harm", "first_seen"}, Newest: {"match_first"}},
 		exact: func(*conditions, Filter) string { return "match_exact" },
 		scan:  func(row pgx.Row, keys ...any) (MatchedProblem, error) { return scanMatch(row, now, keys...) },
 	}

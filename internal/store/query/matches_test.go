@@ -1,6 +1,7 @@
 package query_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -118,6 +119,35 @@ func TestNewestFirstSkipsNothingWhileIncidentsGrow(t *testing.T) {
 		first, err := s.Incidents(t.Context(), q)
 		if err != nil || !slices.Equal(got, want) || first.Total != int64(len(want)) {
 			t.Errorf("%s: got %v of %d, %v; want %v", raw, got, first.Total, err, want)
+		}
+	}
+}
+
+func TestMostHarmfulFirstSkipsNothingWhileCountsGrow(t *testing.T) {
+	s := storeHolding(t, threeProblems+`
+		UPDATE incidents SET severity = 2, current_severity = 2, harm = 10, first_seen = id;
+		UPDATE problems SET severity = 2, current_severity = 2, harm = 10, first_seen = id`)
+	change := func(set string) {
+		_, err := s.pool.Exec(t.Context(), `UPDATE incidents SET `+set+`; UPDATE problems SET `+set)
+		must(t, err)
+	}
+	grow := func() { change("count = count * 10 + id, last_seen = last_seen * 2") }
+	q, want := query.Query{Order: query.ByRank, Limit: 1}, []model.ID{3, 2, 1}
+	inState := func(state query.AlertState) []model.ID {
+		return pageThrough(t, func(ctx context.Context, q query.Query) (query.Page[query.MatchedProblem], error) {
+			return s.ProblemsByAlertState(ctx, state, q)
+		}, q, func(p query.MatchedProblem) model.ID { return p.ID }, grow)
+	}
+	lists := map[string][]model.ID{
+		"incidents": pageThrough(t, s.Incidents, q, func(i model.Incident) model.ID { return i.ID }, grow),
+		"problems":  pageThrough(t, s.Problems, q, func(p model.Problem) model.ID { return p.ID }, grow),
+		"open":      inState(query.Alerting),
+	}
+	change("current_severity = 0")
+	lists["ended"] = inState(query.Ended)
+	for list, got := range lists {
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", list, got, want)
 		}
 	}
 }
