@@ -112,13 +112,16 @@ func (t *ShardTx) queueMoves(ctx context.Context, batch *pgx.Batch, moves []move
 	queueAlertMoves(batch, moves, t.now)
 	// The last condition keeps what a person has set since the problems were read.
 	batch.Queue(`
-		UPDATE problems p SET triage = was.triage, triage_reason = was.triage_reason, triage_by = was.triage_by,
-			triage_at = was.triage_at, muted_until = was.muted_until, triage_images = was.triage_images, triage_inherited = true
+		UPDATE problems p SET `+inheritTriage+`
 		FROM unnest($1::bigint[], $2::bigint[]) AS m (source, target) JOIN problems was ON was.id = m.source
 		WHERE p.id = m.target AND m.source <> m.target AND NOT (`+ownTriage("p")+`)`,
 		column(targets, func(id model.ID) int64 { return int64(prevailing(claims[id], t.now).problem) }), int64s(targets))
 	return nil
 }
+
+// inheritTriage sets a problem's triage to that of the problem named was.
+const inheritTriage = `triage = was.triage, triage_reason = was.triage_reason, triage_by = was.triage_by,
+	triage_at = was.triage_at, muted_until = was.muted_until, triage_images = was.triage_images, triage_inherited = true`
 
 func endsOf(moves []move) (from, to []int64) {
 	return column(moves, func(m move) int64 { return int64(m.from) }), column(moves, func(m move) int64 { return int64(m.to) })

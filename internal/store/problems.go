@@ -72,7 +72,7 @@ func (t *ShardTx) loadSlots(ctx context.Context, groups []int64) (map[model.ID]d
 	return slots, nil
 }
 
-// SumUpProblems updates the totals of the problems whose incidents have changed, and marks regressions.
+// SumUpProblems updates the totals of the problems whose incidents have changed, and updates their triage.
 // It reads all of a problem's incidents, so call it once after a sweep, not once for each shard.
 func (s *Store) SumUpProblems(ctx context.Context) error {
 	rows, _ := s.pool.Query(ctx, `SELECT id FROM problems WHERE stale`)
@@ -84,6 +84,9 @@ func (s *Store) SumUpProblems(ctx context.Context) error {
 		queueAlerts(batch, stale, model.At(s.now()))
 		err = s.transact(ctx, func(tx pgx.Tx) error {
 			if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+				return err
+			}
+			if err := carryFightMutes(ctx, tx, stale, model.At(s.now())); err != nil {
 				return err
 			}
 			return markRegressions(ctx, tx, stale, model.At(s.now()))
