@@ -80,7 +80,7 @@ func combine(results []Result) model.Findings {
 	result := model.Findings{Objects: make([]model.ObjectSummary, 0, len(results))}
 	var findings []*rules.Finding
 	var limits limit.Hits
-	runs := imageRuns{}
+	runs := newImageRuns()
 	for _, ofKey := range results {
 		result.Objects = append(result.Objects, ofKey.Objects...)
 		for i := range ofKey.Findings {

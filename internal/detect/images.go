@@ -16,50 +16,93 @@ const (
 	aloneFor = time.Minute
 )
 
-// ImageCount is one controller's passes on a key in one image.
+// ImageCount is one controller's passes on a key in one image. Only its Passes are added to a total,
+// so the failed ones are a count of their own.
 type ImageCount struct {
 	model.Runner
 	model.ImageRun
+	// OnlyFailed tells that it counts the passes that failed or lost a write.
+	OnlyFailed bool
+	// Problem tells that it counts the sightings of that problem's error. It then has no Runner.
+	Problem model.ID
 }
 
 // ID is equal for counts that add up.
-func (c ImageCount) ID() model.ID { return model.NewID(c.Namespace, c.Name, c.Controller, c.Image) }
+func (c ImageCount) ID() model.ID {
+	switch {
+	case c.Problem != 0:
+		return model.NewID(c.Problem.String(), c.Image)
+	case c.OnlyFailed:
+		return model.NewID(c.Namespace, c.Name, c.Controller, c.Image, "failed")
+	}
+	return model.NewID(c.Namespace, c.Name, c.Controller, c.Image)
+}
 
 func (r *Result) addImages(runner model.Runner, runs []model.ImageRun) {
 	for _, run := range runs {
-		count := ImageCount{runner, run}
-		if at := slices.IndexFunc(r.Images, func(known ImageCount) bool { return known.Runner == count.Runner && known.Image == run.Image }); at >= 0 {
-			r.Images[at].Include(run)
-		} else {
-			r.Images = append(r.Images, count)
+		failed := run
+		failed.Passes, failed.Failed, run.Failed = run.Failed, 0, 0
+		if r.addImage(ImageCount{Runner: runner, ImageRun: run}); failed.Passes > 0 {
+			r.addImage(ImageCount{Runner: runner, ImageRun: failed, OnlyFailed: true})
 		}
 	}
 }
 
-// imageRuns sums up the images that each controller has run in.
-type imageRuns map[model.Runner][]model.ImageRun
+func (r *Result) addImage(count ImageCount) {
+	if at := slices.IndexFunc(r.Images, func(known ImageCount) bool {
+		return known.Runner == count.Runner && known.Image == count.Image && known.OnlyFailed == count.OnlyFailed && known.Problem == count.Problem
+	}); at >= 0 {
+		r.Images[at].Include(count.ImageRun)
+	} else {
+		r.Images = append(r.Images, count)
+	}
+}
+
+// imageRuns sums up the images that each controller has run in, and those that each problem's error was seen in.
+type imageRuns struct {
+	runs      map[model.Runner][]model.ImageRun
+	sightings map[model.ID][]model.ImageRun
+}
+
+func newImageRuns() imageRuns {
+	return imageRuns{map[model.Runner][]model.ImageRun{}, map[model.ID][]model.ImageRun{}}
+}
 
 func (r imageRuns) add(counts []ImageCount) {
 	for _, count := range counts {
-		runs := r[count.Runner]
-		if at := slices.IndexFunc(runs, func(run model.ImageRun) bool { return run.Image == count.Image }); at >= 0 {
-			runs[at].Include(count.ImageRun)
+		if count.OnlyFailed {
+			count.Passes, count.Failed = 0, count.Passes
+		}
+		if count.Problem != 0 {
+			r.sightings[count.Problem] = withRun(r.sightings[count.Problem], count.ImageRun)
 		} else {
-			r[count.Runner] = append(runs, count.ImageRun)
+			r.runs[count.Runner] = withRun(r.runs[count.Runner], count.ImageRun)
 		}
 	}
 }
 
+func withRun(runs []model.ImageRun, run model.ImageRun) []model.ImageRun {
+	at := indexOfImage(runs, run.Image)
+	if at < 0 {
+		return append(runs, run)
+	}
+	runs[at].Include(run)
+	return runs
+}
+
+func indexOfImage(runs []model.ImageRun, image string) int {
+	return slices.IndexFunc(runs, func(run model.ImageRun) bool { return run.Image == image })
+}
+
 // PlaceInImages sets the image that a problem was first seen in, and the first image rolled out
-// since that ran without it. Runs lists every image of the problem's controller, and changed those
-// in which the trouble went on with another cause. A tag says nothing of age, so images are ordered by their passes.
-func PlaceInImages(p *model.Problem, runs []model.ImageRun, changed []string) {
+// since that ran without it. Runs lists every image of the problem's controller, sightings those that
+// logged its error, and changed those in which the trouble went on with another cause.
+// A tag says nothing of age, so images are ordered by their passes.
+func PlaceInImages(p *model.Problem, runs, sightings []model.ImageRun, changed []string) {
 	runs = slices.SortedFunc(slices.Values(runs), func(a, b model.ImageRun) int {
 		return cmp.Or(cmp.Compare(a.FirstSeen, b.FirstSeen), cmp.Compare(a.Image, b.Image))
 	})
-	place := func(image string) int {
-		return slices.IndexFunc(runs, func(run model.ImageRun) bool { return run.Image == image })
-	}
+	place := func(image string) int { return indexOfImage(runs, image) }
 	slices.SortFunc(p.Images, func(a, b string) int { return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a, b)) })
 	if len(p.Images) == 0 {
 		return
@@ -74,13 +117,14 @@ func PlaceInImages(p *model.Problem, runs []model.ImageRun, changed []string) {
 	var since model.Time
 	for _, run := range runs {
 		switch {
-		case slices.Contains(p.Images, run.Image):
+		case slices.Contains(p.Images, run.Image), indexOfImage(sightings, run.Image) >= 0:
 			gone = model.ImageRun{}
-		case slices.Contains(changed, run.Image):
+		case slices.Contains(changed, run.Image), run.Failed >= run.Passes:
 		default:
 			if gone.Image == "" {
 				since = run.RolledOut()
 			}
+			run.Passes, run.Failed = run.Passes-run.Failed, 0
 			gone.Include(run)
 		}
 	}
@@ -129,6 +173,19 @@ func RollingOut(p model.Problem, runs, starts []model.ImageRun) bool {
 		})
 }
 
+// SeenAgain reports whether a resolved problem's error has come back in a new image, or after a
+// rollback. Its Images are those that were known to have it. Where no other image has run since the
+// problem began, nothing was claimed to fix it, and it takes an incident to bring it back.
+func SeenAgain(p model.Problem, runs, starts, sightings []model.ImageRun) bool {
+	replaced := slices.ContainsFunc(runs, func(run model.ImageRun) bool {
+		return !slices.Contains(p.Images, run.Image) && run.RolledOut() > p.FirstSeen
+	})
+	return replaced && slices.ContainsFunc(sightings, func(seen model.ImageRun) bool {
+		p.LastSeen = seen.LastSeen
+		return seen.LastSeen > p.Triage.At && (!slices.Contains(p.Images, seen.Image) || !RollingOut(p, runs, starts))
+	})
+}
+
 // changedIn lists the images in which a problem's trouble is filed under another problem of its
 // controller and type: on one of its objects or, for a hot loop, on any. The store asks the same in SQL.
 func changedIn(p model.Problem, others []*rules.Finding, has func(object model.ID) bool) (images []string) {
@@ -150,11 +207,11 @@ func (r imageRuns) placeProblems(problems []model.Problem, findings []*rules.Fin
 	members, byRunner := map[member]bool{}, map[model.Runner][]*rules.Finding{}
 	for _, f := range findings {
 		// With one image there is nothing to compare.
-		if runner := (model.Problem{OperatorNamespace: f.OperatorNamespace, Operator: f.Operator, Controller: f.Controller}).Runner(); len(r[runner]) > 1 {
+		if runner := (model.Problem{OperatorNamespace: f.OperatorNamespace, Operator: f.Operator, Controller: f.Controller}).Runner(); len(r.runs[runner]) > 1 {
 			members[member{f.Problem, f.ObjectID}], byRunner[runner] = true, append(byRunner[runner], f)
 		}
 	}
 	for i, p := range problems {
-		PlaceInImages(&problems[i], r[p.Runner()], changedIn(p, byRunner[p.Runner()], func(object model.ID) bool { return members[member{p.ID, object}] }))
+		PlaceInImages(&problems[i], r.runs[p.Runner()], r.sightings[p.ID], changedIn(p, byRunner[p.Runner()], func(object model.ID) bool { return members[member{p.ID, object}] }))
 	}
 }

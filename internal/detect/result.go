@@ -64,6 +64,9 @@ func (m *Machine) Conclude(now, arrived model.Time) Result {
 		for _, c := range o.AllControllers() {
 			result.addCounts(c.ID.Controller, c.Counts())
 			result.addImages(model.Runner{Workload: c.Workload, Controller: c.ID.Controller}, c.Images)
+			for _, seen := range c.Sightings {
+				result.addImage(ImageCount{ImageRun: seen.Run, Problem: seen.Problem})
+			}
 		}
 	}
 	return result

@@ -10,6 +10,8 @@ type ImageRun struct {
 	LastSeen  Time   `json:"last_seen" cbor:"last_seen"`
 	// Returned is when the image last took over again from another, as in a rollback, or zero.
 	Returned Time `json:"-" cbor:"returned,omitempty"`
+	// Failed counts those of the passes that failed or lost a write.
+	Failed int64 `json:"-" cbor:"failed,omitempty"`
 }
 
 // Include widens the run by another of the same image.
@@ -18,7 +20,7 @@ func (r *ImageRun) Include(other ImageRun) {
 		*r = other
 		return
 	}
-	r.Passes, r.Returned = r.Passes+other.Passes, max(r.Returned, other.Returned)
+	r.Passes, r.Failed, r.Returned = r.Passes+other.Passes, r.Failed+other.Failed, max(r.Returned, other.Returned)
 	r.FirstSeen, r.LastSeen = min(r.FirstSeen, other.FirstSeen), max(r.LastSeen, other.LastSeen)
 }
 

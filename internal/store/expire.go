@@ -102,7 +102,8 @@ func deleteExpired(ctx context.Context, tx pgx.Tx, now time.Time, age time.Durat
 			AND NOT EXISTS (SELECT FROM problems WHERE id = p.moved_to AND incidents > 0)`,
 		cutoff, cutoff.UnixNano(), now.UnixNano())
 	batch.Queue(`DELETE FROM activity WHERE minute < $1`, int64(model.At(now.Add(-query.MaxTrend))/minute))
-	batch.Queue(`DELETE FROM images WHERE arrived < $1`, cutoff)
+	// The sightings of a problem's error stay with it, or it would be called gone again.
+	batch.Queue(`DELETE FROM images WHERE arrived < $1 AND NOT EXISTS (SELECT FROM problems WHERE id = runner)`, cutoff)
 	batch.Queue(`DELETE FROM set_aside WHERE at < $1`, cutoff)
 	batch.Queue(`DELETE FROM sources WHERE arrived < $1`, cutoff)
 	queueTriageExpiry(batch)

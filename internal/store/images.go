@@ -12,18 +12,51 @@ import (
 )
 
 func queueImages(batch *pgx.Batch, gains map[history.ImageKey]*history.Image, now model.Time) {
-	if len(gains) == 0 {
+	type row = *history.Image
+	var rows, failed []row
+	var sighted []int64
+	for _, gain := range gains {
+		if gain.OnlyFailed {
+			failed = append(failed, gain)
+			continue
+		}
+		if rows = append(rows, gain); gain.Problem != 0 {
+			sighted = append(sighted, int64(gain.Problem))
+		}
+	}
+	queuePasses(batch, rows, now)
+	if len(failed) > 0 {
+		batch.Queue(`
+			UPDATE images i SET failed = i.failed + u.failed FROM unnest($1::bigint[], $2::text[], $3::bigint[]) AS u (runner, image, failed)
+			WHERE (i.runner, i.image) = (u.runner, u.image)`,
+			column(failed, runnerOf), column(failed, func(i row) string { return i.Image }), column(failed, func(i row) int64 { return i.Passes }))
+	}
+	if len(sighted) > 0 {
+		// A sighting may be a regression, though it changes no incident.
+		batch.Queue(`UPDATE problems SET stale = true WHERE id = ANY ($1) AND triage = 'resolved' AND NOT stale`, sighted)
+	}
+}
+
+// runnerOf files the sightings of a problem's error under the problem's id.
+func runnerOf(i *history.Image) int64 {
+	if i.Problem != 0 {
+		return int64(i.Problem)
+	}
+	return query.RunnerID(i.Cluster, i.Runner)
+}
+
+func queuePasses(batch *pgx.Batch, rows []*history.Image, now model.Time) {
+	if len(rows) == 0 {
 		return
 	}
 	type row = *history.Image
-	rows := slices.Collect(maps.Values(gains))
 	batch.Queue(`
 		INSERT INTO images (runner, image, passes, first_seen, last_seen, returned, arrived)
 		SELECT *, $7::timestamptz FROM unnest($1::bigint[], $2::text[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[])
 		ON CONFLICT (runner, image) DO UPDATE SET passes = images.passes + excluded.passes, arrived = excluded.arrived,
 			first_seen = least(images.first_seen, excluded.first_seen), last_seen = greatest(images.last_seen, excluded.last_seen),
 			returned = greatest(images.returned, excluded.returned)`,
-		column(rows, func(i row) int64 { return query.RunnerID(i.Cluster, i.Runner) }),
+		column(rows, runnerOf),
 		column(rows, func(i row) string { return i.Image }),
 		column(rows, func(i row) int64 { return i.Passes }),
 		column(rows, func(i row) int64 { return int64(i.FirstSeen) }),

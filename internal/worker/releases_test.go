@@ -127,3 +127,72 @@ func TestAFightKeepsItsMuteWhoeverLosesFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyCleanPassesShowThatAFixWorks(t *testing.T) {
+	t.Parallel()
+	const bug, missing = "the ladder is too short", `Secret "sap" not found`
+	type pods struct{ old, fixed, back *logtest.Pod }
+	doubt := func(pod *logtest.Pod, at time.Duration, succeeds bool) {
+		fields := pod.Begin(at, medlar)
+		if pod.Line(at+time.Millisecond, "error", bug, fields...); succeeds {
+			pod.Line(at+logtest.PassTime, "info", "Successfully reconciled", fields...)
+		}
+	}
+	for name, test := range map[string]struct {
+		bug       string
+		then      func(pods)
+		gone      int64
+		regresses bool
+	}{
+		"the same error":       {bug: bug, then: func(p pods) { p.fixed.Fail(12*mins, quince, bug) }, regresses: true},
+		"on another object":    {bug: bug, then: func(p pods) { p.fixed.Fail(12*mins, medlar, bug) }, regresses: true},
+		"a missing dependency": {bug: missing, then: func(p pods) { p.fixed.Fail(12*mins, quince, missing) }, regresses: true},
+		"after a rollback":     {bug: bug, then: func(p pods) { p.back.Fail(4*mins, quince, bug) }, regresses: true},
+		"the old pod's last":   {bug: bug, then: func(p pods) { p.old.Fail(3*mins+slow, medlar, bug) }, gone: 1},
+		"another error":        {bug: bug, then: func(p pods) { p.fixed.Fail(12*mins, quince, "the shed is locked") }, gone: 1},
+		"a lost write":         {bug: bug, then: func(p pods) { p.fixed.Conflict(12*mins, quince) }, gone: 1},
+		"a withdrawn failure": {bug: bug, gone: 3, then: func(p pods) {
+			doubt(p.fixed, 11*mins, true)
+			p.fixed.Succeed(12*mins, medlar)
+		}},
+		"one that is not withdrawn": {bug: bug, regresses: true, then: func(p pods) {
+			doubt(p.fixed, 11*mins, false)
+			p.fixed.Succeed(12*mins, medlar)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, log := newFixture(t), &logtest.Log{}
+			p := pods{podOf(log, 0, "op:v1"), podOf(log, 1, "op:v2"), podOf(log, 2, "op:v1")}
+			logtest.Every(slow, 0, 2*mins, func(at time.Duration) { p.old.Fail(at, quince, test.bug) })
+			id := r.upTo(t, log, 2*mins)[0].ID
+			r.triage(t, id, markResolved)
+			p.fixed.Succeed(3*mins, quince)
+			logtest.Expect(t, true, r.upTo(t, log, 3*mins+time.Second)[0].GoneSince != nil)
+			test.then(p)
+			for where, problems := range map[string][]model.Problem{
+				"server":       r.upTo(t, log, 13*mins),
+				"command line": detect.Analyse("c", []model.Batch{logtest.Parse(t, log.Body())}, rules.Defaults()).Problems,
+			} {
+				got := problems[slices.IndexFunc(problems, func(p model.Problem) bool { return p.ID == id })]
+				if gone := got.GoneSince; (gone == nil) != (test.gone == 0) || gone != nil && gone.Passes != test.gone {
+					t.Errorf("%s: gone since %+v, want %d passes", where, gone, test.gone)
+				}
+				if where == "server" && (got.Triage.State == model.TriageRegressed) != test.regresses {
+					t.Errorf("it is %s", got.Triage.State)
+				}
+			}
+		})
+	}
+}
+
+func TestOneErrorWithNoRolloutIsNoRegression(t *testing.T) {
+	t.Parallel()
+	r, log := newFixture(t), &logtest.Log{}
+	pod := podOf(log, 0, "op:v1")
+	logtest.Every(slow, 0, 2*mins, func(at time.Duration) { pod.Fail(at, quince, "the well is dry") })
+	pod.Succeed(2*mins, quince)
+	r.triage(t, r.upTo(t, log, 3*mins)[0].ID, markResolved)
+	pod.Fail(20*mins, quince, "the well is dry")
+	logtest.Expect(t, model.TriageResolved, r.upTo(t, log, 21*mins)[0].Triage.State)
+}

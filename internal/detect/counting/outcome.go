@@ -70,6 +70,7 @@ func (t *Tracker) settle(pass *Pass) {
 		return
 	}
 	pass.Settled = true
+	t.countFailedForImage(pass, pass.TentativeIn)
 	if pass.NewStreak != nil && pass.NewStreak.Last >= t.Outcomes.LastClean {
 		t.Outcomes.Run.remember(t.Outcomes.Streak)
 		t.Outcomes.Streak, pass.NewStreak = pass.NewStreak, nil

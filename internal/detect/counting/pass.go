@@ -24,6 +24,10 @@ type Pass struct {
 	// the time of the failure before them.
 	Tentative    bool       `cbor:"Tentative,omitempty"`
 	PriorFailure model.Time `cbor:"PriorFailure,omitempty"`
+	// CountedFailed tells that it is among its image's failed passes. TentativeIn is that image
+	// while its failure may still be withdrawn.
+	CountedFailed bool   `cbor:"CountedFailed,omitempty"`
+	TentativeIn   string `cbor:"TentativeIn,omitempty"`
 	// Rejected tells that it lost a write to a conflict.
 	Rejected bool `cbor:"Rejected,omitempty"`
 	// Succeeded tells that a line closed it as a success, and Achieved that a line
@@ -75,6 +79,7 @@ func (t *Tracker) Observe(line *model.Observation) bool {
 			t.Counted.Failures++
 		}
 	}
+	t.countFailedForImage(current, line.Source.Image)
 	return true
 }
 
@@ -101,6 +106,7 @@ func (t *Tracker) observeOutcome(pass *Pass, line *model.Observation) {
 	rejected := detail != nil && detail.Rejected != nil
 	if rejected && pass != nil && !pass.Rejected {
 		pass.Rejected = true
+		t.countFailedForImage(pass, line.Source.Image)
 		t.options.Listener.PassRejected(line)
 	}
 	switch {
@@ -133,6 +139,7 @@ func (t *Tracker) passByID(s *stream, line *model.Observation) *Pass {
 	}
 	if line.Signature.Action.Fails() && t.PassIDs.markFailed(line.Pass) {
 		t.Counted.Failures++
+		t.countFailedForImage(&Pass{Failed: true}, line.Source.Image)
 	}
 	return nil
 }

@@ -137,3 +137,18 @@ func (t *Tracker) countForImage(image string, at model.Time, alternated bool) {
 	t.Images[index].Passes++
 	t.Images[index].LastSeen = at
 }
+
+// countFailedForImage counts a pass that has failed or lost a write, once. A tentative failure
+// waits until the pass is over, since what has been counted cannot be taken back.
+func (t *Tracker) countFailedForImage(pass *Pass, image string) {
+	switch {
+	case pass.CountedFailed || !pass.Failed && !pass.Rejected:
+	case pass.Tentative && !pass.Rejected && !pass.Settled:
+		pass.TentativeIn = image
+	default:
+		pass.CountedFailed = true
+		if at := slices.IndexFunc(t.Images, func(run model.ImageRun) bool { return run.Image == image }); at >= 0 {
+			t.Images[at].Failed++
+		}
+	}
+}

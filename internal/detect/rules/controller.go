@@ -20,6 +20,9 @@ type Controller struct {
 	// ignored tells that the configuration exempts it. Rules open no candidate for it, since
 	// that would take the place of another controller's.
 	ignored bool `cbor:"-"`
+	// lastError and lastWording spare reducing one text again for each line that repeats it.
+	lastError   string   `cbor:"-"`
+	lastWording model.ID `cbor:"-"`
 }
 
 func (c *Controller) bind(o *Object) {

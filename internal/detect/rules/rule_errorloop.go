@@ -83,6 +83,9 @@ type errorLoopState struct {
 	Latest string `cbor:"Latest,omitempty"`
 	// Suspect is a new image that has so far failed only in other ways.
 	Suspect suspect `cbor:"Suspect,omitzero"`
+	// Errors counts the passes by their latest wordings, and Counted is how many passes that covers.
+	Errors  []errorCount `cbor:"Errors,omitempty"`
+	Counted int64        `cbor:"Counted,omitempty"`
 }
 
 type errorLoopHooks struct{ noHooks }
@@ -110,10 +113,17 @@ func (errorLoopHooks) requirements(t *Thresholds) []requirement {
 
 func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.Observation) {
 	limits, run, loop := &c.thresholds.ErrorLoop, c.Outcomes.Run, c.object.ongoing(TypeErrorLoop)
-	if c.ignored || loop != nil && loop.Controller != c.ID {
+	if c.ignored {
 		return
 	}
-	if run != nil && kube.IsRoutineError(c.object.identity.Type, line.Detail.Error) {
+	routine := kube.IsRoutineError(c.object.identity.Type, line.Detail.Error)
+	if !routine {
+		c.noteError(line, pass != nil && pass.Tentative)
+	}
+	if loop != nil && loop.Controller != c.ID {
+		return
+	}
+	if run != nil && routine {
 		run.Restart()
 		return
 	}
@@ -136,6 +146,9 @@ func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.
 		}
 	case pass != nil && !pass.FailureReported:
 		loop.Count++
+	}
+	if pass != nil && run != nil {
+		loop.countError(c, pass, line)
 	}
 	state := loop.ErrorLoop
 	state.Loose = state.Loose && line.Detail.Loose
@@ -187,7 +200,10 @@ func (errorLoopHooks) isUnproven(_ *Object, loop *candidate, lookup ClusterLooku
 	return state.Unproven && !lookup.Conduct(loop.Workload).LogsOutcomes || state.Loose && !lookup.Conduct(loop.Workload).IsOperator
 }
 
+func (errorLoopHooks) onPass(c *Controller, _ *model.Observation, _ bool) { c.confirmTentative() }
+
 func (errorLoopHooks) onSuccess(c *Controller, pass *counting.Pass) {
+	c.Tentative = nil
 	if loop := c.object.ongoing(TypeErrorLoop); loop != nil && loop.Controller == c.ID && !loop.failsOnlyInEvents(c, pass) {
 		c.object.recover(loop, pass.Last)
 	}
@@ -222,7 +238,7 @@ func (errorLoopHooks) explain(r report) {
 		return
 	}
 	r.groupBy(loop.Error)
-	r.Summary = fmt.Sprintf("%s failed %s in a row%s.", r.Object, format.Plural(loop.Count, "pass"), explain.Because(loop.Error))
+	r.Summary = fmt.Sprintf("%s failed %s in a row%s%s.", r.Object, format.Plural(loop.Count, "pass"), r.shareOfError(), explain.Because(loop.Error))
 	r.Quote(loop.Error)
 	if latest := loop.ErrorLoop.Latest; latest != "" {
 		r.Observe("Not all failed alike. The latest error was%s.", explain.Because(latest))

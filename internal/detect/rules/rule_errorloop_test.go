@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -287,4 +288,25 @@ func TestASuccessAtTheErrorLevelIsNoFailure(t *testing.T) {
 		{name: "alone", write: says(), now: 6 * minute},
 		{name: "with an error", write: says("error", dry), now: 6 * minute, want: []string{"error-loop/unknown warning>warning"}},
 	})
+}
+
+func TestASummaryCountsOnlyThePassesWithItsError(t *testing.T) {
+	const blunt = "the saw is blunt"
+	many := strings.Fields("frost hail moths wind rot mould deer crows slugs")
+	for want, causes := range map[string][]string{
+		"20 passes in a row: " + blunt:                           slices.Repeat([]string{blunt}, 20),
+		"720 passes in a row, 60 of them with: " + blunt:         slices.Concat(slices.Repeat([]string{dry}, 660), slices.Repeat([]string{blunt}, 60)),
+		"12 passes in a row, 10 of them with: " + blunt:          slices.Concat([]string{dry, dry}, slices.Repeat([]string{blunt}, 10)),
+		"40 passes in a row, 20 of them with: " + blunt:          slices.Repeat([]string{blunt, "wasps"}, 20),
+		"29 passes in a row, at least 10 of them with: " + blunt: slices.Concat(slices.Repeat([]string{blunt}, 10), many, slices.Repeat([]string{blunt}, 10)),
+	} {
+		log := &logtest.Log{}
+		pod := log.Pod("pruner", 0)
+		for i, cause := range causes {
+			pod.Fail(time.Duration(i)*20*second, quince, cause)
+		}
+		if got := logtest.Analyse(t, log).Incidents[0].Summary; !strings.HasSuffix(got, " failed "+want+".") {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }

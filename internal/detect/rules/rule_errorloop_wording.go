@@ -1,7 +1,11 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/loopwatch/loopwatch/internal/detect/counting"
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/text/format"
 	"github.com/loopwatch/loopwatch/internal/text/wording"
 )
 
@@ -11,6 +15,8 @@ const (
 	// An error that took turns with others replaces them only after so many times the
 	// passes that open a loop.
 	outlastsTurns = 4
+	// keptErrorCounts is how many wordings a loop counts its passes by.
+	keptErrorCounts = 8
 )
 
 // chooseError sets the error that a loop is known by, and so its problem. That changes when
@@ -54,4 +60,71 @@ func (c *candidate) chooseError(by *Controller, streaks []*counting.Streak) {
 // wordingOf is an error without the parts that vary from one object or pass to the next.
 func (o *Object) wordingOf(text string) string {
 	return wording.OfProblem(text, o.identity.Name, o.identity.Namespace.Value)
+}
+
+// wordingID is the hash of an error's wording.
+func (c *Controller) wordingID(text string) model.ID {
+	if c.lastWording == 0 || text != c.lastError {
+		c.lastError, c.lastWording = text, model.NewID(c.object.wordingOf(text))
+	}
+	return c.lastWording
+}
+
+// errorCount is how many of a loop's passes logged one wording.
+type errorCount struct {
+	Wording model.ID `cbor:"Wording"`
+	Passes  int64    `cbor:"Passes"`
+	// Latest is the number of the last of them within the loop, since a pass may log an error twice.
+	Latest int64 `cbor:"Latest"`
+}
+
+// countError counts the loop's latest pass for a line's error. The passes that led up to the loop
+// are taken from their streaks.
+func (c *candidate) countError(by *Controller, pass *counting.Pass, line *model.Observation) {
+	state := c.ErrorLoop
+	if state.Errors == nil {
+		streaks := by.Outcomes.Streaks(pass)
+		for i, streak := range slices.Backward(streaks) {
+			passes := min(streak.Passes, c.Count-state.Counted)
+			count := state.countOf(by.wordingID(streak.Error))
+			if count.Passes, state.Counted = count.Passes+passes, state.Counted+passes; i == len(streaks)-1 {
+				count.Latest = c.Count
+			}
+		}
+	} else if !pass.FailureReported {
+		state.Counted++
+	}
+	if count := state.countOf(by.wordingID(line.Detail.Error)); count.Latest != c.Count {
+		count.Passes, count.Latest = count.Passes+1, c.Count
+	}
+}
+
+// countOf returns a wording's count. A new one may replace the one that was seen longest ago.
+func (s *errorLoopState) countOf(said model.ID) *errorCount {
+	count := errorCount{Wording: said}
+	if at := slices.IndexFunc(s.Errors, func(known errorCount) bool { return known.Wording == said }); at >= 0 {
+		count = s.Errors[at]
+		s.Errors = slices.Delete(s.Errors, at, at+1)
+	} else if len(s.Errors) == keptErrorCounts {
+		s.Counted -= s.Errors[0].Passes
+		s.Errors = slices.Delete(s.Errors, 0, 1)
+	}
+	s.Errors = append(s.Errors, count)
+	return &s.Errors[len(s.Errors)-1]
+}
+
+// shareOfError says how many of a loop's passes had the error that it is known by, unless all did.
+func (r report) shareOfError() string {
+	loop, state := r.candidate, r.candidate.ErrorLoop
+	said, passes := model.NewID(r.object.wordingOf(loop.Error)), int64(0)
+	if at := slices.IndexFunc(state.Errors, func(known errorCount) bool { return known.Wording == said }); at >= 0 {
+		passes = state.Errors[at].Passes
+	}
+	switch {
+	case loop.Error == "" || state.Errors == nil || passes >= loop.Count:
+		return ""
+	case passes == 0 || state.Counted < loop.Count:
+		return ", at least " + format.Count(max(1, passes)) + " of them with"
+	}
+	return ", " + format.Count(passes) + " of them with"
 }

@@ -57,6 +57,9 @@ type perController struct {
 	StepRates rates     `cbor:"StepRates,omitempty"`
 	// FailedLoosely tells that any program could have logged its latest failure.
 	FailedLoosely bool `cbor:"FailedLoosely,omitempty"`
+	// Sightings are its latest errors in each image, oldest first. Tentative is one that its pass may yet withdraw.
+	Sightings []Sighting `cbor:"Sightings,omitempty"`
+	Tentative *Sighting  `cbor:"Tentative,omitempty"`
 }
 
 // perObject is what a rule remembers about an object, incident or not.

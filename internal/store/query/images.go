@@ -23,9 +23,10 @@ func addImages(ctx context.Context, db Querier, problems []model.Problem) error 
 	if !slices.ContainsFunc(problems, func(p model.Problem) bool { return len(p.Images) > 0 }) {
 		return nil
 	}
-	runners := make([]int64, len(problems))
+	runners := make([]int64, len(problems), 2*len(problems))
 	for i, p := range problems {
 		runners[i] = RunnerID(p.Cluster, p.Runner())
+		runners = append(runners, int64(p.ID))
 	}
 	runs, err := imageRuns(ctx, db, runners)
 	if err != nil {
@@ -33,7 +34,7 @@ func addImages(ctx context.Context, db Querier, problems []model.Problem) error 
 	}
 	var gone []int64
 	for i := range problems {
-		if detect.PlaceInImages(&problems[i], runs[runners[i]], nil); problems[i].GoneSince != nil {
+		if detect.PlaceInImages(&problems[i], runs[runners[i]], runs[int64(problems[i].ID)], nil); problems[i].GoneSince != nil {
 			gone = append(gone, int64(problems[i].ID))
 		}
 	}
@@ -41,21 +42,22 @@ func addImages(ctx context.Context, db Querier, problems []model.Problem) error 
 	for i := range problems {
 		if images := changed[problems[i].ID]; images != nil {
 			problems[i].GoneSince = nil
-			detect.PlaceInImages(&problems[i], runs[runners[i]], images)
+			detect.PlaceInImages(&problems[i], runs[runners[i]], runs[int64(problems[i].ID)], images)
 		}
 	}
 	return err
 }
 
+// imageRuns reads the images of runners. For a problem's id, it reads those that its error was seen in.
 func imageRuns(ctx context.Context, db Querier, runners []int64) (map[int64][]model.ImageRun, error) {
 	runs := map[int64][]model.ImageRun{}
 	if len(runners) == 0 {
 		return runs, nil
 	}
-	rows, _ := db.Query(ctx, `SELECT runner, image, passes, first_seen, last_seen, returned FROM images WHERE runner = ANY ($1)`, runners)
+	rows, _ := db.Query(ctx, `SELECT runner, image, passes, failed, first_seen, last_seen, returned FROM images WHERE runner = ANY ($1)`, runners)
 	var runner int64
 	var run model.ImageRun
-	if _, err := pgx.ForEachRow(rows, []any{&runner, &run.Image, &run.Passes, &run.FirstSeen, &run.LastSeen, &run.Returned}, func() error {
+	if _, err := pgx.ForEachRow(rows, []any{&runner, &run.Image, &run.Passes, &run.Failed, &run.FirstSeen, &run.LastSeen, &run.Returned}, func() error {
 		runs[runner] = append(runs[runner], run)
 		return nil
 	}); err != nil {

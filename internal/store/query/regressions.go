@@ -12,14 +12,14 @@ import (
 )
 
 // Regressions returns those of the given problems that someone has marked resolved, and that have
-// done harm since which no rollout explains.
+// done harm, or shown their error, since in a way that no rollout explains.
 func Regressions(ctx context.Context, db Querier, ids []int64, now model.Time) (back []int64, err error) {
-	rows, _ := db.Query(ctx, `SELECT `+problemColumns+`, triage_images, since.seen, since.ran FROM problems, LATERAL (
+	rows, _ := db.Query(ctx, `SELECT `+problemColumns+`, triage_images, coalesce(since.seen, 0), since.ran FROM problems, LATERAL (
 			SELECT max(i.last_seen) AS seen, array_remove(array_agg(DISTINCT image), NULL) AS ran
 			FROM incidents i LEFT JOIN LATERAL json_array_elements_text(i.body -> 'images') AS image ON true
 			WHERE i.problem = problems.id AND i.last_seen > triage_at AND (i.current_severity > 1 OR i.severity > 1 AND i.first_seen > triage_at)
 		) AS since
-		WHERE triage = 'resolved' AND id = ANY ($1) AND since.seen IS NOT NULL`, ids)
+		WHERE triage = 'resolved' AND id = ANY ($1) AND (since.seen IS NOT NULL OR EXISTS (SELECT FROM images WHERE runner = problems.id AND images.last_seen > triage_at))`, ids)
 	harmful, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (model.Problem, error) {
 		var known, ran []string
 		var seen model.Time
@@ -35,14 +35,15 @@ func Regressions(ctx context.Context, db Querier, ids []int64, now model.Time) (
 	}
 	var runners []int64
 	for _, p := range harmful {
-		runners = append(runners, RunnerID(p.Cluster, p.Runner()), RunnerID(p.Cluster, p.Runner().Starts()))
+		runners = append(runners, int64(p.ID), RunnerID(p.Cluster, p.Runner()), RunnerID(p.Cluster, p.Runner().Starts()))
 	}
 	runs, err := imageRuns(ctx, db, runners)
 	if err != nil {
 		return nil, err
 	}
 	for _, p := range harmful {
-		if !detect.RollingOut(p, runs[RunnerID(p.Cluster, p.Runner())], runs[RunnerID(p.Cluster, p.Runner().Starts())]) {
+		passes, starts := runs[RunnerID(p.Cluster, p.Runner())], runs[RunnerID(p.Cluster, p.Runner().Starts())]
+		if p.LastSeen != 0 && !detect.RollingOut(p, passes, starts) || detect.SeenAgain(p, passes, starts, runs[int64(p.ID)]) {
 			back = append(back, int64(p.ID))
 		}
 	}
