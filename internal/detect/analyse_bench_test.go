@@ -1,7 +1,9 @@
 package detect_test
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
@@ -22,4 +24,26 @@ func BenchmarkAnalyse(b *testing.B) {
 		}
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*passes), "ns/pass")
+}
+
+// BenchmarkFailures shows that a failed pass costs the same however many came before it.
+func BenchmarkFailures(b *testing.B) {
+	for _, passes := range []int{1000, 10_000} {
+		log, config := &logtest.Log{}, rules.Defaults()
+		pod, quince := log.Pod("pruner", 0), logtest.Object{Kind: "Tree", Namespace: "north", Name: "quince"}
+		for i := range passes {
+			pod.Fail(time.Duration(i)*time.Second, quince, fmt.Sprintf("the well is dry after %d buckets", i))
+		}
+		body := log.Body()
+		b.Run(fmt.Sprint(passes), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				b.StopTimer()
+				batches := []model.Batch{logtest.Parse(b, body)}
+				b.StartTimer()
+				detect.Analyse("bench", batches, config)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*passes), "ns/pass")
+		})
+	}
 }

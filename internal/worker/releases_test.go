@@ -147,7 +147,7 @@ func TestOnlyCleanPassesShowThatAFixWorks(t *testing.T) {
 		"the same error":       {bug: bug, then: func(p pods) { p.fixed.Fail(12*mins, quince, bug) }, regresses: true},
 		"on another object":    {bug: bug, then: func(p pods) { p.fixed.Fail(12*mins, medlar, bug) }, regresses: true},
 		"a missing dependency": {bug: missing, then: func(p pods) { p.fixed.Fail(12*mins, quince, missing) }, regresses: true},
-		"after a rollback":     {bug: bug, then: func(p pods) { p.back.Fail(4*mins, quince, bug) }, regresses: true},
+		"after a rollback":     {bug: bug, then: func(p pods) { p.back.Succeed(4*mins, quince); p.back.Fail(4*mins+slow, medlar, bug) }, regresses: true},
 		"the old pod's last":   {bug: bug, then: func(p pods) { p.old.Fail(3*mins+slow, medlar, bug) }, gone: 1},
 		"another error":        {bug: bug, then: func(p pods) { p.fixed.Fail(12*mins, quince, "the shed is locked") }, gone: 1},
 		"a lost write":         {bug: bug, then: func(p pods) { p.fixed.Conflict(12*mins, quince) }, gone: 1},

@@ -20,16 +20,19 @@ const (
 // networkCauses are how Go's net and crypto/tls end an error. The first that fits wins.
 var networkCauses = []struct {
 	failure NetworkFailure
-	ending  *regexp.Regexp
+	// mark is in every text that fits, and spares the others the pattern's cost.
+	mark   string
+	ending *regexp.Regexp
 	// wording stands for the whole error. If it is empty, the ending's own is used.
 	wording string
 }{
-	{NoSuchHost, ending(`lookup \S+(?: on \S+)?: no such host`), "lookup * on *: no such host"},
-	{Resolver, ending(`lookup \S+(?: on \S+)?: (?:(?:read|write|dial) (?:udp|tcp) \S+ (?:\w+: )?)?(?:server misbehaving|` + unreachable + `)`), "lookup * on *: no answer"},
-	{Dial, ending(`dial tcp[46]? \S+ (?:connect: )?(?:` + unreachable + `)`), ""},
-	{Handshake, ending(`net/http: TLS handshake timeout|remote error: tls: [a-z ]+|tls: first record does not look like a TLS handshake`), ""},
-	{Handshake, ending(`x509: certificate signed by unknown authority`), ""},
-	{Handshake, ending(`x509: certificate has expired or is not yet valid(?:: current time \S+ is \w+ \S+)?`), ""},
+	{NoSuchHost, "no such host", ending(`lookup \S+(?: on \S+)?: no such host`), "lookup * on *: no such host"},
+	{Resolver, "lookup ", ending(`lookup \S+(?: on \S+)?: (?:(?:read|write|dial) (?:udp|tcp) \S+ (?:\w+: )?)?(?:server misbehaving|` + unreachable + `)`), "lookup * on *: no answer"},
+	{Dial, "dial tcp", ending(`dial tcp[46]? \S+ (?:connect: )?(?:` + unreachable + `)`), ""},
+	{Handshake, "net/http: TLS", ending(`net/http: TLS handshake timeout`), ""},
+	{Handshake, "tls: ", ending(`remote error: tls: [a-z ]+|tls: first record does not look like a TLS handshake`), ""},
+	{Handshake, "x509: ", ending(`x509: certificate signed by unknown authority`), ""},
+	{Handshake, "x509: ", ending(`x509: certificate has expired or is not yet valid(?:: current time \S+ is \w+ \S+)?`), ""},
 }
 
 const unreachable = `i/o timeout|connection refused|connection timed out|no route to host|network is unreachable`
@@ -42,6 +45,9 @@ func ending(pattern string) *regexp.Regexp {
 // NetworkCause tells which network failure is an error's innermost cause, and gives its wording.
 func NetworkCause(text string) (NetworkFailure, string) {
 	for _, cause := range networkCauses {
+		if !strings.Contains(text, cause.mark) {
+			continue
+		}
 		match := cause.ending.FindStringSubmatch(text)
 		switch {
 		case match == nil:
