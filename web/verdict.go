@@ -33,7 +33,7 @@ func bannerOf(v verdict.Verdict, o query.Overview, now time.Time) banner {
 // retiredBanner is for a view of retired clusters alone. It still tells the verdict on any others.
 func retiredBanner(cluster string, others verdict.Verdict, o query.Overview) banner {
 	v := verdict.OfRetired(cluster)
-	b := banner{Tone: string(v.State), Headline: strings.TrimSuffix(v.Summary, "."), Basis: "Nothing alerts there until it sends again.", Retired: true}
+	b := banner{Tone: string(v.State), Headline: strings.TrimSuffix(v.Summary, "."), Basis: "A retired cluster raises no alert until it sends again.", Retired: true}
 	if !o.Retired && others.State != verdict.OK {
 		b.Unseen = []string{"In the other clusters: " + others.Summary}
 	}
