@@ -47,7 +47,7 @@ func TestEveryLinkAndFormKeepsTheFilters(t *testing.T) {
 			t.Errorf("%s has only the links %q", test.path, found)
 		}
 		for _, link := range found {
-			if link[2] != "Clear filters" && !(strings.Contains(link[1], "namespace=shop") && strings.Contains(link[1], "type=hot-loop")) {
+			if link[2] != "Clear filters" && (!strings.Contains(link[1], "namespace=shop") || !strings.Contains(link[1], "type=hot-loop")) {
 				t.Errorf("%s loses the filters in %s", test.path, link[0])
 			}
 		}

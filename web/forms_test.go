@@ -33,6 +33,7 @@ func TestWhatFormsAndTheirPagesSay(t *testing.T) {
 		{"/", "", fakeStore{}, 200, []string{`Worst: <a class="name" href="/objects/`}},
 		{"/?cluster=gone", "", fakeStore{}, 200, []string{"<h1>Cannot tell: cluster gone is retired", "In the other clusters: ", "Open in retired clusters"}},
 		{"/", "", fakeStore{allRetired: true}, 200, []string{"<h1>Cannot tell: every cluster is retired", "Open in retired clusters"}},
+		{"/sources?operator=kiln&q=bell", "", fakeStore{}, 200, []string{`value="restore"`}},
 		{"/sources", "", fakeStore{}, 200, []string{`name="cluster" value="trial"`, `value="restore"`, "Retire this collector"}},
 		{"/sources/retire", "action=retire&cluster=busy", fakeStore{err: store.ErrStillSending}, 409, []string{"Nothing was saved", "still sending"}},
 		{"/sources/retire", "action=delete", fakeStore{}, 400, []string{"the action must be"}},

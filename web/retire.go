@@ -12,11 +12,9 @@ import (
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
-// silentClusters returns those that can be retired or restored.
+// silentClusters returns those that can be retired or restored. Only the cluster filter hides any,
+// since links that lead here keep the other filters.
 func (p *Pages) silentClusters(ctx context.Context, v view) ([]query.Cluster, error) {
-	if v.Without("cluster", "since").Narrowed() {
-		return nil, nil
-	}
 	clusters, err := p.store.ClusterStates(ctx)
 	chosen := v.Get("cluster")
 	return slices.DeleteFunc(clusters, func(c query.Cluster) bool {
