@@ -8,11 +8,10 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 )
-
-const bodyBytes = 2 << 20
 
 type span struct{ offset, size int64 }
 
@@ -22,9 +21,10 @@ type corpus struct {
 	path   string
 	bodies []span
 	lines  int
-	bytes  int64  // Before compression.
-	truth  answer // Nil for a recording.
-	onDisk bool   // Too large to send from memory.
+	bytes  int64         // Before compression.
+	truth  answer        // Nil for a recording.
+	onDisk bool          // Too large to send from memory.
+	over   time.Duration // How long sending it takes. Zero is a burst.
 }
 
 // writeCorpus stores the records that fill adds.
@@ -49,7 +49,7 @@ func writeCorpus(dir string, e encoding, fill func(add func(record)) error) (*co
 	}
 	err = fill(func(r record) {
 		c.lines++
-		if body = e.append(body, r); len(body) >= bodyBytes {
+		if body = e.append(body, r); len(body) >= e.bodyBytes {
 			flush()
 		}
 	})

@@ -49,7 +49,7 @@ func (b *bench) withDaemon(ctx context.Context, readyPath string, command func(a
 		close(exited)
 	}()
 	d := daemon{"http://" + address, cmd.Process.Pid}
-	err = poll(running, func() (bool, error) {
+	err = poll(running, pollInterval, func() (bool, error) {
 		_, err := get(running, d.url+readyPath)
 		return err == nil, nil
 	})
@@ -73,7 +73,8 @@ func newCommand(ctx context.Context, args []string) *exec.Cmd {
 	return cmd
 }
 
-// measure times the sending of a corpus and then finish.
+// measure times the sending of a corpus and then finish. Of a paced one it also counts the
+// CPU time of the next seconds, in which a server may do work that it has put off.
 func (d daemon) measure(ctx context.Context, c *corpus, path string, finish func() error) (sample, error) {
 	s, err := newSender(c)
 	if err != nil {
@@ -83,10 +84,13 @@ func (d daemon) measure(ctx context.Context, c *corpus, path string, finish func
 	runtime.GC()
 	before, beforeErr := treeUsage(d.pid)
 	start, cpu := time.Now(), ownCPU()
-	if err = s.send(ctx, d.url+path, 0); err == nil {
+	if err = s.send(ctx, d.url+path); err == nil {
 		err = finish()
 	}
 	wall, senderCPU := time.Since(start), ownCPU()-cpu
+	if err == nil && c.over > 0 {
+		err = pause(ctx, settleTime)
+	}
 	after, afterErr := treeUsage(d.pid)
 	after.wall, after.senderCPU, after.cpu = wall, senderCPU, after.cpu-before.cpu
 	return after, errors.Join(err, beforeErr, afterErr)

@@ -8,19 +8,29 @@ import (
 	"github.com/tinylib/msgp/msgp"
 )
 
-const runtimeTime = "2006-01-02T15:04:05.000000000Z"
+const (
+	runtimeTime    = "2006-01-02T15:04:05.000000000Z"
+	burstBodyBytes = 2 << 20
+)
 
 // encoding is one way to write a log down.
 type encoding struct {
 	name, contentType string
 	gzip              bool
+	bodyBytes         int
 	append            func([]byte, record) []byte
 }
 
-func bareLines() encoding { return encoding{"bare", "text/plain", false, appendBare} }
-func jsonLines() encoding { return encoding{"json", "application/x-ndjson", false, appendJSON} }
-func gzipLines() encoding { return encoding{"gzip", "application/x-ndjson", true, appendJSON} }
-func msgpack() encoding   { return encoding{"msgpack", "application/msgpack", false, appendMsgpack} }
+func bareLines() encoding { return encoding{"bare", "text/plain", false, burstBodyBytes, appendBare} }
+func jsonLines() encoding {
+	return encoding{"json", "application/x-ndjson", false, burstBodyBytes, appendJSON}
+}
+func gzipLines() encoding {
+	return encoding{"gzip", "application/x-ndjson", true, burstBodyBytes, appendJSON}
+}
+func msgpack() encoding {
+	return encoding{"msgpack", "application/msgpack", false, burstBodyBytes, appendMsgpack}
+}
 
 func appendBare(b []byte, r record) []byte { return append(append(b, r.text...), '\n') }
 

@@ -129,7 +129,7 @@ func TestBodiesHoldEveryLineWhole(t *testing.T) {
 	lines := 0
 	for _, s := range c.bodies {
 		body := log[s.offset:][:s.size]
-		if lines += bytes.Count(body, []byte("\n")); !bytes.HasSuffix(body, []byte("\n")) || len(body) > bodyBytes+2000 {
+		if lines += bytes.Count(body, []byte("\n")); !bytes.HasSuffix(body, []byte("\n")) || len(body) > c.bodyBytes+2000 {
 			t.Errorf("the body at %d has %d bytes and ends in %q", s.offset, s.size, body[len(body)-1])
 		}
 	}

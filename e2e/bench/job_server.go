@@ -29,7 +29,7 @@ func (b *bench) withLoopwatch(ctx context.Context, use func(daemon) error) error
 
 func (b *bench) server(ctx context.Context, c *corpus) (s sample, err error) {
 	err = b.withLoopwatch(ctx, func(d daemon) (err error) {
-		if s, err = d.measure(ctx, c, logsPath, func() error { return d.awaitPasses(ctx, c.truth.passes()) }); err != nil {
+		if s, err = d.measure(ctx, c, logsPath, func() error { return d.awaitPasses(ctx, c.truth.passes(), c.pollInterval()) }); err != nil {
 			return err
 		}
 		return d.checkObjects(ctx, c.truth)
@@ -43,7 +43,7 @@ func (b *bench) serverOnRecording(ctx context.Context, c *corpus) (s sample, err
 		var idle time.Duration
 		s, err = d.measure(ctx, c, logsPath, func() error {
 			last, changed := 0, time.Now()
-			return poll(ctx, func() (bool, error) {
+			return poll(ctx, pollInterval, func() (bool, error) {
 				passes, err := d.passes(ctx)
 				if passes != last {
 					last, changed = passes, time.Now()
@@ -75,9 +75,9 @@ func (d daemon) passes(ctx context.Context) (total int, err error) {
 	return total, nil
 }
 
-func (d daemon) awaitPasses(ctx context.Context, want int) error {
+func (d daemon) awaitPasses(ctx context.Context, want int, every time.Duration) error {
 	var got int
-	err := poll(ctx, func() (done bool, err error) {
+	err := poll(ctx, every, func() (done bool, err error) {
 		got, err = d.passes(ctx)
 		return got >= want, err
 	})

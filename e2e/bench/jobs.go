@@ -10,13 +10,16 @@ import (
 	"sync"
 )
 
-// job is one row of the table.
+type runner func(context.Context, *corpus) (sample, error)
+
+// job is one row of a table.
 type job struct {
+	table       table
 	name, title string
-	against     string   // The job whose time this one's is divided by.
-	needs       []string // Programs on PATH.
-	input       func() (*corpus, error)
-	run         func(context.Context, *corpus) (sample, error)
+	against     string                  // The job whose time this one's is divided by.
+	needs       []string                // Programs on PATH.
+	input       func() (*corpus, error) // Nil if the job writes its own lines.
+	run         runner
 
 	corpus  *corpus
 	samples []sample
@@ -46,9 +49,8 @@ func (b *bench) log(e encoding, scale int) func() (*corpus, error) {
 
 func (b *bench) fleetJobs() []*job {
 	shipped, bare := b.log(jsonLines(), 1), b.log(bareLines(), 1)
-	server := &job{name: "server", title: "Server: loopwatch", against: "victorialogs", input: shipped, run: b.server}
 	jobs := []*job{
-		server,
+		{name: "server", title: "Server: loopwatch", against: "victorialogs", input: shipped, run: b.server},
 		{name: "msgpack", title: "Server: loopwatch, msgpack", against: "victorialogs", input: b.log(msgpack(), 1), run: b.server},
 		{name: "gzip", title: "Server: loopwatch, gzip", against: "victorialogs", input: b.log(gzipLines(), 1), run: b.server},
 		{name: "victorialogs", title: "Server: VictoriaLogs", needs: []string{"victoria-logs"}, input: shipped, run: b.victoriaLogs},
@@ -57,9 +59,6 @@ func (b *bench) fleetJobs() []*job {
 		{name: "ripgrep", title: "File: ripgrep and mawk", needs: []string{"rg", "mawk"}, input: bare, run: ripgrepAndMawk},
 		{name: "mtail", title: "File: mtail", against: "ripgrep", needs: []string{"mtail"}, input: bare, run: b.mtail},
 		{name: "count", title: "File: `rg -c`", against: "ripgrep", needs: []string{"rg"}, input: bare, run: countLines},
-		{name: "latency", input: shipped, run: func(ctx context.Context, c *corpus) (sample, error) {
-			return b.latency(ctx, c, 2*server.median().wall)
-		}},
 	}
 	if b.scale > 1 {
 		size := fmt.Sprintf("loopwatch, %d times the log", b.scale)
@@ -98,8 +97,6 @@ func choose(jobs []*job, list string) ([]*job, error) {
 		}
 		if plain, scaled := strings.CutSuffix(name, "-scaled"); scaled {
 			names = append(names, plain)
-		} else if name == "latency" {
-			names = append(names, "server")
 		}
 	}
 	return slices.DeleteFunc(jobs, func(j *job) bool { return !slices.Contains(names, j.name) }), nil

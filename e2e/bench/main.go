@@ -1,5 +1,5 @@
 // Command bench times loopwatch and its peers on one log, checks their answers
-// and prints a Markdown table. docs/performance.md has the method.
+// and prints Markdown tables. docs/performance.md has the method.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -19,6 +20,7 @@ type bench struct {
 	runs, scale int
 	bin, dir    string
 	jobs        string
+	steady      time.Duration
 	recordings  bool
 }
 
@@ -27,10 +29,12 @@ func main() {
 	flag.IntVar(&b.shape.lines, "lines", 1_000_000, "lines in the log")
 	flag.IntVar(&b.shape.objects, "objects", 10_000, "objects in the fleet")
 	flag.Uint64Var(&b.shape.seed, "seed", 1, "seed of the log")
-	flag.IntVar(&b.runs, "runs", 3, "runs of each job, of which the median is shown")
+	flag.IntVar(&b.runs, "runs", 3, "runs of each burst and file job, of which the median is shown")
+	flag.DurationVar(&b.steady, "steady", time.Minute, "how long steady traffic lasts")
 	flag.IntVar(&b.scale, "scale", 1, "also run loopwatch on this many times the lines and objects")
 	flag.StringVar(&b.jobs, "jobs", "", "jobs to run, with commas (default all): "+
-		"server,msgpack,gzip,victorialogs,discard,file,ripgrep,mtail,count,latency,server-scaled,file-scaled")
+		"server,msgpack,gzip,victorialogs,discard,file,ripgrep,mtail,count,server-scaled,file-scaled,"+
+		"steady,steady-victorialogs,evidence,evidence-quiet")
 	flag.StringVar(&b.bin, "bin", "bin", "folder of loopwatch-server and loopwatch-ingest")
 	flag.BoolVar(&b.recordings, "file", false, "time loopwatch on the recordings named after the flags instead")
 	flag.Parse()
@@ -50,10 +54,12 @@ func (b *bench) run(ctx context.Context, paths []string) error {
 		return errors.New("CPU time and memory are read from /proc, which needs Linux")
 	case min(b.shape.lines, b.shape.objects, b.runs, b.scale) < 1:
 		return errors.New("-lines, -objects, -runs and -scale must be at least 1")
+	case b.steady < time.Second:
+		return errors.New("-steady must be at least 1s")
 	case b.recordings != (len(paths) > 0):
 		return errors.New("name recordings last, as -file PATH [PATH...]")
 	}
-	jobs := b.fleetJobs()
+	jobs := slices.Concat(b.steadyJobs(), b.fleetJobs())
 	if b.recordings {
 		jobs = b.recordingJobs(paths)
 	}
@@ -71,7 +77,7 @@ func (b *bench) run(ctx context.Context, paths []string) error {
 	}
 	for run := range b.runs {
 		for _, j := range jobs {
-			if j.missing() != "" {
+			if j.missing() != "" || run > 0 && j.table != speedTable {
 				continue
 			}
 			fmt.Fprintf(os.Stderr, "run %d of %d: %s\n", run+1, b.runs, j.name)
@@ -80,17 +86,20 @@ func (b *bench) run(ctx context.Context, paths []string) error {
 			}
 		}
 	}
+	fmt.Printf("\nCores: %d (%s). Runs of each burst and file job: %d.\n", runtime.NumCPU(), runtime.GOARCH, b.runs)
 	if !b.recordings {
-		fmt.Printf("\n%d lines, %d objects, seed %d.", b.shape.lines, b.shape.objects, b.shape.seed)
+		fmt.Printf("%d objects, seed %d. %d lines in a burst or a file, and %d a second for %s in steady traffic.\n",
+			b.shape.objects, b.shape.seed, b.shape.lines, steadyRate, b.steady)
 	}
-	fmt.Printf("\nRuns of each job: %d. Cores: %d (%s).\n\n", b.runs, runtime.NumCPU(), runtime.GOARCH)
-	printTable(os.Stdout, jobs)
+	printTables(os.Stdout, jobs)
 	return nil
 }
 
 func (j *job) runOnce(ctx context.Context) (err error) {
-	if j.corpus, err = j.input(); err != nil {
-		return err
+	if j.input != nil {
+		if j.corpus, err = j.input(); err != nil {
+			return err
+		}
 	}
 	s, err := j.run(ctx, j.corpus)
 	j.samples = append(j.samples, s)

@@ -43,13 +43,13 @@ func (s *sender) close() {
 	}
 }
 
-// send spreads the bodies evenly over a time. With none, it goes as fast as it is answered.
-func (s *sender) send(ctx context.Context, url string, over time.Duration) error {
+// send spreads the bodies evenly over the corpus's time. With none, it goes as fast as it is answered.
+func (s *sender) send(ctx context.Context, url string) error {
 	group, posting := errgroup.WithContext(ctx)
 	group.SetLimit(connections)
 	start := time.Now()
 	for i, body := range s.bodies {
-		if pause(posting, time.Until(start.Add(over*time.Duration(i)/time.Duration(len(s.bodies))))) != nil {
+		if pause(posting, time.Until(start.Add(s.over*time.Duration(i)/time.Duration(len(s.bodies))))) != nil {
 			break
 		}
 		group.Go(func() error { return s.post(posting, url, body) })
@@ -121,14 +121,14 @@ func pause(ctx context.Context, d time.Duration) error {
 }
 
 // poll asks until it is done or fails, for two minutes at most.
-func poll(ctx context.Context, done func() (bool, error)) error {
+func poll(ctx context.Context, every time.Duration, done func() (bool, error)) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	for {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		if err := pause(ctx, pollInterval); err != nil {
+		if err := pause(ctx, every); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -35,43 +36,86 @@ func (j *job) median() sample {
 	}
 }
 
-func printTable(w io.Writer, jobs []*job) {
-	fmt.Fprintln(w, "| Job | Seconds (range) | Time against | Lines/s | MB/s | CPU s | Sender's CPU s | Peak MB | Postgres MB |")
-	fmt.Fprintln(w, "|---|--:|---|--:|--:|--:|--:|--:|--:|")
-	var delays []time.Duration
-	for _, j := range jobs {
-		switch {
-		case len(j.samples) == 0:
-			fmt.Fprintf(w, "| %s | not run: no `%s` on PATH | | | | | | | |\n", j.title, j.missing())
-		case j.name == "latency":
-			delays = slices.Concat(column(j.samples, func(s sample) []time.Duration { return s.delays })...)
-		default:
-			fmt.Fprintf(w, "| %s |\n", strings.Join(j.cells(jobs), " | "))
+// table is a kind of job. Only the jobs of speedTable are short enough to run several times.
+type table int
+
+const (
+	speedTable table = iota
+	steadyTable
+	evidenceTable
+)
+
+func printTables(w io.Writer, jobs []*job) {
+	for _, t := range []struct {
+		table   table
+		columns string
+		cells   func(j, peer *job) []string
+	}{
+		{steadyTable, "Steady traffic | CPU s | CPU against | Seconds | Peak MB | Postgres MB", steadyCells},
+		{evidenceTable, "From a line to its incident | Median s | Worst s | Probes", evidenceCells},
+		{speedTable, "Job | Seconds (range) | Time against | Lines/s | MB/s | CPU s | Sender's CPU s | Peak MB | Postgres MB", speedCells},
+	} {
+		var rows []string
+		for _, j := range jobs {
+			if j.table != t.table {
+				continue
+			}
+			cells := []string{fmt.Sprintf("not run: no `%s` on PATH", j.missing())}
+			if len(j.samples) > 0 {
+				cells = t.cells(j, j.peer(jobs))
+			}
+			rows = append(rows, fmt.Sprintf("| %s | %s |\n", j.title, strings.Join(cells, " | ")))
+		}
+		if len(rows) > 0 {
+			fmt.Fprintf(w, "\n| %s |\n|---|%s\n%s", t.columns, strings.Repeat("--:|", strings.Count(t.columns, "|")), strings.Join(rows, ""))
 		}
 	}
 	fmt.Fprintln(w, "\nCPU includes Postgres and leaves out the sender. Peak memory leaves out both.")
-	if len(delays) > 0 {
-		fmt.Fprintf(w, "\nAt half of the peak rate, an incident showed after %.2f s (median of %d), and %.2f s at worst.\n",
-			median(delays).Seconds(), len(delays), slices.Max(delays).Seconds())
+}
+
+// peer is the job that j is compared with, if that has run.
+func (j *job) peer(jobs []*job) *job {
+	for _, other := range jobs {
+		if other.name == j.against && len(other.samples) > 0 {
+			return other
+		}
+	}
+	return nil
+}
+
+func ratio(j, peer *job, field func(sample) time.Duration) string {
+	if peer == nil {
+		return ""
+	}
+	_, name, _ := strings.Cut(peer.title, ": ")
+	return fmt.Sprintf("%.2f × %s", field(j.median()).Seconds()/field(peer.median()).Seconds(), name)
+}
+
+func speedCells(j, peer *job) []string {
+	m := j.median()
+	seconds := m.wall.Seconds()
+	return []string{
+		fmt.Sprintf("%.2f (%.2f–%.2f)", seconds, slices.Min(j.walls()).Seconds(), slices.Max(j.walls()).Seconds()),
+		ratio(j, peer, func(s sample) time.Duration { return s.wall }),
+		figure(float64(j.corpus.lines)/seconds, 0), figure(float64(j.corpus.bytes)/megabyte/seconds, 0),
+		figure(m.cpu.Seconds(), 2), figure(m.senderCPU.Seconds(), 2), megabytes(m.peak), megabytes(m.children),
 	}
 }
 
-func (j *job) cells(jobs []*job) []string {
-	m, ratio := j.median(), ""
-	seconds := m.wall.Seconds()
-	for _, other := range jobs {
-		if other.name == j.against && len(other.samples) > 0 {
-			_, name, _ := strings.Cut(other.title, ": ")
-			ratio = fmt.Sprintf("%.2f × %s", seconds/other.median().wall.Seconds(), name)
-		}
-	}
+func steadyCells(j, peer *job) []string {
+	m := j.median()
 	return []string{
-		j.title, fmt.Sprintf("%.2f (%.2f–%.2f)", seconds, slices.Min(j.walls()).Seconds(), slices.Max(j.walls()).Seconds()), ratio,
-		figure(float64(j.corpus.lines)/seconds, 0), figure(float64(j.corpus.bytes)/megabyte/seconds, 0),
-		figure(m.cpu.Seconds(), 2), figure(m.senderCPU.Seconds(), 2),
-		figure(float64(m.peak)/megabyte, 0), figure(float64(m.children)/megabyte, 0),
+		figure(m.cpu.Seconds(), 2), ratio(j, peer, func(s sample) time.Duration { return s.cpu }),
+		figure(m.wall.Seconds(), 1), megabytes(m.peak), megabytes(m.children),
 	}
 }
+
+func evidenceCells(j, _ *job) []string {
+	delays := j.samples[0].delays
+	return []string{figure(median(delays).Seconds(), 2), figure(slices.Max(delays).Seconds(), 2), strconv.Itoa(len(delays))}
+}
+
+func megabytes(bytes uint64) string { return figure(float64(bytes)/megabyte, 0) }
 
 // figure is blank for what was not measured.
 func figure(value float64, decimals int) string {
