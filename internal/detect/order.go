@@ -78,6 +78,26 @@ func mergeRepeat(kept *model.Observation, repeat model.Observation) {
 	}
 }
 
+// WithoutRepeats removes the observations that are the same line as one of some others. It reuses the slice.
+func WithoutRepeats(observations, others []model.Observation) []model.Observation {
+	type identity struct {
+		time       model.Time
+		pass, line uint64
+		signature  model.ID
+	}
+	of := func(o *model.Observation) identity { return identity{o.Time, o.Pass, o.Line, o.Signature.ID()} }
+	repeated := make(map[identity]bool, len(observations))
+	for i := range observations {
+		repeated[of(&observations[i])] = false
+	}
+	for i := range others {
+		if _, found := repeated[of(&others[i])]; found {
+			repeated[of(&others[i])] = true
+		}
+	}
+	return slices.DeleteFunc(observations, func(o model.Observation) bool { return repeated[of(&o)] })
+}
+
 // Merge returns the union of two normalised runs of observations, in a new slice.
 func Merge(a, b []model.Observation) []model.Observation {
 	merged := make([]model.Observation, 0, len(a)+len(b))

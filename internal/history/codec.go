@@ -42,6 +42,10 @@ func (h *History) Encode(w *wire.Writer) []byte {
 		w.ID(i.id)
 		w.Int(i.passes)
 	})
+	if w.Bool(h.outdated != nil); h.outdated != nil {
+		w.Time(h.outdated.after)
+		w.Time(h.outdated.rewriteAt)
+	}
 	return w.Blob()
 }
 
@@ -63,6 +67,9 @@ func Decode(r *wire.Reader, blob []byte) (*History, error) {
 		return detect.ControllerCounts{Controller: r.String(), Counts: model.Counts{Reconciles: r.Int(), Conflicts: r.Int()}}
 	})
 	h.images = readAll(r, func() publishedImage { return publishedImage{id: r.ID(), passes: r.Int()} })
+	if r.Version() >= wire.V5 && r.Bool() {
+		h.outdated = &outdatedCheckpoints{after: r.Time(), rewriteAt: r.Time()}
+	}
 	return h, r.Err()
 }
 
@@ -85,10 +92,16 @@ func (s *Segment) write(w *wire.Writer) {
 	w.Time(s.Until)
 	w.Bytes(s.State)
 	w.Observations(s.Observations)
+	w.Int(int64(s.part))
+	w.Int(int64(s.nextPart))
 }
 
 func readSegment(r *wire.Reader) Segment {
-	return Segment{From: r.Time(), Until: r.Time(), State: r.Bytes(), Observations: r.Observations(nil)}
+	s := Segment{From: r.Time(), Until: r.Time(), State: r.Bytes(), Observations: r.Observations(nil)}
+	if r.Version() >= wire.V5 {
+		s.part, s.nextPart = model.Time(r.Int()), model.Time(r.Int())
+	}
+	return s
 }
 
 func writeAll[T any](w *wire.Writer, items []T, write func(T)) {

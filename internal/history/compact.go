@@ -25,7 +25,7 @@ func (h *History) Compact(config *rules.Config, now model.Time) error {
 	if err != nil {
 		return err
 	}
-	h.head = Segment{From: floor, State: state}
+	h.head, h.outdated = Segment{From: floor, State: state}, nil
 	h.incidents = slices.DeleteFunc(h.incidents, func(was publishedIncident) bool { return was.retired != 0 })
 	return nil
 }
@@ -34,11 +34,12 @@ func (h *History) Compact(config *rules.Config, now model.Time) error {
 const maxPublished = 512
 
 // forgetRetired keeps a history small when its object has one incident after another for
-// months. An incident that is forgotten and then found again gets a new id.
+// months. No replay reaches those from deleted segments. One that is forgotten for the limit
+// and then found again gets a new id.
 func (h *History) forgetRetired() {
 	excess := len(h.incidents) - maxPublished
 	h.incidents = slices.DeleteFunc(h.incidents, func(was publishedIncident) bool {
-		forget := excess > 0 && was.retired != 0 && was.retired < h.head.From
+		forget := was.retired != 0 && (was.retired < h.DeletedUntil || excess > 0 && was.retired < h.head.From)
 		if forget {
 			excess--
 		}

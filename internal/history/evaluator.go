@@ -28,9 +28,13 @@ type Evaluator struct {
 	Rules  *rules.Config
 	Lookup rules.ClusterLookup
 	// FlowOf tells how a source's lines arrive. Without it, every source is on time.
-	FlowOf  func(model.Workload) Flow
-	Now     model.Time
+	FlowOf func(model.Workload) Flow
+	Now    model.Time
+	// Brief makes Evaluate return [ErrSlow] for a name that needs a long replay.
+	Brief   bool
 	Changes Changes
+
+	rereads rereads
 }
 
 // Changes are what has to be stored. Sealed segments are not among them: they go straight to the [Store].
@@ -90,12 +94,9 @@ type evaluation struct {
 }
 
 func (w *evaluation) admit(observations []model.Observation, now model.Time) {
-	useful := w.signatures.Admit(observations, &w.reached)
-	if w.Arrived = now; w.arrivals == nil {
-		w.arrivals = useful
-	} else {
-		w.arrivals = append(w.arrivals, useful...)
-	}
+	// It works on a copy, so that the caller can still queue the evidence again.
+	earlier, all := len(w.arrivals), append(w.arrivals, observations...) //nolint:gocritic // The result is stored on the next line.
+	w.Arrived, w.arrivals = now, all[:earlier+len(w.signatures.Admit(all[earlier:], &w.reached))]
 }
 
 // nameGroup is the keys of one name that are being evaluated together.
@@ -106,8 +107,9 @@ type nameGroup struct {
 }
 
 // Evaluate takes the entries of one cluster and name. An entry with no observations is a
-// key whose Due time has come.
+// key whose Due time has come. After an error, the histories that it has read are spoilt.
 func (e *Evaluator) Evaluate(ctx context.Context, cluster string, entries []*model.Entry) error {
+	e.rereads.nextName()
 	g := &nameGroup{cluster: cluster, byKey: make(map[model.Key]*evaluation, len(entries))}
 	for _, entry := range entries {
 		w, err := e.open(ctx, g, entry.Key)
@@ -125,7 +127,14 @@ func (e *Evaluator) Evaluate(ctx context.Context, cluster string, entries []*mod
 		if err := e.replay(ctx, w); err != nil {
 			return fmt.Errorf("evaluate %s in %s: %w", w.Key.Path(), cluster, err)
 		}
-		w.Due = e.due(w)
+	}
+	if err := e.putHeldSegments(ctx); err != nil {
+		return err
+	}
+	for _, w := range g.keys {
+		if w.Due = e.due(w); w.outdated != nil {
+			w.Due = model.Sooner(w.Due, w.outdated.rewriteAt)
+		}
 		if w.Arrived == e.Now {
 			e.Changes.LimitHits.Count(w.reached | w.result.Limits)
 		}

@@ -160,13 +160,14 @@ func TestACompactHistoryCarriesOn(t *testing.T) {
 
 func TestADamagedCheckpointNamesItsHistory(t *testing.T) {
 	s := newServer(t)
-	id := s.send(10*time.Minute, loop(0, 10*time.Minute)).Histories[0].ID()
+	h := s.send(10*time.Minute, loop(0, 10*time.Minute)).Histories[0]
+	id := h.ID()
 	segment, err := s.store.SegmentAt(t.Context(), id, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
 	segment.State = []byte("no checkpoint")
-	if err := s.store.PutSegment(t.Context(), id, segment); err != nil {
+	if err := s.store.PutSegment(t.Context(), h, segment); err != nil {
 		t.Fatal(err)
 	}
 	_, err = s.try(10*time.Minute, logtest.Parse(t, loop(500*time.Millisecond, time.Second)).Entries)

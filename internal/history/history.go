@@ -30,10 +30,14 @@ type History struct {
 	// Arrived is when evidence last came, and Due when to evaluate again without any, or zero.
 	// Due is known only after evaluating.
 	Arrived, Due model.Time
+	// DeletedUntil is where the segments that retention has deleted ended, or zero. It is not encoded.
+	DeletedUntil model.Time
 
 	signatures identity.SignatureSet
 	// head holds the latest observations. Its Until is unused.
 	head Segment
+	// outdated is nil while every sealed segment's checkpoint is current.
+	outdated *outdatedCheckpoints
 	// candidates is kept only by a key with no namespace, and says where its lines may belong.
 	candidates identity.NamespaceCandidates
 
@@ -50,18 +54,22 @@ type Segment struct {
 	// State is the detector's checkpoint before the first observation.
 	State        []byte
 	Observations []model.Observation
+	// An instant with too many lines for one segment is stored in parts. A segment is found by its
+	// time, so each part takes up one of the nanoseconds after the instant. The segment really
+	// begins at From - part, and ends at Until - nextPart.
+	part, nextPart model.Time
 }
 
 // Store is where histories and their sealed segments are kept.
 type Store interface {
 	// History returns the history with an id, or nil.
 	History(ctx context.Context, id model.ID) (*History, error)
-	// SameName returns every history of one cluster and name.
-	SameName(ctx context.Context, name model.ID) ([]*History, error)
+	// SameName calls visit for every stored history of one cluster and name, until it fails.
+	SameName(ctx context.Context, name model.ID, visit func(*History) error) error
 	// SegmentAt returns the first sealed segment that ends after a time, or nil.
 	SegmentAt(ctx context.Context, history model.ID, at model.Time) (*Segment, error)
 	// PutSegment adds a sealed segment, or replaces the one with the same Until.
-	PutSegment(ctx context.Context, history model.ID, segment *Segment) error
+	PutSegment(ctx context.Context, of *History, segment *Segment) error
 }
 
 // ID identifies the history of a key.
@@ -89,8 +97,6 @@ func (h *History) hasSealed() bool { return h.head.From != beginning }
 // It knows nothing of other keys.
 func (h *History) resume(segment *Segment, config *rules.Config, now model.Time) (*detect.Machine, model.Time, error) {
 	machine := detect.NewMachine(h.Cluster, h.Key, identity.Resolve(h.signatures, h.candidates.Resolve(h.signatures)), config, rules.NoLookup{})
-	if err := machine.Restore(segment.State); err != nil {
-		return nil, 0, err
-	}
-	return machine, machine.SetWindow(segment.From, now), nil
+	from, err := segment.restore(machine, now)
+	return machine, from, err
 }

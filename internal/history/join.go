@@ -54,22 +54,21 @@ func (e *Evaluator) bareNameHistory(ctx context.Context, g *nameGroup, name stri
 }
 
 func (e *Evaluator) learnCandidates(ctx context.Context, g *nameGroup, bare *evaluation) error {
-	var histories []*History
-	if bare.isNew {
-		var err error
-		if histories, err = e.Store.SameName(ctx, bare.NameID()); err != nil {
-			return err
-		}
-	}
-	for _, w := range g.keys {
-		histories = append(histories, w.History)
-	}
-	for _, h := range histories {
+	learn := func(h *History) {
 		if h.Key.Namespace.Known {
 			bare.candidates.Learn(h.Key.Namespace.Value, h.signatures, &bare.reached)
 		}
 	}
-	return nil
+	for _, w := range g.keys {
+		learn(w.History)
+	}
+	if !bare.isNew {
+		return nil
+	}
+	return e.Store.SameName(ctx, bare.NameID(), func(h *History) error {
+		learn(h)
+		return e.spend(len(h.head.Observations))
+	})
 }
 
 // unjoinMoved finds the signatures whose namespace has changed, removes them from the key that

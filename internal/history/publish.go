@@ -74,13 +74,17 @@ func (e *Evaluator) publishIncidents(g *nameGroup) error {
 	}
 	// An id goes first to the finding that it was made from, since an operator may have several
 	// faults at once. Then it goes to one on the same object, and only then to one on another.
+	var found groupFindings
+	if len(former) > 0 {
+		found = g.findings()
+	}
 	successors := make([]*rules.Finding, len(former))
 	for _, round := range []struct{ exact, sameObject bool }{{true, true}, {false, true}, {false, false}} {
 		for i, was := range former {
 			if successors[i] != nil {
 				continue
 			}
-			successors[i] = g.successor(was, round.sameObject, func(is *rules.Finding) bool {
+			successors[i] = found.successor(was, round.sameObject, func(is *rules.Finding) bool {
 				return is.Type == was.kind && is.ID == 0 && (!round.exact || is.FirstID() == was.id)
 			})
 			if successors[i] != nil {
@@ -99,7 +103,7 @@ func (e *Evaluator) publishIncidents(g *nameGroup) error {
 	}
 	for i, was := range former {
 		if successors[i] == nil {
-			e.withdraw(g, was)
+			e.withdraw(found, was)
 		}
 	}
 	return nil
@@ -139,11 +143,11 @@ func encode(finding *rules.Finding, arrived model.Time) (encoded Incident, err e
 }
 
 // withdraw removes an incident, and redirects its id to the one that now covers it, if any does.
-func (e *Evaluator) withdraw(g *nameGroup, was publishedIncident) {
+func (e *Evaluator) withdraw(found groupFindings, was publishedIncident) {
 	sameType := func(is *rules.Finding) bool { return is.Type == was.kind }
 	raised := func(is *rules.Finding) bool { return is.Severity > model.SeverityInfo }
 	withdrawal := Withdrawal{ID: was.id}
-	for _, successor := range []*rules.Finding{g.successor(was, true, sameType), g.successor(was, false, sameType), g.successor(was, true, raised)} {
+	for _, successor := range []*rules.Finding{found.successor(was, true, sameType), found.successor(was, false, sameType), found.successor(was, true, raised)} {
 		if successor != nil && withdrawal.Target == 0 {
 			withdrawal.Target = successor.ID
 		}
@@ -153,25 +157,42 @@ func (e *Evaluator) withdraw(g *nameGroup, was publishedIncident) {
 	}
 }
 
-// successor finds a finding that covers some of a former incident's time: on the same
-// object or, where that object has been merged away, on any of the group.
-func (g *nameGroup) successor(was publishedIncident, sameObject bool, fits func(*rules.Finding) bool) *rules.Finding {
-	if !sameObject && g.has(was.object) {
-		return nil
+// groupFindings are the findings of all the keys of one name, which may be thousands.
+type groupFindings struct {
+	all []*rules.Finding
+	// byObject has every object of the group, with or without findings.
+	byObject map[model.ID][]*rules.Finding
+}
+
+func (g *nameGroup) findings() groupFindings {
+	found := groupFindings{byObject: map[model.ID][]*rules.Finding{}}
+	for _, w := range g.keys {
+		for _, o := range w.objects {
+			found.byObject[o.id] = nil
+		}
 	}
 	for _, w := range g.keys {
 		for i := range w.result.Findings {
 			is := &w.result.Findings[i]
-			if (is.ObjectID == was.object || !sameObject) && is.FirstSeen <= was.last && was.first <= is.LastSeen && fits(is) {
-				return is
-			}
+			found.all, found.byObject[is.ObjectID] = append(found.all, is), append(found.byObject[is.ObjectID], is)
+		}
+	}
+	return found
+}
+
+// successor finds a finding that covers some of a former incident's time: on the same
+// object or, where that object has been merged away, on any of the group.
+func (f groupFindings) successor(was publishedIncident, sameObject bool, fits func(*rules.Finding) bool) *rules.Finding {
+	among, exists := f.byObject[was.object]
+	if !sameObject {
+		if among = f.all; exists {
+			return nil
+		}
+	}
+	for _, is := range among {
+		if is.FirstSeen <= was.last && was.first <= is.LastSeen && fits(is) {
+			return is
 		}
 	}
 	return nil
-}
-
-func (g *nameGroup) has(object model.ID) bool {
-	return slices.ContainsFunc(g.keys, func(w *evaluation) bool {
-		return slices.ContainsFunc(w.objects, func(o publishedObject) bool { return o.id == object })
-	})
 }

@@ -21,6 +21,27 @@ const (
 	segmentSize = 4096
 )
 
+// restore puts a new machine in the state before the segment, and returns the start of its window.
+func (s *Segment) restore(machine *detect.Machine, now model.Time) (model.Time, error) {
+	if err := machine.Restore(s.State); err != nil {
+		return 0, err
+	}
+	return machine.SetWindow(s.From-s.part, now), nil
+}
+
+// own returns those of some normalised arrivals that belong in a sealed segment.
+func (s *Segment) own(arrivals []model.Observation) []model.Observation {
+	return arrivals[:sort.Search(len(arrivals), func(i int) bool { return arrivals[i].Time >= s.Until-s.nextPart })]
+}
+
+// later returns the arrivals that are for later segments. It reuses the slice.
+func (s *Segment) later(arrivals []model.Observation) []model.Observation {
+	if arrivals = arrivals[len(s.own(arrivals)):]; s.nextPart > 0 {
+		return detect.WithoutRepeats(arrivals, s.Observations)
+	}
+	return arrivals
+}
+
 // merge adds normalised observations and drops those with some signatures. It reports whether
 // that changed anything that the detector's result rests on.
 func (s *Segment) merge(arrivals []model.Observation, dropped []model.ID) (changed bool) {
@@ -42,8 +63,32 @@ func (s *Segment) merge(arrivals []model.Observation, dropped []model.ID) (chang
 	})
 }
 
-// cut returns how many observations to seal off the front of the segment, or zero.
-func (s *Segment) cut(isHead bool, now model.Time) int {
+// cut takes a sealed segment off the front of one that is too long, or returns nil. What is left
+// needs a new checkpoint.
+func (s *Segment) cut(isHead bool, now model.Time) *Segment {
+	count := s.cutAt(isHead, now)
+	if count == 0 {
+		return nil
+	}
+	front := &Segment{From: s.From, Until: s.Observations[count].Time, State: s.State, Observations: s.Observations[:count], part: s.part}
+	if instant := front.Until; s.Observations[count-1].Time == instant {
+		if front.Until++; s.continues(instant) {
+			front.Until = s.From + 1
+		}
+		front.nextPart = front.Until - instant
+	}
+	if s.part > 0 && front.Until <= s.From || !isHead && front.Until >= s.Until {
+		return nil // That nanosecond is another segment's.
+	}
+	s.From, s.part, s.State, s.Observations = front.Until, front.nextPart, nil, s.Observations[count:]
+	return front
+}
+
+// continues reports whether earlier segments hold parts of an instant.
+func (s *Segment) continues(instant model.Time) bool { return s.part > 0 && instant == s.From-s.part }
+
+// cutAt returns how many observations to seal, or zero.
+func (s *Segment) cutAt(isHead bool, now model.Time) int {
 	all := s.Observations
 	wanted := 0
 	switch {
@@ -56,8 +101,7 @@ func (s *Segment) cut(isHead bool, now model.Time) int {
 	if wanted == 0 {
 		return 0
 	}
-	// Lines with one time stamp are sorted together, so they are never split. Lines dated in
-	// the future stay in the head, since new lines will be merged in before them.
+	// Lines dated in the future stay in the head, since new lines will be merged in before them.
 	present := sort.Search(len(all), func(i int) bool { return all[i].Time > now })
 	if len(all) > 2*segmentSize {
 		present = len(all) // A whole log is ahead, and the head must not grow with it.
@@ -65,15 +109,19 @@ func (s *Segment) cut(isHead bool, now model.Time) int {
 	if present <= keptInHead {
 		return 0
 	}
-	boundary := all[min(wanted, present-keptInHead)].Time
-	cut := sort.Search(len(all), func(i int) bool { return all[i].Time >= boundary })
-	if cut == 0 {
-		cut = sort.Search(len(all), func(i int) bool { return all[i].Time > boundary })
+	// Lines with one time are sorted together, so they are split only if there are too many.
+	wanted = min(wanted, present-keptInHead)
+	instant := all[wanted].Time
+	if cut := sort.Search(len(all), func(i int) bool { return all[i].Time >= instant }); cut > 0 {
+		return cut
 	}
-	if cut >= present {
-		return 0
+	switch end := sort.Search(len(all), func(i int) bool { return all[i].Time > instant }); {
+	case end > 2*segmentSize, s.continues(instant):
+		return wanted
+	case end < present:
+		return end
 	}
-	return cut
+	return 0
 }
 
 // trimText keeps the raw text of only the first and the last line of each signature.

@@ -14,6 +14,8 @@ import (
 type memoryStore struct {
 	// keptSegments, if set, is how many of a history's latest segments are kept.
 	keptSegments int
+	// written counts the calls of PutSegment.
+	written int
 
 	histories map[model.ID][]byte
 	segments  map[model.ID][]storedSegment
@@ -49,17 +51,17 @@ func (s *memoryStore) History(_ context.Context, id model.ID) (h *history.Histor
 	return h, err
 }
 
-func (s *memoryStore) SameName(ctx context.Context, name model.ID) (same []*history.History, err error) {
+func (s *memoryStore) SameName(ctx context.Context, name model.ID, visit func(*history.History) error) error {
 	for id := range s.histories {
 		h, err := s.History(ctx, id)
-		if err != nil {
-			return nil, err
+		if err == nil && h.NameID() == name {
+			err = visit(h)
 		}
-		if h.NameID() == name {
-			same = append(same, h)
+		if err != nil {
+			return err
 		}
 	}
-	return same, nil
+	return nil
 }
 
 func (s *memoryStore) SegmentAt(_ context.Context, id model.ID, at model.Time) (segment *history.Segment, err error) {
@@ -69,7 +71,9 @@ func (s *memoryStore) SegmentAt(_ context.Context, id model.ID, at model.Time) (
 	return segment, err
 }
 
-func (s *memoryStore) PutSegment(_ context.Context, id model.ID, segment *history.Segment) error {
+func (s *memoryStore) PutSegment(_ context.Context, of *history.History, segment *history.Segment) error {
+	id := of.ID()
+	s.written++
 	if s.segments == nil {
 		s.segments = map[model.ID][]storedSegment{}
 	}

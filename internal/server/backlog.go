@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -10,27 +11,21 @@ const (
 	maxBacklog      = 5 * time.Minute
 )
 
-// monitorBacklog reports whether the worker is far behind, until ctx ends. It needs two late checks
-// in a row, because after an outage even a small inbox is old.
-func monitorBacklog(ctx context.Context, lag func(context.Context) (time.Duration, error), tell func(behind bool)) {
-	wasLate := false
+// monitorBacklog reports the clusters whose logs the worker is far behind with, until ctx ends. It
+// needs two late checks in a row, because after an outage even a small inbox is old.
+func monitorBacklog(ctx context.Context, look func(context.Context, time.Duration) ([]string, error), tell func(clusters []string)) {
+	var wereLate []string
 	for ticks := time.Tick(backlogInterval); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticks:
 		}
+		ctx, cancel := context.WithTimeout(ctx, backlogInterval)
 		// If Postgres is unreachable, requests should get the 503 from storing them, not a 429.
-		waited, err := lag(ctx)
-		late := err == nil && waited > maxBacklog
-		tell(late && wasLate)
-		wasLate = late
+		late, _ := look(ctx, maxBacklog)
+		cancel()
+		tell(slices.DeleteFunc(wereLate, func(cluster string) bool { return !slices.Contains(late, cluster) }))
+		wereLate = late
 	}
-}
-
-func (s *Server) inboxLag(ctx context.Context) (time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
-	defer cancel()
-	alerts, err := s.store.AlertData(ctx, 0, 0)
-	return alerts.InboxLag, err
 }

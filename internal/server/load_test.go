@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -55,18 +56,18 @@ func TestAStalledBodyTimesOut(t *testing.T) {
 
 func TestABacklogTakesTwoLateChecksInARow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const late, away = maxBacklog + 1, time.Hour
-		lags, want := []time.Duration{late, 0, late, late, away, late, late, maxBacklog}, []bool{false, false, false, true, false, false, true, false}
-		var got []bool
+		const away = "no route"
+		late, want := []string{"a", "", "a", "a b", away, "a", "b a", "b"}, []string{"", "", "", "a", "", "", "a", "b"}
+		var got []string
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		monitorBacklog(ctx, func(context.Context) (time.Duration, error) {
-			if lags[len(got)] == away {
-				return away, errors.New("no route")
+		monitorBacklog(ctx, func(context.Context, time.Duration) ([]string, error) {
+			if late[len(got)] == away {
+				return nil, errors.New(away)
 			}
-			return lags[len(got)], nil
-		}, func(behind bool) {
-			if got = append(got, behind); len(got) == len(lags) {
+			return strings.Fields(late[len(got)]), nil
+		}, func(behind []string) {
+			if got = append(got, strings.Join(behind, " ")); len(got) == len(late) {
 				cancel()
 			}
 		})

@@ -157,7 +157,7 @@ func (s *Server) assemble(ctx context.Context) ([]endpoint, error) {
 
 	parsing := parse.Options{Vocabulary: settings.Vocabulary, Now: o.Now}
 	ingester := receive.NewIngester(s.store, o.Limits, parsing, instruments.CountRecords, o.Logger.Named("ingest"))
-	s.background(ctx, func(ctx context.Context) { monitorBacklog(ctx, s.inboxLag, ingester.SetBehind) })
+	s.background(ctx, func(ctx context.Context) { monitorBacklog(ctx, s.store.ClustersBehind, ingester.SetBehind) })
 	if o.Demo {
 		s.background(ctx, func(ctx context.Context) { s.replayDemo(ctx, ingester) })
 	}

@@ -13,14 +13,23 @@ import (
 	"github.com/loopwatch/loopwatch/internal/store/query"
 )
 
+// The methods for retention need a transaction that holds one shard.
+
 // DeleteSegments deletes about limit segments that arrived before a time, and returns how many.
-// A history's segments are deleted oldest first, because a replay must never skip one.
+// A history's segments are deleted oldest first, because a replay must never skip one. The last
+// that a replay can start from stays while later ones have outdated checkpoints.
 func (t *ShardTx) DeleteSegments(ctx context.Context, before time.Time, limit int) (int64, error) {
 	deleted, err := t.tx.Exec(ctx, `
-		DELETE FROM segments s USING (
-			SELECT ledger, max(until) AS until
-			FROM (SELECT ledger, until FROM segments WHERE shard = $1 AND arrived < $2 ORDER BY arrived LIMIT $3) AS oldest GROUP BY 1
-		) AS old WHERE s.ledger = old.ledger AND s.until <= old.until`, t.claim.Shard, before, limit)
+		WITH old AS (
+			SELECT ledger, max(until) AS until FROM (
+				SELECT ledger, until FROM segments s WHERE shard = $1 AND arrived < $2 AND NOT EXISTS (
+					SELECT FROM ledgers WHERE id = s.ledger AND (outdated_after <= s.until OR family = ANY ($4)) OFFSET 0)
+				ORDER BY arrived LIMIT $3
+			) AS oldest GROUP BY 1
+		), noted AS (
+			UPDATE ledgers SET deleted_until = old.until FROM old WHERE id = old.ledger
+		)
+		DELETE FROM segments s USING old WHERE s.ledger = old.ledger AND s.until <= old.until`, t.claim.onlyShard(), before, limit, t.slowNames)
 	if err != nil {
 		return 0, fmt.Errorf("delete segments: %w", err)
 	}
@@ -28,8 +37,12 @@ func (t *ShardTx) DeleteSegments(ctx context.Context, before time.Time, limit in
 }
 
 // IdleHistories returns up to limit histories that are not compacted and have had no evidence since a time.
-func (t *ShardTx) IdleHistories(ctx context.Context, since time.Time, limit int) ([]*history.History, error) {
-	return t.queryHistories(ctx, `shard = $1 AND NOT compact AND arrived < $2 LIMIT $3`, t.claim.Shard, since, limit)
+func (t *ShardTx) IdleHistories(ctx context.Context, since time.Time, limit int) (idle []*history.History, err error) {
+	err = t.readHistories(ctx, func(h *history.History) error {
+		idle = append(idle, h)
+		return nil
+	}, `shard = $1 AND NOT compact AND arrived < $2 AND family <> ALL ($4) LIMIT $3`, t.claim.onlyShard(), since, limit, t.slowNames)
+	return idle, err
 }
 
 // SaveCompacted saves histories that have been compacted, and deletes their segments.
@@ -52,15 +65,14 @@ func (t *ShardTx) DeleteHistories(ctx context.Context, since time.Time, limit in
 	if err := t.tx.QueryRow(ctx, `
 		WITH expired AS (
 			DELETE FROM ledgers WHERE id = ANY (ARRAY(
-				SELECT id FROM ledgers WHERE shard = $1 AND compact AND arrived < $2 AND due IS NULL LIMIT $3))
+				SELECT id FROM ledgers WHERE shard = $1 AND compact AND arrived < $2 AND due IS NULL AND family <> ALL ($4) LIMIT $3))
 			RETURNING id, cluster
 		), unlisted AS (
 			DELETE FROM objects WHERE ledger IN (SELECT id FROM expired)
 		), uncounted AS (
-			UPDATE quotas q SET keys = q.keys - e.keys
-			FROM (SELECT cluster, count(*) AS keys FROM expired GROUP BY 1) AS e WHERE q.cluster = e.cluster AND q.shard = $1
+			INSERT INTO quotas (cluster, shard, keys, dropped) SELECT cluster, $1, -count(*), 0 FROM expired GROUP BY 1`+addToQuotas+`
 		)
-		SELECT count(*) FROM expired`, t.claim.Shard, since, limit).Scan(&deleted); err != nil {
+		SELECT count(*) FROM expired`, t.claim.onlyShard(), since, limit, t.slowNames).Scan(&deleted); err != nil {
 		return 0, fmt.Errorf("delete histories: %w", err)
 	}
 	return deleted, nil

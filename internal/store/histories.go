@@ -16,36 +16,33 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-const (
-	// maxDue is how many of the histories that are due one transaction takes.
-	maxDue = 2000
-	// maxSameName is how many histories of one name are read to place a line that has no namespace.
-	maxSameName = 1000
-	// segmentBuffer is how many bytes of segments are buffered before they are written.
-	segmentBuffer = 4 << 20
-)
+// ErrTooLarge tells that some histories take more memory than they were given.
+var ErrTooLarge = errors.New("the histories are too large to evaluate together")
 
 // LoadHistories reads histories into the cache with one query, so that [ShardTx.History] need
-// not read them one by one.
-func (t *ShardTx) LoadHistories(ctx context.Context, ids []model.ID) error {
+// not read them one by one. It returns [ErrTooLarge] once they take more than maxBytes.
+func (t *ShardTx) LoadHistories(ctx context.Context, ids []model.ID, maxBytes int) error {
 	for _, id := range ids {
 		t.histories[id] = nil
 	}
-	_, err := t.queryHistories(ctx, `id = ANY ($1)`, int64s(slices.Collect(maps.Keys(t.histories))))
-	return err
+	before := t.reader.Size()
+	return t.readHistories(ctx, func(h *history.History) error {
+		if t.histories[h.ID()] = h; t.reader.Size()-before > maxBytes {
+			return ErrTooLarge
+		}
+		return nil
+	}, `id = ANY ($1)`, int64s(slices.Collect(maps.Keys(t.histories))))
 }
 
 // Loaded reports whether a history has been read from the database in this transaction.
 func (t *ShardTx) Loaded(id model.ID) bool { return t.histories[id] != nil }
 
-// DueHistories returns the histories whose deadlines have passed, most overdue first.
-func (t *ShardTx) DueHistories(ctx context.Context) ([]*history.History, error) {
-	return t.queryHistories(ctx, `shard = $1 AND due <= $2 ORDER BY due LIMIT $3`, t.claim.Shard, t.now.UTC(), maxDue)
-}
-
-// DueHistoryIDs is like [ShardTx.DueHistories] but decodes nothing, so damage cannot make it fail.
-func (t *ShardTx) DueHistoryIDs(ctx context.Context) ([]model.ID, error) {
-	rows, _ := t.tx.Query(ctx, `SELECT id FROM ledgers WHERE shard = $1 AND due <= $2 ORDER BY due LIMIT $3`, t.claim.Shard, t.now.UTC(), maxDue)
+// DueHistories lists up to limit histories whose deadlines have passed, most overdue first.
+func (t *ShardTx) DueHistories(ctx context.Context, limit int) ([]model.ID, error) {
+	rows, _ := t.tx.Query(ctx, `
+		SELECT id FROM unnest($1::smallint[]) AS s (shard), LATERAL (
+			SELECT id, due FROM ledgers WHERE shard = s.shard AND due <= $2 AND family <> ALL ($4) ORDER BY due LIMIT $3) AS l
+		ORDER BY due LIMIT $3`, t.claim.Shards, t.now.UTC(), limit, t.slowNames)
 	due, err := pgx.CollectRows(rows, pgx.RowTo[model.ID])
 	if err != nil {
 		return nil, fmt.Errorf("list the histories that are due: %w", err)
@@ -61,7 +58,7 @@ func (t *ShardTx) MakeUnsettledDue(ctx context.Context) error {
 			SELECT id FROM ledgers WHERE shard = $1 AND due > $2
 			UNION SELECT ledger FROM objects WHERE failure_lapses > $2
 			UNION SELECT ledger FROM incidents WHERE doubted_since > $3)`,
-		t.claim.Shard, t.now.UTC(), t.now.Add(-verdict.DoubtLasts).UTC())
+		t.claim.onlyShard(), t.now.UTC(), t.now.Add(-verdict.DoubtLasts).UTC())
 	return err
 }
 
@@ -71,30 +68,25 @@ func (t *ShardTx) Postpone(ctx context.Context, id model.ID, until model.Time) e
 	return err
 }
 
-func (t *ShardTx) queryHistories(ctx context.Context, condition string, args ...any) ([]*history.History, error) {
-	rows, _ := t.tx.Query(ctx, `SELECT id, ledger FROM ledgers WHERE `+condition, args...)
-	var found []*history.History
-	var id int64
+// readHistories calls visit for each history that meets a condition, and caches none.
+func (t *ShardTx) readHistories(ctx context.Context, visit func(*history.History) error, condition string, args ...any) error {
+	rows, _ := t.tx.Query(ctx, `SELECT id, deleted_until, ledger FROM ledgers WHERE `+condition, args...)
+	var id, deletedUntil int64
 	var blob pgtype.DriverBytes
-	_, err := pgx.ForEachRow(rows, []any{&id, &blob}, func() (err error) {
-		if t.histories[model.ID(id)] == nil {
-			t.histories[model.ID(id)], err = t.decodeHistory(model.ID(id), blob)
+	if _, err := pgx.ForEachRow(rows, []any{&id, &deletedUntil, &blob}, func() error {
+		h, err := history.Decode(&t.reader, blob)
+		if err == nil && h.ID() != model.ID(id) {
+			err = errors.New("it names another key")
 		}
-		found = append(found, t.histories[model.ID(id)])
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("read histories: %w", err)
+		if err != nil {
+			return history.Damaged(model.ID(id), err)
+		}
+		h.DeletedUntil = model.Time(deletedUntil)
+		return visit(h)
+	}); err != nil {
+		return fmt.Errorf("read histories: %w", err)
 	}
-	return found, nil
-}
-
-func (t *ShardTx) decodeHistory(id model.ID, blob []byte) (*history.History, error) {
-	h, err := history.Decode(&t.reader, blob)
-	if err == nil && h.ID() != id {
-		err = errors.New("it names another key")
-	}
-	return h, history.Damaged(id, err)
+	return nil
 }
 
 // History implements [history.Store].
@@ -102,61 +94,16 @@ func (t *ShardTx) History(ctx context.Context, id model.ID) (*history.History, e
 	if h, known := t.histories[id]; known {
 		return h, nil
 	}
-	_, err := t.queryHistories(ctx, `id = $1`, int64(id))
+	err := t.readHistories(ctx, func(h *history.History) error {
+		t.histories[id] = h
+		return nil
+	}, `id = $1`, int64(id))
 	return t.histories[id], err
 }
 
 // SameName implements [history.Store].
-func (t *ShardTx) SameName(ctx context.Context, name model.ID) ([]*history.History, error) {
-	return t.queryHistories(ctx, `family = $1 LIMIT $2`, int64(name), maxSameName)
-}
-
-// SegmentAt implements [history.Store]. A replay moves forward in time, so it never asks
-// for a segment that is still pending.
-func (t *ShardTx) SegmentAt(ctx context.Context, id model.ID, at model.Time) (*history.Segment, error) {
-	var blob []byte
-	err := t.tx.QueryRow(ctx, `SELECT segment FROM segments WHERE ledger = $1 AND until > $2 ORDER BY until LIMIT 1`,
-		int64(id), int64(at)).Scan(&blob)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("read a segment: %w", err)
-	}
-	segment, err := history.DecodeSegment(&t.reader, blob)
-	return segment, history.Damaged(id, err)
-}
-
-// PutSegment implements [history.Store].
-func (t *ShardTx) PutSegment(ctx context.Context, id model.ID, segment *history.Segment) error {
-	p, blob := &t.segments, segment.Encode(&t.writer)
-	p.ids, p.untils, p.blobs = append(p.ids, int64(id)), append(p.untils, int64(segment.Until)), append(p.blobs, blob)
-	if p.bytes += len(blob); p.bytes < segmentBuffer {
-		return nil
-	}
-	batch := &pgx.Batch{}
-	p.queue(batch, t.claim.Shard, t.now)
-	if err := t.tx.SendBatch(ctx, batch).Close(); err != nil {
-		return fmt.Errorf("save segments: %w", err)
-	}
-	return nil
-}
-
-type pendingSegments struct {
-	ids, untils []int64
-	blobs       [][]byte
-	bytes       int
-}
-
-func (p *pendingSegments) queue(batch *pgx.Batch, shard int16, now model.Time) {
-	if len(p.blobs) == 0 {
-		return
-	}
-	batch.Queue(`
-		INSERT INTO segments (ledger, until, segment, arrived, shard)
-		SELECT *, $4::timestamptz, $5::smallint FROM unnest($1::bigint[], $2::bigint[], $3::bytea[])
-		ON CONFLICT (ledger, until) DO UPDATE SET segment = excluded.segment, arrived = excluded.arrived`,
-		p.ids, p.untils, p.blobs, now.UTC(), shard)
-	*p = pendingSegments{}
+func (t *ShardTx) SameName(ctx context.Context, name model.ID, visit func(*history.History) error) error {
+	return t.readHistories(ctx, visit, `family = $1`, int64(name))
 }
 
 // queueHistories saves histories. Saving compacted ones leaves their deadlines as they are.
@@ -165,10 +112,11 @@ func (t *ShardTx) queueHistories(batch *pgx.Batch, histories []*history.History,
 		return
 	}
 	batch.Queue(`
-		INSERT INTO ledgers (id, family, due, arrived, ledger, cluster, shard, compact)
-		SELECT *, $7::smallint, $8::boolean FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::timestamptz[], $5::bytea[], $6::text[])
+		INSERT INTO ledgers (id, family, due, arrived, ledger, cluster, shard, outdated_after, compact)
+		SELECT *, $9::boolean FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::timestamptz[], $5::bytea[], $6::text[],
+			$7::smallint[], $8::bigint[])
 		ON CONFLICT (id) DO UPDATE SET due = CASE WHEN excluded.compact THEN ledgers.due ELSE excluded.due END,
-			arrived = excluded.arrived, ledger = excluded.ledger, compact = excluded.compact`,
+			arrived = excluded.arrived, ledger = excluded.ledger, outdated_after = excluded.outdated_after, compact = excluded.compact`,
 		column(histories, func(h *history.History) int64 { return int64(h.ID()) }),
 		column(histories, func(h *history.History) int64 { return int64(h.NameID()) }),
 		column(histories, func(h *history.History) pgtype.Timestamptz {
@@ -181,5 +129,9 @@ func (t *ShardTx) queueHistories(batch *pgx.Batch, histories []*history.History,
 		}),
 		column(histories, func(h *history.History) []byte { return h.Encode(&t.writer) }),
 		column(histories, func(h *history.History) string { return h.Cluster }),
-		t.claim.Shard, compact)
+		column(histories, func(h *history.History) int16 { return shardOf(h.NameID()) }),
+		column(histories, func(h *history.History) pgtype.Int8 {
+			until, outdated := h.OutdatedAfter()
+			return pgtype.Int8{Int64: int64(until), Valid: outdated}
+		}), compact)
 }

@@ -17,9 +17,10 @@ import (
 const (
 	// ShardCount is the number of rows in the shards table.
 	ShardCount = 16
-	// One transaction takes at most this much from the inbox, but always at least one row.
+	// maxDrainBytes is how much of the inbox one transaction is offered, beyond the first row.
 	maxDrainBytes = 4 << 20
-	maxDrainRows  = 2000
+	// maxRowKeys bounds the work in a row, which is the least that a transaction can take.
+	maxRowKeys = 250
 )
 
 var writers = sync.Pool{New: func() any { return &wire.Writer{} }}
@@ -28,8 +29,6 @@ func shardOf(name model.ID) int16 { return int16(name % ShardCount) }
 
 // Append adds a batch to the inbox, in one statement. When it returns nil, the batch is committed.
 func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) error {
-	s.appending.Add(1)
-	defer s.appending.Add(-1)
 	arrived := s.now()
 	batch.DateSnapshots(model.At(arrived))
 	for _, stats := range batch.Sources {
@@ -71,6 +70,10 @@ func encodeByShard(cluster string, batch model.Batch) (shards []int16, blobs [][
 	w := writers.Get().(*wire.Writer)
 	defer writers.Put(w)
 	for i, part := range parts {
+		for len(part.Entries) > maxRowKeys {
+			shards, blobs = append(shards, int16(i)), append(blobs, w.Batch(model.Batch{Entries: part.Entries[:maxRowKeys]}))
+			part.Entries = part.Entries[maxRowKeys:]
+		}
 		if len(part.Entries)+len(part.Sources) > 0 {
 			shards, blobs = append(shards, int16(i)), append(blobs, w.Batch(part))
 		}
@@ -80,9 +83,6 @@ func encodeByShard(cluster string, batch model.Batch) (shards []int16, blobs [][
 
 // Appended receives a value after this replica has appended a batch. It is for one receiver.
 func (s *Store) Appended() <-chan struct{} { return s.wake }
-
-// Appending reports whether this replica is appending a batch now.
-func (s *Store) Appending() bool { return s.appending.Load() > 0 }
 
 // DecodeBatch reads a row of the inbox. It adds each key's observations to the entry that
 // entryOf returns, and returns the counts of lines by source.
@@ -98,21 +98,34 @@ func DecodeBatch(reader *wire.Reader, blob []byte, entryOf func(model.Key) *mode
 // Decoder returns the transaction's decoder, so that batches share values with the histories it reads.
 func (t *ShardTx) Decoder() *wire.Reader { return &t.reader }
 
-// DrainInbox deletes the shard's oldest rows from the inbox, and calls read for each. A blob is
-// valid only during that call.
-func (t *ShardTx) DrainInbox(ctx context.Context, read func(cluster string, blob []byte) error) error {
+// DrainInbox passes waiting rows to read for as long as it wants more, and deletes those from the
+// inbox. Clusters take turns, so that one's backlog holds up no other. A blob is valid only during the call.
+func (t *ShardTx) DrainInbox(ctx context.Context, read func(cluster string, blob []byte) (more bool, err error)) error {
+	waiting, of := `shard = ANY ($1) AND family IS NULL`, any(t.claim.Shards)
+	if t.claim.SlowName != 0 {
+		waiting, of = `family = $1`, int64(t.claim.SlowName)
+	}
 	rows, _ := t.tx.Query(ctx, `
-		DELETE FROM inbox
-		WHERE shard = $1 AND id = ANY (ARRAY(
-			SELECT id FROM (
-				SELECT id, sum(size) OVER (ORDER BY id) - size AS before
-				FROM (SELECT id, octet_length(batch) AS size FROM inbox WHERE shard = $1 ORDER BY id LIMIT $2) AS oldest
-			) AS running
-			WHERE before < $3))
-		RETURNING cluster, batch`, t.claim.Shard, maxDrainRows, maxDrainBytes)
+		SELECT place, cluster, (SELECT batch FROM inbox WHERE ctid = place) FROM (
+			SELECT *, sum(size) OVER (ORDER BY turn, id) - size AS before FROM (
+				SELECT ctid AS place, id, cluster, octet_length(batch) AS size, sum(octet_length(batch)) OVER (PARTITION BY cluster ORDER BY id) AS turn
+				FROM inbox WHERE `+waiting+`) AS waiting
+		) AS turns WHERE before < $2`, of, maxDrainBytes)
+	var taken []pgtype.TID
+	var place pgtype.TID
 	var cluster string
 	var blob pgtype.DriverBytes
-	_, err := pgx.ForEachRow(rows, []any{&cluster, &blob}, func() error { return read(cluster, blob) })
+	more := true
+	_, err := pgx.ForEachRow(rows, []any{&place, &cluster, &blob}, func() (err error) {
+		if more {
+			taken = append(taken, place)
+			more, err = read(cluster, blob)
+		}
+		return err
+	})
+	if err == nil && len(taken) > 0 {
+		_, err = t.tx.Exec(ctx, `DELETE FROM inbox WHERE ctid = ANY ($1)`, taken)
+	}
 	if err != nil {
 		return fmt.Errorf("read the inbox: %w", err)
 	}

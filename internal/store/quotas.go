@@ -18,20 +18,35 @@ type Quota struct {
 	Added, Dropped int64
 }
 
-// ReadQuota returns a cluster's quota, counting its keys in all shards.
-func (t *ShardTx) ReadQuota(ctx context.Context, cluster string) (*Quota, error) {
+// Quota returns a cluster's quota, counting its keys in all shards. [ShardTx.SaveKeys] saves what
+// the caller adds to it.
+func (t *ShardTx) Quota(ctx context.Context, cluster string) (*Quota, error) {
+	if quota := t.quotas[cluster]; quota != nil {
+		return quota, nil
+	}
 	var keys int64
 	if err := t.tx.QueryRow(ctx, `SELECT coalesce(sum(keys), 0) FROM quotas WHERE cluster = $1`, cluster).Scan(&keys); err != nil {
 		return nil, fmt.Errorf("count a cluster's objects: %w", err)
 	}
-	return &Quota{Room: t.maxObjects - keys}, nil
+	t.quotas[cluster] = &Quota{Room: t.maxObjects - keys}
+	return t.quotas[cluster], nil
 }
 
-func (t *ShardTx) queueQuotas(batch *pgx.Batch, quotas map[string]*Quota) {
-	for cluster, q := range quotas {
-		batch.Queue(`
-			INSERT INTO quotas (cluster, shard, keys, dropped) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (cluster, shard) DO UPDATE SET keys = quotas.keys + excluded.keys, dropped = quotas.dropped + excluded.dropped`,
-			cluster, t.claim.Shard, q.Added, q.Dropped)
+// quotaShard picks the rows to count keys in. Only their sum matters, so any will do that no
+// transaction on other shards takes.
+func (t *ShardTx) quotaShard() int16 {
+	if t.claim.SlowName != 0 {
+		return ShardCount
+	}
+	return t.claim.Shards[0]
+}
+
+// addToQuotas completes an INSERT into quotas.
+const addToQuotas = ` ON CONFLICT (cluster, shard) DO UPDATE SET keys = quotas.keys + excluded.keys, dropped = quotas.dropped + excluded.dropped`
+
+func (t *ShardTx) queueQuotas(batch *pgx.Batch) {
+	for cluster, q := range t.quotas {
+		batch.Queue(`INSERT INTO quotas (cluster, shard, keys, dropped) VALUES ($1, $2, $3, $4)`+addToQuotas,
+			cluster, t.quotaShard(), q.Added, q.Dropped)
 	}
 }

@@ -11,10 +11,10 @@ import (
 )
 
 // SetAsideBatch keeps evidence that cannot be evaluated. It stays in the format of the inbox, so
-// that it can be queued again.
+// that it can be queued again. The transaction must not hold several shards.
 func (t *ShardTx) SetAsideBatch(ctx context.Context, cluster string, blob []byte, cause error) error {
 	if _, err := t.tx.Exec(ctx, `INSERT INTO set_aside (kind, shard, cluster, at, reason, content) VALUES ('batch', $1, $2, $3, $4, $5)`,
-		t.claim.Shard, cluster, t.now.UTC(), reasonOf(cause), blob); err != nil {
+		t.claim.onlyShard(), cluster, t.now.UTC(), reasonOf(cause), blob); err != nil {
 		return fmt.Errorf("set evidence aside: %w", err)
 	}
 	return nil
@@ -30,22 +30,22 @@ func (t *ShardTx) SetAsideHistory(ctx context.Context, damage *history.DamageErr
 	}
 	var problems []int64
 	if err := t.tx.QueryRow(ctx, `
-		WITH l AS (DELETE FROM ledgers WHERE id = $1 RETURNING cluster, ledger),
+		WITH l AS (DELETE FROM ledgers WHERE id = $1 RETURNING cluster, shard, ledger),
 		s AS (DELETE FROM segments WHERE ledger = $1 RETURNING segment),
 		o AS (DELETE FROM objects WHERE ledger = $1 RETURNING *),
 		i AS (DELETE FROM incidents WHERE (ledger = $1 OR object IN (SELECT id FROM o)) AND current_severity > 0 RETURNING id, problem, body),
 		unlinked AS (DELETE FROM incident_redirects WHERE target IN (SELECT id FROM i)),
-		uncounted AS (UPDATE quotas SET keys = keys - 1 WHERE shard = $2 AND cluster IN (SELECT cluster FROM l)),
+		uncounted AS (INSERT INTO quotas (cluster, shard, keys, dropped) SELECT cluster, $2, -1, 0 FROM l`+addToQuotas+`),
 		kept AS (
 			INSERT INTO set_aside (kind, shard, cluster, ledger, at, reason, content)
-			SELECT kind, $2, cluster, $1, $3, $4, content FROM l, (
+			SELECT kind, shard, cluster, $1, $3, $4, content FROM l, (
 				SELECT 'ledger', ledger FROM l
 				UNION ALL SELECT 'segment', segment FROM s
 				UNION ALL SELECT 'object', convert_to(to_json(o)::text, 'UTF8') FROM o
 				UNION ALL SELECT 'incident', convert_to(body::text, 'UTF8') FROM i
 			) AS part (kind, content))
 		SELECT EXISTS (SELECT FROM l), ARRAY(SELECT DISTINCT problem FROM i)`,
-		id, t.claim.Shard, t.now.UTC(), reasonOf(damage)).Scan(&moved, &problems); err != nil {
+		id, t.quotaShard(), t.now.UTC(), reasonOf(damage)).Scan(&moved, &problems); err != nil {
 		return false, fmt.Errorf("set a history aside: %w", err)
 	}
 	batch := &pgx.Batch{}

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -60,8 +59,6 @@ type Store struct {
 	schema int
 	// wake tells this replica's worker of new evidence. Other replicas find it by polling.
 	wake chan struct{}
-	// appending counts the calls of Append that have not returned.
-	appending atomic.Int64
 }
 
 // Open connects to the database and brings its schema up to date.

@@ -60,7 +60,7 @@ func (c *ConfigWatch) Check(ctx context.Context) error {
 
 func (c *ConfigWatch) apply(ctx context.Context) error {
 	for shard := range int16(store.ShardCount) {
-		if err := c.worker.inShard(ctx, store.Claim{Shard: shard, Wait: true}, func(ctx context.Context, tx *store.ShardTx) error {
+		if err := c.worker.inShards(ctx, store.Claim{Shards: []int16{shard}, Wait: true}, func(ctx context.Context, tx *store.ShardTx) error {
 			return tx.MakeUnsettledDue(ctx)
 		}); err != nil {
 			return fmt.Errorf("apply the configuration to shard %d: %w", shard, err)

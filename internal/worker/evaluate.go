@@ -1,13 +1,12 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
+	"math"
 	"slices"
-
-	"go.uber.org/zap"
 
 	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
@@ -41,37 +40,49 @@ func (w *Worker) newEvaluation(tx *store.ShardTx) *evaluation {
 	}
 }
 
-// evaluateShard evaluates a shard, unless another worker holds it.
-func (w *Worker) evaluateShard(ctx context.Context, shard int16) error {
-	claim := store.Claim{Shard: shard}
-	err := w.inShard(ctx, claim, w.evaluateAll)
-	if causedByData(err) {
-		w.logger.Warn("evaluating a shard one name at a time", zap.Int16("shard", shard), zap.Error(err))
-		err = w.inShard(ctx, claim, w.isolateFailures)
+// evaluateAll evaluates waiting evidence and due keys together.
+func (w *Worker) evaluateAll(ctx context.Context, tx *store.ShardTx, size roundSize) (more bool, err error) {
+	e := w.newEvaluation(tx)
+	if more, err = e.takeWork(ctx, size); err != nil {
+		return false, err
 	}
-	if err != nil {
-		return fmt.Errorf("evaluate shard %d: %w", shard, err)
-	}
-	return nil
+	return more, e.evaluate(ctx)
 }
 
-// evaluateAll evaluates the shard's waiting evidence and its due keys together.
-func (w *Worker) evaluateAll(ctx context.Context, tx *store.ShardTx) error {
+// queueAllAsSlow gives each name of a round a transaction of its own.
+func (w *Worker) queueAllAsSlow(ctx context.Context, tx *store.ShardTx, size roundSize) (more bool, err error) {
 	e := w.newEvaluation(tx)
-	if err := tx.DrainInbox(ctx, e.addBatch); err != nil {
-		return err
+	if more, err = e.takeWork(ctx, size); err != nil {
+		return false, err
 	}
-	if err := e.loadHistories(ctx); err != nil {
-		return err
+	for _, group := range e.groups {
+		if err := tx.QueueAsSlow(ctx, group.cluster, group.entries); err != nil {
+			return false, err
+		}
 	}
-	due, err := tx.DueHistories(ctx)
+	return more, tx.SaveTotals(ctx, &history.Changes{}, e.sources)
+}
+
+// takeWork takes a round's share of the inbox and of the due keys, and reads their histories.
+func (e *evaluation) takeWork(ctx context.Context, size roundSize) (more bool, err error) {
+	if err := e.tx.DrainInbox(ctx, func(cluster string, blob []byte) (bool, error) {
+		err := e.addBatch(cluster, blob)
+		return !e.full(size), err
+	}); err != nil {
+		return false, err
+	}
+	due, err := e.tx.DueHistories(ctx, size.keys/2)
 	if err != nil {
-		return err
+		return false, err
 	}
-	for _, h := range due {
-		e.addKey(h.Cluster, h.Key)
+	if more = e.full(size) || len(due) == size.keys/2; size.smallest() {
+		size.historyBytes = math.MaxInt
 	}
-	return e.evaluate(ctx)
+	return more, e.loadHistories(ctx, due, size.historyBytes)
+}
+
+func (e *evaluation) full(size roundSize) bool {
+	return len(e.entries) >= size.keys || e.tx.Decoder().Size() >= size.inboxBytes
 }
 
 // addBatch adds a row of the inbox to the work.
@@ -95,30 +106,56 @@ func (e *evaluation) addKey(cluster string, key model.Key) *model.Entry {
 	return entry
 }
 
-// loadHistories reads the keys' histories in one query. A group's id is also that of the history
-// of its name with no namespace, which the evaluator asks for too.
-func (e *evaluation) loadHistories(ctx context.Context) error {
-	ids := make([]model.ID, 0, len(e.entries)+len(e.groups))
-	return e.tx.LoadHistories(ctx, slices.AppendSeq(slices.AppendSeq(ids, maps.Keys(e.entries)), maps.Keys(e.groups)))
+// loadHistories reads the keys' histories and the due ones in one query, and adds the due keys to
+// the work. A group's id is also that of the history of its name with no namespace, which the
+// evaluator asks for too.
+func (e *evaluation) loadHistories(ctx context.Context, due []model.ID, maxBytes int) error {
+	ids := slices.AppendSeq(slices.AppendSeq(slices.Clip(due), maps.Keys(e.entries)), maps.Keys(e.groups))
+	if err := e.tx.LoadHistories(ctx, ids, maxBytes); err != nil {
+		return err
+	}
+	for _, id := range due {
+		h, err := e.tx.History(ctx, id)
+		if err != nil {
+			return err
+		} else if h != nil {
+			e.addKey(h.Cluster, h.Key)
+		}
+	}
+	return nil
 }
 
 // evaluate runs the detector over the keys, and saves the results.
 func (e *evaluation) evaluate(ctx context.Context) error {
-	quotas, err := e.applyQuotas(ctx)
-	if err != nil {
-		return err
-	}
-	evaluator, lookup := &history.Evaluator{Store: e.tx, Rules: e.config, Now: e.tx.Now()}, e.tx.NewLookup(e.sources)
-	for _, group := range e.groups {
+	evaluator := &history.Evaluator{Store: e.tx, Rules: e.config, Now: e.tx.Now(), Brief: !e.tx.OnSlowName()}
+	lookup := e.tx.NewLookup(e.sources)
+	for name, group := range e.groups {
 		evaluator.Lookup, evaluator.FlowOf = lookup.In(ctx, group.cluster)
-		if err := errors.Join(evaluator.Evaluate(ctx, group.cluster, group.entries), lookup.Err()); err != nil {
+		err := history.ErrSlow
+		if !e.tx.LeavesAlone(name) {
+			err = e.evaluateGroup(ctx, evaluator, group)
+		}
+		if errors.Is(err, history.ErrSlow) {
+			err = e.tx.QueueAsSlow(ctx, group.cluster, group.entries)
+		}
+		if err := cmp.Or(err, lookup.Err(), ctx.Err()); err != nil {
 			return err
 		}
 	}
 	e.countLimits(evaluator.Changes.LimitHits)
-	e.countRecreated(quotas, evaluator.Changes.Histories)
-	if err := e.tx.SaveKeys(ctx, &evaluator.Changes, quotas); err != nil {
+	if err := e.tx.SaveKeys(ctx, &evaluator.Changes); err != nil {
 		return err
 	}
 	return e.tx.SaveTotals(ctx, &evaluator.Changes, e.sources)
+}
+
+func (e *evaluation) evaluateGroup(ctx context.Context, evaluator *history.Evaluator, group *nameGroup) error {
+	if err := e.applyQuota(ctx, group); err != nil || len(group.entries) == 0 {
+		return err
+	}
+	before := len(evaluator.Changes.Histories)
+	if err := evaluator.Evaluate(ctx, group.cluster, group.entries); err != nil {
+		return err
+	}
+	return e.countNewKeys(ctx, evaluator.Changes.Histories[before:])
 }

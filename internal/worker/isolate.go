@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -17,8 +18,12 @@ import (
 	"github.com/loopwatch/loopwatch/internal/store"
 )
 
-// postponement is how long a history that cannot be evaluated waits for its next try.
-const postponement = time.Hour
+const (
+	// postponement is how long a history that cannot be evaluated waits for its next try.
+	postponement = time.Hour
+	// isolatedKeys is how many keys a round takes one at a time.
+	isolatedKeys = 256
+)
 
 var errPanic = errors.New("panic")
 
@@ -39,32 +44,31 @@ func causedByData(err error) bool {
 	return errors.Is(err, errPanic) || errors.Is(err, wire.ErrDamaged)
 }
 
-// isolateFailures is the slow way to evaluate a shard, for when its data makes the usual way
-// fail. It evaluates one name at a time, and sets aside only what fails.
-func (w *Worker) isolateFailures(ctx context.Context, tx *store.ShardTx) error {
-	all, err := w.drainReadableRows(ctx, tx)
+// isolateFailures is the slow way to run a round, for when its data makes the usual way fail. It
+// evaluates one name at a time, and sets aside only what fails.
+func (w *Worker) isolateFailures(ctx context.Context, tx *store.ShardTx, size roundSize) (more bool, err error) {
+	size.keys = min(size.keys, isolatedKeys)
+	all, err := w.drainReadableRows(ctx, tx, size)
 	if err != nil {
-		return err
+		return false, err
 	}
 	var writer wire.Writer
 	for _, group := range all.groups {
-		// Evaluating changes the observations, so each try decodes its own copy.
-		blob := writer.Batch(model.Batch{Entries: group.entries})
 		err := w.attempt(ctx, tx, func(tx *store.ShardTx) error {
 			e := w.newEvaluation(tx)
-			if err := e.addBatch(group.cluster, blob); err != nil {
-				return err
+			for _, entry := range group.entries {
+				e.addKey(group.cluster, entry.Key).Observations = entry.Observations
 			}
-			if err := e.loadHistories(ctx); err != nil {
+			if err := e.loadHistories(ctx, nil, math.MaxInt); err != nil {
 				return err
 			}
 			return e.evaluate(ctx)
 		})
 		if causedByData(err) {
-			err = w.setAsideBatch(ctx, tx, group.cluster, blob, err)
+			err = w.setAsideBatch(ctx, tx, group.cluster, writer.Batch(model.Batch{Entries: group.entries}), err)
 		}
 		if err != nil {
-			return err
+			return false, err
 		}
 	}
 	for key, reading := range all.sources {
@@ -74,34 +78,37 @@ func (w *Worker) isolateFailures(ctx context.Context, tx *store.ShardTx) error {
 		if causedByData(err) {
 			w.logger.Error("a source's line counts cannot be stored", zap.String("cluster", key.Cluster), zap.Error(err))
 		} else if err != nil {
-			return err
+			return false, err
 		}
 	}
-	return w.evaluateEachDue(ctx, tx)
+	due, err := tx.DueHistories(ctx, size.keys/2)
+	if err != nil {
+		return false, err
+	}
+	return all.full(size) || len(due) == size.keys/2, w.evaluateEach(ctx, tx, due)
 }
 
 // drainReadableRows takes rows from the inbox, and sets aside those that cannot be decoded.
-func (w *Worker) drainReadableRows(ctx context.Context, tx *store.ShardTx) (*evaluation, error) {
-	type inboxRow struct {
+func (w *Worker) drainReadableRows(ctx context.Context, tx *store.ShardTx, size roundSize) (*evaluation, error) {
+	type damagedRow struct {
 		cluster string
 		blob    []byte
+		cause   error
 	}
-	var rows []inboxRow
-	if err := tx.DrainInbox(ctx, func(cluster string, blob []byte) error {
-		rows = append(rows, inboxRow{cluster, slices.Clone(blob)})
-		return nil
+	var damaged []damagedRow
+	all := w.newEvaluation(tx)
+	if err := tx.DrainInbox(ctx, func(cluster string, blob []byte) (more bool, err error) {
+		if cause := checkBatch(blob); cause != nil {
+			damaged = append(damaged, damagedRow{cluster, slices.Clone(blob), cause})
+		} else {
+			err = all.addBatch(cluster, blob)
+		}
+		return !all.full(size), err
 	}); err != nil {
 		return nil, err
 	}
-	all := w.newEvaluation(tx)
-	for _, row := range rows {
-		err := checkBatch(row.blob)
-		if err == nil {
-			err = all.addBatch(row.cluster, row.blob)
-		} else {
-			err = w.setAsideBatch(ctx, tx, row.cluster, row.blob, err)
-		}
-		if err != nil {
+	for _, row := range damaged {
+		if err := w.setAsideBatch(ctx, tx, row.cluster, row.blob, row.cause); err != nil {
 			return nil, err
 		}
 	}
@@ -116,20 +123,14 @@ func checkBatch(blob []byte) (err error) {
 	return err
 }
 
-// evaluateEachDue evaluates the due keys one at a time, and postpones those that fail.
-func (w *Worker) evaluateEachDue(ctx context.Context, tx *store.ShardTx) error {
-	due, err := tx.DueHistoryIDs(ctx)
-	if err != nil {
-		return err
-	}
+// evaluateEach evaluates due keys one at a time, and postpones those that fail.
+func (w *Worker) evaluateEach(ctx context.Context, tx *store.ShardTx, due []model.ID) error {
 	for _, id := range due {
 		err := w.attempt(ctx, tx, func(tx *store.ShardTx) error {
-			h, err := tx.History(ctx, id)
-			if h == nil || err != nil {
+			e := w.newEvaluation(tx)
+			if err := e.loadHistories(ctx, []model.ID{id}, math.MaxInt); err != nil {
 				return err
 			}
-			e := w.newEvaluation(tx)
-			e.addKey(h.Cluster, h.Key)
 			return e.evaluate(ctx)
 		})
 		if causedByData(err) {

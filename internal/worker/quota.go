@@ -1,56 +1,49 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/store"
 )
 
-// applyQuotas drops the evidence about new keys in the clusters that are full, and returns the
-// counts by cluster. Shards that are evaluated at the same time may together go a little over.
-func (e *evaluation) applyQuotas(ctx context.Context) (map[string]*store.Quota, error) {
-	quotas := map[string]*store.Quota{}
-	for id, group := range e.groups {
-		var err error
-		group.entries = slices.DeleteFunc(group.entries, func(entry *model.Entry) bool {
-			if err != nil || e.tx.Loaded(history.ID(group.cluster, entry.Key)) {
-				return false
-			}
-			if quotas[group.cluster] == nil {
-				quotas[group.cluster], err = e.tx.ReadQuota(ctx, group.cluster)
-			}
-			return err == nil && !admit(quotas[group.cluster], entry)
-		})
+// applyQuota drops the evidence about a group's new keys if its cluster is full. Rounds that run at
+// the same time may together go a little over.
+func (e *evaluation) applyQuota(ctx context.Context, group *nameGroup) error {
+	isNew := func(entry *model.Entry) bool { return !e.tx.Loaded(history.ID(group.cluster, entry.Key)) }
+	if !slices.ContainsFunc(group.entries, isNew) {
+		return nil
+	}
+	quota, err := e.tx.Quota(ctx, group.cluster)
+	if err != nil {
+		return err
+	}
+	room := quota.Room - quota.Added
+	group.entries = slices.DeleteFunc(group.entries, func(entry *model.Entry) bool {
+		if !isNew(entry) {
+			return false
+		}
+		if room--; room < 0 {
+			quota.Dropped += int64(len(entry.Observations))
+		}
+		return room < 0
+	})
+	return nil
+}
+
+// countNewKeys adds the histories that evaluating has created to their cluster's count. A line with
+// no namespace may create one again that had expired.
+func (e *evaluation) countNewKeys(ctx context.Context, evaluated []*history.History) error {
+	for _, h := range evaluated {
+		if e.tx.Loaded(h.ID()) {
+			continue
+		}
+		quota, err := e.tx.Quota(ctx, h.Cluster)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if len(group.entries) == 0 {
-			delete(e.groups, id)
-		}
+		quota.Added++
 	}
-	return quotas, nil
-}
-
-func admit(quota *store.Quota, entry *model.Entry) bool {
-	if quota.Added >= quota.Room {
-		quota.Dropped += int64(len(entry.Observations))
-		return false
-	}
-	quota.Added++
-	return true
-}
-
-// countRecreated counts the histories that had expired, and that a line with no namespace has
-// created again. They did not pass through applyQuotas.
-func (e *evaluation) countRecreated(quotas map[string]*store.Quota, changed []*history.History) {
-	for _, h := range changed {
-		if !e.tx.Loaded(h.ID()) && e.entries[h.ID()] == nil {
-			quotas[h.Cluster] = cmp.Or(quotas[h.Cluster], &store.Quota{})
-			quotas[h.Cluster].Added++
-		}
-	}
+	return nil
 }

@@ -24,7 +24,7 @@ func stored(id model.ID, incidentType model.IncidentType, wording string) histor
 // save commits one shard's changes. As within a sweep, it does not sum the problems up.
 func (r *fixture) save(t *testing.T, changes history.Changes) model.ID {
 	t.Helper()
-	must(t, r.InShard(r.ctx, store.Claim{}, func(tx *store.ShardTx) error { return tx.SaveTotals(r.ctx, &changes, nil) }))
+	must(t, r.InShards(r.ctx, store.Claim{Shards: []int16{0}}, func(tx *store.ShardTx) error { return tx.SaveTotals(r.ctx, &changes, nil) }))
 	return changes.Incidents[0].Problem
 }
 

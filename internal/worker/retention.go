@@ -61,7 +61,7 @@ func (w *Worker) ApplyRetention(ctx context.Context) error {
 func (w *Worker) expireShard(ctx context.Context, shard int16) error {
 	for more := true; more; {
 		more = false
-		if err := w.inShard(ctx, store.Claim{Shard: shard, Wait: true}, func(ctx context.Context, tx *store.ShardTx) error {
+		if err := w.inShards(ctx, store.Claim{Shards: []int16{shard}, Wait: true}, func(ctx context.Context, tx *store.ShardTx) error {
 			return w.attempt(ctx, tx, func(tx *store.ShardTx) (err error) {
 				more, err = w.expireSome(ctx, tx)
 				return err

@@ -144,3 +144,42 @@ func TestALineFromAnotherYearChangesNoVerdict(t *testing.T) {
 		}
 	}
 }
+
+func TestRetentionKeepsTheSegmentThatAReplayMustStartFrom(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	passes := func(from, until time.Duration) {
+		r.send(t, "c", written(func(pod *logtest.Pod) {
+			pod.NoIDs = true
+			logtest.Every(time.Second, from, until, func(at time.Duration) { pod.Succeed(at, quince) })
+		}))
+	}
+	logtest.Every(5*mins, 0, 30*mins, func(at time.Duration) { passes(at, at+5*mins); r.at(t, at+5*mins, "c") })
+	r.offset.Store(int64(day))
+	passes(6*mins+fast, 6*mins+2*fast)
+	r.at(t, day, "c")
+
+	r.offset.Store(int64(day + time.Hour)) // The server was down when the checkpoints fell due.
+	must(t, r.ApplyRetention(r.ctx))
+	passes(20*mins+fast, 20*mins+2*fast)
+	logtest.Expect(t, 1802, r.at(t, day+time.Hour, "c").Objects[0].Reconciles)
+}
+
+func TestAHistoryForgetsTheIncidentsOfDeletedSegments(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	var sizes []int64
+	logtest.Every(day, 0, 8*day, func(from time.Duration) {
+		r.offset.Store(int64(from + day))
+		r.send(t, "c", written(func(pod *logtest.Pod) {
+			pod.NoIDs = true
+			logtest.Every(20*mins, from, from+day, func(at time.Duration) { pod.Conflict(at, quince) })
+		}))
+		r.expireAt(t, from+day)
+		sizes = append(sizes, r.number(t, `SELECT length(ledger) FROM ledgers`))
+	})
+	if sizes[7] > sizes[3]+sizes[3]/10 {
+		t.Errorf("it grew: %v", sizes)
+	}
+	logtest.Expect(t, 8*72, r.number(t, `SELECT count(*) FROM incidents`))
+}

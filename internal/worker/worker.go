@@ -1,30 +1,32 @@
 // Package worker evaluates the evidence in the inbox, and applies the retention. Every replica
 // runs a worker, and locks in Postgres share the work out. The SQL is in package store.
+//
+// A sweep looks for work and starts rounds. A round is one transaction, with a bounded amount of work.
 package worker
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"go.uber.org/zap"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/store"
 )
 
+// A sweep costs by the keys that it touches, not by the lines. So the worker sweeps when logs
+// pause, and otherwise every longestRest.
 const (
-	// pollInterval is how soon the worker finds deadlines, and evidence that other replicas received.
-	pollInterval = 250 * time.Millisecond
-	// retryInterval is the pause after a sweep that failed.
+	pause       = 250 * time.Millisecond
+	longestRest = 3 * time.Second
+	// pollInterval is how soon an idle worker finds deadlines, and evidence that other replicas received.
+	pollInterval = 500 * time.Millisecond
+	// retryInterval is the rest after a sweep that failed.
 	retryInterval = time.Second
 
-	// parallelShards keeps two cores busy, since each shard waits for Postgres half the time.
-	parallelShards = 3
-	txTimeout      = 5 * time.Minute
+	txTimeout = 5 * time.Minute
 )
 
 // Options configure a [Worker]. A zero field takes its default.
@@ -43,6 +45,8 @@ type Worker struct {
 	retention   Retention
 	logger      *zap.Logger
 	countLimits func(limit.Hits)
+	// fullRound is the size of a round that has not had to shrink.
+	fullRound roundSize
 }
 
 // New returns a worker that does nothing until it is run.
@@ -51,8 +55,8 @@ func New(db *store.Store, options Options) *Worker {
 		options.CountLimits = func(limit.Hits) {}
 	}
 	return &Worker{
-		countLimits: options.CountLimits,
-		store:       db, config: cmp.Or(options.Rules, rules.Defaults()), logger: cmp.Or(options.Logger, zap.NewNop()),
+		countLimits: options.CountLimits, fullRound: defaultRound(),
+		store: db, config: cmp.Or(options.Rules, rules.Defaults()), logger: cmp.Or(options.Logger, zap.NewNop()),
 		retention: Retention{
 			Detail:  cmp.Or(options.Retention.Detail, DefaultRetention().Detail),
 			History: cmp.Or(options.Retention.History, DefaultRetention().History),
@@ -62,11 +66,11 @@ func New(db *store.Store, options Options) *Worker {
 
 // Run evaluates new evidence, and the keys whose deadlines pass, until ctx ends.
 func (w *Worker) Run(ctx context.Context) {
-	failing := false
+	s, failing := w.newSweeper(), false
+	defer s.running.Wait()
 	for ctx.Err() == nil {
 		began := time.Now()
-		worked, err := w.sweep(ctx)
-		took := time.Since(began)
+		_, err := s.sweep(ctx, time.After(sweepPatience))
 		if ctx.Err() != nil {
 			return
 		}
@@ -75,12 +79,18 @@ func (w *Worker) Run(ctx context.Context) {
 		} else if err == nil && failing {
 			w.logger.Info("evaluation works again")
 		}
-		switch failing = err != nil; {
-		case failing:
+		if failing = err != nil; failing {
 			sleep(ctx, retryInterval, nil)
-		case worked, sleep(ctx, pollInterval, w.store.Appended()):
-			w.gather(ctx, took)
+		} else {
+			rest(ctx, began.Add(longestRest), w.store.Appended())
 		}
+	}
+}
+
+// rest returns once logs pause, or at the latest at a time.
+func rest(ctx context.Context, latest time.Time, appended <-chan struct{}) {
+	for wait := pollInterval; time.Now().Before(latest) && sleep(ctx, min(wait, time.Until(latest)), appended); {
+		wait = pause
 	}
 }
 
@@ -99,36 +109,18 @@ func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
 
 // Settle sweeps until no evidence is waiting and no key is due.
 func (w *Worker) Settle(ctx context.Context) error {
-	for {
-		if worked, err := w.sweep(ctx); err != nil || !worked {
+	for s := w.newSweeper(); ; {
+		if worked, err := s.sweep(ctx, nil); err != nil || !worked {
 			return err
 		}
 	}
 }
 
-// sweep evaluates each shard that has work once, and reports whether any had. A shard that fails
-// does not hold up the others.
-func (w *Worker) sweep(ctx context.Context) (worked bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, txTimeout)
-	defer cancel()
-	shards, err := w.store.ShardsWithWork(ctx)
-	if err != nil {
-		return false, err
-	}
-	var running errgroup.Group
-	running.SetLimit(parallelShards)
-	for _, shard := range shards {
-		running.Go(func() error { return w.evaluateShard(ctx, shard) })
-	}
-	err = running.Wait()
-	return len(shards) > 0, errors.Join(err, w.store.SumUpProblems(ctx))
-}
-
-// inShard runs work in a shard's transaction, with a time limit. A panic becomes an error.
-func (w *Worker) inShard(ctx context.Context, claim store.Claim, work func(context.Context, *store.ShardTx) error) (err error) {
+// inShards runs work in a claim's transaction, with a time limit. A panic becomes an error.
+func (w *Worker) inShards(ctx context.Context, claim store.Claim, work func(context.Context, *store.ShardTx) error) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, txTimeout)
 	defer cancel()
 	defer catchPanic(&err)
 	claim.ArrivalStep = min(time.Hour, w.retention.Detail/24)
-	return w.store.InShard(ctx, claim, func(tx *store.ShardTx) error { return work(ctx, tx) })
+	return w.store.InShards(ctx, claim, func(tx *store.ShardTx) error { return work(ctx, tx) })
 }

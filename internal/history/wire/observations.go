@@ -15,6 +15,9 @@ const (
 	hasDetail
 )
 
+// What an observation and its detail take in memory beyond their texts, roughly.
+const observationSize, detailSize = 80, 400
+
 func flag(bit uint64, set bool) uint64 {
 	if set {
 		return bit
@@ -57,7 +60,7 @@ func (w *Writer) Observations(observations []model.Observation) {
 // Observations reads a run of observations and appends them to dst.
 func (r *Reader) Observations(dst []model.Observation) []model.Observation {
 	count := r.Count()
-	dst = slices.Grow(dst, count)
+	dst, r.size = slices.Grow(dst, count), r.size+count*observationSize
 	var before model.Observation
 	for ; count > 0 && r.err == nil; count-- {
 		parts := r.uint()
@@ -75,7 +78,7 @@ func (r *Reader) Observations(dst []model.Observation) []model.Observation {
 			o.Text = r.text()
 		}
 		if parts&hasDetail != 0 {
-			o.Detail = r.detail()
+			o.Detail, r.size = r.detail(), r.size+detailSize
 		}
 		dst, before = append(dst, o), o
 	}

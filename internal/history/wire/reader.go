@@ -27,6 +27,7 @@ type Reader struct {
 	signatures     []*model.LineSignature
 	sources        []*model.Source
 	texts          []string
+	size           int
 
 	sharedSignatures map[string]*model.LineSignature
 	sharedSources    map[string]*model.Source
@@ -49,10 +50,14 @@ func (r *Reader) Begin(blob []byte) {
 	if err == nil && size <= maxUnpacked {
 		r.unpacked, err = s2.Decode(r.unpacked[:cap(r.unpacked)], blob[1:])
 	}
+	r.size += len(r.unpacked)
 	if r.rest = r.unpacked; err != nil || size > maxUnpacked {
 		r.fail()
 	}
 }
+
+// Size is roughly how many bytes of memory all that has been read takes.
+func (r *Reader) Size() int { return r.size }
 
 // Err returns the first error since Begin.
 func (r *Reader) Err() error { return r.err }

@@ -20,8 +20,10 @@ const (
 	V3 Version = 3
 	// V4 adds its picked pod labels to each source's counts.
 	V4 Version = 4
+	// V5 adds their parts to segments, and the outdated checkpoints to histories.
+	V5 Version = 5
 
-	Current = V4
+	Current = V5
 )
 
 // Version returns the version of the blob being read.

@@ -96,10 +96,11 @@ func TestOnlyOverloadGets429(t *testing.T) {
 	}
 }
 
-func TestABacklogGets429UntilItClears(t *testing.T) {
+func TestOnlyAClusterWithABacklogGets429(t *testing.T) {
 	in, _ := slowIngester(0)
-	for _, status := range []int{http.StatusTooManyRequests, http.StatusOK} {
-		in.SetBehind(status != http.StatusOK)
+	for _, behind := range []string{DefaultCluster, "another"} {
+		status := map[string]int{DefaultCluster: http.StatusTooManyRequests, "another": http.StatusOK}[behind]
+		in.SetBehind([]string{behind})
 		if reply := (upload{body: []byte(passLine)}).to(t, in); reply.Code != status {
 			t.Errorf("got %d %s, want %d", reply.Code, reply.Body, status)
 		}

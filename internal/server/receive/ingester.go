@@ -53,7 +53,7 @@ type Ingester struct {
 	appender  Appender
 	limits    intake.Limits
 	admission admission
-	behind    atomic.Bool
+	behind    atomic.Pointer[[]string]
 	count     func(model.Outcomes)
 	logger    *zap.Logger
 	parsers   sync.Pool
@@ -68,8 +68,8 @@ func NewIngester(appender Appender, limits Limits, parsing parse.Options, count 
 	return in
 }
 
-// SetBehind makes the Ingester answer 429, for as long as the worker cannot keep up.
-func (in *Ingester) SetBehind(behind bool) { in.behind.Store(behind) }
+// SetBehind makes the Ingester answer 429 to some clusters, for as long as the worker cannot keep up with them.
+func (in *Ingester) SetBehind(clusters []string) { in.behind.Store(&clusters) }
 
 // bodyReader hands the records of one request's body to a sink.
 type bodyReader func(io.Reader, http.Header, intake.Limits, intake.Sink) error
@@ -90,7 +90,7 @@ func (in *Ingester) Ingest(ctx context.Context, cluster string, body io.Reader, 
 }
 
 func (in *Ingester) ingest(ctx context.Context, d request) (model.Outcomes, error) {
-	if in.behind.Load() {
+	if behind := in.behind.Load(); behind != nil && slices.Contains(*behind, d.cluster) {
 		return model.Outcomes{}, errBehind
 	}
 	t := ticket{admission: &in.admission, waitLeft: maxWait}

@@ -1,0 +1,89 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+// Claim asks for the locks on some shards, or else on one slow name.
+type Claim struct {
+	Shards []int16
+	// SlowName is a name that [ShardTx.QueueAsSlow] has taken out of its shard.
+	SlowName model.ID
+	// Wait chooses to wait for a shard that another worker holds, instead of skipping it.
+	Wait bool
+	// ArrivalStep is what the arrival times of saved histories are rounded up to, so that most
+	// updates leave the index on that column alone.
+	ArrivalStep time.Duration
+}
+
+func (c Claim) String() string {
+	if c.SlowName != 0 {
+		return fmt.Sprint("slow name ", int64(c.SlowName))
+	}
+	return fmt.Sprint("shards ", c.Shards)
+}
+
+func (c Claim) onlyShard() int16 {
+	if c.SlowName != 0 {
+		return shardOf(c.SlowName)
+	}
+	return c.Shards[0]
+}
+
+// held is what a transaction has claimed.
+type held struct {
+	// claim leaves out the shards that were skipped.
+	claim Claim
+	// slowNames are the names that a holder of their shard must leave alone, in order.
+	slowNames  []int64
+	now        model.Time
+	maxObjects int64
+}
+
+// idleTimeout makes Postgres end the transaction of a replica that hangs, or loses its network,
+// while it holds locks.
+const idleTimeout = `set_config('idle_in_transaction_session_timeout', '30s', true)`
+
+// preferIndexes keeps the plans fast while tables grow faster than their statistics. It makes the
+// few scans that have no index look costly, so it also turns off JIT compilation.
+const preferIndexes = `set_config('enable_seqscan', 'off', true) || set_config('jit', 'off', true)`
+
+// InShards runs work in a transaction that holds what it can get of a claim, and commits it if work
+// returns nil. If it gets nothing, it returns nil without calling work.
+func (s *Store) InShards(ctx context.Context, claim Claim, work func(*ShardTx) error) error {
+	lock := "FOR UPDATE SKIP LOCKED"
+	if claim.Wait {
+		lock = "FOR UPDATE"
+	}
+	return s.transact(ctx, func(tx pgx.Tx) error {
+		h := held{claim: claim, maxObjects: s.maxObjects}
+		var schema int
+		var hasName bool
+		if err := tx.QueryRow(ctx, `
+			SELECT `+idleTimeout+` || `+preferIndexes+`, (SELECT max(version) FROM schema_versions),
+				ARRAY(SELECT shard FROM shards WHERE shard = ANY ($1) ORDER BY shard `+lock+`),
+				CASE WHEN $2::bigint = 0 THEN false ELSE pg_try_advisory_xact_lock($2) END`, claim.Shards, int64(claim.SlowName),
+		).Scan(nil, &schema, &h.claim.Shards, &hasName); err != nil {
+			return fmt.Errorf("claim it: %w", err)
+		}
+		if len(h.claim.Shards) == 0 && !hasName {
+			return nil
+		}
+		if schema > s.schema {
+			// The work is left to the newer replicas. This one would take their blobs for damage.
+			return s.newerSchema(schema)
+		}
+		// This is a statement of its own, so that it sees what the shards' last holders committed.
+		if err := tx.QueryRow(ctx, `SELECT ARRAY(SELECT DISTINCT family FROM inbox WHERE family IS NOT NULL ORDER BY 1)`).Scan(&h.slowNames); err != nil {
+			return fmt.Errorf("list the slow names: %w", err)
+		}
+		h.now = model.At(s.now())
+		return work(newShardTx(tx, h))
+	})
+}

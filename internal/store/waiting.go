@@ -1,0 +1,68 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+)
+
+const (
+	// measuredRows is how many of a shard's rows are added up, so that a backlog does not slow the look.
+	measuredRows = 1000
+	// listedSlowNames is how many slow names are handed out at once.
+	listedSlowNames = 256
+)
+
+// Work is what waits to be evaluated.
+type Work struct {
+	// Shards are those with evidence in the inbox or a history that is due, in order.
+	Shards []ShardWork
+	// SlowNames come longest waiting first.
+	SlowNames []model.ID
+	// StaleProblems tells that [Store.SumUpProblems] has something to do.
+	StaleProblems bool
+}
+
+// ShardWork is at least how many bytes a shard has in the inbox.
+type ShardWork struct {
+	Shard int16
+	Bytes int64
+}
+
+// Waiting looks for work.
+func (s *Store) Waiting(ctx context.Context) (work Work, err error) {
+	batch := &pgx.Batch{}
+	batch.Queue(`
+		SELECT shard, coalesce(bytes, 0) FROM shards s, LATERAL (
+			SELECT sum(size) AS bytes FROM (
+				SELECT octet_length(batch) AS size FROM inbox WHERE shard = s.shard AND family IS NULL ORDER BY id LIMIT $2) AS oldest
+		) AS waiting
+		WHERE bytes IS NOT NULL OR (SELECT min(due) FROM ledgers WHERE shard = s.shard) <= $1 ORDER BY shard`, s.now(), measuredRows,
+	).Query(func(rows pgx.Rows) (err error) {
+		work.Shards, err = pgx.CollectRows(rows, pgx.RowToStructByPos[ShardWork])
+		return err
+	})
+	batch.Queue(`
+		SELECT ARRAY(SELECT family FROM inbox WHERE family IS NOT NULL GROUP BY 1 ORDER BY min(id) LIMIT $1),
+			EXISTS (SELECT FROM problems WHERE stale)`, listedSlowNames,
+	).QueryRow(func(row pgx.Row) error { return row.Scan(&work.SlowNames, &work.StaleProblems) })
+	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
+		return Work{}, fmt.Errorf("look for work: %w", err)
+	}
+	return work, nil
+}
+
+// ClustersBehind lists the clusters whose evidence has waited for longer than a limit. A slow name
+// does not count, since it holds up nothing else.
+func (s *Store) ClustersBehind(ctx context.Context, limit time.Duration) ([]string, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT DISTINCT cluster FROM inbox WHERE family IS NULL AND arrived < $1`, s.now().Add(-limit))
+	clusters, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil {
+		return nil, fmt.Errorf("look for a backlog: %w", err)
+	}
+	return clusters, nil
+}

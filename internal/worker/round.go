@@ -1,0 +1,90 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/loopwatch/loopwatch/internal/store"
+)
+
+// roundSize bounds the work, and so the memory, of one transaction.
+type roundSize struct {
+	// A round stops taking rows from the inbox at keys, or at inboxBytes once decoded. It takes
+	// half as many keys that are due.
+	keys, inboxBytes int
+	// historyBytes is what those keys' histories may take. Beyond that, any but the smallest round fails.
+	historyBytes int
+	timeout      time.Duration
+}
+
+func defaultRound() roundSize {
+	return roundSize{keys: 8192, inboxBytes: 8 << 20, historyBytes: 32 << 20, timeout: 20 * time.Second}
+}
+
+// A round that fails is tried again shrinkBy times smaller, down to fewestKeys.
+const shrinkBy, fewestKeys = 8, 128
+
+func (r roundSize) smaller() roundSize {
+	r.keys, r.inboxBytes = r.keys/shrinkBy, r.inboxBytes/shrinkBy
+	return r
+}
+
+func (r roundSize) smallest() bool { return r.keys <= fewestKeys }
+
+// larger doubles a round, up to its full size.
+func (r roundSize) larger(full roundSize) roundSize {
+	full.keys, full.inboxBytes = min(full.keys, 2*r.keys), min(full.inboxBytes, 2*r.inboxBytes)
+	return full
+}
+
+// roundWork does a round's work, and reports whether it had to leave some.
+type roundWork func(context.Context, *store.ShardTx, roundSize) (more bool, err error)
+
+// drain runs rounds on one shard or slow name until it has caught up, unless another worker holds it.
+func (w *Worker) drain(ctx context.Context, slots chan struct{}, claim store.Claim, full roundSize) error {
+	for size, more := full, true; more; {
+		var err error
+		if more, err = w.round(ctx, slots, claim, size, w.evaluateAll); causedByData(err) {
+			w.logger.Warn("evaluating one name at a time", zap.Stringer("of", claim), zap.Error(err))
+			more, err = w.round(ctx, slots, claim, size, w.isolateFailures)
+		}
+		switch {
+		case err == nil:
+			size = size.larger(full)
+			continue
+		case ctx.Err() != nil:
+		case !size.smallest():
+			w.logger.Debug("trying a smaller round", zap.Stringer("of", claim), zap.Error(err))
+			size, more = size.smaller(), true
+			continue
+		case claim.SlowName == 0:
+			// Some name of these few is at fault, and the rest of the shard must get on.
+			if _, failure := w.round(ctx, slots, claim, size, w.queueAllAsSlow); failure == nil {
+				w.logger.Warn("some names are evaluated apart from their shard", zap.Stringer("of", claim), zap.Error(err))
+				return nil
+			}
+		}
+		return fmt.Errorf("evaluate %s: %w", claim, err)
+	}
+	return nil
+}
+
+// round waits for a slot, and runs work in a transaction.
+func (w *Worker) round(ctx context.Context, slots chan struct{}, claim store.Claim, size roundSize, work roundWork) (more bool, err error) {
+	select {
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
+	ctx, cancel := context.WithTimeout(ctx, size.timeout)
+	defer cancel()
+	err = w.inShards(ctx, claim, func(ctx context.Context, tx *store.ShardTx) (err error) {
+		more, err = work(ctx, tx, size)
+		return err
+	})
+	return more, err
+}

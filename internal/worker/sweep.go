@@ -1,0 +1,136 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/store"
+)
+
+const (
+	// parallelRounds keeps two cores busy, since a round waits for Postgres half the time.
+	parallelRounds = 3
+	// parallelSlowNames is how many slow names are evaluated beside those rounds.
+	parallelSlowNames = 2
+	// sharedRoundBytes is how much of the inbox several shards may have, and still share a round.
+	sharedRoundBytes = 3 << 19
+	// sharedRoundTimeout is short, because such a round holds up all its shards.
+	sharedRoundTimeout = 4 * time.Second
+	// sweepPatience is how long a sweep waits for its rounds. Those that take longer go on without it.
+	sweepPatience = time.Second
+)
+
+// sweeper starts rounds, and knows which are still running.
+type sweeper struct {
+	*Worker
+	// Rounds take their turns at these, so a shard with a backlog holds up no other.
+	rounds, slowRounds chan struct{}
+	running            sync.WaitGroup
+	// busy has the shards (int16) and slow names (model.ID) that are being worked on.
+	busy sync.Map
+
+	mu sync.Mutex
+	// failure is the latest error that no sweep has returned yet.
+	failure error
+}
+
+func (w *Worker) newSweeper() *sweeper {
+	return &sweeper{Worker: w, rounds: make(chan struct{}, parallelRounds), slowRounds: make(chan struct{}, parallelSlowNames)}
+}
+
+// sweep starts on all the work that is waiting, and reports whether there was any. It sums up the
+// problems once that work is done, or once impatient delivers.
+func (s *sweeper) sweep(ctx context.Context, impatient <-chan time.Time) (worked bool, err error) {
+	own, cancel := context.WithTimeout(ctx, txTimeout)
+	defer cancel()
+	work, err := s.store.Waiting(own)
+	if worked = len(work.Shards)+len(work.SlowNames) > 0; err != nil || !worked && !work.StaleProblems {
+		return false, errors.Join(err, s.takeFailure())
+	}
+	var started sync.WaitGroup
+	for _, shards := range s.shareRounds(work.Shards) {
+		started.Go(func() { s.evaluateShards(ctx, shards) })
+	}
+	for _, name := range work.SlowNames {
+		if s.take(name) {
+			started.Go(func() { s.evaluateSlowName(ctx, name) })
+		}
+	}
+	done := make(chan struct{})
+	s.running.Go(func() { started.Wait(); close(done) })
+	select {
+	case <-done:
+	case <-impatient:
+	}
+	return worked, errors.Join(s.takeFailure(), s.store.SumUpProblems(own))
+}
+
+// take marks a shard or a slow name as busy, unless it is already.
+func (s *sweeper) take(part any) bool {
+	_, taken := s.busy.LoadOrStore(part, nil)
+	return !taken
+}
+
+// shareRounds takes the shards that are not busy, and groups those with little to do. A transaction
+// costs about as much as a hundred keys.
+func (s *sweeper) shareRounds(waiting []store.ShardWork) (groups [][]int16) {
+	var bytes int64
+	for _, work := range waiting {
+		if !s.take(work.Shard) {
+			continue
+		}
+		if bytes += work.Bytes; len(groups) == 0 || bytes > sharedRoundBytes {
+			groups, bytes = append(groups, nil), work.Bytes
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], work.Shard)
+	}
+	return groups
+}
+
+// evaluateShards tries some shards in one round. If that does not finish them, each goes on by itself.
+func (s *sweeper) evaluateShards(ctx context.Context, shards []int16) {
+	finished := false
+	if len(shards) > 1 {
+		size := s.fullRound
+		size.timeout = sharedRoundTimeout
+		more, err := s.round(ctx, s.rounds, store.Claim{Shards: shards}, size, s.evaluateAll)
+		finished = !more && err == nil
+	}
+	var each sync.WaitGroup
+	for _, shard := range shards {
+		if finished {
+			s.busy.Delete(shard)
+			continue
+		}
+		each.Go(func() {
+			defer s.busy.Delete(shard)
+			s.note(s.drain(ctx, s.rounds, store.Claim{Shards: []int16{shard}}, s.fullRound))
+		})
+	}
+	each.Wait()
+}
+
+func (s *sweeper) evaluateSlowName(ctx context.Context, name model.ID) {
+	defer s.busy.Delete(name)
+	size := s.fullRound
+	size.timeout = txTimeout
+	s.note(s.drain(ctx, s.slowRounds, store.Claim{SlowName: name}, size))
+}
+
+func (s *sweeper) note(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil {
+		s.failure = err
+	}
+}
+
+func (s *sweeper) takeFailure() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err, s.failure = s.failure, nil
+	return err
+}

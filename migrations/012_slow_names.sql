@@ -1,0 +1,9 @@
+-- From this version on, blobs have wire version 5.
+
+-- Set on the evidence of a name that is evaluated apart from its shard, because it takes long.
+ALTER TABLE inbox ADD family bigint;
+CREATE INDEX inbox_slow ON inbox (family) WHERE family IS NOT NULL;
+
+ALTER TABLE ledgers
+    ADD outdated_after bigint, -- the segments that end later have outdated checkpoints
+    ADD deleted_until bigint NOT NULL DEFAULT 0; -- where the segments that retention has deleted ended
