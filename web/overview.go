@@ -167,9 +167,12 @@ func (p *Pages) problemList(ctx context.Context, v view, state query.AlertState,
 		return problemList{}, err
 	}
 	rows, err := p.withTrends(ctx, problems.Items, v.Range.length)
-	ended := state == query.Ended
+	ended, links := state == query.Ended, v.CountPager(name, problems.Next)
+	if ended {
+		links = v.Pager(name, problems.Next)
+	}
 	return problemList{
-		Rows: rows, Pager: v.Pager(name, problems.Next), Kept: v.Kept(),
+		Rows: rows, Pager: links, Kept: v.Kept(),
 		Ended: ended, WholeTrend: !ended && !v.Without("cluster").Narrowed(),
 	}, err
 }

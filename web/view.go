@@ -163,6 +163,8 @@ func (v view) page(list query.List, section string, limit int) query.Query {
 	order := query.ByRank
 	if v.params.Get(section+"-order") == fixedOrder {
 		order = query.ByID
+	} else if list == query.IncidentList {
+		order = query.BySeverity
 	}
 	return query.Query{Filter: v.filterFor(list), Order: order, Limit: limit, Cursor: v.params.Get(section + "-after")}
 }

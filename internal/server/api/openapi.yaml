@@ -212,7 +212,7 @@ components:
     object: {name: object, in: query, description: An object's id, schema: {type: string}}
     q: {name: q, in: query, description: "Text to find in names and summaries, or kind/name", schema: {type: string}}
     since: {name: since, in: query, description: "An RFC 3339 time, or an age such as 90m or 2d", schema: {type: string}}
-    sort: {name: sort, in: query, description: "id, or else busiest for objects and sources, and harm or newest for the others", schema: {type: string}}
+    sort: {name: sort, in: query, description: "id, or else busiest for objects and sources, and harm, severity or newest for the others", schema: {type: string}}
     cursor: {name: cursor, in: query, description: next from the previous page, schema: {type: string}}
 
   requestBodies:

@@ -67,7 +67,7 @@ func singleText(values []string) (string, error) {
 func parseOrder(text string, list query.List, ranking string) (query.Order, error) {
 	orders := map[string]query.Order{"id": query.ByID, ranking: query.ByRank}
 	if list == query.IncidentList || list == query.ProblemList {
-		orders["newest"] = query.Newest
+		orders["newest"], orders["severity"] = query.Newest, query.BySeverity
 	}
 	return orders[text], query.CheckChoice(text, slices.Sorted(maps.Keys(orders))...)
 }

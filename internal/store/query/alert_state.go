@@ -36,6 +36,7 @@ func (r *Reader) ProblemsByAlertState(ctx context.Context, state AlertState, q Q
 	if state == Ended {
 		ended := matchListing(now, "NOT "+harmfulNow+" AND severity >= 2")
 		ended.ranks[ByRank] = []string{"match_severity", "first_seen"}
+		ended.ranks[BySeverity] = ended.ranks[ByRank]
 		return r.listMatches(ctx, ended, q)
 	}
 	open := matchListing(now, harmfulNow)

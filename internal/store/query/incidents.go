@@ -33,11 +33,15 @@ func (r *Reader) Incident(ctx context.Context, id model.ID) (model.Incident, err
 
 // incidentListing describes the list of incidents. Its argument is the SQL expression for their
 // evidence.
+func harmOrders() map[Order][]string {
+	return map[Order][]string{ByRank: {"harm", "count"}, Newest: {"first_seen"}, BySeverity: {"harm", "first_seen"}}
+}
+
 func incidentListing(evidence string) listing[model.Incident] {
 	return listing[model.Incident]{
 		table:   IncidentList,
 		columns: "body, problem, " + evidence,
-		ranks:   map[Order][]string{ByRank: {"harm", "first_seen"}, Newest: {"first_seen"}},
+		ranks:   harmOrders(),
 		exact:   exactNameFirst,
 		where:   func(c *conditions, f Filter) { c.filter(IncidentList, f) },
 		scan:    scanIncident,

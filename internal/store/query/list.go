@@ -21,12 +21,13 @@ type Order int
 const (
 	// ByID pages without skipping or repeating.
 	ByID Order = iota
-	// ByRank puts an exact name first, and then the most harmful or the busiest. An incident or a
-	// problem moves only when its severity does. An object or a source moves as its counts grow, and
-	// so may cross between two pages.
+	// ByRank puts an exact name first, and then the most harmful or the busiest. Ranks move as
+	// counts grow, so an item may cross between two pages.
 	ByRank
 	// Newest goes by first_seen, which new evidence leaves alone. An exact name comes first.
 	Newest
+	// BySeverity is Newest within each level of harm. An item moves only when its severity does.
+	BySeverity
 )
 
 // Query asks for one page of a list.
@@ -138,7 +139,7 @@ func (l listing[T]) rows(f Filter) (from string, where *conditions) {
 
 // order returns the expressions to sort by, and the scope of their cursors.
 func (l listing[T]) order(c *conditions, q Query) (scope string, rank []string) {
-	scope, rank = string(l.table)+[...]string{"", "-ranked", "-newest"}[q.Order], l.ranks[q.Order]
+	scope, rank = string(l.table)+[...]string{"", "-ranked", "-newest", "-severity"}[q.Order], l.ranks[q.Order]
 	if q.Order != ByID && l.exact != nil && q.Get(searchFilter) != "" {
 		rank = slices.Concat([]string{l.exact(c, q.Filter)}, rank)
 	}

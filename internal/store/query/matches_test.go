@@ -123,7 +123,7 @@ func TestNewestFirstSkipsNothingWhileIncidentsGrow(t *testing.T) {
 	}
 }
 
-func TestMostHarmfulFirstSkipsNothingWhileCountsGrow(t *testing.T) {
+func TestMostSevereFirstSkipsNothingWhileCountsGrow(t *testing.T) {
 	s := storeHolding(t, threeProblems+`
 		UPDATE incidents SET severity = 2, current_severity = 2, harm = 10, first_seen = id;
 		UPDATE problems SET severity = 2, current_severity = 2, harm = 10, first_seen = id`)
@@ -132,7 +132,7 @@ func TestMostHarmfulFirstSkipsNothingWhileCountsGrow(t *testing.T) {
 		must(t, err)
 	}
 	grow := func() { change("count = count * 10 + id, last_seen = last_seen * 2") }
-	q, want := query.Query{Order: query.ByRank, Limit: 1}, []model.ID{3, 2, 1}
+	q, want := query.Query{Order: query.BySeverity, Limit: 1}, []model.ID{3, 2, 1}
 	inState := func(state query.AlertState) []model.ID {
 		return pageThrough(t, func(ctx context.Context, q query.Query) (query.Page[query.MatchedProblem], error) {
 			return s.ProblemsByAlertState(ctx, state, q)

@@ -39,7 +39,7 @@ func (r *Reader) Problems(ctx context.Context, q Query) (Page[model.Problem], er
 	}
 	page, err := listing[model.Problem]{
 		table: ProblemList, columns: problemColumns, where: filterProblems,
-		ranks: map[Order][]string{ByRank: {"harm", "first_seen"}, Newest: {"first_seen"}},
+		ranks: harmOrders(),
 		scan:  func(row pgx.Row, keys ...any) (model.Problem, error) { return scanProblem(row, now, keys...) },
 	}.page(ctx, r, q)
 	if err != nil {
@@ -69,9 +69,7 @@ func (r *Reader) Problem(ctx context.Context, id model.ID) (ProblemDetail, error
 	if len(problems.Items) == 0 {
 		return ProblemDetail{}, fmt.Errorf("problem %s: %w", id, ErrNotFound)
 	}
-	incidents := incidentListing("evidence")
-	incidents.ranks[ByRank] = []string{"harm", "count"} // These have no second page, so they can go by what grows.
-	worst, err := incidents.page(ctx, r, q)
+	worst, err := incidentListing("evidence").page(ctx, r, q)
 	if err != nil {
 		return ProblemDetail{}, err
 	}
