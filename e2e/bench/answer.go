@@ -11,6 +11,11 @@ type counts struct{ passes, conflicts int }
 // answer holds the counts of each namespace/name, which the generator never uses twice.
 type answer map[string]counts
 
+func (a answer) add(o object, more counts) {
+	c := a[o.key()]
+	a[o.key()] = counts{c.passes + more.passes, c.conflicts + more.conflicts}
+}
+
 func (a answer) passes() (total int) {
 	for _, c := range a {
 		total += c.passes

@@ -15,8 +15,8 @@ import (
 
 // daemon is a server on loopback with an empty data folder.
 type daemon struct {
-	url string
-	pid int
+	url, dir string
+	pid      int
 }
 
 // withDaemon starts a server, waits until readyPath answers, and stops it after use.
@@ -48,7 +48,7 @@ func (b *bench) withDaemon(ctx context.Context, readyPath string, command func(a
 		stop()
 		close(exited)
 	}()
-	d := daemon{"http://" + address, cmd.Process.Pid}
+	d := daemon{"http://" + address, dir, cmd.Process.Pid}
 	err = poll(running, pollInterval, func() (bool, error) {
 		_, err := get(running, d.url+readyPath)
 		return err == nil, nil
@@ -73,25 +73,36 @@ func newCommand(ctx context.Context, args []string) *exec.Cmd {
 	return cmd
 }
 
-// measure times the sending of a corpus and then finish. Of a paced one it also counts the
-// CPU time of the next seconds, in which a server may do work that it has put off.
-func (d daemon) measure(ctx context.Context, c *corpus, path string, finish func() error) (sample, error) {
+// measure times work. It goes on counting CPU time for settle, in which a server may do what it has put off.
+func (d daemon) measure(ctx context.Context, settle time.Duration, work func() error) (sample, error) {
+	runtime.GC()
+	before, beforeErr := treeUsage(d.pid)
+	start, cpu := time.Now(), ownCPU()
+	err := work()
+	wall, senderCPU := time.Since(start), ownCPU()-cpu
+	if err == nil {
+		err = pause(ctx, settle)
+	}
+	after, afterErr := treeUsage(d.pid)
+	after.wall, after.senderCPU, after.cpu = wall, senderCPU, after.cpu-before.cpu
+	return after, errors.Join(err, beforeErr, afterErr)
+}
+
+// measureSending times the sending of a corpus and then finish.
+func (d daemon) measureSending(ctx context.Context, c *corpus, path string, finish func() error) (sample, error) {
 	s, err := newSender(c)
 	if err != nil {
 		return sample{}, err
 	}
 	defer s.close()
-	runtime.GC()
-	before, beforeErr := treeUsage(d.pid)
-	start, cpu := time.Now(), ownCPU()
-	if err = s.send(ctx, d.url+path); err == nil {
-		err = finish()
+	var settle time.Duration
+	if c.over > 0 {
+		settle = settleTime
 	}
-	wall, senderCPU := time.Since(start), ownCPU()-cpu
-	if err == nil && c.over > 0 {
-		err = pause(ctx, settleTime)
-	}
-	after, afterErr := treeUsage(d.pid)
-	after.wall, after.senderCPU, after.cpu = wall, senderCPU, after.cpu-before.cpu
-	return after, errors.Join(err, beforeErr, afterErr)
+	return d.measure(ctx, settle, func() error {
+		if err := s.send(ctx, d.url+path); err != nil {
+			return err
+		}
+		return finish()
+	})
 }

@@ -55,9 +55,13 @@ type fleet struct {
 	truth   answer
 }
 
+func newFleet(seed uint64, emit func(record)) *fleet {
+	return &fleet{random: rand.New(rand.NewPCG(seed, 0)), emit: emit, truth: answer{}}
+}
+
 // generate emits a fleet's log and returns its true counts. The last pass may add a few lines.
 func generate(s shape, emit func(record)) answer {
-	f := &fleet{random: rand.New(rand.NewPCG(s.seed, 0)), emit: emit, truth: answer{}}
+	f := newFleet(s.seed, emit)
 	f.now = s.end.UTC().Add(-time.Duration(s.lines) * time.Second / linesPerSecond)
 	f.populate(s.objects)
 	for f.lines < s.lines {
@@ -124,21 +128,18 @@ func (f *fleet) pass() {
 		among = min(among, hotObjects)
 	}
 	o, before := f.objects[f.random.IntN(among)], f.lines
-	fields, total := o.fields(f.uuid()), f.truth[o.key()]
-	total.passes++
+	fields, total := o.fields(f.uuid()), counts{passes: 1}
 	f.log(o.operator, "info", "Reconciling "+o.operator.kind, fields)
 	f.log(o.operator, "info", "Compared the parts", fields+o.operator.spaced(`,"parts":3`))
 	if f.random.Float64() < conflictShare {
 		total.conflicts++
-		lower := strings.ToLower(o.operator.kind)
-		fields += o.operator.spaced(`,"error":`) + fmt.Sprintf("%q", fmt.Sprintf("Operation cannot be fulfilled on %ss.%[1]s.example.org %q: "+
-			"the object has been modified; please apply your changes to the latest version and try again", lower, o.name))
+		fields += o.conflictField()
 		f.log(o.operator, "error", "Could not save the status", fields)
 		f.log(o.operator, "error", "Reconciler error", fields)
 	} else {
 		f.log(o.operator, "info", "Successfully reconciled", fields)
 	}
-	f.truth[o.key()] = total
+	f.truth.add(o, total)
 	f.related += f.lines - before
 }
 
@@ -171,6 +172,11 @@ func (o object) fields(id string) string {
 	return o.operator.spaced(fmt.Sprintf(`"controller":%[1]q,"controllerGroup":"%[1]s.example.org","controllerKind":%[2]q,`+
 		`%[2]q:{"name":%[3]q,"namespace":%[4]q},"namespace":%[4]q,"name":%[3]q,"reconcileID":%[5]q`,
 		strings.ToLower(o.operator.kind), o.operator.kind, o.name, o.namespace, id))
+}
+
+func (o object) conflictField() string {
+	return o.operator.spaced(`,"error":`) + fmt.Sprintf("%q", fmt.Sprintf("Operation cannot be fulfilled on %ss.%[1]s.example.org %q: "+
+		"the object has been modified; please apply your changes to the latest version and try again", strings.ToLower(o.operator.kind), o.name))
 }
 
 // spaced adds the spaces that zap's console encoder puts between fields.

@@ -29,7 +29,7 @@ func (b *bench) evidenceUnderLoad(ctx context.Context, c *corpus) (sample, error
 		group, loaded := errgroup.WithContext(ctx)
 		group.Go(func() error { return s.send(loaded, d.url+logsPath) })
 		for i := range delays {
-			c.truth[probed(i).key()] = counts{passes: 1}
+			c.truth.add(probed(i), counts{passes: 1})
 			group.Go(func() (err error) {
 				delays[i], err = d.probe(loaded, i, rand.N(c.over))
 				return err
@@ -38,10 +38,11 @@ func (b *bench) evidenceUnderLoad(ctx context.Context, c *corpus) (sample, error
 		if err := group.Wait(); err != nil {
 			return err
 		}
-		if err := d.awaitPasses(ctx, c.truth.passes(), c.pollInterval()); err != nil {
+		items, err := d.countedObjects(ctx, c)
+		if err != nil {
 			return err
 		}
-		return d.checkObjects(ctx, c.truth)
+		return c.truth.checkItems(items)
 	})
 	return sample{delays: delays}, err
 }

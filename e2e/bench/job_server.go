@@ -27,12 +27,18 @@ func (b *bench) withLoopwatch(ctx context.Context, use func(daemon) error) error
 	}, use)
 }
 
+// server ends with one listing of the objects, as its peer ends with one query for their counts.
 func (b *bench) server(ctx context.Context, c *corpus) (s sample, err error) {
 	err = b.withLoopwatch(ctx, func(d daemon) (err error) {
-		if s, err = d.measure(ctx, c, logsPath, func() error { return d.awaitPasses(ctx, c.truth.passes(), c.pollInterval()) }); err != nil {
+		var items []item
+		s, err = d.measureSending(ctx, c, logsPath, func() (err error) {
+			items, err = d.countedObjects(ctx, c)
+			return err
+		})
+		if err != nil {
 			return err
 		}
-		return d.checkObjects(ctx, c.truth)
+		return c.truth.checkItems(items)
 	})
 	return s, err
 }
@@ -41,7 +47,7 @@ func (b *bench) server(ctx context.Context, c *corpus) (s sample, err error) {
 func (b *bench) serverOnRecording(ctx context.Context, c *corpus) (s sample, err error) {
 	err = b.withLoopwatch(ctx, func(d daemon) (err error) {
 		var idle time.Duration
-		s, err = d.measure(ctx, c, logsPath, func() error {
+		s, err = d.measureSending(ctx, c, logsPath, func() error {
 			last, changed := 0, time.Now()
 			return poll(ctx, pollInterval, func() (bool, error) {
 				passes, err := d.passes(ctx)
@@ -75,10 +81,10 @@ func (d daemon) passes(ctx context.Context) (total int, err error) {
 	return total, nil
 }
 
-func (d daemon) awaitPasses(ctx context.Context, want int, every time.Duration) error {
+func awaitPasses(ctx context.Context, passes func(context.Context) (int, error), want int, every time.Duration) error {
 	var got int
 	err := poll(ctx, every, func() (done bool, err error) {
-		got, err = d.passes(ctx)
+		got, err = passes(ctx)
 		return got >= want, err
 	})
 	if err == nil && got != want {
@@ -93,6 +99,7 @@ func (d daemon) awaitPasses(ctx context.Context, want int, every time.Duration) 
 type page struct {
 	Items []item
 	Next  string
+	Total int
 }
 
 func (d daemon) list(ctx context.Context, path string) (p page, err error) {
@@ -103,15 +110,23 @@ func (d daemon) list(ctx context.Context, path string) (p page, err error) {
 	return p, err
 }
 
-func (d daemon) checkObjects(ctx context.Context, truth answer) error {
+// countedObjects waits until all of a corpus is counted, and lists the objects.
+func (d daemon) countedObjects(ctx context.Context, c *corpus) ([]item, error) {
+	if err := awaitPasses(ctx, d.passes, c.truth.passes(), c.pollInterval()); err != nil {
+		return nil, err
+	}
+	return d.objects(ctx)
+}
+
+func (d daemon) objects(ctx context.Context) ([]item, error) {
 	var items []item
 	for query := (url.Values{"cluster": {"bench"}, "limit": {"1000"}}); ; {
 		p, err := d.list(ctx, "objects?"+query.Encode())
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if items = append(items, p.Items...); p.Next == "" {
-			return truth.checkItems(items)
+			return items, nil
 		}
 		query.Set("cursor", p.Next)
 	}
@@ -129,7 +144,7 @@ func (b *bench) victoriaLogs(ctx context.Context, c *corpus) (s sample, err erro
 		return []string{"victoria-logs", "-httpListenAddr", address, "-storageDataPath", dir}
 	}, func(d daemon) (err error) {
 		var rows []byte
-		s, err = d.measure(ctx, c, victoriaInsert, func() (err error) {
+		s, err = d.measureSending(ctx, c, victoriaInsert, func() (err error) {
 			if _, err = call(ctx, http.MethodPost, d.url+"/internal/force_flush", nil); err == nil {
 				rows, err = get(ctx, d.url+"/select/logsql/query?query="+url.QueryEscape(victoriaQuery))
 			}
@@ -152,6 +167,6 @@ func discard(ctx context.Context, c *corpus) (sample, error) {
 		}
 	}))
 	defer sink.Close()
-	s, err := daemon{sink.URL, os.Getpid()}.measure(ctx, c, "/", func() error { return nil })
+	s, err := daemon{url: sink.URL, pid: os.Getpid()}.measureSending(ctx, c, "/", func() error { return nil })
 	return sample{wall: s.wall, senderCPU: s.senderCPU}, err
 }

@@ -23,6 +23,7 @@ type job struct {
 
 	corpus  *corpus
 	samples []sample
+	err     error
 }
 
 func (j *job) missing() string {
@@ -81,22 +82,27 @@ func (b *bench) recordingJobs(paths []string) (jobs []*job) {
 	return jobs
 }
 
+func jobNames(jobs []*job) (names []string) {
+	for _, j := range jobs {
+		names = append(names, j.name)
+	}
+	return names
+}
+
 // choose keeps the jobs in a comma-separated list, and what they build on. An empty list keeps all.
 func choose(jobs []*job, list string) ([]*job, error) {
 	if list == "" {
 		return jobs, nil
 	}
-	var known []string
-	for _, j := range jobs {
-		known = append(known, j.name)
-	}
-	names := strings.Split(list, ",")
+	known, names := jobNames(jobs), strings.Split(list, ",")
 	for _, name := range names {
 		if !slices.Contains(known, name) {
 			return nil, fmt.Errorf("no job %q: choose from %s", name, strings.Join(known, ", "))
 		}
 		if plain, scaled := strings.CutSuffix(name, "-scaled"); scaled {
 			names = append(names, plain)
+		} else if name == "old-incidents" {
+			names = append(names, "no-old-incidents")
 		}
 	}
 	return slices.DeleteFunc(jobs, func(j *job) bool { return !slices.Contains(names, j.name) }), nil

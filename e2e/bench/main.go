@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -20,6 +21,7 @@ type bench struct {
 	runs, scale int
 	bin, dir    string
 	jobs        string
+	loadSize    float64
 	steady      time.Duration
 	recordings  bool
 }
@@ -31,10 +33,9 @@ func main() {
 	flag.Uint64Var(&b.shape.seed, "seed", 1, "seed of the log")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each burst and file job, of which the median is shown")
 	flag.DurationVar(&b.steady, "steady", time.Minute, "how long steady traffic lasts")
-	flag.IntVar(&b.scale, "scale", 1, "also run loopwatch on this many times the lines and objects")
-	flag.StringVar(&b.jobs, "jobs", "", "jobs to run, with commas (default all): "+
-		"server,msgpack,gzip,victorialogs,discard,file,ripgrep,mtail,count,server-scaled,file-scaled,"+
-		"steady,steady-victorialogs,evidence,evidence-quiet")
+	flag.IntVar(&b.scale, "scale", 1, "also run loopwatch on this many times the lines and objects, as the jobs server-scaled and file-scaled")
+	flag.Float64Var(&b.loadSize, "load-size", 1, "size of the loads that could stall the server: 0.1 is a tenth")
+	flag.StringVar(&b.jobs, "jobs", "", "jobs to run, with commas (default all): "+strings.Join(jobNames(b.jobList()), ", "))
 	flag.StringVar(&b.bin, "bin", "bin", "folder of loopwatch-server and loopwatch-ingest")
 	flag.BoolVar(&b.recordings, "file", false, "time loopwatch on the recordings named after the flags instead")
 	flag.Parse()
@@ -48,18 +49,20 @@ func main() {
 	}
 }
 
+func (b *bench) jobList() []*job { return slices.Concat(b.steadyJobs(), b.fleetJobs(), b.loadJobs()) }
+
 func (b *bench) run(ctx context.Context, paths []string) error {
 	switch {
 	case runtime.GOOS != "linux":
 		return errors.New("CPU time and memory are read from /proc, which needs Linux")
 	case min(b.shape.lines, b.shape.objects, b.runs, b.scale) < 1:
 		return errors.New("-lines, -objects, -runs and -scale must be at least 1")
-	case b.steady < time.Second:
-		return errors.New("-steady must be at least 1s")
+	case b.steady < time.Second || b.loadSize <= 0:
+		return errors.New("-steady must be at least 1s, and -load-size above 0")
 	case b.recordings != (len(paths) > 0):
 		return errors.New("name recordings last, as -file PATH [PATH...]")
 	}
-	jobs := slices.Concat(b.steadyJobs(), b.fleetJobs())
+	jobs := b.jobList()
 	if b.recordings {
 		jobs = b.recordingJobs(paths)
 	}
@@ -75,14 +78,19 @@ func (b *bench) run(ctx context.Context, paths []string) error {
 	if err := os.Chmod(b.dir, 0o711); err != nil {
 		return err
 	}
+	var failures error
 	for run := range b.runs {
 		for _, j := range jobs {
-			if j.missing() != "" || run > 0 && j.table != speedTable {
+			if j.missing() != "" || j.err != nil || run > 0 && j.table != speedTable {
 				continue
 			}
 			fmt.Fprintf(os.Stderr, "run %d of %d: %s\n", run+1, b.runs, j.name)
-			if err := j.runOnce(ctx); err != nil {
-				return fmt.Errorf("%s: %w", j.name, err)
+			// One job's failure must not cost the others' results.
+			if j.err = j.runOnce(ctx); j.err != nil {
+				failures = errors.Join(failures, fmt.Errorf("%s: %w", j.name, j.err))
+			}
+			if ctx.Err() != nil {
+				return ctx.Err()
 			}
 		}
 	}
@@ -92,10 +100,13 @@ func (b *bench) run(ctx context.Context, paths []string) error {
 			b.shape.objects, b.shape.seed, b.shape.lines, steadyRate, b.steady)
 	}
 	printTables(os.Stdout, jobs)
-	return nil
+	return failures
 }
 
 func (j *job) runOnce(ctx context.Context) (err error) {
+	// A server that has stalled answers 429 for ever.
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Minute)
+	defer cancel()
 	if j.input != nil {
 		if j.corpus, err = j.input(); err != nil {
 			return err

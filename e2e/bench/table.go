@@ -43,6 +43,7 @@ const (
 	speedTable table = iota
 	steadyTable
 	evidenceTable
+	loadTable
 )
 
 func printTables(w io.Writer, jobs []*job) {
@@ -54,14 +55,20 @@ func printTables(w io.Writer, jobs []*job) {
 		{steadyTable, "Steady traffic | CPU s | CPU against | Seconds | Peak MB | Postgres MB", steadyCells},
 		{evidenceTable, "From a line to its incident | Median s | Worst s | Probes", evidenceCells},
 		{speedTable, "Job | Seconds (range) | Time against | Lines/s | MB/s | CPU s | Sender's CPU s | Peak MB | Postgres MB", speedCells},
+		{loadTable, "Load | Seconds | CPU s | CPU against | Peak MB | WAL MB", loadCells},
 	} {
 		var rows []string
 		for _, j := range jobs {
 			if j.table != t.table {
 				continue
 			}
-			cells := []string{fmt.Sprintf("not run: no `%s` on PATH", j.missing())}
-			if len(j.samples) > 0 {
+			var cells []string
+			switch {
+			case j.err != nil:
+				cells = []string{"failed"}
+			case len(j.samples) == 0:
+				cells = []string{fmt.Sprintf("not run: no `%s` on PATH", j.missing())}
+			default:
 				cells = t.cells(j, j.peer(jobs))
 			}
 			rows = append(rows, fmt.Sprintf("| %s | %s |\n", j.title, strings.Join(cells, " | ")))
@@ -76,7 +83,7 @@ func printTables(w io.Writer, jobs []*job) {
 // peer is the job that j is compared with, if that has run.
 func (j *job) peer(jobs []*job) *job {
 	for _, other := range jobs {
-		if other.name == j.against && len(other.samples) > 0 {
+		if other.name == j.against && other.err == nil && len(other.samples) > 0 {
 			return other
 		}
 	}
@@ -107,6 +114,14 @@ func steadyCells(j, peer *job) []string {
 	return []string{
 		figure(m.cpu.Seconds(), 2), ratio(j, peer, func(s sample) time.Duration { return s.cpu }),
 		figure(m.wall.Seconds(), 1), megabytes(m.peak), megabytes(m.children),
+	}
+}
+
+func loadCells(j, peer *job) []string {
+	s := j.samples[0]
+	return []string{
+		figure(s.wall.Seconds(), 1), figure(s.cpu.Seconds(), 2), ratio(j, peer, func(s sample) time.Duration { return s.cpu }),
+		megabytes(s.peak), figure(float64(s.wal)/megabyte, 2),
 	}
 }
 

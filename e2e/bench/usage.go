@@ -14,6 +14,7 @@ type sample struct {
 	senderCPU time.Duration
 	peak      uint64          // The program's own resident bytes.
 	children  uint64          // Its children's proportional share of memory, at the end.
+	wal       uint64          // Bytes that Postgres added to its write-ahead log.
 	delays    []time.Duration // From each probe to its incident.
 }
 
