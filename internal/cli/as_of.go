@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/cli/spill"
 	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
@@ -32,15 +32,13 @@ func parseAsOf(text string) (model.Time, error) {
 
 // dateSnapshots dates the snapshots to --as-of, else to the last line, else to now. It returns the
 // time to evaluate at, which is never before the last line, so that --as-of hides no later fault.
-func dateSnapshots(batches []model.Batch, asOf model.Time) model.Time {
-	lastLine := detect.LastLineTime(batches)
+func dateSnapshots(evidence *detect.Evidence, asOf model.Time) model.Time {
+	lastLine := evidence.LastLineTime()
 	taken := cmp.Or(asOf, lastLine)
-	if taken == 0 && slices.ContainsFunc(batches, model.Batch.HasUndatedSnapshots) {
+	if taken == 0 && evidence.HasUndatedSnapshots() {
 		taken = model.At(time.Now())
 	}
-	for _, batch := range batches {
-		batch.DateSnapshots(taken + 1) // After a line of the same instant.
-	}
+	evidence.SnapshotTime = taken + 1 // After a line of the same instant.
 	return max(taken, lastLine)
 }
 
@@ -61,11 +59,22 @@ func (c *command) datingSnapshots(ctx context.Context, files []file, options par
 		var last model.Time
 		for _, f := range files {
 			if !f.stream {
-				last = max(last, detect.LastLineTime([]model.Batch{c.parseAll(ctx, []file{f}, options)[0].batch}))
+				last = max(last, c.lastLineOf(ctx, f, options))
 			}
 		}
 		return last
 	})}
+}
+
+func (c *command) lastLineOf(ctx context.Context, f file, options parse.Options) model.Time {
+	store := spill.New(spill.DefaultLimits())
+	defer store.Close()
+	c.parseAll(ctx, store, []file{f}, options) // Errors are reported when the file is sent.
+	if err := store.Err(); err != nil {
+		c.say("snapshots are dated without %s, unless --as-of is set: %v", f, err)
+		return 0
+	}
+	return store.Evidence().LastLineTime()
 }
 
 func (d snapshotDater) Record(record *intake.Record) {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/loopwatch/loopwatch/internal/cli/report"
+	"github.com/loopwatch/loopwatch/internal/cli/spill"
 	"github.com/loopwatch/loopwatch/internal/config"
 	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/detect/coverage"
@@ -24,7 +25,6 @@ import (
 // parsed is what one file gave, up to its end or its error.
 type parsed struct {
 	file    file
-	batch   model.Batch
 	records model.Outcomes
 	err     error
 }
@@ -36,8 +36,16 @@ func (c *command) report(ctx context.Context, files []file) int {
 	if err != nil {
 		return c.fail(err)
 	}
-	results := c.parseAll(ctx, files, c.parseOptions(ctx, settings, files))
-	r := analyse(c.Cluster, results, settings.Rules, c.asOf)
+	store := spill.New(spill.DefaultLimits())
+	defer store.Close()
+	results := c.parseAll(ctx, store, files, c.parseOptions(ctx, settings, files))
+	if err := store.Err(); err != nil {
+		return c.fail(err)
+	}
+	r := analyse(c.Cluster, results, store.Evidence(), settings.Rules, c.asOf)
+	if err := store.Err(); err != nil {
+		return c.fail(err)
+	}
 	c.sayErrors(ctx, results)
 	for _, result := range results {
 		c.sayWrapped(result.file.String()+": ", result.records)
@@ -83,18 +91,20 @@ func (c *command) parseOptions(ctx context.Context, settings config.Config, file
 	return parse.Options{Vocabulary: settings.Vocabulary, ReferenceTime: c.findReferenceTime(ctx, files)}
 }
 
-// parseAll reads files in parallel, and returns their results in the files' order.
-func (c *command) parseAll(ctx context.Context, files []file, options parse.Options) []parsed {
+// parseAll reads files into store in parallel, and returns their results in the files' order.
+func (c *command) parseAll(ctx context.Context, store *spill.Store, files []file, options parse.Options) []parsed {
 	results := make([]parsed, len(files))
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, f := range files {
+		input := store.Input(options)
 		readers.Go(func() error {
-			parser := parse.New(options)
-			relay := intake.NewRelay(parser)
-			err := c.read(ctx, f, relay, func(int) error { return nil })
-			relay.Close()
-			results[i] = parsed{file: f, batch: parser.Batch(), records: parser.Outcomes(), err: err}
+			records, err := input.Parse(func(sink intake.Sink) error {
+				relay := intake.NewRelay(sink)
+				defer relay.Close()
+				return c.read(ctx, f, relay, func(int) error { return store.Err() })
+			})
+			results[i] = parsed{file: f, records: records, err: err}
 			return nil
 		})
 	}
@@ -122,22 +132,21 @@ func isDamaged(records model.Outcomes) bool {
 	return skipped > 0 && 10*skipped >= records.Total()
 }
 
-func analyse(cluster string, results []parsed, config *rules.Config, asOf model.Time) report.Report {
+func analyse(cluster string, results []parsed, evidence detect.Evidence, config *rules.Config, asOf model.Time) report.Report {
 	input := report.Input{Files: len(results)}
-	batches := make([]model.Batch, len(results))
-	for i, result := range results {
-		batches[i] = result.batch
+	for _, result := range results {
 		input.Records = input.Records.Plus(result.records)
 		if result.err != nil {
 			input.Incomplete = append(input.Incomplete, result.file.String())
 		} else if isDamaged(result.records) {
 			input.Damaged = append(input.Damaged, result.file.String())
 		}
-		for _, source := range result.batch.Sources {
-			input.LastSeen = max(input.LastSeen, source.LastLine)
-		}
 	}
-	findings := detect.AnalyseAt(cluster, batches, config, dateSnapshots(batches, asOf))
+	for _, source := range evidence.Sources {
+		input.LastSeen = max(input.LastSeen, source.LastLine)
+	}
+	now := dateSnapshots(&evidence, asOf)
+	findings := evidence.Analyse(cluster, config, now)
 	for _, object := range findings.Objects {
 		// A time that counts from a process's start cannot be compared with a date.
 		sameClock := object.FirstSeen != 0 && object.FirstSeen.Dated() == input.LastSeen.Dated()
@@ -145,7 +154,7 @@ func analyse(cluster string, results []parsed, config *rules.Config, asOf model.
 			input.FirstSeen = object.FirstSeen
 		}
 	}
-	return report.Report{Findings: findings, Sources: coverage.Of(cluster, batches), Input: input}
+	return report.Report{Findings: findings, Sources: coverage.Of(cluster, []model.Batch{{Sources: evidence.Sources}}), Input: input}
 }
 
 func (c *command) write(r report.Report) error {

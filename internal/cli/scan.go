@@ -11,6 +11,7 @@ import (
 	"github.com/loopwatch/loopwatch/internal/collect/apiserver"
 	"github.com/loopwatch/loopwatch/internal/collect/unseen"
 	"github.com/loopwatch/loopwatch/internal/config"
+	"github.com/loopwatch/loopwatch/internal/detect"
 	"github.com/loopwatch/loopwatch/internal/intake"
 	"github.com/loopwatch/loopwatch/internal/parse"
 	"github.com/loopwatch/loopwatch/internal/text/format"
@@ -93,5 +94,5 @@ func (c *command) analyseEvidence(kept *evidence.Buffer, settings config.Config)
 	parser := parse.New(parse.Options{Vocabulary: settings.Vocabulary})
 	const name = "the scan"
 	err := intake.ReadFile(kept.Reader(), name, intake.DefaultLimits(), parser)
-	return analyse(c.Cluster, []parsed{{file: file{path: name}, batch: parser.Batch(), records: parser.Outcomes(), err: err}}, settings.Rules, 0)
+	return analyse(c.Cluster, []parsed{{file: file{path: name}, records: parser.Outcomes(), err: err}}, detect.EvidenceOf(parser.Batch()), settings.Rules, 0)
 }

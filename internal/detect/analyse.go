@@ -2,7 +2,6 @@ package detect
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"runtime"
 	"slices"
@@ -15,64 +14,95 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// Analyse evaluates complete evidence, as of its last line. It overwrites the batches.
+// Analyse evaluates complete evidence, as of its last line.
 func Analyse(cluster string, batches []model.Batch, config *rules.Config) model.Findings {
-	return AnalyseAt(cluster, batches, config, LastLineTime(batches))
+	return AnalyseAt(cluster, batches, config, EvidenceOf(batches...).LastLineTime())
 }
 
-// AnalyseAt evaluates complete evidence, as of now. It overwrites the batches.
+// AnalyseAt evaluates complete evidence, as of now.
 func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now model.Time) model.Findings {
-	for _, batch := range batches {
-		batch.DateSnapshots(now + 1)
-	}
-	keys := groupByKey(batches)
-	joinNamespaces(keys)
-	scan := lastScan(batches)
-	written := mostWritten(cluster, keys, scan, now)
-	evaluateUnder := func(config *rules.Config, key model.Key, lookup rules.ClusterLookup) Result {
-		evidence := keys[key]
-		evidence.observations = Normalise(evidence.observations)
-		machine := NewMachine(cluster, key, identity.Resolve(evidence.signatures, evidence.namespaces), config, lookup)
-		machine.SetWindow(math.MinInt64, now)
-		machine.Feed(evidence.observations)
-		result := machine.Conclude(now, 0)
-		result.Limits.Add(evidence.reached)
-		return result
-	}
-	evaluate := func(key model.Key, lookup rules.ClusterLookup) Result { return evaluateUnder(config, key, lookup) }
+	evidence := EvidenceOf(batches...)
+	evidence.SnapshotTime = now + 1
+	return evidence.Analyse(cluster, config, now)
+}
+
+// Analyse evaluates the evidence as of now.
+func (e Evidence) Analyse(cluster string, config *rules.Config, now model.Time) model.Findings {
+	a := &analysis{cluster: cluster, config: config, now: now, keys: surveyKeys(e), lookup: newMemoryLookup(e.Sources)}
+	a.results, a.final = make([]Result, len(a.keys)), make([]bool, len(a.keys))
 	// What the cluster showed of one object may explain another's trouble, so those keys go first.
-	lookup := newMemoryLookup(batches)
-	for key, evidence := range keys {
-		if evidence.signatures.HasClusterEvidence() {
-			lookup.add(evaluate(key, rules.NoLookup{}).Objects)
-		}
-	}
+	a.learnObjects(identity.SignatureSet.HasClusterEvidence)
 	// A loop in the logs alone matters to other objects only if it rewrites one.
-	if len(lookup.rewritten) > 0 {
-		for key, evidence := range keys {
-			if !evidence.signatures.HasClusterEvidence() {
-				lookup.add(evaluate(key, rules.NoLookup{}).Objects)
-			}
-		}
+	if len(a.lookup.rewritten) > 0 {
+		a.learnObjects(func(s identity.SignatureSet) bool { return !s.HasClusterEvidence() })
 	}
-	// Objects may be waiting on a faulty operator, or have crashed it.
-	for key, evidence := range keys {
-		if slices.ContainsFunc(evidence.signatures, func(s *model.LineSignature) bool { return s.Action == model.ActionSign }) {
-			lookup.addFaults(key, evaluate(key, lookup).Findings)
+	a.learnFaults()
+	onAllCores(len(a.keys), func(i int, buf *buffer) {
+		if !a.final[i] {
+			a.results[i] = a.evaluate(i, config, a.lookup, buf)
 		}
+	})
+
+	findings, scan := combine(a.results), lastScan(e.Sources)
+	findings.MostWritten, findings.ConfigWarnings = mostWritten(cluster, a.keys, scan, now), unmatchedControllers(config, a.results)
+	if scan != nil {
+		findings.Busy = busyObjects(a.keys, a.results, config, scan.At)
 	}
-	results := onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluate(key, lookup) })
-	findings := combine(results)
-	findings.MostWritten, findings.ConfigWarnings = written, unmatchedControllers(config, results)
 	if len(config.Ignore) > 0 {
 		// The rules skip what is ignored, so only a second run can tell what that was.
 		all := &rules.Config{Thresholds: config.Thresholds, Controllers: config.Controllers}
-		findings.Ignored = ignoredIn(config, onAllCores(slices.Collect(maps.Keys(keys)), func(key model.Key) Result { return evaluateUnder(all, key, lookup) }))
-	}
-	if scan != nil {
-		findings.Busy = busyObjects(keys, results, config, scan.At)
+		onAllCores(len(a.keys), func(i int, buf *buffer) { a.results[i] = a.evaluate(i, all, a.lookup, buf) })
+		findings.Ignored = ignoredIn(config, a.results)
 	}
 	return findings
+}
+
+// analysis is one evaluation of all the keys. Its slices are parallel.
+type analysis struct {
+	cluster string
+	config  *rules.Config
+	now     model.Time
+	lookup  *memoryLookup
+	keys    []*keyEvidence
+	results []Result
+	// final marks the results that were reached without asking about other keys.
+	final []bool
+}
+
+func (a *analysis) evaluate(i int, config *rules.Config, lookup rules.ClusterLookup, buf *buffer) Result {
+	e := a.keys[i]
+	machine := NewMachine(a.cluster, e.key, identity.Resolve(e.signatures, e.namespaces), config, lookup)
+	machine.SetWindow(math.MinInt64, a.now)
+	e.inOrder(buf, machine.Feed)
+	result := machine.Conclude(a.now, 0)
+	result.Limits.Add(e.reached)
+	return result
+}
+
+// learnObjects tells the lookup what the wanted keys show by themselves.
+func (a *analysis) learnObjects(wanted func(identity.SignatureSet) bool) {
+	onAllCores(len(a.keys), func(i int, buf *buffer) {
+		if wanted(a.keys[i].signatures) {
+			var lookup emptyLookup
+			a.results[i] = a.evaluate(i, a.config, &lookup, buf)
+			a.final[i] = !lookup.asked
+		}
+	})
+	for i, e := range a.keys {
+		if wanted(e.signatures) {
+			a.lookup.add(a.results[i].Objects)
+		}
+	}
+}
+
+// learnFaults tells the lookup of faulty operators. Objects may be waiting on one, or have crashed it.
+func (a *analysis) learnFaults() {
+	var buf buffer
+	for i, e := range a.keys {
+		if slices.ContainsFunc(e.signatures, func(s *model.LineSignature) bool { return s.Action == model.ActionSign }) {
+			a.lookup.addFaults(e.key, a.evaluate(i, a.config, a.lookup, &buf).Findings)
+		}
+	}
 }
 
 // combine joins the keys' results, gives the incidents their ids and problems, and orders all by harm.
@@ -112,66 +142,17 @@ func combine(results []Result) model.Findings {
 	return result
 }
 
-func onAllCores(keys []model.Key, evaluate func(model.Key) Result) []Result {
-	results := make([]Result, len(keys))
+// onAllCores calls do for each number below n.
+func onAllCores(n int, do func(int, *buffer)) {
 	var taken atomic.Int64
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for i := taken.Add(1) - 1; i < int64(len(keys)); i = taken.Add(1) - 1 {
-				results[i] = evaluate(keys[i])
+			var buf buffer
+			for i := taken.Add(1) - 1; i < int64(n); i = taken.Add(1) - 1 {
+				do(int(i), &buf)
 			}
 		})
 	}
 	workers.Wait()
-	return results
-}
-
-// keyEvidence is all that is known about one key.
-type keyEvidence struct {
-	signatures   identity.SignatureSet
-	namespaces   identity.ResolvedNamespaces
-	observations []model.Observation
-	reached      limit.Set
-}
-
-func (e *keyEvidence) add(observations []model.Observation) {
-	useful := e.signatures.Admit(observations, &e.reached)
-	if e.observations == nil {
-		e.observations = useful
-	} else {
-		e.observations = append(e.observations, useful...)
-	}
-}
-
-func groupByKey(batches []model.Batch) map[model.Key]*keyEvidence {
-	keys := map[model.Key]*keyEvidence{}
-	for _, batch := range batches {
-		for _, entry := range batch.Entries {
-			if keys[entry.Key] == nil {
-				keys[entry.Key] = &keyEvidence{}
-			}
-			keys[entry.Key].add(entry.Observations)
-		}
-	}
-	return keys
-}
-
-// joinNamespaces files the lines that state no namespace under the object that they must mean.
-func joinNamespaces(keys map[model.Key]*keyEvidence) {
-	candidates := map[string]identity.NamespaceCandidates{}
-	for key, evidence := range keys {
-		if bare := keys[model.Key{Name: key.Name}]; bare != nil && key.Namespace.Known {
-			known := candidates[key.Name]
-			known.Learn(key.Namespace.Value, evidence.signatures, &bare.reached)
-			candidates[key.Name] = known
-		}
-	}
-	for name, known := range candidates {
-		bare := keys[model.Key{Name: name}]
-		bare.namespaces = known.Resolve(bare.signatures)
-		for namespace, joined := range bare.namespaces.Join(bare.observations) {
-			keys[model.Key{Namespace: model.Stated(namespace), Name: name}].add(joined)
-		}
-	}
 }

@@ -10,23 +10,22 @@ import (
 )
 
 // lastScan returns the last heartbeat of a scan that has an end, or nil.
-func lastScan(batches []model.Batch) (last *model.Heartbeat) {
-	for _, batch := range batches {
-		for _, source := range batch.Sources {
-			if beat := source.Heartbeat; beat != nil && !beat.Collector {
-				last = model.LaterHeartbeat(last, beat)
-			}
+func lastScan(sources []*model.SourceStats) (last *model.Heartbeat) {
+	for _, source := range sources {
+		if beat := source.Heartbeat; beat != nil && !beat.Collector {
+			last = model.LaterHeartbeat(last, beat)
 		}
 	}
 	return last
 }
 
 // busyObjects finds the objects whose writes a scan ended too soon to judge.
-func busyObjects(keys map[model.Key]*keyEvidence, results []Result, config *rules.Config, end model.Time) (all []model.BusyObject) {
+func busyObjects(keys []*keyEvidence, results []Result, config *rules.Config, end model.Time) (all []model.BusyObject) {
 	anyOpen := slices.ContainsFunc(results, func(r Result) bool { return slices.ContainsFunc(r.Findings, isOpenProblem) })
-	for _, result := range results {
+	var buf buffer
+	for i, result := range results {
 		for _, o := range result.Objects {
-			writes := keys[o.Key].latestRun(o.Type)
+			writes := keys[i].latestRun(o.Type, &buf)
 			if writes == nil || slices.ContainsFunc(result.Findings, func(f rules.Finding) bool { return f.ObjectID == o.ID && isOpenProblem(f) }) {
 				continue
 			}
@@ -48,15 +47,17 @@ func busyObjects(keys map[model.Key]*keyEvidence, results []Result, config *rule
 func isOpenProblem(f rules.Finding) bool { return f.CurrentSeverity > model.SeverityInfo }
 
 // latestRun returns the count of an object's writes that has the latest run, or nil.
-func (e *keyEvidence) latestRun(of model.Type) (latest *model.Writes) {
-	if e == nil || !e.signatures.HasClusterEvidence() {
+func (e *keyEvidence) latestRun(of model.Type, buf *buffer) (latest *model.Writes) {
+	if len(e.mostWrites) == 0 {
 		return nil
 	}
-	for i := range e.observations {
-		o := &e.observations[i]
-		if writes := writesIn(o); writes != nil && writes.Run != nil && kube.SameType(o.Signature.Type, of) && (latest == nil || writes.Run.Last >= latest.Run.Last) {
-			latest = writes
+	e.inOrder(buf, func(observations []model.Observation) {
+		for i := range observations {
+			o := &observations[i]
+			if writes := writesIn(o); writes != nil && writes.Run != nil && kube.SameType(o.Signature.Type, of) && (latest == nil || writes.Run.Last >= latest.Run.Last) {
+				latest = writes
+			}
 		}
-	}
+	})
 	return latest
 }

@@ -24,17 +24,15 @@ func (m *memoryLookup) Rewritten() []model.ObjectSummary            { return m.r
 
 func (m *memoryLookup) Conduct(workload model.Workload) model.Conduct { return m.conducts[workload] }
 
-func newMemoryLookup(batches []model.Batch) *memoryLookup {
+func newMemoryLookup(sources []*model.SourceStats) *memoryLookup {
 	m := &memoryLookup{lastLines: map[model.Workload]model.Time{}, named: map[model.Key][]model.ObjectSummary{}}
 	m.conducts, m.faults = map[model.Workload]model.Conduct{}, map[model.Key]*rules.Fault{}
-	for _, batch := range batches {
-		for _, stats := range batch.Sources {
-			workload := stats.Source.Workload()
-			m.lastLines[workload] = max(m.lastLines[workload], stats.LastLine)
-			conduct := m.conducts[workload]
-			conduct.Add(stats.Conduct)
-			m.conducts[workload] = conduct
-		}
+	for _, stats := range sources {
+		workload := stats.Source.Workload()
+		m.lastLines[workload] = max(m.lastLines[workload], stats.LastLine)
+		conduct := m.conducts[workload]
+		conduct.Add(stats.Conduct)
+		m.conducts[workload] = conduct
 	}
 	return m
 }
@@ -71,3 +69,19 @@ func (m *memoryLookup) addFaults(key model.Key, findings []rules.Finding) {
 		}
 	}
 }
+
+// emptyLookup answers as [rules.NoLookup] does, and notes that it was asked. It embeds nothing, so
+// that a new question cannot go unnoted.
+type emptyLookup struct{ asked bool }
+
+func (l *emptyLookup) ask() rules.NoLookup {
+	l.asked = true
+	return rules.NoLookup{}
+}
+
+func (l *emptyLookup) LastLine(w model.Workload) model.Time      { return l.ask().LastLine(w) }
+func (l *emptyLookup) Conduct(w model.Workload) model.Conduct    { return l.ask().Conduct(w) }
+func (l *emptyLookup) Fault(w model.Workload) *rules.Fault       { return l.ask().Fault(w) }
+func (l *emptyLookup) Stopped() []model.Workload                 { return l.ask().Stopped() }
+func (l *emptyLookup) Named(key model.Key) []model.ObjectSummary { return l.ask().Named(key) }
+func (l *emptyLookup) Rewritten() []model.ObjectSummary          { return l.ask().Rewritten() }

@@ -66,14 +66,15 @@ func byIdentity(a, b model.Observation) int {
 }
 
 // mergeRepeat keeps the fuller details of two copies of a line. One may have been cut
-// off from its stack trace, or have come without its pod's metadata.
+// off from its stack trace, or have come without its pod's metadata. Ties are broken by text, so
+// that it does not matter which copy came first.
 func mergeRepeat(kept *model.Observation, repeat model.Observation) {
 	kept.Order = min(kept.Order, repeat.Order)
 	kept.Text = max(kept.Text, repeat.Text)
-	if repeat.Source.Image > kept.Source.Image {
+	if cmp.Or(cmp.Compare(repeat.Source.Image, kept.Source.Image), cmp.Compare(kept.Source.Label(), repeat.Source.Label())) > 0 {
 		kept.Source = repeat.Source
 	}
-	if repeat.Detail != nil && (kept.Detail == nil || repeat.Detail.Site > kept.Detail.Site) {
+	if repeat.Detail != nil && (kept.Detail == nil || cmp.Or(cmp.Compare(repeat.Detail.Site, kept.Detail.Site), cmp.Compare(repeat.Detail.Error, kept.Detail.Error)) > 0) {
 		kept.Detail = repeat.Detail
 	}
 }

@@ -39,32 +39,26 @@ const (
 )
 
 // LastLineTime is the time of the last line that is no outlier.
-func LastLineTime(batches []model.Batch) (last model.Time) {
-	for _, batch := range batches {
-		for _, stats := range batch.Sources {
-			last = max(last, stats.LastLine)
-		}
+func (e Evidence) LastLineTime() (last model.Time) {
+	for _, stats := range e.Sources {
+		last = max(last, stats.LastLine)
 	}
 	var outliers, ordinary int
 	var lastOrdinary model.Time
 	cutoff := last.Add(-outlierGap)
-	for _, batch := range batches {
-		for _, entry := range batch.Entries {
-			for i := range entry.Observations {
-				if at := entry.Observations[i].Time; at > cutoff {
-					outliers++
-				} else if at.Dated() {
-					ordinary, lastOrdinary = ordinary+1, max(lastOrdinary, at)
-				}
-				if outliers > maxOutliers {
-					return last
-				}
-			}
+	for o := range e.observations {
+		if o.Time > cutoff {
+			outliers++
+		} else if o.Time.Dated() {
+			ordinary, lastOrdinary = ordinary+1, max(lastOrdinary, o.Time)
 		}
-		for _, stats := range batch.Sources {
-			if stats.LastLine <= cutoff {
-				lastOrdinary = max(lastOrdinary, stats.LastLine)
-			}
+		if outliers > maxOutliers {
+			return last
+		}
+	}
+	for _, stats := range e.Sources {
+		if stats.LastLine <= cutoff {
+			lastOrdinary = max(lastOrdinary, stats.LastLine)
 		}
 	}
 	if ordinary < minOrdinary {

@@ -16,32 +16,35 @@ const (
 	leastWatched = 10 * time.Second
 )
 
-// mostWritten ranks the objects by the writes that a watch has counted. An object that was made
-// anew, or watched twice, is ranked by its highest count.
-func mostWritten(cluster string, keys map[model.Key]*keyEvidence, scan *model.Heartbeat, now model.Time) (rows []model.WrittenObject) {
-	highest := map[model.Object]*model.Writes{}
-	for key, evidence := range keys {
-		for i := range evidence.observations {
-			o := &evidence.observations[i]
-			if writesIn(o) == nil {
-				continue
-			}
-			object, writes := model.Object{Cluster: cluster, Type: o.Signature.Type, Key: key}, writesIn(o)
-			if known := highest[object]; known == nil || cmp.Or(cmp.Compare(writes.Count, known.Count), cmp.Compare(writes.Since, known.Since)) > 0 {
-				highest[object] = writes
-			}
-		}
+// noteWrites keeps the highest count of each object's writes. One that was made anew, or watched
+// twice, has several.
+func (e *keyEvidence) noteWrites(o *model.Observation) {
+	writes := writesIn(o)
+	if writes == nil {
+		return
 	}
+	if e.mostWrites == nil {
+		e.mostWrites = map[model.Type]*model.Writes{}
+	}
+	if known := e.mostWrites[o.Signature.Type]; known == nil || cmp.Or(cmp.Compare(writes.Count, known.Count), cmp.Compare(writes.Since, known.Since)) > 0 {
+		e.mostWrites[o.Signature.Type] = writes
+	}
+}
+
+// mostWritten ranks the objects by the writes that a watch has counted.
+func mostWritten(cluster string, keys []*keyEvidence, scan *model.Heartbeat, now model.Time) (rows []model.WrittenObject) {
 	least := leastWatched
 	if scan != nil {
 		least = min(least, max(scan.At.Sub(scan.Began), time.Second))
 	}
-	for object, writes := range highest {
-		rate := float64(writes.Count) / max(now.Sub(writes.Since), least).Minutes()
-		rows = append(rows, model.WrittenObject{
-			Object: object, Writer: writes.Writer, OtherWriter: writes.OtherWriter, Field: writes.Field,
-			Writes: writes.Count, PerMinute: math.Round(rate*10) / 10,
-		})
+	for _, e := range keys {
+		for of, writes := range e.mostWrites {
+			rate := float64(writes.Count) / max(now.Sub(writes.Since), least).Minutes()
+			rows = append(rows, model.WrittenObject{
+				Object: model.Object{Cluster: cluster, Type: of, Key: e.key}, Writer: writes.Writer, OtherWriter: writes.OtherWriter,
+				Field: writes.Field, Writes: writes.Count, PerMinute: math.Round(rate*10) / 10,
+			})
+		}
 	}
 	slices.SortFunc(rows, func(a, b model.WrittenObject) int {
 		if a.Writes != b.Writes {

@@ -236,24 +236,10 @@ type Burst struct {
 
 // DateSnapshots gives a time to what came with none of its own: snapshots and a watch's deletions.
 func (b Batch) DateSnapshots(at Time) {
-	for observation := range b.undatedSnapshots {
-		observation.Time = at
-	}
-}
-
-// HasUndatedSnapshots reports whether [Batch.DateSnapshots] has anything to date.
-func (b Batch) HasUndatedSnapshots() bool {
-	for range b.undatedSnapshots {
-		return true
-	}
-	return false
-}
-
-func (b Batch) undatedSnapshots(yield func(*Observation) bool) {
 	for _, entry := range b.Entries {
 		for i := range entry.Observations {
-			if o := &entry.Observations[i]; o.Time == 0 && o.Signature.Action.FromCluster() && !yield(o) {
-				return
+			if o := &entry.Observations[i]; o.IsUndatedSnapshot() {
+				o.Time = at
 			}
 		}
 	}

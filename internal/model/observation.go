@@ -31,6 +31,23 @@ func (o *Observation) Evidence() Evidence {
 	return Evidence{Time: o.Time, Source: o.Source.Label(), Text: o.Text}
 }
 
+// IsUndatedSnapshot reports whether the observation came from the cluster with no time of its own.
+func (o *Observation) IsUndatedSnapshot() bool {
+	return o.Time == 0 && o.Signature.Action.FromCluster()
+}
+
+// Size estimates the bytes of memory that the observation holds, with its share of a slice's spare room.
+func (o *Observation) Size() int {
+	const plain, detail, snapshot = 96, 256, 1024
+	switch {
+	case o.Detail == nil:
+		return plain + len(o.Text)
+	case o.Detail.Snapshot == nil:
+		return plain + len(o.Text) + detail + len(o.Detail.Error)
+	}
+	return plain + len(o.Text) + detail + snapshot
+}
+
 // TextSampling is how many ordinary pass lines there are for each that keeps its text.
 const TextSampling = 16
 

@@ -77,30 +77,37 @@ func (c *clock) step(at model.Time) {
 
 func (c *clock) newestFirst() bool { return c.netForwardSteps < 0 }
 
-// correctTimes applies what only later lines could show: the year of a source's first lines,
-// and that the source runs newest first. Calling it again changes nothing.
-func (p *Parser) correctTimes() {
-	needed := false
-	for _, s := range p.streams {
-		needed = needed || s.newestFirst() || s.firstDate != 0
+// TimeCorrection returns a function that applies to observations what only later lines could show:
+// the year of a source's first lines, and that the source runs newest first. Applying it again
+// changes nothing.
+func (p *Parser) TimeCorrection() func([]model.Observation) {
+	clocks := map[model.ID]*clock{}
+	for id, s := range p.streams {
+		if s.newestFirst() || s.firstDate != 0 {
+			clocks[id] = &s.clock
+		}
 	}
-	if !needed {
-		return
+	if len(clocks) == 0 {
+		return func([]model.Observation) {}
 	}
-	for _, entry := range p.batch.entries {
-		for i := range entry.Observations {
-			seen := &entry.Observations[i]
-			if seen.Order >= lineNumbers || seen.Signature.Action.FromCluster() {
-				continue
-			}
-			s := p.streams[seen.Source.ID()]
-			if seen.Order < s.guessedBefore && seen.Time.Dated() {
-				seen.Time = logline.Nearest(seen.Time, s.firstDate)
-			}
-			if s.newestFirst() {
-				seen.Order = countDown - seen.Order
+	return func(observations []model.Observation) {
+		for i := range observations {
+			if c := clocks[observations[i].Source.ID()]; c != nil {
+				c.correct(&observations[i])
 			}
 		}
+	}
+}
+
+func (c *clock) correct(seen *model.Observation) {
+	if seen.Order >= lineNumbers || seen.Signature.Action.FromCluster() {
+		return
+	}
+	if seen.Order < c.guessedBefore && seen.Time.Dated() {
+		seen.Time = logline.Nearest(seen.Time, c.firstDate)
+	}
+	if c.newestFirst() {
+		seen.Order = countDown - seen.Order
 	}
 }
 

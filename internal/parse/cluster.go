@@ -164,7 +164,7 @@ func (p *Parser) addObservation(parts signatureParts, t model.Type, key model.Ke
 	parts.group, parts.kind, parts.resource = partBytes(t.Group), []byte(t.Kind), []byte(t.Resource)
 	observation.Signature = p.signatures.get(&parts).LineSignature
 	entry := p.entryOf(key)
-	entry.Observations = append(entry.Observations, observation)
+	p.batch.add(entry, &observation)
 	return &model.Object{Type: observation.Signature.Type, Key: entry.Key}
 }
 

@@ -59,7 +59,7 @@ func (p *Parser) observeConflicts(stream *stream, seen model.Observation, parts 
 		own := detail
 		seen.Signature, seen.Detail = p.signatures.get(&parts).LineSignature, &own
 		entry := p.batch.entry(namespace, target.Name)
-		stream.add(entry, seen)
+		p.fileDetailed(entry, stream, &seen)
 		p.rejected = append(p.rejected, model.Object{Type: seen.Signature.Type, Key: entry.Key})
 	}
 	if len(p.rejected) == 0 {

@@ -23,6 +23,9 @@ type entrySet struct {
 	byKey   map[string]*keyEntry
 	latest  *keyEntry
 	key     []byte
+	// gathered and held serve [Parser.Drain], which holds back what may yet get a call site.
+	gathered int
+	held     []*model.Entry
 }
 
 // keyEntry is one key's entry, with what is needed to leave out repeated steps.
@@ -33,6 +36,16 @@ type keyEntry struct {
 	// in a request.
 	initial        [2]model.Observation
 	stepSignatures []model.ID
+	// size estimates the bytes of Observations, and drained recalls the last before them, latest first.
+	size    int
+	drained []sighting
+}
+
+// sighting is as much of an observation as tells whether a later step repeats it.
+type sighting struct {
+	signature *model.LineSignature
+	pass      uint64
+	time      model.Time
 }
 
 // entry returns the entry for a valid name. A nil namespace is one that is not known.
@@ -58,11 +71,34 @@ func (s *entrySet) entry(namespace, name []byte) *keyEntry {
 	return entry
 }
 
+func (s *entrySet) add(entry *keyEntry, seen *model.Observation) {
+	entry.Observations = append(entry.Observations, *seen)
+	size := seen.Size()
+	entry.size += size
+	s.gathered += size
+}
+
+// latest yields the entry's last few observations, latest first.
+func (k *keyEntry) latest(yield func(sighting) bool) {
+	own := len(k.Observations)
+	for back := range min(lookBack, own+len(k.drained)) {
+		var seen sighting
+		if back < own {
+			o := &k.Observations[own-1-back]
+			seen = sighting{o.Signature, o.Pass, o.Time}
+		} else {
+			seen = k.drained[back-own]
+		}
+		if !yield(seen) {
+			return
+		}
+	}
+}
+
 // followsPass reports whether one of the latest observations shows a pass by an operator.
 func (k *keyEntry) followsPass(operator string) bool {
-	latest := k.Observations[max(0, len(k.Observations)-lookBack):]
-	for i := range latest {
-		if signature := latest[i].Signature; signature.ProvesPass() && signature.Operator == operator {
+	for seen := range k.latest {
+		if seen.signature.ProvesPass() && seen.signature.Operator == operator {
 			return true
 		}
 	}
@@ -82,9 +118,8 @@ func (k *keyEntry) repeats(step *model.Observation) bool {
 		k.stepSignatures = append(k.stepSignatures, step.Signature.ID())
 		return false
 	}
-	for i := len(k.Observations) - 1; i >= max(0, len(k.Observations)-lookBack); i-- {
-		seen := &k.Observations[i]
-		if seen.Pass == step.Pass && seen.Signature.Action != model.ActionConflict && step.Time.Sub(seen.Time).Abs() <= stepInterval {
+	for seen := range k.latest {
+		if seen.pass == step.Pass && seen.signature.Action != model.ActionConflict && step.Time.Sub(seen.time).Abs() <= stepInterval {
 			return true
 		}
 	}

@@ -45,7 +45,7 @@ func (p *Parser) observe(record *intake.Record, stream *stream, at model.Time, p
 	if entry != nil {
 		detail.Parent, detail.Rejected = nil, rejected
 		seen.Detail = &detail
-		stream.add(entry, seen)
+		p.fileDetailed(entry, stream, &seen)
 	}
 	if l.HasStack() {
 		stream.awaitingSite = stream.awaitingSite[:0]
@@ -59,10 +59,10 @@ func (p *Parser) observeOrdinary(record *intake.Record, seen *model.Observation,
 		return
 	}
 	seen.Signature, seen.Detail = p.objectSignature(*parts), l.stepDetail()
-	if entry := p.batch.entry(l.object.namespace, l.object.name); p.fileOrdinary(entry, record, seen) {
+	p.fileOrdinary(p.batch.entry(l.object.namespace, l.object.name), record, seen, func() []byte {
 		p.scratch = l.AppendWithoutStack(p.scratch[:0])
-		entry.Observations[len(entry.Observations)-1].Text = clean(p.scratch, model.MaxText)
-	}
+		return p.scratch
+	})
 }
 
 // stepDetail gives a step without a pass id the hash of its message, by which a loop shows in a
@@ -79,20 +79,22 @@ func (l *line) isInformative() bool {
 	return l.action != model.ActionStep || l.hasPass() || l.object.kind != nil || l.object.hint != nil || len(l.value(RoleController)) > 0
 }
 
-// fileOrdinary adds an observation unless it repeats a step. It returns true if the
-// observation is one of the sample that keeps its text, which the caller must then set.
-func (p *Parser) fileOrdinary(entry *keyEntry, record *intake.Record, seen *model.Observation) (wantsText bool) {
+// fileOrdinary adds an observation unless it repeats a step. It calls text if the observation
+// is one of the sample that keeps it.
+func (p *Parser) fileOrdinary(entry *keyEntry, record *intake.Record, seen *model.Observation, text func() []byte) {
 	action := seen.Signature.Action
 	if action == model.ActionStep && entry.repeats(seen) {
-		return false
+		return
 	}
 	sample := mix(seen.Pass, uint64(action))
 	if seen.Pass == 0 {
 		seen.Line = p.ranker.Identify(record)
 		sample = seen.Line
 	}
-	entry.Observations = append(entry.Observations, *seen)
-	return sample%model.TextSampling == 0
+	if sample%model.TextSampling == 0 {
+		seen.Text = clean(text(), model.MaxText)
+	}
+	p.batch.add(entry, seen)
 }
 
 // objectSignature returns the signature of the line's observation of its own object. It also
@@ -114,10 +116,10 @@ func (r *reference) applyScope(signature knownSignature) {
 	}
 }
 
-// add appends an observation that has a Detail. A stack trace in the next records may give its
-// call site.
-func (s *stream) add(entry *keyEntry, seen model.Observation) {
-	entry.Observations = append(entry.Observations, seen)
+// fileDetailed adds an observation that has a Detail. A stack trace in the next records may give
+// its call site.
+func (p *Parser) fileDetailed(entry *keyEntry, s *stream, seen *model.Observation) {
+	p.batch.add(entry, seen)
 	s.awaitingSite = append(s.awaitingSite, seen.Detail)
 }
 

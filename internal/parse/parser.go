@@ -9,6 +9,7 @@
 package parse
 
 import (
+	"slices"
 	"time"
 
 	"github.com/loopwatch/loopwatch/internal/intake"
@@ -97,8 +98,11 @@ func (p *Parser) Reset() {
 // Batch returns what has been observed since the last Reset, with keys and sources in the
 // order of their first lines. Call Reset before adding more records, or they will change it.
 func (p *Parser) Batch() model.Batch {
-	p.correctTimes()
-	return model.Batch{Entries: p.batch.entries, Sources: p.sources}
+	batch, correct := model.Batch{Entries: slices.Concat(p.batch.held, p.batch.entries), Sources: p.sources}, p.TimeCorrection()
+	for _, entry := range batch.Entries {
+		correct(entry.Observations)
+	}
+	return batch
 }
 
 // Outcomes counts the records since the last Reset.

@@ -159,7 +159,5 @@ func (p *Parser) observeCached(line *cachedLine, record *intake.Record, at model
 	if line.clusterScoped {
 		namespace = statedEmpty
 	}
-	if entry := p.batch.entry(namespace, captures[pattern.Name]); p.fileOrdinary(entry, record, &seen) {
-		entry.Observations[len(entry.Observations)-1].Text = clean(record.Text, model.MaxText)
-	}
+	p.fileOrdinary(p.batch.entry(namespace, captures[pattern.Name]), record, &seen, func() []byte { return record.Text })
 }

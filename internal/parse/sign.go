@@ -172,8 +172,7 @@ func (p *Parser) fileSign(sign model.Sign, record *intake.Record, stream *stream
 	if key.Namespace.Known {
 		namespace = []byte(key.Namespace.Value)
 	}
-	entry := p.batch.entry(namespace, []byte(key.Name))
-	entry.Observations = append(entry.Observations, seen)
+	p.batch.add(p.batch.entry(namespace, []byte(key.Name)), &seen)
 	p.signs++
 	if sign.Exits() {
 		stream.reach(model.Milestone{At: int64(seen.Time), Exit: true})
