@@ -32,6 +32,8 @@ type health struct {
 	pings  chan chan error
 	writes atomic.Int64
 	stop   func()
+	// refused is the latest write that Postgres had no means to store, until a trial shows that it has.
+	refused atomic.Pointer[statement]
 
 	// Only the goroutine that runs the probes uses these. aliveAt is when a probe or a write last
 	// succeeded, and aliveWrites is the count of writes at that time.
@@ -62,7 +64,11 @@ func (h *health) run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case answer := <-h.pings:
-			answer <- h.check(ctx)
+			err := h.check(ctx)
+			if err == nil {
+				err = h.retryRefused(ctx)
+			}
+			answer <- err
 		case <-time.After(probeInterval):
 			_ = h.check(ctx) // Requests report their own errors.
 		}
@@ -165,7 +171,7 @@ func (h *health) guard(ctx context.Context, work func(context.Context) error) er
 // server's default does not. It leaves a stricter setting alone.
 const durably = `set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true) <> ''`
 
-// write runs a statement that a request waits for.
+// write runs a statement that a request waits for. It may keep args.
 func (s *Store) write(ctx context.Context, sql string, args ...any) error {
 	began := time.Now()
 	err := s.health.guard(ctx, func(ctx context.Context) error {
@@ -176,6 +182,8 @@ func (s *Store) write(ctx context.Context, sql string, args ...any) error {
 		s.health.writes.Add(1)
 	} else if timedOut(err) && time.Since(began) > probeTimeout {
 		s.health.setStalled(true)
+	} else if cannotStore(err) {
+		s.health.refused.Store(&statement{sql, args})
 	}
 	return err
 }
