@@ -39,7 +39,8 @@ func BenchmarkReads(b *testing.B) {
 	filters = append(filters, strings.Fields(`name=mooring-line-77777 name=absent kind=buoy1s kind=absent
 		cause=stale-cache cause=panic state=open state=resolved current_severity=critical triage=new since=1h since=0s limit=1000`)...)
 	filters = append(filters, "problem="+problem, "object="+object)
-	for _, list := range []string{"objects?sort=id", "objects?sort=busiest", "incidents?sort=id", "incidents?sort=harm", "incidents?sort=newest", "problems?sort=id", "problems?sort=harm"} {
+	for _, list := range []string{"objects?sort=id", "objects?sort=busiest", "incidents?sort=id", "incidents?sort=harm", "incidents?sort=newest", "incidents?sort=severity",
+		"problems?sort=id", "problems?sort=harm"} {
 		for _, filter := range filters {
 			paths = append(paths, "/api/v1/"+list+"&"+filter)
 		}

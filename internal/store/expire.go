@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -90,27 +89,26 @@ func (s *Store) DeleteExpired(ctx context.Context, age time.Duration, limit int)
 
 func deleteExpired(ctx context.Context, tx pgx.Tx, now time.Time, age time.Duration, limit int) (more bool, err error) {
 	cutoff := now.Add(-age)
-	if _, err := tx.Exec(ctx, `SELECT `+idleTimeout+`, pg_advisory_xact_lock($1)`, totalsLock); err != nil {
+	if _, err := tx.Exec(ctx, `SELECT `+idleTimeout+` || `+preferIndexes+`, pg_advisory_xact_lock($1)`, totalsLock); err != nil {
 		return false, err
 	}
 	rows, _ := tx.Query(ctx, `
 		WITH expired AS (
-			DELETE FROM incidents WHERE id = ANY (ARRAY(SELECT id FROM incidents WHERE current_severity = 0 AND arrived < $1 LIMIT $2))
-			RETURNING id, problem
+			DELETE FROM incidents WHERE id = ANY (ARRAY(SELECT id FROM incidents WHERE current_severity = 0 AND arrived < $1 ORDER BY arrived LIMIT $2))
+			RETURNING id, problem, object, count
 		), unlinked AS (
 			DELETE FROM incident_redirects WHERE target IN (SELECT id FROM expired)
 		)
-		SELECT problem FROM expired`, cutoff, limit)
-	problems, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+		SELECT problem, object, count FROM expired`, cutoff, limit)
+	deleted, err := pgx.CollectRows(rows, pgx.RowToStructByPos[deletedIncident])
 	if err != nil {
 		return false, err
 	}
 	batch := &pgx.Batch{}
-	queueProblemTotals(batch, slices.Compact(slices.Sorted(slices.Values(problems))))
-	queueAlerts(batch, problems, model.At(now))
+	queueDeleted(batch, deleted, model.At(now))
 	// An emptied problem stays for as long as its links lead somewhere.
 	batch.Queue(`
-		DELETE FROM problems p WHERE incidents = 0 AND arrived < $1 AND triage_at < $2 AND muted_until < $3
+		DELETE FROM problems p WHERE incidents = 0 AND severity = 0 AND arrived < $1 AND triage_at < $2 AND muted_until < $3
 			AND NOT EXISTS (SELECT FROM problems WHERE id = p.moved_to AND incidents > 0)`,
 		cutoff, cutoff.UnixNano(), now.UnixNano())
 	batch.Queue(`DELETE FROM activity WHERE minute < $1`, int64(model.At(now.Add(-query.MaxTrend))/minute))
@@ -119,5 +117,5 @@ func deleteExpired(ctx context.Context, tx pgx.Tx, now time.Time, age time.Durat
 	batch.Queue(`DELETE FROM set_aside WHERE at < $1`, cutoff)
 	batch.Queue(`DELETE FROM sources WHERE arrived < $1`, cutoff)
 	queueTriageExpiry(batch)
-	return len(problems) == limit, tx.SendBatch(ctx, batch).Close()
+	return len(deleted) == limit, tx.SendBatch(ctx, batch).Close()
 }

@@ -39,19 +39,29 @@ func (t *ShardTx) saveIncidents(ctx context.Context, changes *history.Changes) e
 	}
 	queueProblemImages(batch, incidents)
 	queueActivity(batch, incidents, before, t.now)
-	var touched []int64
-	for _, was := range before {
-		touched = append(touched, int64(was.problem))
-	}
-	for _, incident := range incidents {
-		touched = append(touched, int64(incident.Problem))
-	}
-	slices.Sort(touched)
-	batch.Queue(`UPDATE problems SET stale = true WHERE id = ANY ($1) AND NOT stale`, slices.Compact(touched))
+	sumsOf(incidents, changes.Withdrawn, before).queue(batch)
 	if err := t.tx.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("save incidents: %w", err)
 	}
 	return nil
+}
+
+// sumsOf takes out what was stored of the incidents that are written or withdrawn, and adds what is written.
+func sumsOf(incidents []*history.Incident, withdrawn []history.Withdrawal, before map[model.ID]storedIncident) problemSums {
+	sums, replaced := problemSums{}, make(map[model.ID]bool, len(incidents))
+	for _, incident := range incidents {
+		replaced[incident.ID] = true
+		sums.add(member{incident.Problem, incident.ObjectID}, 1, incident.Count)
+	}
+	for _, withdrawal := range withdrawn {
+		replaced[withdrawal.ID] = true
+	}
+	for id, was := range before {
+		if replaced[id] {
+			sums.add(was.member, -1, -was.count)
+		}
+	}
+	return sums
 }
 
 // distinctIncidents leaves one per id, since a statement cannot write a row twice.
@@ -68,7 +78,7 @@ func distinctIncidents(all []history.Incident) []*history.Incident {
 
 // storedIncident is what the database held of an incident before this transaction.
 type storedIncident struct {
-	problem  model.ID
+	member
 	current  model.Severity
 	count    int64
 	lastSeen model.Time
@@ -82,12 +92,12 @@ func (t *ShardTx) storedIncidents(ctx context.Context, incidents []*history.Inci
 		column(withdrawn, func(w history.Withdrawal) int64 { return int64(w.ID) }),
 		column(withdrawn, func(w history.Withdrawal) int64 { return int64(w.Target) }))
 	rows, _ := t.tx.Query(ctx, `
-		SELECT id, problem, current_severity, count, last_seen, coalesce(CASE WHEN type = $2 THEN body ->> 'error' END, '')
+		SELECT id, problem, object, current_severity, count, last_seen, coalesce(CASE WHEN type = $2 THEN body ->> 'error' END, '')
 		FROM incidents WHERE id = ANY ($1)`, ids, string(rules.TypeErrorLoop))
 	stored := map[model.ID]storedIncident{}
 	var id model.ID
 	var was storedIncident
-	if _, err := pgx.ForEachRow(rows, []any{&id, &was.problem, &was.current, &was.count, &was.lastSeen, &was.loopError}, func() error {
+	if _, err := pgx.ForEachRow(rows, []any{&id, &was.problem, &was.object, &was.current, &was.count, &was.lastSeen, &was.loopError}, func() error {
 		stored[id] = was
 		return nil
 	}); err != nil {

@@ -131,10 +131,10 @@ func ownTriage(table string) string {
 	return table + ".triage_at > 0 AND NOT " + table + ".triage_inherited"
 }
 
-// readClaims asks the incidents, because a problem's totals are summed up only after a sweep.
+// readClaims asks the incidents, because a problem's severity is summed up only after a sweep.
 func (t *ShardTx) readClaims(ctx context.Context, problems []int64) (map[model.ID]claim, error) {
 	rows, _ := t.tx.Query(ctx, `
-		SELECT id, triage, triage_at, muted_until, `+ownTriage("p")+`, EXISTS (SELECT FROM incidents WHERE problem = p.id),
+		SELECT id, triage, triage_at, muted_until, `+ownTriage("p")+`, incidents > 0,
 			EXISTS (SELECT FROM incidents WHERE problem = p.id AND current_severity > 1)
 		FROM problems p WHERE id = ANY ($1)`, problems)
 	claims := map[model.ID]claim{}

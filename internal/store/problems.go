@@ -73,24 +73,12 @@ func (t *ShardTx) loadSlots(ctx context.Context, groups []int64) (map[model.ID]d
 }
 
 // SumUpProblems updates the totals of the problems whose incidents have changed, and updates their triage.
-// It reads all of a problem's incidents, so call it once after a sweep, not once for each shard.
+// Call it once after a sweep, so that alerts do not follow the states between its transactions.
 func (s *Store) SumUpProblems(ctx context.Context) error {
 	rows, _ := s.pool.Query(ctx, `SELECT id FROM problems WHERE stale`)
 	stale, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 	if err == nil && len(stale) > 0 {
-		batch := &pgx.Batch{}
-		batch.Queue(`SELECT `+idleTimeout+`, pg_advisory_xact_lock($1)`, totalsLock)
-		queueProblemTotals(batch, stale)
-		queueAlerts(batch, stale, model.At(s.now()))
-		err = s.transact(ctx, func(tx pgx.Tx) error {
-			if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-				return err
-			}
-			if err := carryFightMutes(ctx, tx, stale, model.At(s.now())); err != nil {
-				return err
-			}
-			return markRegressions(ctx, tx, stale, model.At(s.now()))
-		})
+		err = s.transact(ctx, func(tx pgx.Tx) error { return sumUp(ctx, tx, stale, model.At(s.now())) })
 	}
 	if err != nil {
 		return fmt.Errorf("sum up problems: %w", err)
@@ -98,38 +86,16 @@ func (s *Store) SumUpProblems(ctx context.Context) error {
 	return nil
 }
 
-// queueProblemTotals sums problems up from their incidents. [detect.Analyse] does the same in
-// memory, and a test in package worker compares the two. This copy is in SQL so that a problem's
-// incidents, which may be many thousands, need not leave the database.
-func queueProblemTotals(batch *pgx.Batch, problems []int64) {
-	batch.Queue(`
-		UPDATE problems p SET stale = false, (severity, current_severity, harm, objects, incidents, count, first_seen, last_seen, worst, summary, advice, cause) = (
-			SELECT t.severity, t.current_severity,
-				($2::smallint[])[t.current_severity * $3 + t.severity + 1],
-				t.objects, t.incidents, t.count, t.first_seen, t.last_seen,
-				coalesce(w.id, 0), coalesce(w.body ->> 'summary', ''), coalesce(w.body ->> 'advice', ''),
-				CASE WHEN w.type = p.type THEN w.cause ELSE p.cause END
-			FROM (
-				SELECT coalesce(max(severity), 0) AS severity, coalesce(max(current_severity), 0) AS current_severity,
-					count(DISTINCT object) AS objects, count(*) AS incidents, coalesce(sum(count), 0) AS count,
-					coalesce(min(first_seen), 0) AS first_seen, coalesce(max(last_seen), 0) AS last_seen
-				FROM incidents WHERE problem = p.id
-			) AS t
-			LEFT JOIN incidents w ON w.id = (
-				SELECT id FROM incidents WHERE problem = p.id ORDER BY harm DESC, count DESC, id LIMIT 1))
-		WHERE p.id = ANY ($1)`, problems, harmRanks(), int(severities))
-}
-
-const severities = model.SeverityCritical + 1
-
-// harmRanks lists [model.Problem.HarmRank] for each pair of current and highest severity, so that
-// SQL needs no formula of its own.
-func harmRanks() []int16 {
-	ranks := make([]int16, 0, severities*severities)
-	for current := range severities {
-		for highest := range severities {
-			ranks = append(ranks, int16(model.Problem{CurrentSeverity: current, Severity: highest}.HarmRank()))
-		}
+func sumUp(ctx context.Context, tx pgx.Tx, problems []int64, now model.Time) error {
+	batch := &pgx.Batch{}
+	batch.Queue(`SELECT `+idleTimeout+` || `+preferIndexes+`, pg_advisory_xact_lock($1)`, totalsLock)
+	queueProblemTotals(batch, problems, false)
+	queueAlerts(batch, problems, now)
+	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+		return err
 	}
-	return ranks
+	if err := carryFightMutes(ctx, tx, problems, now); err != nil {
+		return err
+	}
+	return markRegressions(ctx, tx, problems, now)
 }

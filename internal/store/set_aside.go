@@ -28,12 +28,12 @@ func (t *ShardTx) SetAsideHistory(ctx context.Context, damage *history.DamageErr
 	if _, err := t.tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, totalsLock); err != nil {
 		return false, fmt.Errorf("set a history aside: %w", err)
 	}
-	var problems []int64
+	var deleted []deletedIncident
 	if err := t.tx.QueryRow(ctx, `
 		WITH l AS (DELETE FROM ledgers WHERE id = $1 RETURNING cluster, shard, ledger),
 		s AS (DELETE FROM segments WHERE ledger = $1 RETURNING segment),
 		o AS (DELETE FROM objects WHERE ledger = $1 RETURNING *),
-		i AS (DELETE FROM incidents WHERE (ledger = $1 OR object IN (SELECT id FROM o)) AND current_severity > 0 RETURNING id, problem, body),
+		i AS (DELETE FROM incidents WHERE (ledger = $1 OR object IN (SELECT id FROM o)) AND current_severity > 0 RETURNING id, problem, object, count, body),
 		unlinked AS (DELETE FROM incident_redirects WHERE target IN (SELECT id FROM i)),
 		uncounted AS (INSERT INTO quotas (cluster, shard, keys, dropped) SELECT cluster, $2, -1, 0 FROM l`+addToQuotas+`),
 		kept AS (
@@ -44,13 +44,12 @@ func (t *ShardTx) SetAsideHistory(ctx context.Context, damage *history.DamageErr
 				UNION ALL SELECT 'object', convert_to(to_json(o)::text, 'UTF8') FROM o
 				UNION ALL SELECT 'incident', convert_to(body::text, 'UTF8') FROM i
 			) AS part (kind, content))
-		SELECT EXISTS (SELECT FROM l), ARRAY(SELECT DISTINCT problem FROM i)`,
-		id, t.quotaShard(), t.now.UTC(), reasonOf(damage)).Scan(&moved, &problems); err != nil {
+		SELECT EXISTS (SELECT FROM l), ARRAY(SELECT (problem, object, count) FROM i)`,
+		id, t.quotaShard(), t.now.UTC(), reasonOf(damage)).Scan(&moved, &deleted); err != nil {
 		return false, fmt.Errorf("set a history aside: %w", err)
 	}
 	batch := &pgx.Batch{}
-	queueProblemTotals(batch, problems)
-	queueAlerts(batch, problems, t.now)
+	queueDeleted(batch, deleted, t.now)
 	if err := t.tx.SendBatch(ctx, batch).Close(); err != nil {
 		return false, fmt.Errorf("sum up a damaged history's problems: %w", err)
 	}

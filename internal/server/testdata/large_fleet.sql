@@ -15,7 +15,7 @@ INSERT INTO incidents (id, problem, object, cluster, kind, resource, namespace, 
     severity, current_severity, harm, count, first_seen, last_seen, arrived, words, body, evidence)
 SELECT pg_temp.scatter(-n), problem, pg_temp.scatter(n), cluster, kind, lower(kind) || 's', namespace, name, operator, lower(kind), type, cause,
     severity, current, CASE severity WHEN 1 THEN current ELSE current * 4 + severity END, 1 + n % 977,
-    $noon - 86400000000000 * 3, $noon - n * 1728000000::bigint, to_timestamp($noon / 1000000000),
+    $noon - 86400000000000 - n * 1728000000::bigint, $noon - n * 1728000000::bigint, to_timestamp($noon / 1000000000),
     lower(concat_ws(' ', operator, kind, kind, namespace || '/' || name, summary)),
     json_build_object('id', lpad(to_hex(pg_temp.scatter(-n)), 16, '0'), 'type', type, 'cause', cause,
         'severity', (ARRAY['info', 'warning', 'critical'])[severity], 'state', CASE current WHEN 0 THEN 'resolved' ELSE 'open' END,

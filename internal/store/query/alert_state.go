@@ -41,7 +41,7 @@ func (r *Reader) ProblemsByAlertState(ctx context.Context, state AlertState, q Q
 	}
 	open := matchListing(now, harmfulNow)
 	open.where = func(c *conditions, _ Filter) {
-		c.require("incidents > 0 AND " + silencedAt(c.bind(int64(now))) + " = " + c.bind(state != Alerting))
+		c.require(listed + " AND " + silencedAt(c.bind(int64(now))) + " = " + c.bind(state != Alerting))
 		c.require("(" + clusterRetired + ") = " + c.bind(state == Retired))
 	}
 	return r.listMatches(ctx, open, q)

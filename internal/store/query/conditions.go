@@ -71,11 +71,9 @@ func (c *conditions) after(rank []string, keys []int64) {
 	for i, key := range keys {
 		values[i] = c.bind(key) + "::bigint"
 	}
-	laterID := "id > " + values[len(rank)]
 	if len(rank) == 0 {
-		c.require(laterID)
+		c.require("id > " + values[0])
 		return
 	}
-	c.require(fmt.Sprintf("(%[1]s) <= (%[2]s) AND ((%[1]s) < (%[2]s) OR %[3]s)",
-		strings.Join(rank, ", "), strings.Join(values[:len(rank)], ", "), laterID))
+	c.require(fmt.Sprintf("(%s, -id) < (%s, -%s)", strings.Join(rank, ", "), strings.Join(values[:len(rank)], ", "), values[len(rank)]))
 }

@@ -37,7 +37,7 @@ const (
 // filters lists every filter. To add one, add a row.
 var filters = []filterDef{
 	{
-		name: "cluster", parse: clusterName, onPages: menu, pageParse: anyText,
+		name: clusterFilter, parse: clusterName, onPages: menu, pageParse: anyText,
 		objects: "cluster = $1", incidents: "cluster = $1", problems: "cluster = $1", sources: "cluster = $1",
 	},
 	{
@@ -131,7 +131,8 @@ const (
 
 // Some lists treat these filters specially.
 const (
-	sinceFilter  = "since"
-	untilFilter  = "until"
-	searchFilter = "q"
+	clusterFilter = "cluster"
+	sinceFilter   = "since"
+	untilFilter   = "until"
+	searchFilter  = "q"
 )

@@ -74,7 +74,7 @@ func changedIn(ctx context.Context, db Querier, problems []int64) (map[model.ID]
 	}
 	rows, _ := db.Query(ctx, `
 		SELECT DISTINCT p.id, unnest(other.images) FROM problems p JOIN problems other
-			ON other.cluster = p.cluster AND other.type = p.type AND other.id <> p.id AND other.incidents > 0 AND NOT p.images @> other.images
+			ON other.cluster = p.cluster AND other.type = p.type AND other.id <> p.id AND other.`+listed+` AND NOT p.images @> other.images
 			AND (other.operator, other.operator_namespace, other.controller) IS NOT DISTINCT FROM (p.operator, p.operator_namespace, p.controller)
 		WHERE p.id = ANY ($1) AND (p.type = $2 OR EXISTS (
 			SELECT FROM incidents ours JOIN incidents theirs USING (object) WHERE ours.problem = p.id AND theirs.problem = other.id AND theirs.severity > 1))`,

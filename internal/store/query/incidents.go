@@ -31,12 +31,18 @@ func (r *Reader) Incident(ctx context.Context, id model.ID) (model.Incident, err
 	return incident, nil
 }
 
-// incidentListing describes the list of incidents. Its argument is the SQL expression for their
-// evidence.
+// incidentsByCluster goes by way of problems, which spares every incident an index.
+var incidentsByCluster = clusterRows{
+	sizes:     `SELECT cluster, incidents FROM problems`,
+	condition: `problem = ANY (ARRAY(SELECT id FROM problems WHERE cluster = $1))`,
+}
+
 func harmOrders() map[Order][]string {
 	return map[Order][]string{ByRank: {"harm", "count"}, Newest: {"first_seen"}, BySeverity: {"harm", "first_seen"}}
 }
 
+// incidentListing describes the list of incidents. Its argument is the SQL expression for their
+// evidence.
 func incidentListing(evidence string) listing[model.Incident] {
 	return listing[model.Incident]{
 		table:   IncidentList,
@@ -45,6 +51,7 @@ func incidentListing(evidence string) listing[model.Incident] {
 		exact:   exactNameFirst,
 		where:   func(c *conditions, f Filter) { c.filter(IncidentList, f) },
 		scan:    scanIncident,
+		indexed: true, byCluster: &incidentsByCluster,
 	}
 }
 

@@ -53,19 +53,6 @@ type Page[T any] struct {
 	Partial bool
 }
 
-// listPlanning turns off two choices of the planner that make lists slow. In a parallel index scan,
-// each worker reads all rows of equal rank before the first row is returned. JIT compilation takes
-// longer than running the statement.
-const listPlanning = `SELECT set_config('min_parallel_index_scan_size', '1TB', true), set_config('jit', 'off', true)`
-
-// queryList runs a statement under [listPlanning], in one round trip.
-func (r *Reader) queryList(ctx context.Context, statement string, args []any, read func(pgx.Rows) error) error {
-	var batch pgx.Batch
-	batch.Queue(listPlanning)
-	batch.Queue(statement, args...).Query(read)
-	return r.pool.SendBatch(ctx, &batch).Close()
-}
-
 // listing describes a table that is read in pages.
 type listing[T any] struct {
 	table   List
@@ -77,6 +64,9 @@ type listing[T any] struct {
 	where func(*conditions, Filter)
 	// from, if set, returns what to read in place of the table.
 	from func(*conditions, Filter) string
+	// indexed tells that each order has an index, and byCluster how to find one cluster's rows without it.
+	indexed   bool
+	byCluster *clusterRows
 	// scan reads the columns, and then the sort keys that follow them.
 	scan func(row pgx.Row, keys ...any) (T, error)
 }
@@ -99,9 +89,14 @@ func (l listing[T]) page(ctx context.Context, r *Reader, q Query) (Page[T], erro
 		limit = min(q.Limit, MaxPageSize)
 	}
 
+	plan, err := l.plan(ctx, r, q.Filter, &from, where, limit)
+	if err != nil {
+		return Page[T]{}, fmt.Errorf("list %s: %w", l.table, err)
+	}
+
 	// The extra row tells whether there is a next page.
 	statement, page := l.statement(from, where, rank, limit+1), Page[T]{Items: []T{}}
-	err := r.queryList(ctx, statement, *where.args, func(rows pgx.Rows) error {
+	err = r.queryList(ctx, plan, statement, *where.args, func(rows pgx.Rows) error {
 		var lastKeys []int64
 		for rows.Next() {
 			if len(page.Items) == limit {
@@ -150,15 +145,20 @@ func exactNameFirst(c *conditions, f Filter) string { return c.exactName(f) + ":
 
 func (l listing[T]) count(ctx context.Context, r *Reader, f Filter) (total int64, err error) {
 	from, where := l.rows(f)
-	err = r.queryList(ctx, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", from, where), *where.args, func(rows pgx.Rows) error {
+	err = r.queryList(ctx, byStatistics, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", from, where), *where.args, func(rows pgx.Rows) error {
 		total, err = pgx.CollectOneRow(rows, pgx.RowTo[int64])
 		return err
 	})
 	return total, err
 }
 
+// statement breaks ties by -id. All keys then sort one way, so that an index can seek to a cursor
+// in the middle of a long tie.
 func (l listing[T]) statement(from string, where *conditions, rank []string, limit int) string {
-	keys := slices.Concat(rank, []string{"id"})
+	order := "id"
+	if len(rank) > 0 {
+		order = strings.Join(rank, " DESC, ") + " DESC, -id DESC"
+	}
 	return fmt.Sprintf("SELECT %s, ARRAY[%s]::bigint[] FROM %s WHERE %s ORDER BY %s LIMIT %d",
-		l.columns, strings.Join(keys, ", "), from, where, strings.Join(keys, " DESC, "), limit)
+		l.columns, strings.Join(slices.Concat(rank, []string{"id"}), ", "), from, where, order, limit)
 }

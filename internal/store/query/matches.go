@@ -50,7 +50,7 @@ func matchListing(now model.Time, ofIncident string) listing[MatchedProblem] {
 	return listing[MatchedProblem]{
 		table: ProblemList, columns: problemColumns + ", " + matchColumns,
 		from:  func(c *conditions, f Filter) string { return matchesOf(c, f, ofIncident) },
-		where: func(c *conditions, _ Filter) { c.require("incidents > 0") },
+		where: func(c *conditions, _ Filter) { c.require(listed) },
 		// first_seen is the whole problem's, since that of its matches moves as incidents end.
 		ranks: map[Order][]string{ByRank: {"match_harm", "match_count"}, Newest: {"match_first"}, BySeverity: {"match_harm", "first_seen"}},
 		exact: func(*conditions, Filter) string { return "match_exact" },

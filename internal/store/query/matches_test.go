@@ -126,7 +126,7 @@ func TestNewestFirstSkipsNothingWhileIncidentsGrow(t *testing.T) {
 func TestMostSevereFirstSkipsNothingWhileCountsGrow(t *testing.T) {
 	s := storeHolding(t, threeProblems+`
 		UPDATE incidents SET severity = 2, current_severity = 2, harm = 10, first_seen = id;
-		UPDATE problems SET severity = 2, current_severity = 2, harm = 10, first_seen = id`)
+		UPDATE problems SET severity = 2, current_severity = 2, harm = 10, first_seen = id WHERE incidents > 0`)
 	change := func(set string) {
 		_, err := s.pool.Exec(t.Context(), `UPDATE incidents SET `+set+`; UPDATE problems SET `+set)
 		must(t, err)

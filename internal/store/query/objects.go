@@ -16,6 +16,12 @@ const objectColumns = `id, cluster, coalesce(api_group, ''), api_group IS NOT NU
 // searchedObjects bounds a search for text, which no index serves.
 const searchedObjects = 20_000
 
+// objectsByCluster names every heat, since the cluster comes second in that index.
+var objectsByCluster = clusterRows{
+	sizes:     `SELECT cluster, keys FROM quotas`,
+	condition: `heat = ANY (ARRAY(SELECT generate_series(0, 64)::smallint)) AND cluster = $1`,
+}
+
 // Objects lists the objects that have had a pass, a conflict or an audited write. A search for text
 // covers an exact name, and the busiest of the objects that match the other filters: see [Page.Partial].
 func (r *Reader) Objects(ctx context.Context, q Query) (Page[model.ObjectSummary], error) {
@@ -28,6 +34,8 @@ func (r *Reader) Objects(ctx context.Context, q Query) (Page[model.ObjectSummary
 		exact: exactNameFirst,
 		where: filterObjects,
 		scan:  scanObject,
+
+		indexed: true, byCluster: &objectsByCluster,
 	}
 	if q.Get(searchFilter) == "" {
 		return objects.page(ctx, r, q)
@@ -49,7 +57,7 @@ func (r *Reader) Objects(ctx context.Context, q Query) (Page[model.ObjectSummary
 	}
 	beyond := newConditions()
 	statement := fmt.Sprintf("SELECT FROM (%s LIMIT 1 OFFSET %d) AS beyond", busiest(beyond), searchedObjects)
-	if err := r.queryList(ctx, statement, *beyond.args, func(rows pgx.Rows) error {
+	if err := r.queryList(ctx, byStatistics, statement, *beyond.args, func(rows pgx.Rows) error {
 		page.Partial = rows.Next()
 		return rows.Err()
 	}); err != nil {

@@ -28,7 +28,7 @@ type Overview struct {
 	// in which no line has given an observation.
 	Quietest, Unread string
 	QuietSince       *time.Time
-	// WaitingSince is when the oldest evidence in the inbox arrived.
+	// WaitingSince is when these clusters' oldest evidence in the inbox arrived.
 	WaitingSince *time.Time
 	// Retired tells that there are clusters, and that all of them are retired.
 	Retired bool
@@ -64,7 +64,7 @@ func (r *Reader) overview(ctx context.Context, cluster string) (Overview, error)
 		SELECT * FROM (
 			SELECT count(*) FILTER (WHERE current_severity = 3 AND NOT silenced),
 				count(*) FILTER (WHERE current_severity = 2 AND NOT silenced), count(*) FILTER (WHERE silenced)
-			FROM (SELECT current_severity, `+silencedAt("$3")+` AS silenced FROM problems WHERE `+inCluster+` AND incidents > 0 AND `+harmfulNow+`) AS open
+			FROM (SELECT current_severity, `+silencedAt("$3")+` AS silenced FROM problems WHERE `+inCluster+` AND `+harmfulNow+`) AS open
 		) AS harm, (
 			SELECT coalesce(sum(lines), 0)::bigint, coalesce(sum(used), 0)::bigint, coalesce(max(last_line), 0), max(arrived), max(logged),
 				coalesce((array_agg(cluster ORDER BY collected, cluster) FILTER (WHERE collected > $2 AND collected < $4))[1], '')
@@ -73,7 +73,8 @@ func (r *Reader) overview(ctx context.Context, cluster string) (Overview, error)
 			SELECT coalesce((array_agg(cluster ORDER BY heard))[1], ''), min(heard), coalesce(min(cluster) FILTER (WHERE used = 0), '')
 			FROM current
 		) AS doubts, (
-			SELECT min(head.arrived) FROM shards s, LATERAL (SELECT arrived FROM inbox WHERE shard = s.shard ORDER BY id LIMIT 1) AS head
+			SELECT min(head.arrived) FROM shards s, LATERAL (
+				SELECT arrived FROM inbox WHERE shard = s.shard AND $1 IN (cluster, '') ORDER BY id LIMIT 1) AS head
 		) AS backlog, (
 			SELECT coalesce(bool_and(`+clusterRetired+`), false) FROM sources WHERE $1 IN (cluster, '')
 		) AS retired`, cluster, r.now().Add(-retiredAfter), int64(model.At(r.now())), r.now().Add(-StaleAfter),

@@ -27,6 +27,10 @@ const problemColumns = `id, cluster, type, cause, severity, current_severity,
 	objects, incidents, count, first_seen, last_seen, worst, summary, advice,
 	images, triage, triage_reason, triage_by, triage_at, muted_until`
 
+// listed is true of a problem that had incidents when it was last summed up. Its count of incidents
+// runs ahead of that.
+const listed = "severity > 0"
+
 // maxMoves is how many changes of cause a link to a problem is followed through.
 const maxMoves = 8
 
@@ -38,7 +42,7 @@ func (r *Reader) Problems(ctx context.Context, q Query) (Page[model.Problem], er
 		return problemsOf(matches), err
 	}
 	page, err := listing[model.Problem]{
-		table: ProblemList, columns: problemColumns, where: filterProblems,
+		table: ProblemList, columns: problemColumns, where: filterProblems, indexed: true,
 		ranks: harmOrders(),
 		scan:  func(row pgx.Row, keys ...any) (model.Problem, error) { return scanProblem(row, now, keys...) },
 	}.page(ctx, r, q)
@@ -54,11 +58,11 @@ func (r *Reader) Problem(ctx context.Context, id model.ID) (ProblemDetail, error
 	var current int64
 	if err := r.pool.QueryRow(ctx, `
 		WITH RECURSIVE trail AS (
-			SELECT id, incidents, moved_to, 0 AS moves FROM problems WHERE id = $1
+			SELECT id, severity, moved_to, 0 AS moves FROM problems WHERE id = $1
 			UNION ALL
-			SELECT p.id, p.incidents, p.moved_to, t.moves + 1 FROM trail t JOIN problems p ON p.id = t.moved_to
-			WHERE t.incidents = 0 AND t.moves < $2)
-		SELECT coalesce(max(id), $1) FROM trail WHERE incidents > 0`, int64(id), maxMoves).Scan(&current); err != nil {
+			SELECT p.id, p.severity, p.moved_to, t.moves + 1 FROM trail t JOIN problems p ON p.id = t.moved_to
+			WHERE NOT t.`+listed+` AND t.moves < $2)
+		SELECT coalesce(max(id), $1) FROM trail WHERE `+listed, int64(id), maxMoves).Scan(&current); err != nil {
 		return ProblemDetail{}, fmt.Errorf("problem %s: %w", id, err)
 	}
 	q := Query{Filter: ForProblem(model.ID(current)), Order: ByRank, Limit: worstIncidentsShown}
@@ -79,7 +83,7 @@ func (r *Reader) Problem(ctx context.Context, id model.ID) (ProblemDetail, error
 }
 
 func filterProblems(c *conditions, f Filter) {
-	c.require("incidents > 0")
+	c.require(listed)
 	c.filter(ProblemList, f)
 }
 

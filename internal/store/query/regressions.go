@@ -17,7 +17,7 @@ func Regressions(ctx context.Context, db Querier, ids []int64, now model.Time) (
 	rows, _ := db.Query(ctx, `SELECT `+problemColumns+`, triage_images, coalesce(since.seen, 0), since.ran FROM problems, LATERAL (
 			SELECT max(i.last_seen) AS seen, array_remove(array_agg(DISTINCT image), NULL) AS ran
 			FROM incidents i LEFT JOIN LATERAL json_array_elements_text(i.body -> 'images') AS image ON true
-			WHERE i.problem = problems.id AND i.last_seen > triage_at AND (i.current_severity > 1 OR i.severity > 1 AND i.first_seen > triage_at)
+			WHERE i.problem = problems.id AND i.severity > 1 AND i.last_seen > triage_at AND (i.current_severity > 1 OR i.first_seen > triage_at)
 		) AS since
 		WHERE triage = 'resolved' AND id = ANY ($1) AND (since.seen IS NOT NULL OR EXISTS (SELECT FROM images WHERE runner = problems.id AND images.last_seen > triage_at))`, ids)
 	harmful, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (model.Problem, error) {

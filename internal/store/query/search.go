@@ -52,14 +52,14 @@ func (r *Reader) ObjectsNamed(ctx context.Context, f Filter, limit int) (named [
 	if f.Get(searchFilter) == "" {
 		return nil, nil
 	}
-	where := newConditions().filter(ObjectList, f.Only("cluster", "namespace"))
+	where := newConditions().filter(ObjectList, f.Only(clusterFilter, "namespace"))
 	where.require(where.exactName(f))
 	const harmful = "FROM incidents WHERE object = objects.id AND severity >= 2"
 	statement := fmt.Sprintf(`
 		SELECT %[1]s, (SELECT body %[2]s ORDER BY current_severity DESC, last_seen DESC, id LIMIT 1)
 		FROM objects WHERE %[3]s ORDER BY (SELECT max(harm) %[2]s) DESC NULLS LAST, cluster, namespace, id LIMIT %[4]d`,
 		objectColumns, harmful, where, limit)
-	if err := r.queryList(ctx, statement, *where.args, func(rows pgx.Rows) error {
+	if err := r.queryList(ctx, byStatistics, statement, *where.args, func(rows pgx.Rows) error {
 		named, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (o NamedObject, err error) {
 			o.ObjectSummary, err = scanObject(row, &o.Worst)
 			return o, err

@@ -91,10 +91,11 @@ func (r *Reader) wrappedSources(ctx context.Context, cluster string, now time.Ti
 }
 
 // doubtfulIncidents returns the recent ones whose end was not seen, unless their problem is silenced.
+// It names every severity, since the time comes second in their index.
 func (r *Reader) doubtfulIncidents(ctx context.Context, cluster string, now time.Time) ([]model.Incident, error) {
 	rows, _ := r.pool.Query(ctx, `
 		SELECT body, problem, NULL::json FROM incidents
-		WHERE `+inCluster+` AND doubted_since > $2
+		WHERE `+inCluster+` AND severity IN (1, 2, 3) AND doubted_since > $2
 			AND NOT EXISTS (SELECT FROM problems p WHERE p.id = problem AND `+silencedAt("$3")+`)
 		ORDER BY severity DESC, doubted_since DESC, id LIMIT $4`, cluster, now.Add(-verdict.DoubtLasts), int64(model.At(now)), maxDoubts)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (model.Incident, error) { return scanIncident(row) })
