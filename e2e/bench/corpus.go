@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -84,28 +86,38 @@ func generateCorpus(dir string, e encoding, s shape) (*corpus, error) {
 	return c, nil
 }
 
-// recordedCorpus cuts a file of lines, which may end in .gz, into bodies.
-func recordedCorpus(dir, path string) (*corpus, error) {
+// recordedCorpus cuts a file of lines, or all the files under a folder, into bodies.
+func recordedCorpus(dir, root string) (*corpus, error) {
+	return writeCorpus(dir, bareLines(), func(add func(record)) error {
+		return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				err = readLines(path, add)
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", path, err)
+			}
+			return nil
+		})
+	})
+}
+
+// readLines unpacks a file whose name ends in .gz.
+func readLines(path string, add func(record)) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
 	var text io.Reader = file
 	if strings.HasSuffix(path, ".gz") {
 		if text, err = gzip.NewReader(file); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return err
 		}
 	}
-	return writeCorpus(dir, bareLines(), func(add func(record)) error {
-		lines := bufio.NewScanner(text)
-		lines.Buffer(nil, 16<<20)
-		for lines.Scan() {
-			add(record{text: lines.Text()})
-		}
-		if err := lines.Err(); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		return nil
-	})
+	lines := bufio.NewScanner(text)
+	lines.Buffer(nil, 16<<20)
+	for lines.Scan() {
+		add(record{text: lines.Text()})
+	}
+	return lines.Err()
 }

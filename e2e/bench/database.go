@@ -13,6 +13,17 @@ import (
 // database is a connection to the private Postgres of a server that the benchmark has started.
 type database struct{ *pgx.Conn }
 
+func (b *bench) withDatabase(ctx context.Context, use func(daemon, database) error) error {
+	return b.withLoopwatch(ctx, func(d daemon) error {
+		db, err := d.connect(ctx)
+		if err != nil {
+			return err
+		}
+		defer db.Close(ctx)
+		return use(d, db)
+	})
+}
+
 func (d daemon) connect(ctx context.Context) (database, error) {
 	text, err := os.ReadFile(filepath.Join(d.dir, "postgres", "postmaster.pid"))
 	if err != nil {
@@ -32,6 +43,11 @@ func (d daemon) connect(ctx context.Context) (database, error) {
 func (db database) passes(ctx context.Context) (total int, err error) {
 	err = db.QueryRow(ctx, "SELECT coalesce(sum(reconciles), 0)::bigint FROM counters").Scan(&total)
 	return total, err
+}
+
+func (db database) inboxIsEmpty(ctx context.Context) (empty bool, err error) {
+	err = db.QueryRow(ctx, "SELECT NOT EXISTS (SELECT FROM inbox)").Scan(&empty)
+	return empty, err
 }
 
 func (db database) walBytes(ctx context.Context) (total uint64, err error) {

@@ -25,6 +25,13 @@ func collect(s shape) (records []record, truth answer) {
 
 func TestTheTruthIsWhatTheLinesSay(t *testing.T) {
 	records, truth := collect(smallShape())
+	if err := truth.check(recount(t, records)); err != nil {
+		t.Error(err)
+	}
+}
+
+func recount(t *testing.T, records []record) answer {
+	t.Helper()
 	got, seen := answer{}, map[string]bool{}
 	for _, r := range records {
 		if !strings.Contains(r.text, "reconcileID") {
@@ -44,9 +51,7 @@ func TestTheTruthIsWhatTheLinesSay(t *testing.T) {
 		}
 		got[key], seen[line.ReconcileID], seen[line.ReconcileID+line.Error] = c, true, true
 	}
-	if err := truth.check(got); err != nil {
-		t.Error(err)
-	}
+	return got
 }
 
 func TestTheMixIsAsDocumented(t *testing.T) {

@@ -16,10 +16,16 @@ import (
 const memoryInterval = 5 * time.Millisecond
 
 // pipeline runs commands, each reading the one before, and returns what the last printed.
-func pipeline(ctx context.Context, commands ...[]string) (s sample, output []byte, err error) {
+// That goes to a file, so that reading it takes nothing from the timed programs.
+func (b *bench) pipeline(ctx context.Context, commands ...[]string) (s sample, output []byte, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	var out bytes.Buffer
+	out, err := os.CreateTemp(b.dir, "output-")
+	if err != nil {
+		return s, nil, err
+	}
+	defer os.Remove(out.Name())
+	defer out.Close()
 	cmds, logs := make([]*exec.Cmd, len(commands)), make([]bytes.Buffer, len(commands))
 	start := time.Now()
 	for i, args := range commands {
@@ -31,7 +37,7 @@ func pipeline(ctx context.Context, commands ...[]string) (s sample, output []byt
 			}
 		}
 	}
-	cmds[len(cmds)-1].Stdout = &out
+	cmds[len(cmds)-1].Stdout = out
 	peaks := make(chan uint64, len(cmds))
 	for _, cmd := range cmds {
 		if err := cmd.Start(); err != nil {
@@ -51,7 +57,8 @@ func pipeline(ctx context.Context, commands ...[]string) (s sample, output []byt
 	for range cmds {
 		s.peak += <-peaks
 	}
-	return s, out.Bytes(), err
+	output, readErr := os.ReadFile(out.Name())
+	return s, output, errors.Join(err, readErr)
 }
 
 func watchMemory(ctx context.Context, pid int) (peak uint64) {
@@ -61,15 +68,9 @@ func watchMemory(ctx context.Context, pid int) (peak uint64) {
 	return peak
 }
 
-// ingest times the text report, and checks the counts in a second run that prints JSON.
 func (b *bench) ingest(ctx context.Context, c *corpus) (sample, error) {
-	program := filepath.Join(b.bin, "loopwatch-ingest")
-	s, _, err := pipeline(ctx, []string{program, c.path})
+	s, output, err := b.pipeline(ctx, []string{filepath.Join(b.bin, "loopwatch-ingest"), "--output", "json", c.path})
 	if err != nil || c.truth == nil {
-		return s, err
-	}
-	_, output, err := pipeline(ctx, []string{program, "--output", "json", c.path})
-	if err != nil {
 		return s, err
 	}
 	var report struct{ Objects []item }
@@ -79,15 +80,28 @@ func (b *bench) ingest(ctx context.Context, c *corpus) (sample, error) {
 	return s, c.truth.checkItems(report.Objects)
 }
 
-func ripgrepAndMawk(ctx context.Context, c *corpus) (sample, error) {
-	// Cutting out the fields with rg's capture groups is slower than leaving that to mawk.
-	s, output, err := pipeline(ctx,
-		[]string{"rg", "--no-unicode", "-oN", `"namespace": ?"[^"]*", ?"name": ?"[^"]*", ?"reconcileID": ?"[^"]*"`, c.path},
-		[]string{"mawk", `-F"`, `$0 != last { last = $0; if (!seen[$12]++) passes[$4 " " $8]++ } END { for (o in passes) print o, passes[o] }`})
-	if err != nil {
-		return s, err
+// Both scripts take what stands between "}," and the pass id, the namespace and name, as one key.
+// Regular expressions and field splitting, in rg or in mawk, are slower.
+const (
+	// countStarts is the fastest way found, but needs the operator to log one known line in each pass.
+	countStarts = `{ rest = substr($0, index($0, "},")); passes[substr(rest, 1, index(rest, "ID\":"))]++ }`
+	// countIDs counts as loopwatch does, by the pass id on any line.
+	countIDs = `{ at = index($0, "reconcileID"); id = substr($0, at + 13, 38) }
+id != last { last = id; if (!(id in seen)) { seen[id]; from = index($0, "},"); passes[substr($0, from, at - from)]++ } }`
+
+	printPasses = ` END { for (object in passes) print object, passes[object] }`
+	mawkRow     = `namespace\W+(?P<ns>[\w-]+)\W+name\W+(?P<name>[\w-]+).* (?P<passes>\d+)`
+)
+
+// ripgrepAndMawk runs a script on the lines that hold text.
+func (b *bench) ripgrepAndMawk(text, script string) runner {
+	return func(ctx context.Context, c *corpus) (sample, error) {
+		s, output, err := b.pipeline(ctx, []string{"rg", "--no-mmap", "-aF", text, c.path}, []string{"mawk", script + printPasses})
+		if err != nil {
+			return s, err
+		}
+		return s, c.truth.checkPeer(output, mawkRow)
 	}
-	return s, c.truth.checkPeer(output, `(?P<ns>\S+) (?P<name>\S+) (?P<passes>\d+)`)
 }
 
 // mtailProgram counts start lines, which spares mtail a set of pass ids.
@@ -104,7 +118,7 @@ func (b *bench) mtail(ctx context.Context, c *corpus) (sample, error) {
 	if err := os.WriteFile(program, []byte(mtailProgram), 0o600); err != nil {
 		return sample{}, err
 	}
-	s, output, err := pipeline(ctx, []string{
+	s, output, err := b.pipeline(ctx, []string{
 		"mtail", "-one_shot", "-one_shot_format=prometheus", "-logtostderr", "-address=127.0.0.1", "-port=0", "-progs", program, "-logs", c.path,
 	})
 	if err != nil {
@@ -113,8 +127,8 @@ func (b *bench) mtail(ctx context.Context, c *corpus) (sample, error) {
 	return s, c.truth.checkPeer(output, `passes\{name="(?P<name>[^"]+)",ns="(?P<ns>[^"]+)"[^}]*\} (?P<passes>\d+)`)
 }
 
-func countLines(ctx context.Context, c *corpus) (sample, error) {
-	s, output, err := pipeline(ctx, []string{"rg", "-c", "Reconciling ", c.path})
+func (b *bench) countLines(ctx context.Context, c *corpus) (sample, error) {
+	s, output, err := b.pipeline(ctx, []string{"rg", "-c", "Reconciling ", c.path})
 	if want := strconv.Itoa(c.truth.passes()) + "\n"; err == nil && string(output) != want {
 		err = fmt.Errorf("wrong answer: %q start lines, want %q", output, want)
 	}

@@ -11,12 +11,7 @@ import (
 func (b *bench) loadJobs() (jobs []*job) {
 	for _, l := range b.loads() {
 		run := func(ctx context.Context, _ *corpus) (s sample, err error) {
-			err = b.withLoopwatch(ctx, func(d daemon) error {
-				db, err := d.connect(ctx)
-				if err != nil {
-					return err
-				}
-				defer db.Close(ctx)
+			err = b.withDatabase(ctx, func(d daemon, db database) (err error) {
 				s, err = (&loadRun{l, d, db, newScript(b.shape.seed, l.untimed), b.dir}).run(ctx)
 				return err
 			})

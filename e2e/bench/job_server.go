@@ -15,11 +15,7 @@ import (
 	"time"
 )
 
-const (
-	logsPath = "/api/v1/logs?cluster=bench"
-	// A recording counts as evaluated once its count has not changed for quietTime.
-	quietTime = 2 * time.Second
-)
+const logsPath = "/api/v1/logs?cluster=bench"
 
 func (b *bench) withLoopwatch(ctx context.Context, use func(daemon) error) error {
 	return b.withDaemon(ctx, "/readyz", func(address, dir string) []string {
@@ -43,22 +39,16 @@ func (b *bench) server(ctx context.Context, c *corpus) (s sample, err error) {
 	return s, err
 }
 
-// serverOnRecording has no total to wait for, so its clock stops at the count's last change.
+// serverOnRecording has no total to wait for, so it waits for an empty inbox.
 func (b *bench) serverOnRecording(ctx context.Context, c *corpus) (s sample, err error) {
-	err = b.withLoopwatch(ctx, func(d daemon) (err error) {
-		var idle time.Duration
+	err = b.withDatabase(ctx, func(d daemon, db database) (err error) {
 		s, err = d.measureSending(ctx, c, logsPath, func() error {
-			last, changed := 0, time.Now()
-			return poll(ctx, pollInterval, func() (bool, error) {
-				passes, err := d.passes(ctx)
-				if passes != last {
-					last, changed = passes, time.Now()
-				}
-				idle = time.Since(changed)
-				return idle > quietTime, err
-			})
+			if err := poll(ctx, pollInterval, func() (bool, error) { return db.inboxIsEmpty(ctx) }); err != nil {
+				return err
+			}
+			_, err := d.objects(ctx)
+			return err
 		})
-		s.wall -= idle
 		return err
 	})
 	return s, err

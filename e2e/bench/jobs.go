@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -16,7 +15,7 @@ type runner func(context.Context, *corpus) (sample, error)
 type job struct {
 	table       table
 	name, title string
-	against     string                  // The job whose time this one's is divided by.
+	against     string                  // The jobs that this one is compared with, with commas.
 	needs       []string                // Programs on PATH.
 	input       func() (*corpus, error) // Nil if the job writes its own lines.
 	run         runner
@@ -50,16 +49,18 @@ func (b *bench) log(e encoding, scale int) func() (*corpus, error) {
 
 func (b *bench) fleetJobs() []*job {
 	shipped, bare := b.log(jsonLines(), 1), b.log(bareLines(), 1)
+	pipeline := []string{"rg", "mawk"}
 	jobs := []*job{
 		{name: "server", title: "Server: loopwatch", against: "victorialogs", input: shipped, run: b.server},
 		{name: "msgpack", title: "Server: loopwatch, msgpack", against: "victorialogs", input: b.log(msgpack(), 1), run: b.server},
 		{name: "gzip", title: "Server: loopwatch, gzip", against: "victorialogs", input: b.log(gzipLines(), 1), run: b.server},
 		{name: "victorialogs", title: "Server: VictoriaLogs", needs: []string{"victoria-logs"}, input: shipped, run: b.victoriaLogs},
 		{name: "discard", title: "Server: read and discard", against: "victorialogs", input: shipped, run: discard},
-		{name: "file", title: "File: loopwatch", against: "ripgrep", input: bare, run: b.ingest},
-		{name: "ripgrep", title: "File: ripgrep and mawk", needs: []string{"rg", "mawk"}, input: bare, run: ripgrepAndMawk},
+		{name: "file", title: "File: loopwatch", against: "ripgrep,ripgrep-ids", input: bare, run: b.ingest},
+		{name: "ripgrep", title: "File: ripgrep and mawk, by start lines", needs: pipeline, input: bare, run: b.ripgrepAndMawk("Reconciling ", countStarts)},
+		{name: "ripgrep-ids", title: "File: ripgrep and mawk, by pass ids", needs: pipeline, input: bare, run: b.ripgrepAndMawk("reconcileID", countIDs)},
 		{name: "mtail", title: "File: mtail", against: "ripgrep", needs: []string{"mtail"}, input: bare, run: b.mtail},
-		{name: "count", title: "File: `rg -c`", against: "ripgrep", needs: []string{"rg"}, input: bare, run: countLines},
+		{name: "count", title: "File: `rg -c`", against: "ripgrep", needs: []string{"rg"}, input: bare, run: b.countLines},
 	}
 	if b.scale > 1 {
 		size := fmt.Sprintf("loopwatch, %d times the log", b.scale)
@@ -76,8 +77,8 @@ func (b *bench) recordingJobs(paths []string) (jobs []*job) {
 		// The original is read, because its name may give the pod.
 		ingest := func(ctx context.Context, _ *corpus) (sample, error) { return b.ingest(ctx, &corpus{path: path}) }
 		jobs = append(jobs,
-			&job{name: "server", title: "Server: " + filepath.Base(path), input: input, run: b.serverOnRecording},
-			&job{name: "file", title: "File: " + filepath.Base(path), input: input, run: ingest})
+			&job{name: "server", title: "Server: " + path, input: input, run: b.serverOnRecording},
+			&job{name: "file", title: "File: " + path, input: input, run: ingest})
 	}
 	return jobs
 }

@@ -37,7 +37,7 @@ func main() {
 	flag.Float64Var(&b.loadSize, "load-size", 1, "size of the loads that could stall the server: 0.1 is a tenth")
 	flag.StringVar(&b.jobs, "jobs", "", "jobs to run, with commas (default all): "+strings.Join(jobNames(b.jobList()), ", "))
 	flag.StringVar(&b.bin, "bin", "bin", "folder of loopwatch-server and loopwatch-ingest")
-	flag.BoolVar(&b.recordings, "file", false, "time loopwatch on the recordings named after the flags instead")
+	flag.BoolVar(&b.recordings, "file", false, "time loopwatch on the files or folders of logs named after the flags instead")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -50,7 +50,7 @@ func printTables(w io.Writer, jobs []*job) {
 	for _, t := range []struct {
 		table   table
 		columns string
-		cells   func(j, peer *job) []string
+		cells   func(j *job, peers []*job) []string
 	}{
 		{steadyTable, "Steady traffic | CPU s | CPU against | Seconds | Peak MB | Postgres MB", steadyCells},
 		{evidenceTable, "From a line to its incident | Median s | Worst s | Probes", evidenceCells},
@@ -69,7 +69,7 @@ func printTables(w io.Writer, jobs []*job) {
 			case len(j.samples) == 0:
 				cells = []string{fmt.Sprintf("not run: no `%s` on PATH", j.missing())}
 			default:
-				cells = t.cells(j, j.peer(jobs))
+				cells = t.cells(j, j.peers(jobs))
 			}
 			rows = append(rows, fmt.Sprintf("| %s | %s |\n", j.title, strings.Join(cells, " | ")))
 		}
@@ -80,52 +80,50 @@ func printTables(w io.Writer, jobs []*job) {
 	fmt.Fprintln(w, "\nCPU includes Postgres and leaves out the sender. Peak memory leaves out both.")
 }
 
-// peer is the job that j is compared with, if that has run.
-func (j *job) peer(jobs []*job) *job {
-	for _, other := range jobs {
-		if other.name == j.against && other.err == nil && len(other.samples) > 0 {
-			return other
-		}
-	}
-	return nil
+// peers are the jobs that j is compared with, and that have a result.
+func (j *job) peers(jobs []*job) []*job {
+	return slices.DeleteFunc(slices.Clone(jobs), func(other *job) bool {
+		return !slices.Contains(strings.Split(j.against, ","), other.name) || other.err != nil || len(other.samples) == 0
+	})
 }
 
-func ratio(j, peer *job, field func(sample) time.Duration) string {
-	if peer == nil {
-		return ""
+func ratios(j *job, peers []*job, field func(sample) time.Duration) string {
+	var all []string
+	for _, peer := range peers {
+		_, name, _ := strings.Cut(peer.title, ": ")
+		all = append(all, fmt.Sprintf("%.2f × %s", field(j.median()).Seconds()/field(peer.median()).Seconds(), name))
 	}
-	_, name, _ := strings.Cut(peer.title, ": ")
-	return fmt.Sprintf("%.2f × %s", field(j.median()).Seconds()/field(peer.median()).Seconds(), name)
+	return strings.Join(all, "; ")
 }
 
-func speedCells(j, peer *job) []string {
+func speedCells(j *job, peers []*job) []string {
 	m := j.median()
 	seconds := m.wall.Seconds()
 	return []string{
 		fmt.Sprintf("%.2f (%.2f–%.2f)", seconds, slices.Min(j.walls()).Seconds(), slices.Max(j.walls()).Seconds()),
-		ratio(j, peer, func(s sample) time.Duration { return s.wall }),
+		ratios(j, peers, func(s sample) time.Duration { return s.wall }),
 		figure(float64(j.corpus.lines)/seconds, 0), figure(float64(j.corpus.bytes)/megabyte/seconds, 0),
 		figure(m.cpu.Seconds(), 2), figure(m.senderCPU.Seconds(), 2), megabytes(m.peak), megabytes(m.children),
 	}
 }
 
-func steadyCells(j, peer *job) []string {
+func steadyCells(j *job, peers []*job) []string {
 	m := j.median()
 	return []string{
-		figure(m.cpu.Seconds(), 2), ratio(j, peer, func(s sample) time.Duration { return s.cpu }),
+		figure(m.cpu.Seconds(), 2), ratios(j, peers, func(s sample) time.Duration { return s.cpu }),
 		figure(m.wall.Seconds(), 1), megabytes(m.peak), megabytes(m.children),
 	}
 }
 
-func loadCells(j, peer *job) []string {
+func loadCells(j *job, peers []*job) []string {
 	s := j.samples[0]
 	return []string{
-		figure(s.wall.Seconds(), 1), figure(s.cpu.Seconds(), 2), ratio(j, peer, func(s sample) time.Duration { return s.cpu }),
+		figure(s.wall.Seconds(), 1), figure(s.cpu.Seconds(), 2), ratios(j, peers, func(s sample) time.Duration { return s.cpu }),
 		megabytes(s.peak), figure(float64(s.wal)/megabyte, 2),
 	}
 }
 
-func evidenceCells(j, _ *job) []string {
+func evidenceCells(j *job, _ []*job) []string {
 	delays := j.samples[0].delays
 	return []string{figure(median(delays).Seconds(), 2), figure(slices.Max(delays).Seconds(), 2), strconv.Itoa(len(delays))}
 }
