@@ -7,3 +7,8 @@ CREATE INDEX inbox_slow ON inbox (family) WHERE family IS NOT NULL;
 ALTER TABLE ledgers
     ADD outdated_after bigint, -- the segments that end later have outdated checkpoints
     ADD deleted_until bigint NOT NULL DEFAULT 0; -- where the segments that retention has deleted ended
+
+-- No query compares these, and ANALYZE would sort them each time.
+ALTER TABLE inbox ALTER batch SET STATISTICS 0;
+ALTER TABLE ledgers ALTER ledger SET STATISTICS 0;
+ALTER TABLE segments ALTER segment SET STATISTICS 0;

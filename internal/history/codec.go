@@ -23,6 +23,7 @@ func (h *History) Encode(w *wire.Writer) []byte {
 	writeAll(w, h.objects, func(o publishedObject) {
 		w.ID(o.id)
 		w.Hash(o.digest)
+		w.Hash(o.description)
 	})
 	writeAll(w, h.incidents, func(i publishedIncident) {
 		w.ID(i.id)
@@ -56,7 +57,13 @@ func Decode(r *wire.Reader, blob []byte) (*History, error) {
 	h.candidates = readAll(r, func() identity.NamespaceCandidate {
 		return identity.NamespaceCandidate{Namespace: r.String(), Type: r.Type(), Operator: r.String()}
 	})
-	h.objects = readAll(r, func() publishedObject { return publishedObject{id: r.ID(), digest: r.Hash()} })
+	h.objects = readAll(r, func() publishedObject {
+		o := publishedObject{id: r.ID(), digest: r.Hash()}
+		if r.Version() >= wire.V5 {
+			o.description = r.Hash()
+		}
+		return o
+	})
 	h.incidents = readAll(r, func() publishedIncident {
 		return publishedIncident{
 			id: r.ID(), object: r.ID(), kind: model.IncidentType(r.String()),

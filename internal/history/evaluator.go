@@ -40,7 +40,7 @@ type Evaluator struct {
 // Changes are what has to be stored. Sealed segments are not among them: they go straight to the [Store].
 type Changes struct {
 	Histories   []*History
-	Objects     []Object
+	Objects     []*Object
 	GoneObjects []model.ID
 	Incidents   []Incident
 	Withdrawn   []Withdrawal
@@ -56,6 +56,8 @@ type Object struct {
 	model.ObjectSummary
 	History model.ID
 	Arrived model.Time
+	// OnlyCounts tells that nothing else has changed but LastSeen.
+	OnlyCounts bool
 }
 
 // Incident is a new or changed incident. It has its id, and no problem yet.

@@ -11,10 +11,11 @@ import (
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-// publishedObject is an object as it was last stored. The digest spares writing it again unchanged.
+// publishedObject is an object as it was last stored. The digest spares writing it again
+// unchanged, and the description, a digest without the counts, spares writing all of it.
 type publishedObject struct {
-	id     model.ID
-	digest uint64
+	id                  model.ID
+	digest, description uint64
 }
 
 // publishedIncident is what is needed to recognise an incident after it has grown.
@@ -28,9 +29,14 @@ type publishedIncident struct {
 func (e *Evaluator) publishObjects(w *evaluation) {
 	current := make([]publishedObject, len(w.result.Objects))
 	for i, summary := range w.result.Objects {
-		current[i] = publishedObject{summary.ID, objectDigest(summary)}
-		if !slices.Contains(w.objects, current[i]) {
-			e.Changes.Objects = append(e.Changes.Objects, Object{summary, w.ID(), w.Arrived})
+		current[i] = publishedObject{summary.ID, objectDigest(summary), descriptionDigest(summary)}
+		var was publishedObject
+		if at := slices.IndexFunc(w.objects, func(o publishedObject) bool { return o.id == summary.ID }); at >= 0 {
+			was = w.objects[at]
+		}
+		if was.digest != current[i].digest {
+			onlyCounts := was.description != 0 && was.description == current[i].description
+			e.Changes.Objects = append(e.Changes.Objects, &Object{summary, w.ID(), w.Arrived, onlyCounts})
 		}
 	}
 	for _, was := range w.objects {
@@ -39,6 +45,15 @@ func (e *Evaluator) publishObjects(w *evaluation) {
 		}
 	}
 	w.objects = current
+}
+
+// descriptionDigest is zero for an object with parts that are not compared.
+func descriptionDigest(o model.ObjectSummary) uint64 {
+	if o.ClusterFacts != nil || o.LastFailure != nil {
+		return 0
+	}
+	o.Counts, o.LastSeen = model.Counts{}, 0
+	return objectDigest(o)
 }
 
 func objectDigest(o model.ObjectSummary) uint64 {

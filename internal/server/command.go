@@ -65,7 +65,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err != nil {
 		return fail(exitUsage, err)
 	}
-	go limitMemory(ctx, options.Limits)
+	limitMemory(options.Limits)
 	ctx, stop := surviveTerminal(ctx)
 	defer stop()
 	server, err := Start(ctx, options)

@@ -50,9 +50,10 @@ type held struct {
 // while it holds locks.
 const idleTimeout = `set_config('idle_in_transaction_session_timeout', '30s', true)`
 
-// preferIndexes keeps the plans fast while tables grow faster than their statistics. It makes the
-// few scans that have no index look costly, so it also turns off JIT compilation.
-const preferIndexes = `set_config('enable_seqscan', 'off', true) || set_config('jit', 'off', true)`
+// preferIndexes keeps the plans fast while tables grow faster than their statistics. Only a plain
+// index scan learns to skip the inbox's deleted rows before a vacuum. The few scans that have no
+// index then look costly, so it also turns off JIT compilation.
+const preferIndexes = `set_config('enable_seqscan', 'off', true) || set_config('enable_bitmapscan', 'off', true) || set_config('jit', 'off', true)`
 
 // InShards runs work in a transaction that holds what it can get of a claim, and commits it if work
 // returns nil. If it gets nothing, it returns nil without calling work.

@@ -15,6 +15,18 @@ func column[Row, Value any](rows []Row, value func(Row) Value) []Value {
 	return values
 }
 
+// partition separates the rows that pass a test from the rest.
+func partition[Row any](rows []Row, test func(Row) bool) (passed, rest []Row) {
+	for _, row := range rows {
+		if test(row) {
+			passed = append(passed, row)
+		} else {
+			rest = append(rest, row)
+		}
+	}
+	return passed, rest
+}
+
 func int64s(ids []model.ID) []int64 {
 	return column(ids, func(id model.ID) int64 { return int64(id) })
 }

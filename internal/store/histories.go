@@ -108,17 +108,30 @@ func (t *ShardTx) SameName(ctx context.Context, name model.ID, visit func(*histo
 
 // queueHistories saves histories. Saving compacted ones leaves their deadlines as they are.
 func (t *ShardTx) queueHistories(batch *pgx.Batch, histories []*history.History, compact bool) {
-	if len(histories) == 0 {
-		return
+	// An upsert would lock each row before it updates it, which costs half as much again.
+	stored, fresh := partition(histories, func(h *history.History) bool { return compact || t.Loaded(h.ID()) })
+	if len(stored) > 0 {
+		batch.Queue(`
+			UPDATE ledgers l SET due = CASE WHEN $6 THEN l.due ELSE n.due END, arrived = n.arrived,
+				outdated_after = n.outdated_after, ledger = n.ledger, compact = $6
+			FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[], $4::bigint[], $5::bytea[]) AS n (id, due, arrived, outdated_after, ledger)
+			WHERE l.id = n.id`, append(t.changingColumns(stored), compact)...)
 	}
-	batch.Queue(`
-		INSERT INTO ledgers (id, family, due, arrived, ledger, cluster, shard, outdated_after, compact)
-		SELECT *, $9::boolean FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::timestamptz[], $5::bytea[], $6::text[],
-			$7::smallint[], $8::bigint[])
-		ON CONFLICT (id) DO UPDATE SET due = CASE WHEN excluded.compact THEN ledgers.due ELSE excluded.due END,
-			arrived = excluded.arrived, ledger = excluded.ledger, outdated_after = excluded.outdated_after, compact = excluded.compact`,
+	if len(fresh) > 0 {
+		batch.Queue(`
+			INSERT INTO ledgers (id, due, arrived, outdated_after, ledger, family, cluster, shard, compact)
+			SELECT *, false FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[], $4::bigint[], $5::bytea[],
+				$6::bigint[], $7::text[], $8::smallint[])`, append(t.changingColumns(fresh),
+			column(fresh, func(h *history.History) int64 { return int64(h.NameID()) }),
+			column(fresh, func(h *history.History) string { return h.Cluster }),
+			column(fresh, func(h *history.History) int16 { return shardOf(h.NameID()) }))...)
+	}
+}
+
+// changingColumns returns id, due, arrived, outdated_after and ledger.
+func (t *ShardTx) changingColumns(histories []*history.History) []any {
+	return []any{
 		column(histories, func(h *history.History) int64 { return int64(h.ID()) }),
-		column(histories, func(h *history.History) int64 { return int64(h.NameID()) }),
 		column(histories, func(h *history.History) pgtype.Timestamptz {
 			// Round up to the microseconds that Postgres keeps. Otherwise the key would be
 			// evaluated just before its deadline, and then again.
@@ -127,11 +140,10 @@ func (t *ShardTx) queueHistories(batch *pgx.Batch, histories []*history.History,
 		column(histories, func(h *history.History) time.Time {
 			return h.Arrived.UTC().Truncate(t.claim.ArrivalStep).Add(t.claim.ArrivalStep)
 		}),
-		column(histories, func(h *history.History) []byte { return h.Encode(&t.writer) }),
-		column(histories, func(h *history.History) string { return h.Cluster }),
-		column(histories, func(h *history.History) int16 { return shardOf(h.NameID()) }),
 		column(histories, func(h *history.History) pgtype.Int8 {
 			until, outdated := h.OutdatedAfter()
 			return pgtype.Int8{Int64: int64(until), Valid: outdated}
-		}), compact)
+		}),
+		column(histories, func(h *history.History) []byte { return h.Encode(&t.writer) }),
+	}
 }

@@ -14,11 +14,40 @@ func queueObjects(batch *pgx.Batch, changes *history.Changes) {
 	if len(changes.GoneObjects) > 0 {
 		batch.Queue(`DELETE FROM objects WHERE id = ANY ($1)`, int64s(changes.GoneObjects))
 	}
-	objects := changes.Objects
+	counted, described := partition(changes.Objects, func(o *history.Object) bool { return o.OnlyCounts })
+	queueObjectCounts(batch, counted)
+	queueWholeObjects(batch, described)
+}
+
+// queueObjectCounts is for the usual change, and costs Postgres half as much as an upsert.
+func queueObjectCounts(batch *pgx.Batch, objects []*history.Object) {
 	if len(objects) == 0 {
 		return
 	}
-	type row = history.Object
+	type row = *history.Object
+	batch.Queue(`
+		UPDATE objects o SET reconciles = n.reconciles, conflicts = n.conflicts, failures = n.failures, writes = n.writes,
+			heat = n.heat, last_seen = n.last_seen
+		FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::smallint[], $7::bigint[])
+			AS n (id, reconciles, conflicts, failures, writes, heat, last_seen)
+		WHERE o.id = n.id`,
+		column(objects, func(o row) int64 { return int64(o.ID) }),
+		column(objects, func(o row) int64 { return o.Reconciles }),
+		column(objects, func(o row) int64 { return o.Conflicts }),
+		column(objects, func(o row) int64 { return o.Failures }),
+		column(objects, func(o row) int64 { return o.Writes }),
+		column(objects, heat),
+		column(objects, func(o row) int64 { return int64(o.LastSeen) }))
+}
+
+// heat is the logarithm of an object's total. It seldom changes, so its index is cheap.
+func heat(o *history.Object) int16 { return int16(bits.Len64(uint64(o.Reconciles + o.Conflicts))) }
+
+func queueWholeObjects(batch *pgx.Batch, objects []*history.Object) {
+	if len(objects) == 0 {
+		return
+	}
+	type row = *history.Object
 	batch.Queue(`
 		INSERT INTO objects (id, ledger, cluster, api_group, kind, resource, namespace, name, operator, controller,
 			reconciles, conflicts, failures, heat, first_seen, last_seen, writes, trace, rewritten, last_failure, failed_at, failure_lapses)
@@ -45,8 +74,7 @@ func queueObjects(batch *pgx.Batch, changes *history.Changes) {
 		column(objects, func(o row) int64 { return o.Reconciles }),
 		column(objects, func(o row) int64 { return o.Conflicts }),
 		column(objects, func(o row) int64 { return o.Failures }),
-		// The column heat is the logarithm of the total. It seldom changes, so its index is cheap.
-		column(objects, func(o row) int16 { return int16(bits.Len64(uint64(o.Reconciles + o.Conflicts))) }),
+		column(objects, heat),
 		column(objects, func(o row) int64 { return int64(o.FirstSeen) }),
 		column(objects, func(o row) int64 { return int64(o.LastSeen) }),
 		column(objects, func(o row) int64 { return o.Writes }),
@@ -56,7 +84,7 @@ func queueObjects(batch *pgx.Batch, changes *history.Changes) {
 		column(objects, failedAt), column(objects, failureLapses))
 }
 
-func failedAt(o history.Object) pgtype.Int8 {
+func failedAt(o *history.Object) pgtype.Int8 {
 	if o.LastFailure == nil {
 		return pgtype.Int8{}
 	}
@@ -64,7 +92,7 @@ func failedAt(o history.Object) pgtype.Int8 {
 }
 
 // failureLapses counts from the arrival, so that a failure in a late or old log counts too.
-func failureLapses(o history.Object) pgtype.Timestamptz {
+func failureLapses(o *history.Object) pgtype.Timestamptz {
 	if o.LastFailure == nil {
 		return pgtype.Timestamptz{}
 	}

@@ -36,6 +36,7 @@ type ShardWork struct {
 // Waiting looks for work.
 func (s *Store) Waiting(ctx context.Context) (work Work, err error) {
 	batch := &pgx.Batch{}
+	batch.Queue(`SELECT ` + preferIndexes) // A batch is one transaction.
 	batch.Queue(`
 		SELECT shard, coalesce(bytes, 0) FROM shards s, LATERAL (
 			SELECT sum(size) AS bytes FROM (

@@ -20,7 +20,7 @@ const (
 	V3 Version = 3
 	// V4 adds its picked pod labels to each source's counts.
 	V4 Version = 4
-	// V5 adds their parts to segments, and the outdated checkpoints to histories.
+	// V5 adds their parts to segments, and outdated checkpoints and objects' descriptions to histories.
 	V5 Version = 5
 
 	Current = V5

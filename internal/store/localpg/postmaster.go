@@ -36,7 +36,6 @@ func (d *dataFolder) arguments() []string {
 		"wal_buffers":             "16MB",
 		"max_wal_size":            "1GB",
 		"checkpoint_timeout":      "15min",
-		"autovacuum_naptime":      "15s", // Queue tables turn over quickly.
 		"random_page_cost":        "1.1",
 		"jit":                     "off",
 		"timezone":                "UTC",
