@@ -71,17 +71,22 @@ func (d daemon) passes(ctx context.Context) (total int, err error) {
 	return total, nil
 }
 
+// awaitPasses waits for as long as the count keeps changing, since a backlog may take many minutes.
 func awaitPasses(ctx context.Context, passes func(context.Context) (int, error), want int, every time.Duration) error {
-	var got int
-	err := poll(ctx, every, func() (done bool, err error) {
-		got, err = passes(ctx)
-		return got >= want, err
-	})
-	if err == nil && got != want {
-		return fmt.Errorf("wrong answer: %d passes, want %d", got, want)
-	}
-	if err != nil {
-		return fmt.Errorf("at %d of %d passes: %w", got, want, err)
+	for got := 0; got != want; {
+		last := got
+		err := poll(ctx, every, func() (changed bool, err error) {
+			got, err = passes(ctx)
+			return got != last, err
+		})
+		switch {
+		case err != nil:
+			return fmt.Errorf("at %d of %d passes: %w", last, want, err)
+		case got > want:
+			return fmt.Errorf("wrong answer: %d passes, want %d", got, want)
+		case got < want:
+			_ = pause(ctx, every) // If ctx has ended, the next poll fails.
+		}
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -59,6 +60,19 @@ func TestAFolderIsOneRecording(t *testing.T) {
 		}
 		if got, err := os.ReadFile(c.path); err != nil || string(got) != want {
 			t.Errorf("%s: got %q (%v), want %q", path, got, err, want)
+		}
+	}
+}
+
+func TestOnlyTheExactCountEndsTheWait(t *testing.T) {
+	for last, right := range map[int]bool{9: true, 10: false} {
+		replies := []int{0, 4, 4, last}
+		err := awaitPasses(t.Context(), func(context.Context) (got int, _ error) {
+			got, replies = replies[0], replies[1:]
+			return got, nil
+		}, 9, 0)
+		if (err == nil) != right || len(replies) > 0 {
+			t.Errorf("ending at %d of 9: got %v, with %v unread", last, err, replies)
 		}
 	}
 }

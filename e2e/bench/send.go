@@ -120,9 +120,9 @@ func pause(ctx context.Context, d time.Duration) error {
 	return ctx.Err()
 }
 
-// poll asks until it is done or fails, for five minutes at most.
+// poll asks until it is done or fails, for two minutes at most.
 func poll(ctx context.Context, every time.Duration, done func() (bool, error)) error {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	for {
 		if ok, err := done(); ok || err != nil {
