@@ -53,7 +53,8 @@ func (read readerFunc) Read(p []byte) (int, error) { return read(p) }
 func detach(ctx context.Context, stream io.Reader) (_ io.Reader, release func()) {
 	r, w := io.Pipe()
 	go func() {
-		_, err := io.Copy(w, stream)
+		// Each read wakes another goroutine. The wrapper keeps a file from choosing its own small buffer.
+		_, err := io.CopyBuffer(w, readerFunc(stream.Read), make([]byte, 256<<10))
 		w.CloseWithError(err)
 	}()
 	stop := context.AfterFunc(ctx, func() { w.CloseWithError(errInterrupted) })

@@ -10,7 +10,7 @@ import (
 )
 
 // group holds incidents that are reported together, worst first. It is never empty.
-type group []model.Incident
+type group []*model.Incident
 
 // sections holds the incidents as the report arranges them.
 type sections struct {
@@ -24,12 +24,17 @@ type sections struct {
 }
 
 func groupIncidents(incidents []model.Incident) sections {
+	all := make(group, len(incidents))
+	for i := range incidents {
+		all[i] = &incidents[i]
+	}
+	slices.SortFunc(all, func(a, b *model.Incident) int { return model.ByHarm(*a, *b) })
 	var harmful, harmless, unproved, minor group
-	for _, incident := range slices.SortedFunc(slices.Values(incidents), model.ByHarm) {
+	for _, incident := range all {
 		switch {
 		case incident.Severity > model.SeverityInfo:
 			harmful = append(harmful, incident)
-		case verdict.Unproved(incident):
+		case verdict.Unproved(*incident):
 			unproved = append(unproved, incident)
 		case incident.Type == rules.TypeConflict:
 			harmless = append(harmless, incident)
@@ -37,7 +42,7 @@ func groupIncidents(incidents []model.Incident) sections {
 			minor = append(minor, incident)
 		}
 	}
-	problem := func(i model.Incident) model.ID { return i.Problem }
+	problem := func(i *model.Incident) model.ID { return i.Problem }
 	d := sections{harmless: byOperator(harmless), unproved: byOperator(unproved), minor: groupBy(minor, problem)}
 	for _, g := range groupBy(harmful, problem) {
 		if g.open() {
@@ -50,7 +55,7 @@ func groupIncidents(incidents []model.Incident) sections {
 }
 
 func byOperator(incidents group) []group {
-	groups := groupBy(incidents, func(i model.Incident) string { return owner(i.Operator, i.Controller) })
+	groups := groupBy(incidents, func(i *model.Incident) string { return owner(i.Operator, i.Controller) })
 	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.count(), a.count()) })
 	return groups
 }
@@ -70,7 +75,7 @@ func (d sections) missing() []string {
 }
 
 // groupBy keeps the order within each group, and orders groups by their first incident.
-func groupBy[K comparable](incidents group, key func(model.Incident) K) []group {
+func groupBy[K comparable](incidents group, key func(*model.Incident) K) []group {
 	var groups []group
 	index := map[K]int{}
 	for _, incident := range incidents {
@@ -87,19 +92,19 @@ func groupBy[K comparable](incidents group, key func(model.Incident) K) []group 
 // owner is the operator, else the controller, else nothing.
 func owner(operator, controller model.OrNull) string { return string(cmp.Or(operator, controller)) }
 
-func (g group) worst() model.Incident { return g[0] }
+func (g group) worst() *model.Incident { return g[0] }
 
 func (g group) open() bool {
-	return slices.ContainsFunc(g, func(i model.Incident) bool { return i.State == model.StateOpen })
+	return slices.ContainsFunc(g, func(i *model.Incident) bool { return i.State == model.StateOpen })
 }
 
 // recovered reports whether evidence, and not silence, ended every incident.
 func (g group) recovered() bool {
-	return !slices.ContainsFunc(g, func(i model.Incident) bool { return i.Ending != model.EndedRecovered })
+	return !slices.ContainsFunc(g, func(i *model.Incident) bool { return i.Ending != model.EndedRecovered })
 }
 
 func (g group) byObject() []group {
-	return groupBy(g, func(i model.Incident) model.Object { return i.Object })
+	return groupBy(g, func(i *model.Incident) model.Object { return i.Object })
 }
 
 func (g group) count() (sum int64) {

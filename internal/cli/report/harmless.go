@@ -67,7 +67,7 @@ func otherWriters(g group) string {
 // oneOf ends a phrase that the writers' names are to follow.
 const oneOf = "one of "
 
-func otherWriter(incident model.Incident) string {
+func otherWriter(incident *model.Incident) string {
 	qualifier := ""
 	if len(incident.Inferred) > 0 {
 		qualifier = "most likely "

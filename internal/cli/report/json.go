@@ -1,38 +1,58 @@
 package report
 
 import (
-	"encoding/json"
-	"fmt"
+	"bytes"
 	"io"
-	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/detect/verdict"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/text/format"
 )
 
 // JSON writes the report with the same items as the server's API. No list is null.
-func JSON(w io.Writer, r Report) error {
-	r.Objects, r.Problems, r.Sources = orEmpty(r.Objects), orEmpty(r.Problems), orEmpty(r.Sources)
-	r.Incidents = orEmpty(slices.Clone(r.Incidents))
-	for i := range r.Incidents {
-		incident := &r.Incidents[i]
-		incident.Writers, incident.Images = orEmpty(incident.Writers), orEmpty(incident.Images)
-		incident.Observed, incident.Inferred = orEmpty(incident.Observed), orEmpty(incident.Inferred)
-		incident.Missing = orEmpty(incident.Missing)
-	}
-	r.Input.Incomplete = orEmpty(r.Input.Incomplete)
-	return writeJSON(w, struct {
+func JSON(to io.Writer, r Report) error {
+	w := newJSONWriter(to)
+	w.add([]byte(`{"objects":`))
+	addList(w, r.Objects, func(*model.ObjectSummary) {})
+	w.add([]byte(`,"incidents":`))
+	addList(w, r.Incidents, func(i *model.Incident) {
+		i.Writers, i.Images = orEmpty(i.Writers), orEmpty(i.Images)
+		i.Observed, i.Inferred, i.Missing = orEmpty(i.Observed), orEmpty(i.Inferred), orEmpty(i.Missing)
+	})
+	w.add([]byte(","))
+	r.Problems, r.Sources, r.Input.Incomplete = orEmpty(r.Problems), orEmpty(r.Sources), orEmpty(r.Input.Incomplete)
+	rest := struct {
 		Report
-		Verdict verdict.Verdict `json:"verdict"`
-	}{r, r.Verdict()})
+		// These hide the report's lists that are already written.
+		Objects   struct{}        `json:"objects,omitzero"`
+		Incidents struct{}        `json:"incidents,omitzero"`
+		Verdict   verdict.Verdict `json:"verdict"`
+	}{Report: r, Verdict: r.Verdict()}
+	w.add(bytes.TrimPrefix(w.encode(rest), []byte("{")))
+	return w.close()
+}
+
+// addList writes a list one item at a time. prepare may change the copy that is written.
+func addList[T any](w *jsonWriter, list []T, prepare func(*T)) {
+	w.add([]byte("["))
+	var item T
+	for i := range list {
+		if i > 0 {
+			w.add([]byte(","))
+		}
+		item = list[i]
+		prepare(&item)
+		w.add(w.encode(&item))
+	}
+	w.add([]byte("]"))
 }
 
 // AcknowledgedJSON writes what a server made of the records that it was sent.
-func AcknowledgedJSON(w io.Writer, records model.Outcomes) error {
-	return writeJSON(w, struct {
+func AcknowledgedJSON(to io.Writer, records model.Outcomes) error {
+	w := newJSONWriter(to)
+	w.add(w.encode(struct {
 		Acknowledged model.Outcomes `json:"acknowledged"`
-	}{records})
+	}{records}))
+	return w.close()
 }
 
 func orEmpty[T any](list []T) []T {
@@ -40,13 +60,4 @@ func orEmpty[T any](list []T) []T {
 		return []T{}
 	}
 	return list
-}
-
-func writeJSON(w io.Writer, value any) error {
-	text, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return fmt.Errorf("encode the report: %w", err)
-	}
-	_, err = w.Write(append(format.EscapeHidden(text), '\n'))
-	return err
 }

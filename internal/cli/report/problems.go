@@ -60,7 +60,7 @@ func (p *page) problem(problem group, images string) {
 	if len(objects) > 1 {
 		p.otherObjects(objects[1:])
 	}
-	if !namesWriters(worst) {
+	if !namesWriters(*worst) {
 		p.field("Writers", format.List(problem[:1].writers(), maxWriters))
 	}
 	if !problem.recovered() {

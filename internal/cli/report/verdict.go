@@ -196,7 +196,7 @@ func countProblems(problems []group) string {
 		}
 	}
 	var parts []string
-	for _, ofType := range groupBy(worst, func(i model.Incident) model.IncidentType { return i.Type }) {
+	for _, ofType := range groupBy(worst, func(i *model.Incident) model.IncidentType { return i.Type }) {
 		parts = append(parts, format.Plural(len(ofType), rules.Of(ofType.worst().Type).Noun))
 	}
 	if len(affected) == 0 {

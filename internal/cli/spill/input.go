@@ -17,14 +17,9 @@ type Input struct {
 	store   *Store
 	options parse.Options
 	sources []*model.SourceStats
-	pieces  []keyedPiece
+	pieces  map[model.Key][]detect.Piece
 	// correctTimes applies what only the input's end could show.
 	correctTimes func([]model.Observation)
-}
-
-type keyedPiece struct {
-	detect.Piece
-	key model.Key
 }
 
 // Parse keeps the observations of the records that read gives its sink, even if it then fails.
@@ -75,7 +70,7 @@ func (s *sink) keep(entry model.Entry) {
 			blob := s.writer.Blob()
 			piece = &writtenPiece{in, in.store.write(blob), len(blob)}
 		}
-		in.pieces = append(in.pieces, keyedPiece{piece, entry.Key})
+		in.pieces[entry.Key] = append(in.pieces[entry.Key], piece)
 	}
 }
 

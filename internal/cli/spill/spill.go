@@ -27,9 +27,9 @@ type Limits struct {
 	Piece int
 }
 
-// DefaultLimits keep about 250,000 passes off the disk.
+// DefaultLimits keep about 200,000 passes off the disk.
 func DefaultLimits() Limits {
-	return Limits{Kept: 96 << 20, Gathered: 16 << 20, PerKey: 2 << 10, Piece: 1024}
+	return Limits{Kept: 64 << 20, Gathered: 16 << 20, PerKey: 4 << 10, Piece: 1024}
 }
 
 // Store holds the observations of any number of inputs, which may be read at the same time.
@@ -49,7 +49,7 @@ func New(limits Limits) *Store { return &Store{limits: limits} }
 
 // Input adds an input. Where order matters, inputs count in the order in which they were added.
 func (s *Store) Input(options parse.Options) *Input {
-	in := &Input{store: s, options: options}
+	in := &Input{store: s, options: options, pieces: map[model.Key][]detect.Piece{}}
 	s.inputs = append(s.inputs, in)
 	return in
 }
@@ -60,8 +60,8 @@ func (s *Store) Evidence() detect.Evidence {
 	e := detect.Evidence{Pieces: map[model.Key][]detect.Piece{}}
 	for _, in := range s.inputs {
 		e.Sources = append(e.Sources, in.sources...)
-		for _, p := range in.pieces {
-			e.Pieces[p.key] = append(e.Pieces[p.key], p.Piece)
+		for key, pieces := range in.pieces {
+			e.Pieces[key] = append(e.Pieces[key], pieces...)
 		}
 		in.pieces = nil
 	}

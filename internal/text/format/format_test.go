@@ -53,3 +53,16 @@ func TestFormats(t *testing.T) {
 		}
 	}
 }
+
+func TestEscapeHidden(t *testing.T) {
+	for text, want := range map[string]string{
+		"plain é 字\n\t~":       "plain é 字\n\t~",
+		"\x1b[2J\r\x7f":        `\u001b[2J\u000d\u007f`,
+		"é\u0085a\u202e":       `é\u0085a\u202e`,
+		"\U000e0041b\xffc\xc3": `\udb40\udc41b\ufffdc\ufffd`,
+	} {
+		if got := string(format.EscapeHidden([]byte(text))); got != want {
+			t.Errorf("%q gave %q, want %q", text, got, want)
+		}
+	}
+}

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -40,18 +39,21 @@ func Hidden(r rune) bool {
 // EscapeHidden is [Safe] for JSON. JSON allows C1 codes and direction overrides unescaped, but
 // people read it in terminals too. Line breaks and tabs are kept.
 func EscapeHidden(text []byte) []byte {
-	escaped := make([]byte, 0, len(text)+1)
-	for {
-		at := bytes.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || Hidden(r) && r != '\n' && r != '\t' })
-		if at < 0 {
-			return append(escaped, text...)
+	escaped, done := make([]byte, 0, len(text)+1), 0
+	for at := 0; at < len(text); at++ {
+		if c := text[at]; c >= ' ' && c < unicode.MaxASCII || c == '\n' || c == '\t' {
+			continue
 		}
 		r, size := utf8.DecodeRune(text[at:])
-		escaped, text = append(escaped, text[:at]...), text[at+size:]
-		for _, unit := range utf16.AppendRune(nil, r) {
-			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		if r == utf8.RuneError || Hidden(r) {
+			escaped, done = append(escaped, text[done:at]...), at+size
+			for _, unit := range utf16.AppendRune(nil, r) {
+				escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+			}
 		}
+		at += size - 1
 	}
+	return append(escaped, text[done:]...)
 }
 
 // List joins names, and counts those past the first few: "a, b and 3 more".
