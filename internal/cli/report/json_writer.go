@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"unicode"
 
 	"github.com/loopwatch/loopwatch/internal/text/format"
 )
@@ -62,8 +63,7 @@ func (w *jsonWriter) add(part []byte) {
 		case ':':
 			w.out = append(w.out, ' ')
 		case '"':
-			rest := restOfString(part[at+1:])
-			w.out, at = append(w.out, rest...), at+len(rest)
+			at += w.addRestOfString(part[at+1:])
 		}
 	}
 	if len(w.out) >= flushSize {
@@ -71,15 +71,20 @@ func (w *jsonWriter) add(part []byte) {
 	}
 }
 
-// restOfString returns text up to and with its first quote that is not escaped.
-func restOfString(text []byte) []byte {
-	end := 0
+// addRestOfString adds text up to and with its first quote that is not escaped, and returns that length.
+func (w *jsonWriter) addRestOfString(text []byte) int {
+	end, highest := 0, byte(0)
 	for ; text[end] != '"'; end++ {
-		if text[end] == '\\' {
+		if highest = max(highest, text[end]); text[end] == '\\' {
 			end++
 		}
 	}
-	return text[:end+1]
+	rest := text[:end+1]
+	if highest >= unicode.MaxASCII { // The encoder has escaped all that is hidden below this.
+		rest = format.EscapeHidden(rest)
+	}
+	w.out = append(w.out, rest...)
+	return end + 1
 }
 
 func (w *jsonWriter) newLine() {
@@ -91,7 +96,7 @@ func (w *jsonWriter) newLine() {
 
 func (w *jsonWriter) flush() {
 	if w.err == nil {
-		_, w.err = w.to.Write(format.EscapeHidden(w.out))
+		_, w.err = w.to.Write(w.out)
 	}
 	w.out = w.out[:0]
 }

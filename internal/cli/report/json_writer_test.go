@@ -16,7 +16,7 @@ import (
 )
 
 func FuzzJSONIsAsIfEncodedAtOnce(f *testing.F) {
-	for _, text := range []string{"", `a"b`, `ends with \`, `\"{[,:]}\\"`, "\x1b\u0085\u202e\U000e0041\xff<é>\n", strings.Repeat(`x\"`, flushSize/8)} {
+	for _, text := range []string{"", `a"b`, `ends with \`, "\x7f", "\x00\r", `\"{[,:]}\\"`, "\x1b\u0085\u202e\U000e0041\xff<é>\n", strings.Repeat(`x\"`, flushSize/8)} {
 		f.Add(text, uint8(3))
 	}
 	f.Add("", uint8(0))
