@@ -2,6 +2,7 @@ package parse
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/parse/conflict"
@@ -68,10 +69,9 @@ func (l *line) cached() *cachedLine {
 	}
 	line.informative, line.detail = l.isInformative(), l.stepDetail()
 	line.clusterScoped = object.namespace != nil && len(object.namespace) == 0
-	line.prose.add(l.Message)
-	line.prose.add(l.value(RoleError))
+	line.prose = slices.Concat(l.Message, l.value(RoleError))
 	if masked := clean(l.Message, model.MaxText); masked != string(l.Message) {
-		line.prose.add([]byte(masked))
+		line.prose = append(line.prose, masked...)
 	}
 	line.parts = signatureParts{
 		action: l.action, hasPass: l.hasPass(), phrase: bytes.Clone(l.phrase),

@@ -30,9 +30,10 @@ type cachedLine struct {
 	used, informative bool
 	// clusterScoped is true if the object is known to have no namespace.
 	clusterScoped bool
-	prose         prose
-	parts         signatureParts
-	detail        *model.Detail
+	// prose is the line's message and error, in which the parser looks for the object's name.
+	prose  []byte
+	parts  signatureParts
+	detail *model.Detail
 	// errorWording is set for a [model.SignError]. Only its repeats within a second are not decoded.
 	errorWording uint64
 	// signature is the latest one built from parts.
@@ -112,37 +113,11 @@ func (c *cachedLine) accepts(captures *pattern.Captures) bool {
 }
 
 // acceptsName refuses what may be read as a number, a literal or an API version, and a
-// name that the message or the error may mention.
+// name that the message or the error may mention, whole or up to its first dot.
 func (c *cachedLine) acceptsName(name []byte) bool {
+	head, _, _ := bytes.Cut(name, []byte("."))
 	return len(name) <= model.MaxName && name[0] >= 'a' && logline.LiteralOf(name) == logline.NotLiteral &&
-		!isAPIVersion(name) && !c.prose.mentions(name)
-}
-
-// prose is a line's message and error, in which the parser looks for the object's name.
-type prose struct {
-	text []byte
-	// has is the set of the bytes in text, which rules out most names without a search.
-	has [256 / 64]uint64
-}
-
-func (p *prose) add(text []byte) {
-	p.text = append(p.text, text...)
-	for _, c := range text {
-		p.has[c/64] |= 1 << (c % 64)
-	}
-}
-
-// mentions reports whether the text holds name, or the part of it before the first dot.
-func (p *prose) mentions(name []byte) bool {
-	for i, c := range name {
-		if c == '.' {
-			return bytes.Contains(p.text, name[:i])
-		}
-		if p.has[c/64]&(1<<(c%64)) == 0 {
-			return false
-		}
-	}
-	return bytes.Contains(p.text, name)
+		!isAPIVersion(name) && !bytes.Contains(c.prose, head)
 }
 
 func (p *Parser) observeCached(line *cachedLine, record *intake.Record, at model.Time, precision model.Precision) {
