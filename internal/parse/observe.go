@@ -35,7 +35,7 @@ func (p *Parser) observe(record *intake.Record, stream *stream, at model.Time, p
 
 	p.scratch = l.AppendWithoutStack(p.scratch[:0])
 	seen.Line, seen.Text = p.ranker.Identify(record), excerpt(p.scratch, model.MaxText)
-	detail := l.detail()
+	detail := l.detail(p.errors.of(l.reportedError()))
 	var entry *keyEntry
 	if l.object.name != nil {
 		seen.Signature, entry = p.objectSignature(parts), p.batch.entry(l.object.namespace, l.object.name)
@@ -123,8 +123,8 @@ func (p *Parser) fileDetailed(entry *keyEntry, s *stream, seen *model.Observatio
 	s.awaitingSite = append(s.awaitingSite, seen.Detail)
 }
 
-func (l *line) detail() model.Detail {
-	detail := model.Detail{Error: excerpt(l.reportedError(), model.MaxError), Gone: l.tellsOfDeletion(), Loose: l.isLooseFailure()}
+func (l *line) detail(errorText string) model.Detail {
+	detail := model.Detail{Error: errorText, Gone: l.tellsOfDeletion(), Loose: l.isLooseFailure()}
 	detail.Tentative, detail.ElectionLock = l.isTentative(), l.isAboutElectionLock()
 	if len(l.Caller) > 0 {
 		detail.Echo = xxhash.Sum64(l.Caller)

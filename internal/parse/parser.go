@@ -39,6 +39,7 @@ type Parser struct {
 	signatures signatures
 	line       line
 	patterns   patternCache
+	errors     errorExcerpts
 	// scratch holds the current line without its stack trace.
 	scratch []byte
 	// rejected holds the objects that the current line's conflicts were filed under.

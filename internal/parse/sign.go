@@ -130,7 +130,7 @@ func (p *Parser) observeSign(record *intake.Record, stream *stream, at model.Tim
 	default:
 	}
 	p.scratch = l.AppendWithoutStack(p.scratch[:0])
-	seen.Text, seen.Detail.Error = excerpt(p.scratch, model.MaxText), excerpt(text, model.MaxError)
+	seen.Text, seen.Detail.Error = excerpt(p.scratch, model.MaxText), p.errors.of(text)
 	p.fileSign(l.sign, record, stream, seen, parts)
 }
 
