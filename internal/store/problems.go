@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
@@ -86,16 +87,29 @@ func (s *Store) SumUpProblems(ctx context.Context) error {
 	return nil
 }
 
+// sumUp follows up only on the problems that could need it, since most are harmless and have no triage.
 func sumUp(ctx context.Context, tx pgx.Tx, problems []int64, now model.Time) error {
+	var alerting, fights, resolved []int64
 	batch := &pgx.Batch{}
 	batch.Queue(`SELECT `+idleTimeout+` || `+preferIndexes+`, pg_advisory_xact_lock($1)`, totalsLock)
 	queueProblemTotals(batch, problems, false)
-	queueAlerts(batch, problems, now)
-	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-		return err
+	batch.Queue(`
+		SELECT array_agg(id) FILTER (WHERE current_severity > 1 OR EXISTS (SELECT FROM alerts WHERE problem = p.id)),
+			array_agg(id) FILTER (WHERE current_severity > 1 AND cause = $2), array_agg(id) FILTER (WHERE triage = 'resolved')
+		FROM problems p WHERE id = ANY ($1)`, problems, string(rules.CauseCompetingWriter),
+	).QueryRow(func(row pgx.Row) error { return row.Scan(&alerting, &fights, &resolved) })
+	err := tx.SendBatch(ctx, batch).Close()
+	if err == nil && len(alerting) > 0 {
+		batch = &pgx.Batch{}
+		queueAlerts(batch, alerting, now)
+		err = tx.SendBatch(ctx, batch).Close()
 	}
-	if err := carryFightMutes(ctx, tx, problems, now); err != nil {
-		return err
+	if err == nil && len(fights) > 0 {
+		err = carryFightMutes(ctx, tx, fights, now)
 	}
-	return markRegressions(ctx, tx, problems, now)
+	// A fight may just have taken over that triage.
+	if resolved = append(resolved, fights...); err == nil && len(resolved) > 0 {
+		err = markRegressions(ctx, tx, resolved, now)
+	}
+	return err
 }

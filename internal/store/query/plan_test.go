@@ -133,6 +133,30 @@ func TestTheOverviewAndMetricsPassOverHarmlessIncidents(t *testing.T) {
 	}
 }
 
+func TestHarmlessConflictsAreReadWithinTheRangeAndABound(t *testing.T) {
+	s := storeHolding(t, strings.Replace(manyRows, "id % 2000", "(cluster = 'small')::int", 1)+`ANALYZE`)
+	for _, test := range []struct {
+		filter, want string
+		rows         int64
+	}{
+		{"", "large 5001 true, small 50 false, ", 5100},
+		{"cluster=small", "small 50 false, ", 100},
+		{"since=1970-01-01T00:00:00.000009901Z", "large 99 false, small 1 false, ", 200},
+	} {
+		got := ""
+		rows := s.rowsRead(t, query.IncidentList, func(r *query.Reader) {
+			harmless, err := r.HarmlessConflicts(t.Context(), filterOf(t, test.filter), 5)
+			must(t, err)
+			for _, h := range harmless {
+				got += fmt.Sprintf("%s %d %t, ", h.Cluster, h.Conflicts, h.Partial)
+			}
+		})
+		if got != test.want || rows > test.rows {
+			t.Errorf("%s: got %q from %d rows, want %q", test.filter, got, rows, test.want)
+		}
+	}
+}
+
 func TestABacklogPutsOnlyItsOwnClusterInDoubt(t *testing.T) {
 	s := storeHolding(t, `
 		INSERT INTO sources (id, cluster, namespace, name, lines, used, last_line, arrived)
