@@ -178,11 +178,12 @@ func (s *Store) write(ctx context.Context, sql string, args ...any) error {
 		_, err := s.pool.Exec(ctx, sql, args...)
 		return err
 	})
-	if err == nil {
+	switch {
+	case err == nil:
 		s.health.writes.Add(1)
-	} else if timedOut(err) && time.Since(began) > probeTimeout {
+	case timedOut(err) && time.Since(began) > probeTimeout:
 		s.health.setStalled(true)
-	} else if cannotStore(err) {
+	case cannotStore(err):
 		s.health.refused.Store(&statement{sql, args})
 	}
 	return err
