@@ -40,59 +40,29 @@ type envelope struct {
 
 // caches holds what envelopes repeat, so that it is parsed only once.
 type caches struct {
-	sources  source.Cache
-	prefixes prefixCache
-	times    timestamp.Cache
-	watch    *KeySet
+	sources source.Cache
+	times   timestamp.Cache
+	watch   *KeySet
 }
 
 // scan reads the object that data begins with, and returns where it stopped.
 func (e *envelope) scan(data []byte, depth int, caches *caches) (int, jsonscan.Result) {
 	*e = envelope{log: e.log[:0], caches: caches}
-	pos, result := e.scanKnownPrefix(data)
-	var members [maxPrefixMembers]memberSpan
-	for count := 0; result == jsonscan.Complete; {
+	pos, result := jsonscan.SkipSpace(data, 1), jsonscan.Complete
+	for result == jsonscan.Complete {
 		if pos < len(data) && data[pos] == '}' {
 			e.raw = data[:pos+1]
 			return pos + 1, jsonscan.Complete
 		}
-		key, value, hadLog := []byte(nil), 0, e.hasLog
-		if key, value, result = jsonscan.ScanKey(data, pos); result != jsonscan.Complete {
-			return value, result
+		var key []byte
+		if key, pos, result = jsonscan.ScanKey(data, pos); result != jsonscan.Complete {
+			break
 		}
-		member := memberSpan{pos + 1, pos + 1 + len(key), value, 0}
-		if member.valueTo, result = e.scanMember(key, data, value, depth-1, &caches.sources); result != jsonscan.Complete {
-			return member.valueTo, result
+		if pos, result = e.scanMember(key, data, pos, depth-1, &caches.sources); result == jsonscan.Complete {
+			pos, result = jsonscan.ScanComma(data, pos, '}')
 		}
-		switch {
-		case hadLog || count == len(members):
-		case e.hasLog:
-			caches.prefixes.learn(data[:value+1], members[:count])
-		case data[value] == '{' || data[value] == '[':
-			count = len(members) // A prefix with a nested value is not cached.
-		default:
-			members[count], count = member, count+1
-		}
-		pos, result = jsonscan.ScanComma(data, member.valueTo, '}')
 	}
 	return pos, result
-}
-
-// scanKnownPrefix reads up to the member after "log", if the object begins with a cached prefix.
-// Otherwise it returns the position of the first member.
-func (e *envelope) scanKnownPrefix(data []byte) (pos int, result jsonscan.Result) {
-	known := e.caches.prefixes.find(data)
-	if known == nil {
-		return jsonscan.SkipSpace(data, 1), jsonscan.Complete
-	}
-	for _, member := range known.members {
-		e.keepMember(data[member.keyFrom:member.keyTo], data[member.valueFrom:member.valueTo])
-	}
-	e.hasLog = true
-	if e.log, pos, result = jsonscan.ScanUnquoted(e.log, data, known.size-1); result != jsonscan.Complete {
-		return pos, result
-	}
-	return jsonscan.ScanComma(data, pos, '}')
 }
 
 func (e *envelope) scanMember(key, data []byte, pos, depth int, sources *source.Cache) (end int, result jsonscan.Result) {
