@@ -15,6 +15,7 @@ type envelope struct {
 	log    []byte // unescaped, in a buffer of its own
 	hasLog bool
 
+	// raw is the object. If it was read from msgpack, it may lack what is in log and pod.
 	raw       []byte
 	pod       *model.Source
 	forwarded *model.Source
@@ -45,9 +46,11 @@ type caches struct {
 	watch   *KeySet
 }
 
+func (e *envelope) reset(caches *caches) { *e = envelope{log: e.log[:0], caches: caches} }
+
 // scan reads the object that data begins with, and returns where it stopped.
 func (e *envelope) scan(data []byte, depth int, caches *caches) (int, jsonscan.Result) {
-	*e = envelope{log: e.log[:0], caches: caches}
+	e.reset(caches)
 	pos, result := jsonscan.SkipSpace(data, 1), jsonscan.Complete
 	for result == jsonscan.Complete {
 		if pos < len(data) && data[pos] == '}' {
@@ -58,27 +61,26 @@ func (e *envelope) scan(data []byte, depth int, caches *caches) (int, jsonscan.R
 		if key, pos, result = jsonscan.ScanKey(data, pos); result != jsonscan.Complete {
 			break
 		}
-		if pos, result = e.scanMember(key, data, pos, depth-1, &caches.sources); result == jsonscan.Complete {
+		if pos, result = e.scanMember(key, data, pos, depth-1); result == jsonscan.Complete {
 			pos, result = jsonscan.ScanComma(data, pos, '}')
 		}
 	}
 	return pos, result
 }
 
-func (e *envelope) scanMember(key, data []byte, pos, depth int, sources *source.Cache) (end int, result jsonscan.Result) {
+func (e *envelope) scanMember(key, data []byte, pos, depth int) (end int, result jsonscan.Result) {
 	switch {
 	case pos >= len(data):
 		return pos, jsonscan.Short
-	case string(key) == "log" && data[pos] == '"' && !e.hasLog:
+	case e.isLineKey(key) && data[pos] == '"':
 		e.hasLog = true
 		e.log, end, result = jsonscan.ScanUnquoted(e.log, data, pos)
-	case string(key) == "kubernetes" && data[pos] == '{':
+	case isPodKey(key) && data[pos] == '{':
 		var pod *model.Source
-		if pod, end, result = sources.Scan(source.KubernetesBlock, data, pos, depth); pod != nil {
-			e.pod = pod
-		}
+		pod, end, result = e.caches.sources.Scan(source.KubernetesBlock, data, pos, depth)
+		e.keepPod(pod)
 	case string(key) == forwardedKey && bytes.HasPrefix(data, []byte(forwardedPrefix)):
-		e.forwarded, end, result = sources.Scan(source.ForwardedBlock, data, pos, depth)
+		e.forwarded, end, result = e.caches.sources.Scan(source.ForwardedBlock, data, pos, depth)
 	default:
 		if end, result = jsonscan.ScanValue(data, pos, depth); result == jsonscan.Complete {
 			e.keepMember(key, data[pos:end])
@@ -87,6 +89,18 @@ func (e *envelope) scanMember(key, data []byte, pos, depth int, sources *source.
 		}
 	}
 	return end, result
+}
+
+// isLineKey reports whether a string at key is the line. A second one is a field of the line.
+func (e *envelope) isLineKey(key []byte) bool { return string(key) == "log" && !e.hasLog }
+
+// isPodKey reports whether an object at key may name the pod.
+func isPodKey(key []byte) bool { return string(key) == "kubernetes" }
+
+func (e *envelope) keepPod(pod *model.Source) {
+	if pod != nil {
+		e.pod = pod
+	}
 }
 
 // keepMember keeps a member that may matter. If a key repeats, the first is the shipper's and the

@@ -2,17 +2,13 @@ package shipper
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
-	"strconv"
 
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/loopwatch/loopwatch/internal/intake/record"
 	"github.com/loopwatch/loopwatch/internal/intake/stream"
-	"github.com/loopwatch/loopwatch/internal/intake/timestamp"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
 const (
@@ -39,8 +35,7 @@ type msgpackReader struct {
 	in *stream.Window
 }
 
-// ReadMsgpack reads Fluent Bit's events to the end of the input. Each record is transcoded to
-// JSON, so that one envelope scanner serves both formats.
+// ReadMsgpack reads Fluent Bit's events to the end of the input.
 func (r *Reader) ReadMsgpack(in *stream.Window) { msgpackReader{r, in}.readEvents() }
 
 func (r msgpackReader) readEvents() {
@@ -49,7 +44,10 @@ func (r msgpackReader) readEvents() {
 		data := r.in.Data()
 		data = data[:min(len(data), limit)]
 		event := transcoder{rest: data, json: r.event[:0]}
-		at, isLog, err := event.readEvent(r.out.Limits.Depth)
+		at, isLog, err := event.readHeader(r.out.Limits.Depth)
+		if err == nil {
+			err = r.envelope.unpack(&event, r.out.Limits.Depth, &r.caches)
+		}
 		r.event = event.json
 		isShort := errors.Is(err, msgp.ErrShortBytes)
 		if isShort && r.growEvent(limit) {
@@ -93,15 +91,11 @@ func (r msgpackReader) ranIntoNext(size int) bool {
 }
 
 func (r msgpackReader) openEvent(at model.Time, isLog bool) {
-	if !isLog {
+	if isLog {
+		r.OpenAt(at)
+	} else {
 		r.out.Ignore()
-		return
 	}
-	if _, result := r.Scan(r.event); result != jsonscan.Complete {
-		r.out.Skip(record.Malformed)
-		return
-	}
-	r.OpenAt(at)
 }
 
 // nextEvent moves from a bad event to the next event marker. The failed attempt to read it went
@@ -128,129 +122,4 @@ func (r msgpackReader) nextEvent(scanned int) {
 		}
 		r.in.Advance(len(data) - len(eventMarker))
 	}
-}
-
-// transcoder turns the msgpack in rest into JSON, keeping the order and repeated keys.
-type transcoder struct {
-	rest, json []byte
-}
-
-// readEvent reads [[time, metadata], record] or [time, record], leaving the record in json.
-func (t *transcoder) readEvent(depth int) (at model.Time, isLog bool, err error) {
-	if !t.cutPair() {
-		return 0, false, errNotEvent
-	}
-	hasMetadata := t.cutPair()
-	if at, isLog, err = t.readTime(); err != nil {
-		return 0, false, err
-	}
-	if hasMetadata {
-		if err := t.value(depth); err != nil {
-			return 0, false, err
-		}
-	}
-	t.json = t.json[:0]
-	if err = t.value(depth); err == nil && t.json[0] != '{' {
-		err = errNotEvent
-	}
-	return at, isLog, err
-}
-
-func (t *transcoder) cutPair() (found bool) {
-	t.rest, found = bytes.CutPrefix(t.rest, []byte{pairHeader})
-	return found
-}
-
-func (t *transcoder) readTime() (at model.Time, isLog bool, err error) {
-	const size = 10
-	if len(t.rest) == 0 || t.rest[0] != eventMarker[1] {
-		err := t.value(0)
-		if errors.Is(err, record.ErrTooDeep) {
-			err = errNotEvent
-		}
-		return timestamp.FromJSON(t.json), true, err
-	}
-	if len(t.rest) < size {
-		return 0, false, msgp.ErrShortBytes
-	}
-	seconds, nanos := binary.BigEndian.Uint32(t.rest[2:]), binary.BigEndian.Uint32(t.rest[6:])
-	t.rest = t.rest[size:]
-	return timestamp.Unix(int64(seconds), int64(nanos)), seconds < groupEnd, nil
-}
-
-func (t *transcoder) value(depth int) error {
-	if len(t.rest) == 0 {
-		return msgp.ErrShortBytes
-	}
-	kind := msgp.NextType(t.rest)
-	if kind == msgp.MapType || kind == msgp.ArrayType {
-		return t.container(kind == msgp.MapType, depth)
-	}
-	rest, err := t.scalar(kind)
-	if err == nil {
-		t.rest = rest
-	}
-	return err
-}
-
-func (t *transcoder) container(isMap bool, depth int) error {
-	if depth <= 0 {
-		return record.ErrTooDeep
-	}
-	if bytes.HasPrefix(t.rest, []byte(eventMarker)) {
-		return errNotEvent // This event was cut short, and here is the next.
-	}
-	readHeader, brackets := msgp.ReadArrayHeaderBytes, "[]"
-	if isMap {
-		readHeader, brackets = msgp.ReadMapHeaderBytes, "{}"
-	}
-	count, rest, err := readHeader(t.rest)
-	if err != nil {
-		return err
-	}
-	t.rest, t.json = rest, append(t.json, brackets[0])
-	for i := range count {
-		if i > 0 {
-			t.json = append(t.json, ',')
-		}
-		if isMap {
-			key, rest, err := msgp.ReadMapKeyZC(t.rest)
-			if err != nil {
-				return err
-			}
-			t.rest, t.json = rest, append(jsonscan.AppendQuoted(t.json, key), ':')
-		}
-		if err := t.value(depth - 1); err != nil {
-			return err
-		}
-	}
-	t.json = append(t.json, brackets[1])
-	return nil
-}
-
-func (t *transcoder) scalar(kind msgp.Type) ([]byte, error) {
-	switch kind {
-	case msgp.StrType, msgp.BinType:
-		text, rest, err := msgp.ReadMapKeyZC(t.rest) // It takes either type.
-		t.json = jsonscan.AppendQuoted(t.json, text)
-		return rest, err
-	case msgp.IntType:
-		value, rest, err := msgp.ReadInt64Bytes(t.rest)
-		t.json = strconv.AppendInt(t.json, value, 10)
-		return rest, err
-	case msgp.UintType:
-		value, rest, err := msgp.ReadUint64Bytes(t.rest)
-		t.json = strconv.AppendUint(t.json, value, 10)
-		return rest, err
-	case msgp.BoolType:
-		value, rest, err := msgp.ReadBoolBytes(t.rest)
-		t.json = strconv.AppendBool(t.json, value)
-		return rest, err
-	case msgp.Float32Type, msgp.Float64Type:
-		value, rest, err := msgp.ReadFloat64Bytes(t.rest)
-		t.json = jsonscan.AppendFloat(t.json, value)
-		return rest, err
-	}
-	t.json = append(t.json, "null"...)
-	return msgp.Skip(t.rest)
 }

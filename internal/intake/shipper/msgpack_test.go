@@ -14,7 +14,7 @@ func FuzzTranscoder(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) {
 		const depth = 8
 		event := transcoder{rest: body}
-		if _, _, err := event.readEvent(depth); err == nil && !json.Valid(event.json) {
+		if _, _, err := event.readHeader(depth); err == nil && event.value(depth) == nil && !json.Valid(event.json) {
 			t.Fatalf("transcoded to invalid JSON: %q", event.json)
 		}
 	})

@@ -16,18 +16,19 @@ const (
 	hintBytes = 96
 )
 
-// Form is a kind of JSON value in which a record names its source.
+// Form is a kind of value in which a record names its source.
 type Form uint8
 
 // The forms.
 const (
 	KubernetesBlock Form = iota // the "kubernetes" object of Fluent Bit and Vector
+	PackedBlock                 // the same in msgpack
 	ForwardedBlock              // the object that loopwatch's command line sends
 	PathValue                   // a string with a file's path or a Fluent Bit tag
 	sourceForms
 )
 
-// Cache finds a source by the raw JSON that names it, which every record of a pod repeats. It
+// Cache finds a source by the bytes that name it, which every record of a pod repeats. It
 // empties itself when it is full. The zero value is ready to use.
 type Cache struct {
 	byRaw [sourceForms]map[string]*cachedSource
@@ -46,28 +47,45 @@ type cachedSource struct {
 // Scan reads the JSON value at pos, and returns its source and where it ends. The source is nil if
 // the value names none.
 func (c *Cache) Scan(form Form, data []byte, pos, depth int) (*model.Source, int, jsonscan.Result) {
-	rest := data[pos:]
-	hint := &c.hints[xxhash.Sum64(rest[:min(len(rest), hintBytes)])%uint64(len(c.hints))]
-	if known := *hint; known != nil && known.form == form && known.depth <= depth &&
-		len(rest) >= len(known.raw) && string(rest[:len(known.raw)]) == known.raw {
-		return known.source, pos + len(known.raw), jsonscan.Complete
+	if source, size := c.Recall(form, data[pos:], depth); size > 0 {
+		return source, pos + size, jsonscan.Complete
 	}
 	end, result := jsonscan.ScanValue(data, pos, depth)
 	if result != jsonscan.Complete {
 		return nil, end, result
 	}
-	entry := c.entry(form, data[pos:end])
-	entry.depth, *hint = depth, entry
-	return entry.source, end, jsonscan.Complete
+	return c.Remember(form, data[pos:], end-pos, depth, data[pos:end]), end, jsonscan.Complete
+}
+
+// Recall returns the source and size of the block that data begins with, if the block is known to
+// nest no deeper than depth. Otherwise the size is zero.
+func (c *Cache) Recall(form Form, data []byte, depth int) (_ *model.Source, size int) {
+	if known := *c.hint(data); known != nil && known.form == form && known.depth <= depth &&
+		len(data) >= len(known.raw) && string(data[:len(known.raw)]) == known.raw {
+		return known.source, len(known.raw)
+	}
+	return nil, 0
+}
+
+// Remember returns the source of the block in data's first size bytes, and keeps it for Recall.
+// The block nests no deeper than depth.
+func (c *Cache) Remember(form Form, data []byte, size, depth int, asJSON []byte) *model.Source {
+	entry := c.entry(form, data[:size], asJSON)
+	entry.depth, *c.hint(data) = depth, entry
+	return entry.source
+}
+
+func (c *Cache) hint(data []byte) **cachedSource {
+	return &c.hints[xxhash.Sum64(data[:min(len(data), hintBytes)])%uint64(len(c.hints))]
 }
 
 // Lookup returns the source that a whole JSON value names, or nil. It is never nil for a
 // [PathValue].
 func (c *Cache) Lookup(form Form, raw []byte) *model.Source {
-	return c.entry(form, raw).source
+	return c.entry(form, raw, raw).source
 }
 
-func (c *Cache) entry(form Form, raw []byte) *cachedSource {
+func (c *Cache) entry(form Form, raw, asJSON []byte) *cachedSource {
 	if entry := c.byRaw[form][string(raw)]; entry != nil {
 		return entry
 	}
@@ -77,7 +95,7 @@ func (c *Cache) entry(form Form, raw []byte) *cachedSource {
 	if c.byRaw[form] == nil {
 		c.byRaw[form] = make(map[string]*cachedSource)
 	}
-	entry := &cachedSource{raw: string(raw), form: form, source: readSource(form, raw)}
+	entry := &cachedSource{raw: string(raw), form: form, source: readSource(form, asJSON)}
 	c.byRaw[form][entry.raw] = entry
 	c.size += len(raw) + entryOverhead
 	return entry
