@@ -106,12 +106,12 @@ func ScanComma(data []byte, pos int, closer byte) (int, Result) {
 func scanString(data []byte, pos int) (int, Result) {
 	for pos++; pos < len(data); pos++ {
 		if pos+8 <= len(data) {
-			plain := plainBytes(binary.LittleEndian.Uint64(data[pos:]))
-			if plain == 8 {
+			special := specialBytes(binary.LittleEndian.Uint64(data[pos : pos+8]))
+			if special == 0 {
 				pos += 7
 				continue
 			}
-			pos += plain
+			pos += firstByte(special)
 		}
 		switch data[pos] {
 		case '"':
@@ -127,10 +127,13 @@ func scanString(data []byte, pos int) (int, Result) {
 	return len(data), Short
 }
 
-// plainBytes counts the bytes of a little-endian word before its first quote, backslash or
-// newline. It tests all eight at once.
-func plainBytes(word uint64) int {
+// specialBytes sets the high bit of each quote, backslash and newline in a little-endian word. It
+// tests all eight bytes at once, and may also mark a "#", "]" or vertical tab that follows a mark.
+func specialBytes(word uint64) uint64 {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	quote, backslash, newline := word^(ones*'"'), word^(ones*'\\'), word^(ones*'\n')
-	return bits.TrailingZeros64(((quote-ones)|(backslash-ones)|(newline-ones))&^word&highs) / 8
+	return ((quote - ones) | (backslash - ones) | (newline - ones)) &^ word & highs
 }
+
+// firstByte returns the place of the first marked byte. The mask spares a bounds check.
+func firstByte(marks uint64) int { return bits.TrailingZeros64(marks) / 8 & 7 }

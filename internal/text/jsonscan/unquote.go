@@ -7,29 +7,32 @@ import (
 
 // ScanUnquoted scans the string at pos and appends it, unescaped, to dst, in one pass.
 func ScanUnquoted(dst, data []byte, pos int) ([]byte, int, Result) {
-	const block = 1024
-	pos++
-	// Eight bytes are copied at a time. If they hold an escape, the next copy overwrites the bytes
-	// from there on.
-	for pos+9 <= len(data) {
-		dst = slices.Grow(dst, block+16)
+	// A step may read an escape that begins in its last byte, and eight bytes after that.
+	const block, reach = 1024, 8 + 1 + 8
+	for pos++; pos+reach <= len(data); {
+		dst = slices.Grow(dst, block+2*reach)
 		out, n := dst[:cap(dst)], len(dst)
-		for stop := min(len(data)-9, pos+block); pos <= stop; {
-			word := binary.LittleEndian.Uint64(data[pos:])
-			binary.LittleEndian.PutUint64(out[n:], word)
-			plain := plainBytes(word)
-			if plain == 8 {
-				n, pos = n+8, pos+8
-				continue
+		// Each step copies eight bytes. After each escape among them, it copies the rest again,
+		// one place back.
+		for stop := min(len(data)-reach, pos+block); pos <= stop; n, pos = n+8, pos+8 {
+			word := binary.LittleEndian.Uint64(data[pos : pos+8])
+			binary.LittleEndian.PutUint64(out[n:n+8], word)
+			for special := specialBytes(word); special != 0; {
+				i := firstByte(special)
+				from, to := (*[10]byte)(data[pos+i:pos+i+10]), (*[9]byte)(out[n+i:n+i+9])
+				if from[0] == '"' {
+					return out[:n+i], pos + i + 1, Complete
+				}
+				if to[0] = shortEscapes[from[1]]; from[0] != '\\' || to[0] == 0 {
+					return unquoteRest(out[:n+i], data, pos+i-1)
+				}
+				*(*[8]byte)(to[1:]) = [8]byte(from[2:])
+				if i == 7 {
+					pos++ // The escape took a byte of the next step.
+					break
+				}
+				n, special = n-1, special&^(0xffff<<(8*i))
 			}
-			n, pos = n+plain, pos+plain
-			if data[pos] == '"' {
-				return out[:n], pos + 1, Complete
-			}
-			if out[n] = shortEscapes[data[pos+1]]; data[pos] != '\\' || out[n] == 0 {
-				return unquoteRest(out[:n], data, pos-1)
-			}
-			n, pos = n+1, pos+2
 		}
 		dst = out[:n]
 	}
