@@ -12,7 +12,6 @@ import (
 	"github.com/loopwatch/loopwatch/internal/kube/audit"
 	"github.com/loopwatch/loopwatch/internal/kube/snapshot"
 	"github.com/loopwatch/loopwatch/internal/model"
-	"github.com/loopwatch/loopwatch/internal/text/ascii"
 	"github.com/loopwatch/loopwatch/internal/text/jsonscan"
 )
 
@@ -78,10 +77,17 @@ func OpensJSON(data []byte) bool {
 	if bytes.HasPrefix(data, []byte("{\n")) && bytes.Contains(data[:min(len(data), 4096)], []byte(`"conditions"`)) {
 		return true // A status may begin with any key.
 	}
-	return len(data) > 0 && data[0] == '{' && ascii.HasAnyPrefix(data[jsonscan.SkipSpace(data, 1):],
-		`"apiVersion"`, `"kind"`, `"items"`, `"metadata"`, `"type"`, `"object"`, `"annotations"`, `"auditID"`, `"spec"`, `"status"`, `"conditions"`,
+	if len(data) == 0 || data[0] != '{' {
+		return false
+	}
+	rest := data[jsonscan.SkipSpace(data, 1):]
+	switch string(rest[:max(jsonscan.ValueEnd(rest[:min(len(rest), 32)], 0), 0)]) {
+	case `"apiVersion"`, `"kind"`, `"items"`, `"metadata"`, `"type"`, `"object"`, `"annotations"`, `"auditID"`, `"spec"`, `"status"`, `"conditions"`,
 		// kubectl sorts the keys, and in some kinds these come before apiVersion.
-		`"addressType"`, `"aggregationRule"`, `"allowVolumeExpansion"`, `"allowedTopologies"`)
+		`"addressType"`, `"aggregationRule"`, `"allowVolumeExpansion"`, `"allowedTopologies"`:
+		return true
+	}
+	return false
 }
 
 // AcceptsObjects is false in a pod's log. An object there is something that the program printed,

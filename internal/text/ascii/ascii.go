@@ -31,7 +31,8 @@ func DigitsEnd(text []byte, pos int) int {
 // HasAnyPrefix reports whether text begins with one of the prefixes.
 func HasAnyPrefix(text []byte, prefixes ...string) bool {
 	for _, prefix := range prefixes {
-		if len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix {
+		// Comparing the last byte first saves most calls.
+		if n := len(prefix); n == 0 || len(text) >= n && text[n-1] == prefix[n-1] && string(text[:n]) == prefix {
 			return true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/text/ascii"
@@ -70,7 +71,23 @@ func opensAsOwnEntry(text []byte) bool {
 
 // mayCarryLine reports whether a member of an entry could be a whole line. Few entries have an escape.
 func mayCarryLine(text []byte) bool {
-	return bytes.IndexByte(text, '\\') >= 0 && ascii.ContainsAnyOf(text, `"{\"`, `raw":`, `"line":`, `"log":`)
+	return bytes.IndexByte(text, '\\') >= 0 &&
+		(containsAt(text, `"{\"`, '{') || containsAt(text, `raw":`, 'w') || containsAt(text, `"line":`, ':') || containsAt(text, `"log":`, 'g'))
+}
+
+// containsAt is bytes.Contains for a part whose first byte is common. It searches for the rare one.
+func containsAt(text []byte, part string, rare byte) bool {
+	offset := strings.IndexByte(part, rare)
+	for start := 0; start+len(part) <= len(text); start++ {
+		next := bytes.IndexByte(text[start+offset:], rare)
+		if next < 0 {
+			return false
+		}
+		if start += next; text[start] == part[0] && ascii.HasAnyPrefix(text[start:], part) {
+			return true
+		}
+	}
+	return false
 }
 
 func tellsOfController(text []byte) bool {
