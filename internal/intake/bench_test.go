@@ -34,6 +34,7 @@ func BenchmarkReadRequest(b *testing.B) {
 	for _, format := range []string{"json_lines", "json", "merged", "msgpack", "plain"} {
 		b.Run(format, func(b *testing.B) { benchmarkBody(b, bodies[format], "") })
 	}
+	b.Run("json_lines/small", func(b *testing.B) { benchmarkBody(b, formats(lines[:240])["json_lines"], "") })
 	for _, encoding := range []string{"gzip", "zstd", "snappy"} {
 		b.Run("json_lines+"+encoding, func(b *testing.B) { benchmarkBody(b, bodies["json_lines"], encoding) })
 	}

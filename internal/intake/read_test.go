@@ -93,6 +93,10 @@ func TestFilesAndTextRequestsAgree(t *testing.T) {
 		"back to back": {`{"msg":"a"}{"msg":"b"}`, []string{`{"msg":"a"}`, `{"msg":"b"}`}},
 		"CRI":          {cri("stderr", "P", "a ") + cri("stdout", "F", "x") + cri("stderr", "P", "b") + cri("stderr", "F", " c"), []string{"x", "a b c"}},
 		"mixed":        {shipped("a") + "\n07:08:09 INFO b\nmain.run\n", []string{"a", "07:08:09 INFO b", "main.run"}},
+		"among bare lines": {
+			`{"level":"a"}` + "\n" + `{"level":"b"}{"level":"c"}` + "\n" + `{"level":"d","e":{}` + "\n}\n" + `{"level":"f","log" :"{}"}` + "\n" + `{"level":"g","_msg":"07:08:09 INFO h"}` + "\n{}",
+			[]string{`{"level":"a"}`, `{"level":"b"}`, `{"level":"c"}`, `{"level":"d","e":{}` + "\n}", "{}", "{}", "07:08:09 INFO h"},
+		},
 		"stock parser": {`{"date":1746515289,"logtag":"P","message":"a"}{"date":1746515289,"logtag":"F","message":"b"}`, []string{"ab"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -58,7 +58,7 @@ func (t *textReader) readItem(data []byte) {
 	}
 	expectsRecords := t.strict || t.out.InArray
 	switch first := data[start]; {
-	case t.objects.InDocument() && data[0] != '{', first != '{' && manifest.OpensDocument(data[start:]):
+	case t.objects.InDocument() && data[0] != '{', first != '{' && first != '\n' && manifest.OpensDocument(data[start:]):
 		t.out.InArray = false
 		t.readLine(0)
 	case first == '{' && (!t.lines.InPrettyJSON() || start == 0 && opensObject(data)):
@@ -146,6 +146,9 @@ func (t *textReader) dropLine() {
 }
 
 func (t *textReader) readObject() {
+	if t.readBareLine() {
+		return
+	}
 	end, result := t.scanObject()
 	if t.in.Err() != nil {
 		return
@@ -176,6 +179,22 @@ func (t *textReader) readObject() {
 	default:
 		t.readBareObject(end)
 	}
+}
+
+// readBareLine reads a line that is plainly a program's own without scanning it, and reports
+// whether the window begins with one.
+func (t *textReader) readBareLine() bool {
+	if t.strict || t.out.InArray || t.afterDamage || t.recordStart != nil {
+		return false
+	}
+	data := t.in.Data()
+	end := t.envelopes.BareLineEnd(data)
+	if end < 0 || manifest.OpensJSON(data) {
+		return false
+	}
+	t.lines.ReadLine(data[:end])
+	t.in.Advance(end + 1)
+	return true
 }
 
 // scanObject scans the object at the start of the window, reading more as it needs to.

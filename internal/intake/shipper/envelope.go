@@ -151,7 +151,8 @@ func keepFirst(field *[]byte, value []byte) {
 	}
 }
 
-// fromShipper tells a shipper's record from a program's own JSON line.
+// fromShipper tells a shipper's record from a program's own JSON line. Each case needs one of the
+// envelopeMarks.
 func (e *envelope) fromShipper() bool {
 	switch {
 	case e.pod != nil, e.forwarded != nil, e.fromRuntime(), e.fromVector():

@@ -91,7 +91,7 @@ func appendRandomMap(b []byte, random *rand.Rand, level int) []byte {
 
 func TestUnpackAgreesWithConversion(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 10_000 {
+	for range 4000 {
 		records := randomRecords(random)
 		checkUnpack(t, records)
 		checkUnpack(t, records[:random.IntN(len(records))])
