@@ -14,10 +14,10 @@ import (
 const (
 	busyHead = 512
 	// slowHead is the limit for a head that spans more than slowSpan.
-	slowHead = 128
+	slowHead = 80
 	slowSpan = 10 * time.Minute
-	// keptInHead stay behind when the head is sealed, so that a slightly late line still lands in it.
-	keptInHead  = 32
+	// When the head is sealed, one in keptInHead stays behind, so that a slightly late line still lands in it.
+	keptInHead  = 12
 	segmentSize = 4096
 )
 
@@ -90,13 +90,13 @@ func (s *Segment) continues(instant model.Time) bool { return s.part > 0 && inst
 // cutAt returns how many observations to seal, or zero.
 func (s *Segment) cutAt(isHead bool, now model.Time) int {
 	all := s.Observations
-	wanted := 0
+	wanted, kept := 0, min(len(all), busyHead)/keptInHead
 	switch {
 	case len(all) > 2*segmentSize:
 		wanted = segmentSize
 	case !isHead:
 	case len(all) > busyHead, len(all) > slowHead && all[len(all)-1].Time.Sub(all[0].Time) > slowSpan:
-		wanted = len(all) - keptInHead
+		wanted = len(all) - kept
 	}
 	if wanted == 0 {
 		return 0
@@ -106,11 +106,11 @@ func (s *Segment) cutAt(isHead bool, now model.Time) int {
 	if len(all) > 2*segmentSize {
 		present = len(all) // A whole log is ahead, and the head must not grow with it.
 	}
-	if present <= keptInHead {
+	if present <= kept {
 		return 0
 	}
 	// Lines with one time are sorted together, so they are split only if there are too many.
-	wanted = min(wanted, present-keptInHead)
+	wanted = min(wanted, present-kept)
 	instant := all[wanted].Time
 	if cut := sort.Search(len(all), func(i int) bool { return all[i].Time >= instant }); cut > 0 {
 		return cut
