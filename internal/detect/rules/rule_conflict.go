@@ -412,10 +412,37 @@ func observeRejections(r report) {
 	if conflict.Recovered && (conflict.Ended || r.Severity == model.SeverityInfo) {
 		r.Observe("The last one was retried, and not rejected again.")
 	}
-	for _, loop := range r.object.Candidates {
-		if r.object.suppressedBy(loop) == conflict {
-			r.Observe("The conflicts go with a loop of %s.", format.Plural(loop.Count, "pass"))
+	observeEffects(r)
+	r.observeField()
+}
+
+// observeEffects sums up the loops and fights that a conflict accounts for, each in what it counts.
+func observeEffects(r report) {
+	var passes, steps, writes, changes int64
+	for _, effect := range r.object.Candidates {
+		switch {
+		case r.object.suppressedBy(effect) != r.candidate:
+		case effect.Type == TypeFight:
+			changes += effect.Count
+		case effect.Guessed:
+			writes += effect.Count
+		case effect.HotLoop.Step != 0:
+			steps += effect.Count
+		default:
+			passes += effect.Count
 		}
 	}
-	r.observeField()
+	var effects []string
+	add := func(what string, count int64, unit string) {
+		if count > 0 {
+			effects = append(effects, what+" of "+format.Plural(count, unit))
+		}
+	}
+	add("a loop", passes, "pass")
+	add("a loop", steps, "step")
+	add("a loop", writes, "write")
+	add("a fight", changes, "change")
+	if len(effects) > 0 {
+		r.Observe("The conflicts go with %s.", format.List(effects, len(effects)))
+	}
 }

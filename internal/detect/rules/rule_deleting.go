@@ -140,7 +140,8 @@ func (deletingHooks) onFailure(c *Controller, _ *counting.Pass, line *model.Obse
 			return
 		}
 		stuck.confirmController(c.ID, line.Source)
-		stuck.Error, stuck.Deleting.Working = line.Detail.Error, false
+		stuck.Deleting.Working = false
+		c.object.replaceError(stuck, line.Detail.Error)
 		stuck.addEvidence(line)
 	}
 	// Passes that go on failing after an audited delete show that a finalizer held the object.

@@ -142,7 +142,7 @@ func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.
 		loop = c.openAt(TypeErrorLoop, line)
 		loop.ErrorLoop, loop.Count, loop.Untimed = &errorLoopState{Unproven: slow, Loose: true}, 1, line.Signature.Precision == model.PrecisionNone
 		if looping {
-			loop.beginWithRun(&c.Outcomes, pass, slow)
+			loop.beginWithRun(&c.Outcomes, slow)
 		}
 	case pass != nil && !pass.FailureReported:
 		loop.Count++
@@ -155,9 +155,15 @@ func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.
 	state.Unproven = state.Unproven && !panicked && (slow || !looping) && !c.Outcomes.LogsOutcomes
 	switch {
 	case panicked && (!state.Panic || loop.Site == ""):
+		if !state.Panic {
+			loop.Evidence = nil
+		}
 		state.Panic, state.Latest, loop.Error, loop.Site = true, "", line.Detail.Error, line.Detail.Site
 	case looping && !state.Panic:
-		loop.chooseError(c, c.Outcomes.Streaks(pass))
+		was, streaks := loop.Error, c.Outcomes.Streaks(pass)
+		if loop.chooseError(c, streaks); state.Warning == "" && (was == "" && len(loop.Evidence) == 0 || !c.object.wordedAlike(was, loop.Error)) {
+			loop.quoteFirstFailure(c.object, streaks, line)
+		}
 	}
 	if looping {
 		state.Warning = "" // The log tells it from here on.
@@ -165,7 +171,10 @@ func (errorLoopHooks) onFailure(c *Controller, pass *counting.Pass, line *model.
 		run.Reported, state.Retry = true, max(state.Retry, run.Gap, run.GapBefore)
 	}
 	loop.extend(line.Time, max(limits.Quiet, 2*state.Retry+time.Minute), model.SeverityWarning)
-	loop.addLine(line)
+	// The raw lines are shown under the loop's error, so they must be of passes that had it.
+	if panicked || !state.Panic && (looping && state.Latest == "" || state.Warning != "" || c.object.wordedAlike(line.Detail.Error, loop.Error)) {
+		loop.addLine(line)
+	}
 	switch image := line.Source.Image; {
 	case slices.Contains(loop.Images, image) || image == "":
 	case panicked || len(loop.Images) == 0 || c.object.wordingOf(line.Detail.Error) == c.object.wordingOf(loop.Error):
@@ -181,18 +190,12 @@ func isRecoveredPanic(text string) bool {
 }
 
 // beginWithRun dates a new loop back to the first of the failures that make it one.
-func (c *candidate) beginWithRun(outcomes *counting.Outcomes, pass *counting.Pass, slow bool) {
+func (c *candidate) beginWithRun(outcomes *counting.Outcomes, slow bool) {
 	tally := outcomes.Run.Close
 	if slow {
 		tally = outcomes.Run.All
 	}
 	c.First, c.Count = tally.First, tally.Passes
-	for _, streak := range outcomes.Streaks(pass) {
-		if streak.Last >= c.First {
-			c.Evidence = slices.Clone(streak.Evidence)
-			return
-		}
-	}
 }
 
 func (errorLoopHooks) isUnproven(_ *Object, loop *candidate, lookup ClusterLookup) bool {

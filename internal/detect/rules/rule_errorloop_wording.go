@@ -57,6 +57,28 @@ func (c *candidate) chooseError(by *Controller, streaks []*counting.Streak) {
 	}
 }
 
+// quoteFirstFailure replaces a loop's raw lines by the first that had its error. The caller adds the
+// present line.
+func (c *candidate) quoteFirstFailure(o *Object, streaks []*counting.Streak, present *model.Observation) {
+	c.Evidence = nil
+	for _, streak := range streaks {
+		if streak.Last >= c.First && o.wordedAlike(streak.Error, c.Error) {
+			c.Evidence = slices.DeleteFunc(slices.Clone(streak.Evidence), func(line model.Evidence) bool { return line == present.Evidence() })
+			return
+		}
+	}
+}
+
+// replaceError sets a candidate's error, and drops the raw lines that showed another.
+func (o *Object) replaceError(c *candidate, text string) {
+	if c.Error != "" && text != "" && !o.wordedAlike(c.Error, text) {
+		c.Evidence = nil
+	}
+	c.Error = text
+}
+
+func (o *Object) wordedAlike(a, b string) bool { return a == b || o.wordingOf(a) == o.wordingOf(b) }
+
 // wordingOf is an error without the parts that vary from one object or pass to the next.
 func (o *Object) wordingOf(text string) string {
 	return wording.OfProblem(text, o.identity.Name, o.identity.Namespace.Value)

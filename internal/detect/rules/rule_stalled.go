@@ -79,7 +79,8 @@ func (stalledHooks) onFailure(c *Controller, pass *counting.Pass, line *model.Ob
 		}
 	}
 	stall.confirmController(c.ID, line.Source)
-	stall.Stalled.GaveUp, stall.Stalled.Retried, stall.Error = at, false, line.Detail.Error
+	stall.Stalled.GaveUp, stall.Stalled.Retried = at, false
+	c.object.replaceError(stall, line.Detail.Error)
 	stall.Stalled.Loose = stall.Stalled.Loose && line.Detail.Loose
 	if stall.Site == "" {
 		stall.Site = line.Detail.Site
