@@ -68,6 +68,35 @@ func TestAFightKeepsItsMuteInEveryForm(t *testing.T) {
 	}
 }
 
+func TestAFightKeepsItsMuteOnAnyObject(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		loser   string
+		winners []string
+		alerts  bool
+	}{
+		"the other side loses":  {"mower", []string{"pruner"}, false},
+		"to another rival":      {"mower", []string{"weeder"}, true},
+		"a third loses to both": {"weeder", []string{"mower", "pruner"}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, log := newFixture(t), &logtest.Log{}
+			r.triage(t, r.episode(t, log, "logged losses", 0, "pruner", "mower").ID, muteForADay)
+			logtest.Every(slow, 5*mins, 10*mins, func(at time.Duration) {
+				for _, winner := range test.winners {
+					log.Pod(winner, 0).Succeed(at, medlar)
+				}
+				log.Pod(test.loser, 0).Conflict(at+time.Second, medlar)
+			})
+			got := r.upTo(t, log, 10*mins)
+			if len(got) != 2 || slices.ContainsFunc(got, func(p model.Problem) bool { return p.Triage.State != model.TriageMuted }) != test.alerts {
+				t.Errorf("got %+v", got)
+			}
+		})
+	}
+}
+
 func TestAFightWithinOneOperatorKeepsItsMute(t *testing.T) {
 	t.Parallel()
 	r, log := newFixture(t), &logtest.Log{}
