@@ -107,6 +107,10 @@ func (f *fakeStore) Problem(context.Context, model.ID) (query.ProblemDetail, err
 		problem.Triage = f.triaged
 	}
 	history := []query.TriageChange{{Triage: model.Triage{State: model.TriageResolved, Reason: "earlier", By: markup}, Inherited: true}}
+	if problem.Triage.State == model.TriageRegressed {
+		seen := model.Triage{State: model.TriageRegressed, At: problem.Triage.At, Reason: "It was seen in " + markup}
+		history = append([]query.TriageChange{{Triage: seen}}, history...)
+	}
 	return query.ProblemDetail{Problem: problem, WorstIncidents: []model.Incident{markedIncident()}, History: history}, f.err
 }
 

@@ -21,7 +21,7 @@ func TestWhatFormsAndTheirPagesSay(t *testing.T) {
 		status     int
 		says       []string
 	}{
-		{problem, "", fakeStore{}, 200, []string{`name="was" value="regressed"`, `value="1777896000000000000"`, "“earlier”", "Before it was regrouped"}},
+		{problem, "", fakeStore{}, 200, []string{`name="was" value="regressed"`, `value="1777896000000000000"`, "“earlier”", "<p>It was seen in ", "Before it was regrouped"}},
 		{problem, "", fakeStore{triaged: expired}, 200, []string{"mute expired 1 h ago", "<strong>Mute expired</strong>", `value="acknowledge"`}},
 		{problem + "/triage", mute + "&was=new&was-at=0", fakeStore{}, 409, []string{"Nothing was saved", "triage changed", `value="typed"`, "data-refresh"}},
 		{problem + "/triage", mute + "&was=new", fakeStore{}, 400, []string{"Nothing was saved", "incomplete"}},

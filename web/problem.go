@@ -19,6 +19,7 @@ type problemPage struct {
 	Form    triageForm
 
 	History        []query.TriageChange
+	Regression     string
 	ClusterRetired bool
 }
 
@@ -40,7 +41,7 @@ func (p *Pages) showProblem(w http.ResponseWriter, r *http.Request, status int, 
 		return nil
 	}
 	page := problemPage{Form: form, Report: bugreport.Markdown(detail.Problem, detail.WorstIncidents)}
-	page.History, page.ClusterRetired = detail.History, detail.ClusterRetired
+	page.History, page.Regression, page.ClusterRetired = detail.History, detail.Regression(), detail.ClusterRetired
 	if page.View, err = p.viewOf(r, allTime); err != nil {
 		return err
 	}

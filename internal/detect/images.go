@@ -173,17 +173,20 @@ func RollingOut(p model.Problem, runs, starts []model.ImageRun) bool {
 		})
 }
 
-// SeenAgain reports whether a resolved problem's error has come back in a new image, or after a
+// SeenAgain returns the latest sighting of a resolved problem's error in a new image, or after a
 // rollback. Its Images are those that were known to have it. Where no other image has run since the
 // problem began, nothing was claimed to fix it, and it takes an incident to bring it back.
-func SeenAgain(p model.Problem, runs, starts, sightings []model.ImageRun) bool {
+func SeenAgain(p model.Problem, runs, starts, sightings []model.ImageRun) (latest model.ImageRun, found bool) {
 	replaced := slices.ContainsFunc(runs, func(run model.ImageRun) bool {
 		return !slices.Contains(p.Images, run.Image) && run.RolledOut() > p.FirstSeen
 	})
-	return replaced && slices.ContainsFunc(sightings, func(seen model.ImageRun) bool {
+	for _, seen := range sightings {
 		p.LastSeen = seen.LastSeen
-		return seen.LastSeen > p.Triage.At && (!slices.Contains(p.Images, seen.Image) || !RollingOut(p, runs, starts))
-	})
+		if replaced && seen.LastSeen > max(p.Triage.At, latest.LastSeen) && (!slices.Contains(p.Images, seen.Image) || !RollingOut(p, runs, starts)) {
+			latest, found = seen, true
+		}
+	}
+	return latest, found
 }
 
 // changedIn lists the images in which a problem's trouble is filed under another problem of its

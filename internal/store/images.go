@@ -24,6 +24,7 @@ func queueImages(batch *pgx.Batch, gains map[history.ImageKey]*history.Image, no
 			sighted = append(sighted, int64(gain.Problem))
 		}
 	}
+	queueRollouts(batch, rows)
 	queuePasses(batch, rows, now)
 	if len(failed) > 0 {
 		batch.Queue(`
@@ -43,6 +44,20 @@ func runnerOf(i *history.Image) int64 {
 		return int64(i.Problem)
 	}
 	return query.RunnerID(i.Cluster, i.Runner)
+}
+
+// queueRollouts has the regressions looked at again if a pod has started or an image has taken over,
+// which changes no incident. It must come before queuePasses.
+func queueRollouts(batch *pgx.Batch, rows []*history.Image) {
+	type row = *history.Image
+	if rows = slices.DeleteFunc(slices.Clone(rows), func(i row) bool { return i.Problem != 0 }); len(rows) == 0 {
+		return
+	}
+	batch.Queue(reviewRegressions+` AND ($4 OR EXISTS (
+		SELECT FROM unnest($1::bigint[], $2::text[], $3::bigint[]) AS u (runner, image, returned)
+		WHERE NOT EXISTS (SELECT FROM images i WHERE (i.runner, i.image) = (u.runner, u.image) AND i.returned >= u.returned OFFSET 0)))`,
+		column(rows, runnerOf), column(rows, func(i row) string { return i.Image }), column(rows, func(i row) int64 { return int64(i.Returned) }),
+		slices.ContainsFunc(rows, func(i row) bool { return i.Runner == i.Starts() }))
 }
 
 func queuePasses(batch *pgx.Batch, rows []*history.Image, now model.Time) {

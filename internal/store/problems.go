@@ -95,7 +95,7 @@ func sumUp(ctx context.Context, tx pgx.Tx, problems []int64, now model.Time) err
 	queueProblemTotals(batch, problems, false)
 	batch.Queue(`
 		SELECT array_agg(id) FILTER (WHERE current_severity > 1 OR EXISTS (SELECT FROM alerts WHERE problem = p.id)),
-			array_agg(id) FILTER (WHERE current_severity > 1 AND cause = $2), array_agg(id) FILTER (WHERE triage = 'resolved')
+			array_agg(id) FILTER (WHERE current_severity > 1 AND cause = $2), array_agg(id) FILTER (WHERE triage IN ('resolved', 'regressed'))
 		FROM problems p WHERE id = ANY ($1)`, problems, string(rules.CauseCompetingWriter),
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&alerting, &fights, &resolved) })
 	err := tx.SendBatch(ctx, batch).Close()

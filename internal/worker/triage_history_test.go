@@ -28,7 +28,7 @@ func TestHistoryHasRegressionsAndFollowsANewCause(t *testing.T) {
 	must(t, err)
 	want := []query.TriageChange{
 		{Triage: model.Triage{State: model.TriageAcknowledged, By: "bo", At: logtest.At(3 * mins)}},
-		{Triage: model.Triage{State: model.TriageRegressed, At: logtest.At(3 * mins)}, Inherited: true},
+		{Triage: model.Triage{State: model.TriageRegressed, Reason: "The hot loop was seen again in v1 at 2031-05-14 09:02:59 UTC.", At: logtest.At(3 * mins)}, Inherited: true},
 		{Triage: model.Triage{State: model.TriageResolved, Reason: "restarted it", By: "ada", At: logtest.At(2 * mins)}, Inherited: true},
 	}
 	if !slices.Equal(got.History, want) {

@@ -28,7 +28,7 @@ func (r *Reader) addTriage(ctx context.Context, p *ProblemDetail) error {
 		p.History, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (c TriageChange, err error) {
 			err = row.Scan(&c.State, &c.Reason, &c.By, &c.At, &c.Until, &c.Inherited)
 			if c.State == model.TriageRegressed {
-				c.Reason, c.By = "", "" // They belong to the entry that marked it resolved.
+				c.Triage = storedRegression(c.Triage)
 			}
 			return c, err
 		})

@@ -1,0 +1,113 @@
+package worker
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/model"
+	"github.com/loopwatch/loopwatch/internal/store/query"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
+	"github.com/loopwatch/loopwatch/internal/text/format"
+)
+
+const shortLadder = "the ladder is too short"
+
+// resolvedLoop has v1 fail for two minutes, and marks that resolved.
+func (r *fixture) resolvedLoop(t *testing.T, log *logtest.Log) query.ProblemDetail {
+	t.Helper()
+	old := podOf(log, 0, "op:v1")
+	logtest.Every(slow, 0, 2*mins, func(at time.Duration) { old.Fail(at, quince, shortLadder) })
+	problem, err := r.SetTriage(r.ctx, r.upTo(t, log, 2*mins)[0].ID, model.Triage{State: model.TriageResolved, Reason: "fixed", By: "ada"})
+	must(t, err)
+	return problem
+}
+
+func (r *fixture) detailAt(t *testing.T, log *logtest.Log, until time.Duration) query.ProblemDetail {
+	t.Helper()
+	problem, err := r.Problem(r.ctx, r.upTo(t, log, until)[0].ID)
+	must(t, err)
+	return problem
+}
+
+func TestARegressionSaysWhatWasSeen(t *testing.T) {
+	t.Parallel()
+	r, log := newFixture(t), &logtest.Log{}
+	r.resolvedLoop(t, log)
+	next := podOf(log, 1, "op:v2")
+	next.Succeed(3*mins, quince)
+	next.Fail(4*mins, quince, shortLadder)
+	next.Succeed(4*mins+time.Second, quince)
+	got := r.detailAt(t, log, 5*mins)
+	logtest.Expect(t, "The same error was logged in v2 at "+format.Time(logtest.At(4*mins))+".", got.Regression())
+	logtest.Expect(t, []string{"op:v1", "op:v2"}, got.Images)
+	logtest.Expect(t, model.Triage{State: model.TriageRegressed, Reason: "fixed", By: "ada", At: logtest.At(5 * mins)}, got.Triage)
+
+	// Now that v2 is known to have it, its last lines are no regression while v3 rolls out.
+	r.triage(t, got.ID, markResolved)
+	waitForLease(podOf(log, 2, "op:v3"), 6*mins)
+	podOf(log, 2, "op:v3").Succeed(6*mins+time.Second, medlar)
+	next.Fail(6*mins+slow, quince, shortLadder)
+	logtest.Expect(t, model.TriageResolved, r.detailAt(t, log, 7*mins).Triage.State)
+}
+
+func TestALateRolloutWithdrawsARegression(t *testing.T) {
+	t.Parallel()
+	for name, late := range map[string]func(*logtest.Pod){
+		"its start":      func(next *logtest.Pod) { waitForLease(next, 2*mins-time.Second) },
+		"its first pass": func(next *logtest.Pod) { next.Succeed(2*mins+2*time.Second, medlar) },
+		"both": func(next *logtest.Pod) {
+			waitForLease(next, 2*mins-time.Second)
+			next.Succeed(2*mins+9*time.Second, quince)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, log := newFixture(t), &logtest.Log{}
+			resolved := r.resolvedLoop(t, log)
+			podOf(log, 0, "op:v1").Fail(2*mins+time.Second, quince, shortLadder)
+			logtest.Expect(t, model.TriageRegressed, r.detailAt(t, log, 2*mins+3*time.Second).Triage.State)
+			r.at(t, 2*mins+9*time.Second, "c")
+			late(podOf(log, 1, "op:v2"))
+			for _, at := range []time.Duration{2*mins + slow, 8 * mins} {
+				if got := r.detailAt(t, log, at); got.Triage != resolved.Triage || !slices.Equal(got.History, resolved.History) || r.alerts(t) {
+					t.Errorf("at %s: %+v with history %+v", at, got.Triage, got.History)
+				}
+			}
+		})
+	}
+}
+
+func TestARegressedProblemIsNeverGone(t *testing.T) {
+	t.Parallel()
+	r, log := newFixture(t), &logtest.Log{}
+	r.resolvedLoop(t, log)
+	old, next := podOf(log, 0, "op:v1"), podOf(log, 1, "op:v2")
+	logtest.Every(slow, 2*mins, 10*mins, func(at time.Duration) { old.Fail(at, quince, shortLadder); next.Succeed(at, medlar) })
+	r.upTo(t, log, 10*mins)
+	next.Succeed(12*mins, medlar)
+	must(t, r.ApplyRetention(r.ctx))
+	if got := r.detailAt(t, log, 13*mins); got.Triage.State != model.TriageRegressed || got.GoneSince != nil || !r.alerts(t) {
+		t.Errorf("while v1 may still fail beside v2: %+v", got.Problem)
+	}
+	next.Succeed(14*mins, quince)
+	if got := r.detailAt(t, log, 15*mins); got.Triage.State != model.TriageResolved || got.GoneSince == nil || len(got.History) != 3 {
+		t.Errorf("once it has recovered: %+v", got.Problem)
+	}
+}
+
+func TestPassesElsewhereResolveARegression(t *testing.T) {
+	t.Parallel()
+	r, log := newFixture(t), &logtest.Log{}
+	r.resolvedLoop(t, log)
+	podOf(log, 0, "op:v1").Fail(3*mins, quince, shortLadder)
+	r.upTo(t, log, 4*mins)
+	next := podOf(log, 1, "op:v2")
+	next.Fail(15*mins, medlar, "the shed is locked")
+	logtest.Expect(t, model.TriageRegressed, r.detailAt(t, log, 16*mins).Triage.State)
+	next.Succeed(17*mins, medlar)
+	r.upTo(t, log, 18*mins)
+	must(t, r.ApplyRetention(r.ctx))
+	logtest.Expect(t, model.Triage{State: model.TriageResolved, Reason: "Gone since v2.", By: "loopwatch", At: logtest.At(18 * mins)},
+		r.detailAt(t, log, 18*mins).Triage)
+}
