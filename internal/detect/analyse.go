@@ -28,21 +28,7 @@ func AnalyseAt(cluster string, batches []model.Batch, config *rules.Config, now 
 
 // Analyse evaluates the evidence as of now.
 func (e Evidence) Analyse(cluster string, config *rules.Config, now model.Time) model.Findings {
-	a := &analysis{cluster: cluster, config: config, now: now, keys: surveyKeys(e), lookup: newMemoryLookup(e.Sources)}
-	a.results, a.final = make([]Result, len(a.keys)), make([]bool, len(a.keys))
-	// What the cluster showed of one object may explain another's trouble, so those keys go first.
-	a.learnObjects(identity.SignatureSet.HasClusterEvidence)
-	// A loop in the logs alone matters to other objects only if it rewrites one.
-	if len(a.lookup.rewritten) > 0 {
-		a.learnObjects(func(s identity.SignatureSet) bool { return !s.HasClusterEvidence() })
-	}
-	a.learnFaults()
-	onAllCores(len(a.keys), func(i int, buf *buffer) {
-		if !a.final[i] {
-			a.results[i] = a.evaluate(i, config, a.lookup, buf)
-		}
-	})
-
+	a := e.evaluateKeys(cluster, config, now)
 	findings, scan := combine(a.results), lastScan(e.Sources)
 	findings.MostWritten, findings.ConfigWarnings = mostWritten(cluster, a.keys, scan, now), unmatchedControllers(config, a.results)
 	if scan != nil {
@@ -67,6 +53,24 @@ type analysis struct {
 	results []Result
 	// final marks the results that were reached without asking about other keys.
 	final []bool
+}
+
+func (e Evidence) evaluateKeys(cluster string, config *rules.Config, now model.Time) *analysis {
+	a := &analysis{cluster: cluster, config: config, now: now, keys: surveyKeys(e), lookup: newMemoryLookup(e.Sources)}
+	a.results, a.final = make([]Result, len(a.keys)), make([]bool, len(a.keys))
+	// What the cluster showed of one object may explain another's trouble, so those keys go first.
+	a.learnObjects(identity.SignatureSet.HasClusterEvidence)
+	// A loop in the logs alone matters to other objects only if it rewrites one.
+	if len(a.lookup.rewritten) > 0 {
+		a.learnObjects(func(s identity.SignatureSet) bool { return !s.HasClusterEvidence() })
+	}
+	a.learnFaults()
+	onAllCores(len(a.keys), func(i int, buf *buffer) {
+		if !a.final[i] {
+			a.results[i] = a.evaluate(i, config, a.lookup, buf)
+		}
+	})
+	return a
 }
 
 func (a *analysis) evaluate(i int, config *rules.Config, lookup rules.ClusterLookup, buf *buffer) Result {

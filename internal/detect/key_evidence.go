@@ -37,6 +37,10 @@ func surveyKeys(e Evidence) []*keyEvidence {
 	for key, pieces := range e.Pieces {
 		keys = append(keys, &keyEvidence{key: key, pieces: make([]datedPiece, 0, len(pieces)), snapshotTime: e.SnapshotTime})
 	}
+	// An explanation may name the first of several objects, which must be the same one each time.
+	slices.SortFunc(keys, func(a, b *keyEvidence) int {
+		return cmp.Or(cmp.Compare(a.key.Name, b.key.Name), cmp.Compare(a.key.Namespace.Value, b.key.Namespace.Value))
+	})
 	onAllCores(len(keys), func(i int, buf *buffer) {
 		for _, piece := range e.Pieces[keys[i].key] {
 			*buf = keys[i].read(piece, (*buf)[:0])

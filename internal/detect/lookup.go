@@ -74,14 +74,14 @@ func (m *memoryLookup) addFaults(key model.Key, findings []rules.Finding) {
 // that a new question cannot go unnoted.
 type emptyLookup struct{ asked bool }
 
-func (l *emptyLookup) ask() rules.NoLookup {
+func ask[T any](l *emptyLookup) (nothing T) {
 	l.asked = true
-	return rules.NoLookup{}
+	return nothing
 }
 
-func (l *emptyLookup) LastLine(w model.Workload) model.Time      { return l.ask().LastLine(w) }
-func (l *emptyLookup) Conduct(w model.Workload) model.Conduct    { return l.ask().Conduct(w) }
-func (l *emptyLookup) Fault(w model.Workload) *rules.Fault       { return l.ask().Fault(w) }
-func (l *emptyLookup) Stopped() []model.Workload                 { return l.ask().Stopped() }
-func (l *emptyLookup) Named(key model.Key) []model.ObjectSummary { return l.ask().Named(key) }
-func (l *emptyLookup) Rewritten() []model.ObjectSummary          { return l.ask().Rewritten() }
+func (l *emptyLookup) LastLine(model.Workload) model.Time    { return ask[model.Time](l) }
+func (l *emptyLookup) Conduct(model.Workload) model.Conduct  { return ask[model.Conduct](l) }
+func (l *emptyLookup) Fault(model.Workload) *rules.Fault     { return ask[*rules.Fault](l) }
+func (l *emptyLookup) Stopped() []model.Workload             { return ask[[]model.Workload](l) }
+func (l *emptyLookup) Named(model.Key) []model.ObjectSummary { return ask[[]model.ObjectSummary](l) }
+func (l *emptyLookup) Rewritten() []model.ObjectSummary      { return ask[[]model.ObjectSummary](l) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -200,4 +201,35 @@ func TestAFailedWriteIsAnError(t *testing.T) {
 	if store.Err() == nil {
 		t.Error("no error")
 	}
+}
+
+// BenchmarkSpill shows what the file costs, and how little memory stays with it.
+func BenchmarkSpill(b *testing.B) {
+	const passes = 20_000
+	body := logtest.Fleet(50, passes).Body()
+	for name, kept := range map[string]int{"memory": 1 << 30, "file": 0} {
+		b.Run(name, func(b *testing.B) {
+			limits := DefaultLimits()
+			limits.Kept, limits.Gathered = kept, 1<<20
+			var evidence detect.Evidence
+			for b.Loop() {
+				store := filled(b, limits, body)
+				evidence = store.Evidence()
+				evidence.Analyse("bench", rules.Defaults(), evidence.LastLineTime())
+				store.Close()
+			}
+			with := liveBytes()
+			runtime.KeepAlive(evidence)
+			b.ReportMetric((with-liveBytes())/passes, "held-B/pass")
+		})
+	}
+	runtime.KeepAlive(body)
+}
+
+func liveBytes() float64 {
+	runtime.GC()
+	runtime.GC() // A pool's items outlive one collection.
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc)
 }
