@@ -131,11 +131,11 @@ func (e *evaluation) evaluate(ctx context.Context) error {
 	lookup := e.tx.NewLookup(e.sources)
 	for name, group := range e.groups {
 		evaluator.Lookup, evaluator.FlowOf = lookup.In(ctx, group.cluster)
-		err := history.ErrSlow
-		if !e.tx.LeavesAlone(name) {
-			err = e.evaluateGroup(ctx, evaluator, group)
-		}
-		if errors.Is(err, history.ErrSlow) {
+		var err error
+		if e.tx.LeavesAlone(name) {
+			err = e.tx.QueueAsSlow(ctx, group.cluster, group.entries)
+		} else if err = e.evaluateGroup(ctx, evaluator, group); errors.Is(err, history.ErrSlow) {
+			evaluator.Changes.LimitHits.Count(limit.Replay)
 			err = e.tx.QueueAsSlow(ctx, group.cluster, group.entries)
 		}
 		if err := cmp.Or(err, lookup.Err(), ctx.Err()); err != nil {

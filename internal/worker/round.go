@@ -7,6 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/store"
 )
 
@@ -58,6 +59,9 @@ func (w *Worker) drain(ctx context.Context, slots chan struct{}, claim store.Cla
 		case ctx.Err() != nil:
 		case !size.smallest():
 			w.logger.Debug("trying a smaller round", zap.Stringer("of", claim), zap.Error(err))
+			var hits limit.Hits
+			hits.Count(limit.Round)
+			w.countLimits(hits)
 			size, more = size.smaller(), true
 			continue
 		case claim.SlowName == 0:

@@ -21,6 +21,9 @@ const (
 	Unpaired
 	Writers
 	Incidents
+	// Replay and Round lose nothing. They move work to another transaction.
+	Replay
+	Round
 
 	// All is every limit.
 	All Set = 1<<iota - 1
@@ -29,6 +32,7 @@ const (
 // names are the values of the metric's label, in the order of the bits.
 var names = [...]string{
 	"signatures", "namespaces", "controllers", "pods", "phrases", "pass_ids", "echoes", "unpaired", "writers", "incidents",
+	"replay", "round",
 }
 
 // Add notes that some limits were reached.
