@@ -23,6 +23,6 @@ CREATE INDEX incidents_by_doubt ON incidents (severity, doubted_since) WHERE dou
 CREATE INDEX problems_by_harm ON problems (harm, count, (-id));
 CREATE INDEX problems_by_severity ON problems (harm, first_seen, (-id));
 CREATE INDEX problems_by_start ON problems (first_seen, (-id));
-CREATE INDEX objects_by_heat ON objects (heat, cluster);
+CREATE INDEX objects_cluster ON objects (cluster);
 
-DROP INDEX incidents_problem, incidents_object, incidents_harm, incidents_newest, incidents_doubted, objects_heat;
+DROP INDEX incidents_problem, incidents_object, incidents_harm, incidents_newest, incidents_doubted;

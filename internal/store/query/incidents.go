@@ -34,6 +34,7 @@ func (r *Reader) Incident(ctx context.Context, id model.ID) (model.Incident, err
 // incidentsByCluster goes by way of problems, which spares every incident an index.
 var incidentsByCluster = clusterRows{
 	sizes:     `SELECT cluster, incidents FROM problems`,
+	exact:     true,
 	condition: `problem = ANY (ARRAY(SELECT id FROM problems WHERE cluster = $1))`,
 }
 

@@ -145,7 +145,11 @@ func exactNameFirst(c *conditions, f Filter) string { return c.exactName(f) + ":
 
 func (l listing[T]) count(ctx context.Context, r *Reader, f Filter) (total int64, err error) {
 	from, where := l.rows(f)
-	err = r.queryList(ctx, byStatistics, fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", from, where), *where.args, func(rows pgx.Rows) error {
+	statement := fmt.Sprintf("SELECT count(*) FROM %s WHERE %s", from, where)
+	if l.byCluster != nil && l.byCluster.exact && len(f.Without(clusterFilter).values) == 0 {
+		statement = fmt.Sprintf("SELECT coalesce(sum(size), 0)::bigint FROM (%s) AS sizes (cluster, size) WHERE %s", l.byCluster.sizes, where)
+	}
+	err = r.queryList(ctx, byStatistics, statement, *where.args, func(rows pgx.Rows) error {
 		total, err = pgx.CollectOneRow(rows, pgx.RowTo[int64])
 		return err
 	})

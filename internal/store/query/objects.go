@@ -16,11 +16,7 @@ const objectColumns = `id, cluster, coalesce(api_group, ''), api_group IS NOT NU
 // searchedObjects bounds a search for text, which no index serves.
 const searchedObjects = 20_000
 
-// objectsByCluster names every heat, since the cluster comes second in that index.
-var objectsByCluster = clusterRows{
-	sizes:     `SELECT cluster, keys FROM quotas`,
-	condition: `heat = ANY (ARRAY(SELECT generate_series(0, 64)::smallint)) AND cluster = $1`,
-}
+var objectsByCluster = clusterRows{sizes: `SELECT cluster, keys FROM quotas`, condition: `cluster = $1`}
 
 // Objects lists the objects that have had a pass, a conflict or an audited write. A search for text
 // covers an exact name, and the busiest of the objects that match the other filters: see [Page.Partial].

@@ -31,8 +31,9 @@ func (r *Reader) queryList(ctx context.Context, p plan, statement string, args [
 
 // clusterRows tells how to find the rows of one cluster in a large table.
 type clusterRows struct {
-	// sizes selects clusters with numbers that add up to about their rows.
+	// sizes selects clusters with numbers that add up to about their rows, or exactly if exact is set.
 	sizes string
+	exact bool
 	// condition is true of the rows of the cluster $1, and an index serves it.
 	condition string
 }

@@ -94,7 +94,7 @@ func TestAPageReadsFewRowsWhateverTheStatistics(t *testing.T) {
 					if list == query.ObjectList && order >= query.Newest || list == query.ProblemList && filter == "cluster=small" {
 						continue
 					}
-					q := query.Query{Filter: filterOf(t, filter), Order: order, Limit: 20}
+					q := query.Query{Filter: filterOf(t, filter), Order: order, Limit: 20, Counted: list == query.IncidentList}
 					name := fmt.Sprintf("after %s, %s?%s in order %d", statistics, list, filter, order)
 					if rows := s.rowsRead(t, list, func(r *query.Reader) {
 						for range 2 {
