@@ -31,7 +31,7 @@ var corrections = []correction{
 // corrected returns a release's answers with the corrections applied where got has them.
 // Where an incident has moved to a new problem, the old problem's triage must have moved too.
 func corrected(want, got answers) answers {
-	want = resolvedAgain(want, got)
+	want = maps.Clone(want)
 	for path, answer := range want {
 		was, _ := answer.(map[string]any)
 		is, _ := got[path].(map[string]any)

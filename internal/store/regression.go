@@ -15,16 +15,12 @@ import (
 const reviewRegressions = `UPDATE problems SET stale = true WHERE triage = 'regressed' AND NOT stale`
 
 // markRegressions marks those of the problems that were resolved and have come back, and unmarks
-// those that a rollout has since explained or fixed. It runs after a sweep, because a new pod's
+// those that a rollout has since explained. It runs after a sweep, because a new pod's
 // start and the old pod's last lines fall in different shards.
 //
 // Each statement names the triage that was read, so that it keeps what a person has set since.
 func markRegressions(ctx context.Context, tx pgx.Tx, problems []int64, now model.Time) error {
 	regressions, err := query.Regressions(ctx, tx, problems, now)
-	if err != nil {
-		return err
-	}
-	fixed, err := query.Fixes(ctx, tx, problems, now)
 	if err != nil {
 		return err
 	}
@@ -39,12 +35,6 @@ func markRegressions(ctx context.Context, tx pgx.Tx, problems []int64, now model
 				DELETE FROM triage_history h USING withdrawn WHERE h.problem = withdrawn.id AND h.state = 'regressed' AND h.at = $2`,
 				int64(r.Problem), int64(r.Triage.At), int64(r.Resolved))
 		}
-	}
-	for _, p := range fixed {
-		batch.Queue(withHistory(`
-			UPDATE problems SET triage = 'resolved', triage_at = $3, triage_reason = $4, triage_by = 'loopwatch', triage_images = images
-			WHERE id = $1 AND triage = 'regressed' AND triage_at = $2`),
-			int64(p.ID), int64(p.Triage.At), int64(now), "Gone since "+model.ImageTag(p.GoneSince.Image)+".")
 	}
 	if batch.Len() == 0 {
 		return nil

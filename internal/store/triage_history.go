@@ -25,10 +25,8 @@ func queueHistoryMoves(batch *pgx.Batch, from, to []int64) {
 }
 
 // queueTriageExpiry deletes the history that is too old to be shown, and forgets the retirement of
-// a cluster of which nothing is left. It also has the regressions looked at again, because passes on
-// other objects can show a fix to work.
+// a cluster of which nothing is left.
 func queueTriageExpiry(batch *pgx.Batch) {
-	batch.Queue(reviewRegressions)
 	batch.Queue(`
 		DELETE FROM triage_history h USING (
 			SELECT problem, number, row_number() OVER (PARTITION BY problem ORDER BY number DESC) AS place FROM triage_history

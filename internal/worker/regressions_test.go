@@ -77,37 +77,3 @@ func TestALateRolloutWithdrawsARegression(t *testing.T) {
 		})
 	}
 }
-
-func TestARegressedProblemIsNeverGone(t *testing.T) {
-	t.Parallel()
-	r, log := newFixture(t), &logtest.Log{}
-	r.resolvedLoop(t, log)
-	old, next := podOf(log, 0, "op:v1"), podOf(log, 1, "op:v2")
-	logtest.Every(slow, 2*mins, 10*mins, func(at time.Duration) { old.Fail(at, quince, shortLadder); next.Succeed(at, medlar) })
-	r.upTo(t, log, 10*mins)
-	next.Succeed(12*mins, medlar)
-	must(t, r.ApplyRetention(r.ctx))
-	if got := r.detailAt(t, log, 13*mins); got.Triage.State != model.TriageRegressed || got.GoneSince != nil || !r.alerts(t) {
-		t.Errorf("while v1 may still fail beside v2: %+v", got.Problem)
-	}
-	next.Succeed(14*mins, quince)
-	if got := r.detailAt(t, log, 15*mins); got.Triage.State != model.TriageResolved || got.GoneSince == nil || len(got.History) != 3 {
-		t.Errorf("once it has recovered: %+v", got.Problem)
-	}
-}
-
-func TestPassesElsewhereResolveARegression(t *testing.T) {
-	t.Parallel()
-	r, log := newFixture(t), &logtest.Log{}
-	r.resolvedLoop(t, log)
-	podOf(log, 0, "op:v1").Fail(3*mins, quince, shortLadder)
-	r.upTo(t, log, 4*mins)
-	next := podOf(log, 1, "op:v2")
-	next.Fail(15*mins, medlar, "the shed is locked")
-	logtest.Expect(t, model.TriageRegressed, r.detailAt(t, log, 16*mins).Triage.State)
-	next.Succeed(17*mins, medlar)
-	r.upTo(t, log, 18*mins)
-	must(t, r.ApplyRetention(r.ctx))
-	logtest.Expect(t, model.Triage{State: model.TriageResolved, Reason: "Gone since v2.", By: "loopwatch", At: logtest.At(18 * mins)},
-		r.detailAt(t, log, 18*mins).Triage)
-}

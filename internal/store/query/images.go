@@ -17,20 +17,9 @@ func RunnerID(cluster string, runner model.Runner) int64 {
 	return int64(model.NewID("runner", cluster, runner.Namespace, runner.Name, runner.Controller))
 }
 
-// addImages sets each problem's FirstSeenIn and GoneSince. A regressed one is not called gone until
-// [Fixes] has it marked resolved again.
+// addImages sets each problem's FirstSeenIn and GoneSince from the images that its operator has
+// run.
 func addImages(ctx context.Context, db Querier, problems []model.Problem) error {
-	err := placeInImages(ctx, db, problems)
-	for i, p := range problems {
-		if p.Triage.State == model.TriageRegressed {
-			problems[i].GoneSince = nil
-		}
-	}
-	return err
-}
-
-// placeInImages calls [detect.PlaceInImages] with the images that each problem's operator has run.
-func placeInImages(ctx context.Context, db Querier, problems []model.Problem) error {
 	if !slices.ContainsFunc(problems, func(p model.Problem) bool { return len(p.Images) > 0 }) {
 		return nil
 	}

@@ -125,23 +125,6 @@ func (c comeback) judge(passes, starts, sightings []model.ImageRun) Regression {
 	return r
 }
 
-// Fixes returns those of the given problems that have regressed, and are now gone. One that still
-// alerts must be gone since an image that took over after the regression: else two images that run
-// side by side would resolve it between any two failures.
-func Fixes(ctx context.Context, db Querier, ids []int64, now model.Time) ([]model.Problem, error) {
-	rows, _ := db.Query(ctx, `SELECT `+problemColumns+` FROM problems WHERE id = ANY ($1) AND triage = 'regressed'`, ids)
-	regressed, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (model.Problem, error) { return scanProblem(row, now) })
-	if err != nil {
-		return nil, fmt.Errorf("read regressed problems: %w", err)
-	}
-	if err := placeInImages(ctx, db, regressed); err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(regressed, func(p model.Problem) bool {
-		return p.GoneSince == nil || p.CurrentSeverity > model.SeverityInfo && p.GoneSince.RolledOut() < p.Triage.At
-	}), nil
-}
-
 // Regression tells what was seen that made the problem regress, if it is regressed.
 func (p ProblemDetail) Regression() string {
 	for _, change := range p.History {
