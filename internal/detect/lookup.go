@@ -74,7 +74,7 @@ func (m *memoryLookup) addFaults(key model.Key, findings []rules.Finding) {
 // that a new question cannot go unnoted.
 type emptyLookup struct{ asked bool }
 
-func ask[T any](l *emptyLookup) (nothing T) {
+func ask[T any](l *emptyLookup) (nothing T) { //nolint:unparam // Knowing nothing is its job.
 	l.asked = true
 	return nothing
 }
