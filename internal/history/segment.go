@@ -13,9 +13,10 @@ import (
 // evaluated, so it is kept short. A sealed segment costs a row and a checkpoint, so it is long.
 const (
 	busyHead = 512
-	// slowHead is the limit for a head that spans more than slowSpan.
-	slowHead = 80
-	slowSpan = 10 * time.Minute
+	// slowHead is the limit for a head that spans more than slowSpan. An observation with a detail
+	// counts as detailWeight, since it has a text and may be an incident to explain again.
+	slowHead, detailWeight = 80, 4
+	slowSpan               = 10 * time.Minute
 	// When the head is sealed, one in keptInHead stays behind, so that a slightly late line still lands in it.
 	keptInHead  = 12
 	segmentSize = 4096
@@ -95,7 +96,7 @@ func (s *Segment) cutAt(isHead bool, now model.Time) int {
 	case len(all) > 2*segmentSize:
 		wanted = segmentSize
 	case !isHead:
-	case len(all) > busyHead, len(all) > slowHead && all[len(all)-1].Time.Sub(all[0].Time) > slowSpan:
+	case len(all) > busyHead, weight(all) > slowHead && all[len(all)-1].Time.Sub(all[0].Time) > slowSpan:
 		wanted = len(all) - kept
 	}
 	if wanted == 0 {
@@ -122,6 +123,16 @@ func (s *Segment) cutAt(isHead bool, now model.Time) int {
 		return end
 	}
 	return 0
+}
+
+func weight(observations []model.Observation) int {
+	total := len(observations)
+	for i := range observations {
+		if observations[i].Detail != nil {
+			total += detailWeight - 1
+		}
+	}
+	return total
 }
 
 // trimText keeps the raw text of only the first and the last line of each signature.
