@@ -12,3 +12,10 @@ ALTER TABLE ledgers
 ALTER TABLE inbox ALTER batch SET STATISTICS 0;
 ALTER TABLE ledgers ALTER ledger SET STATISTICS 0;
 ALTER TABLE segments ALTER segment SET STATISTICS 0;
+
+-- No plan rests on these tables' statistics, and their rows change all the time.
+ALTER TABLE inbox SET (autovacuum_analyze_threshold = 1000000);
+ALTER TABLE ledgers SET (autovacuum_analyze_threshold = 1000000);
+
+-- Totals below 32 now share one heat.
+UPDATE objects SET heat = 0 WHERE heat BETWEEN 1 AND 5;

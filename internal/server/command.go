@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
@@ -65,7 +66,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err != nil {
 		return fail(exitUsage, err)
 	}
-	limitMemory(options.Limits)
+	defer runtime.KeepAlive(limitMemory(options.Limits))
 	ctx, stop := surviveTerminal(ctx)
 	defer stop()
 	server, err := Start(ctx, options)

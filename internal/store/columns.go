@@ -7,7 +7,7 @@ import (
 )
 
 // column takes one value from each row, for a statement that unnests arrays.
-func column[Row, Value any](rows []Row, value func(Row) Value) []Value {
+func column[Row, Value any](rows []Row, value func(Row) Value) pgtype.FlatArray[Value] {
 	values := make([]Value, len(rows))
 	for i, row := range rows {
 		values[i] = value(row)

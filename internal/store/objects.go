@@ -40,8 +40,9 @@ func queueObjectCounts(batch *pgx.Batch, objects []*history.Object) {
 		column(objects, func(o row) int64 { return int64(o.LastSeen) }))
 }
 
-// heat is the logarithm of an object's total. It seldom changes, so its index is cheap.
-func heat(o *history.Object) int16 { return int16(bits.Len64(uint64(o.Reconciles + o.Conflicts))) }
+// heat is the logarithm of an object's total, or zero below 32. It must seldom change, because the row
+// then gets a new entry in every index.
+func heat(o *history.Object) int16 { return int16(bits.Len64(uint64(o.Reconciles+o.Conflicts) &^ 31)) }
 
 func queueWholeObjects(batch *pgx.Batch, objects []*history.Object) {
 	if len(objects) == 0 {

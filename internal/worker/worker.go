@@ -20,7 +20,7 @@ import (
 // pause, and otherwise every longestRest.
 const (
 	pause       = 250 * time.Millisecond
-	longestRest = 3 * time.Second
+	longestRest = 3500 * time.Millisecond
 	// pollInterval is how soon an idle worker finds deadlines, and evidence that other replicas received.
 	pollInterval = 500 * time.Millisecond
 	// retryInterval is the rest after a sweep that failed.

@@ -24,7 +24,7 @@ func (r *Reader) Objects(ctx context.Context, q Query) (Page[model.ObjectSummary
 	objects := listing[model.ObjectSummary]{
 		table:   ObjectList,
 		columns: objectColumns,
-		// The column heat is the logarithm of the sum. It changes no order, and comes first only
+		// The column heat rises with the sum. It changes no order, and comes first only
 		// because it has an index.
 		ranks: map[Order][]string{ByRank: {"heat", "reconciles + conflicts"}},
 		exact: exactNameFirst,
