@@ -15,8 +15,9 @@ const (
 	hasDetail
 )
 
-// What an observation and its detail take in memory beyond their texts, roughly.
-const observationSize, detailSize = 80, 400
+// What an observation and its detail take in memory beyond their texts, roughly. A detail includes
+// its share of the incident that it may become.
+const observationSize, detailSize = 80, 1500
 
 func flag(bit uint64, set bool) uint64 {
 	if set {
