@@ -1,8 +1,9 @@
 -- From this version on, blobs have wire version 5.
 
--- Set on the evidence of a name that is evaluated apart from its shard, because it takes long.
-ALTER TABLE inbox ADD family bigint;
-CREATE INDEX inbox_slow ON inbox (family) WHERE family IS NOT NULL;
+ALTER TABLE inbox
+    ADD slow boolean NOT NULL DEFAULT false, -- it takes long, and is evaluated apart from its shard
+    ADD family bigint; -- its one name, if it is slow or waits for a row that is
+CREATE INDEX inbox_slow ON inbox (family) WHERE slow;
 
 ALTER TABLE ledgers
     ADD outdated_after bigint, -- the segments that end later have outdated checkpoints

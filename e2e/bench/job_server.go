@@ -23,20 +23,25 @@ func (b *bench) withLoopwatch(ctx context.Context, use func(daemon) error) error
 	}, use)
 }
 
-// server ends with one listing of the objects, as its peer ends with one query for their counts.
 func (b *bench) server(ctx context.Context, c *corpus) (s sample, err error) {
 	err = b.withLoopwatch(ctx, func(d daemon) (err error) {
-		var items []item
-		s, err = d.measureSending(ctx, c, logsPath, func() (err error) {
-			items, err = d.countedObjects(ctx, c)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		return c.truth.checkItems(items)
+		s, err = d.measureServer(ctx, c)
+		return err
 	})
 	return s, err
+}
+
+// measureServer ends with one listing of the objects, as its peer ends with one query for their counts.
+func (d daemon) measureServer(ctx context.Context, c *corpus) (sample, error) {
+	var items []item
+	s, err := d.measureSending(ctx, c, logsPath, func() (err error) {
+		items, err = d.countedObjects(ctx, c)
+		return err
+	})
+	if err != nil {
+		return s, err
+	}
+	return s, c.truth.checkItems(items)
 }
 
 // serverOnRecording has no total to wait for, so it waits for an empty inbox.

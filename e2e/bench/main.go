@@ -33,7 +33,7 @@ func main() {
 	flag.Uint64Var(&b.shape.seed, "seed", 1, "seed of the log")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each burst and file job, of which the median is shown")
 	flag.DurationVar(&b.steady, "steady", time.Minute, "how long steady traffic lasts")
-	flag.IntVar(&b.scale, "scale", 1, "also run loopwatch on this many times the lines and objects, as the jobs server-scaled and file-scaled")
+	flag.IntVar(&b.scale, "scale", 1, "also run loopwatch on this many times the lines and objects, as the jobs server-scaled and file-scaled, and run steady-aged")
 	flag.Float64Var(&b.loadSize, "load-size", 1, "size of the loads that could stall the server: 0.1 is a tenth")
 	flag.StringVar(&b.jobs, "jobs", "", "jobs to run, with commas (default all): "+strings.Join(jobNames(b.jobList()), ", "))
 	flag.StringVar(&b.bin, "bin", "bin", "folder of loopwatch-server and loopwatch-ingest")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/history"
+	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
@@ -122,5 +123,25 @@ func TestABriefEvaluatorLeavesALongReplayUntouched(t *testing.T) {
 
 	if err := e.Evaluate(t.Context(), "orchard", logtest.Parse(t, loop(now, now+time.Second)).Entries); err != nil {
 		t.Errorf("the next line: %v", err)
+	}
+}
+
+func TestAnIncidentThatRetiresWithinASplitInstantKeepsItsID(t *testing.T) {
+	hedge := quince
+	hedge.Kind = "Hedge"
+	for _, hedgeAt := range []int{0, 9000} {
+		s := newServer(t)
+		s.send(2*time.Hour, lines(func(pod *logtest.Pod) { pod.Succeed(0, quince); pod.Conflict(2*time.Minute, hedge) }))
+		s.send(2*time.Hour, lines(func(pod *logtest.Pod) { pod.Conflict(time.Minute, hedge) }))
+		before := slices.Collect(maps.Keys(s.incidents))
+		s.send(2*time.Hour, lines(func(pod *logtest.Pod) {
+			pod.NoIDs = false
+			for i := range 9001 {
+				pod.Begin(time.Hour, map[bool]logtest.Object{true: hedge, false: quince}[i == hedgeAt])
+			}
+		}))
+		s.send(2*time.Hour, loop(time.Hour+time.Second, time.Hour+2*time.Second))
+		maps.DeleteFunc(s.incidents, func(_ model.ID, i model.Incident) bool { return i.Object.Kind != "Hedge" })
+		logtest.Expect(t, before, slices.Collect(maps.Keys(s.incidents)))
 	}
 }

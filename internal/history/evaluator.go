@@ -91,8 +91,10 @@ type evaluation struct {
 	unjoined []model.ID
 	reached  limit.Set
 
-	replayedFrom model.Time
-	result       detect.Result
+	// The replay has seen observations from replayedFrom on, and all of them from wholeFrom on.
+	// Those differ where it began within an instant that is stored in parts.
+	replayedFrom, wholeFrom model.Time
+	result                  detect.Result
 }
 
 func (w *evaluation) admit(observations []model.Observation, now model.Time) {

@@ -78,11 +78,16 @@ func objectDigest(o model.ObjectSummary) uint64 {
 // on the whole group, because an incident moves when its lines join another key.
 func (e *Evaluator) publishIncidents(g *nameGroup) error {
 	var former []publishedIncident
+	// partly has the incidents that an earlier part of an instant may have retired, and their keys.
+	partly := map[model.ID]*evaluation{}
 	for _, w := range g.keys {
 		w.incidents = slices.DeleteFunc(w.incidents, func(was publishedIncident) bool {
 			replayed := was.retired == 0 || was.retired >= w.replayedFrom
 			if replayed {
 				former = append(former, was)
+			}
+			if replayed && was.retired != 0 && was.retired < w.wholeFrom {
+				partly[was.id] = w
 			}
 			return replayed
 		})
@@ -117,7 +122,11 @@ func (e *Evaluator) publishIncidents(g *nameGroup) error {
 		}
 	}
 	for i, was := range former {
-		if successors[i] == nil {
+		switch w := partly[was.id]; {
+		case successors[i] != nil:
+		case w != nil:
+			w.incidents = append(w.incidents, was)
+		default:
 			e.withdraw(found, was)
 		}
 	}

@@ -25,7 +25,7 @@ func (e *Evaluator) replay(ctx context.Context, w *evaluation) error {
 	if w.replayedFrom, err = segment.restore(machine, e.Now); err != nil {
 		return Damaged(w.ID(), err)
 	}
-	w.replayedFrom = max(w.replayedFrom, segment.From)
+	w.wholeFrom = segment.From
 	if segment != &w.head {
 		if err := e.replaySealed(ctx, w, machine, segment, rewriteUntil); err != nil {
 			return err

@@ -13,7 +13,7 @@ import (
 // Claim asks for the locks on some shards, or else on one slow name.
 type Claim struct {
 	Shards []int16
-	// SlowName is a name that [ShardTx.QueueAsSlow] has taken out of its shard.
+	// SlowName is a name that [ShardTx.Requeue] has taken out of its shard.
 	SlowName model.ID
 	// Wait chooses to wait for a shard that another worker holds, instead of skipping it.
 	Wait bool
@@ -81,7 +81,7 @@ func (s *Store) InShards(ctx context.Context, claim Claim, work func(*ShardTx) e
 			return s.newerSchema(schema)
 		}
 		// This is a statement of its own, so that it sees what the shards' last holders committed.
-		if err := tx.QueryRow(ctx, `SELECT ARRAY(SELECT DISTINCT family FROM inbox WHERE family IS NOT NULL ORDER BY 1)`).Scan(&h.slowNames); err != nil {
+		if err := tx.QueryRow(ctx, `SELECT ARRAY(SELECT DISTINCT family FROM inbox WHERE slow ORDER BY 1)`).Scan(&h.slowNames); err != nil {
 			return fmt.Errorf("list the slow names: %w", err)
 		}
 		h.now = model.At(s.now())

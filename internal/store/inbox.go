@@ -101,16 +101,16 @@ func (t *ShardTx) Decoder() *wire.Reader { return &t.reader }
 // DrainInbox passes waiting rows to read for as long as it wants more, and deletes those from the
 // inbox. Clusters take turns, so that one's backlog holds up no other. A blob is valid only during the call.
 func (t *ShardTx) DrainInbox(ctx context.Context, read func(cluster string, blob []byte) (more bool, err error)) error {
-	waiting, of := `shard = ANY ($1) AND family IS NULL`, any(t.claim.Shards)
-	if t.claim.SlowName != 0 {
-		waiting, of = `family = $1`, int64(t.claim.SlowName)
+	waiting, args := `shard = ANY ($2) AND (family IS NULL OR family <> ALL ($3))`, []any{maxDrainBytes, t.claim.Shards, t.slowNames}
+	if t.OnSlowName() {
+		waiting, args = `slow AND family = $2`, []any{maxDrainBytes, int64(t.claim.SlowName)}
 	}
 	rows, _ := t.tx.Query(ctx, `
 		SELECT place, cluster, (SELECT batch FROM inbox WHERE ctid = place) FROM (
 			SELECT *, sum(size) OVER (ORDER BY turn, id) - size AS before FROM (
 				SELECT ctid AS place, id, cluster, octet_length(batch) AS size, sum(octet_length(batch)) OVER (PARTITION BY cluster ORDER BY id) AS turn
 				FROM inbox WHERE `+waiting+`) AS waiting
-		) AS turns WHERE before < $2`, of, maxDrainBytes)
+		) AS turns WHERE before < $1`, args...)
 	var taken []pgtype.TID
 	var place pgtype.TID
 	var cluster string

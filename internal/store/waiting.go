@@ -40,7 +40,7 @@ func (s *Store) Waiting(ctx context.Context) (work Work, err error) {
 	batch.Queue(`
 		SELECT shard, coalesce(bytes, 0) FROM shards s, LATERAL (
 			SELECT sum(size) AS bytes FROM (
-				SELECT octet_length(batch) AS size FROM inbox WHERE shard = s.shard AND family IS NULL ORDER BY id LIMIT $2) AS oldest
+				SELECT octet_length(batch) AS size FROM inbox WHERE shard = s.shard AND NOT slow ORDER BY id LIMIT $2) AS oldest
 		) AS waiting
 		WHERE bytes IS NOT NULL OR (SELECT min(due) FROM ledgers WHERE shard = s.shard) <= $1 ORDER BY shard`, s.now(), measuredRows,
 	).Query(func(rows pgx.Rows) (err error) {
@@ -48,7 +48,7 @@ func (s *Store) Waiting(ctx context.Context) (work Work, err error) {
 		return err
 	})
 	batch.Queue(`
-		SELECT ARRAY(SELECT family FROM inbox WHERE family IS NOT NULL GROUP BY 1 ORDER BY min(id) LIMIT $1),
+		SELECT ARRAY(SELECT family FROM inbox WHERE slow GROUP BY 1 ORDER BY min(id) LIMIT $1),
 			EXISTS (SELECT FROM problems WHERE stale)`, listedSlowNames,
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&work.SlowNames, &work.StaleProblems) })
 	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {

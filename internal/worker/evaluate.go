@@ -56,7 +56,7 @@ func (w *Worker) queueAllAsSlow(ctx context.Context, tx *store.ShardTx, size rou
 		return false, err
 	}
 	for _, group := range e.groups {
-		if err := tx.QueueAsSlow(ctx, group.cluster, group.entries); err != nil {
+		if err := tx.Requeue(ctx, group.cluster, group.entries); err != nil {
 			return false, err
 		}
 	}
@@ -133,10 +133,10 @@ func (e *evaluation) evaluate(ctx context.Context) error {
 		evaluator.Lookup, evaluator.FlowOf = lookup.In(ctx, group.cluster)
 		var err error
 		if e.tx.LeavesAlone(name) {
-			err = e.tx.QueueAsSlow(ctx, group.cluster, group.entries)
+			err = e.tx.Requeue(ctx, group.cluster, group.entries)
 		} else if err = e.evaluateGroup(ctx, evaluator, group); errors.Is(err, history.ErrSlow) {
 			evaluator.Changes.LimitHits.Count(limit.Replay)
-			err = e.tx.QueueAsSlow(ctx, group.cluster, group.entries)
+			err = e.tx.Requeue(ctx, group.cluster, group.entries)
 		}
 		if err := cmp.Or(err, lookup.Err(), ctx.Err()); err != nil {
 			return err

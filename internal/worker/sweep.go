@@ -13,7 +13,8 @@ import (
 const (
 	// parallelRounds keeps two cores busy, since a round waits for Postgres half the time.
 	parallelRounds = 3
-	// parallelSlowNames is how many slow names are evaluated beside those rounds.
+	// parallelSlowNames is how many slow names are tried beside those rounds. Those that need
+	// more than a round's time then queue for one further slot.
 	parallelSlowNames = 2
 	// sharedRoundBytes is how much of the inbox several shards may have, and still share a round.
 	sharedRoundBytes = 3 << 19
@@ -27,8 +28,8 @@ const (
 type sweeper struct {
 	*Worker
 	// Rounds take their turns at these, so a shard with a backlog holds up no other.
-	rounds, slowRounds chan struct{}
-	running            sync.WaitGroup
+	rounds, slowRounds, longRounds chan struct{}
+	running                        sync.WaitGroup
 	// busy has the shards (int16) and slow names (model.ID) that are being worked on.
 	busy sync.Map
 
@@ -38,7 +39,10 @@ type sweeper struct {
 }
 
 func (w *Worker) newSweeper() *sweeper {
-	return &sweeper{Worker: w, rounds: make(chan struct{}, parallelRounds), slowRounds: make(chan struct{}, parallelSlowNames)}
+	return &sweeper{
+		Worker: w, rounds: make(chan struct{}, parallelRounds),
+		slowRounds: make(chan struct{}, parallelSlowNames), longRounds: make(chan struct{}, 1),
+	}
 }
 
 // sweep starts on all the work that is waiting, and reports whether there was any. It sums up the
@@ -115,9 +119,11 @@ func (s *sweeper) evaluateShards(ctx context.Context, shards []int16) {
 
 func (s *sweeper) evaluateSlowName(ctx context.Context, name model.ID) {
 	defer s.busy.Delete(name)
-	size := s.fullRound
-	size.timeout = txTimeout
-	s.note(s.drain(ctx, s.slowRounds, store.Claim{SlowName: name}, size))
+	claim, size := store.Claim{SlowName: name}, s.fullRound
+	if more, err := s.round(ctx, s.slowRounds, claim, size, s.evaluateAll); more || err != nil {
+		size.timeout = txTimeout
+		s.note(s.drain(ctx, s.longRounds, claim, size))
+	}
 }
 
 func (s *sweeper) note(err error) {

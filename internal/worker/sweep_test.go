@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -208,4 +209,34 @@ func TestALineWithNoNamespaceSeesEveryObjectOfItsName(t *testing.T) {
 		}
 		logtest.Expect(t, c.want, only(t, found).Object.Namespace)
 	}
+}
+
+func TestANameReturnsToItsShardWhileItKeepsLogging(t *testing.T) {
+	t.Parallel()
+	r, name := newFixture(t), history.NameID("c", quince.Name)
+	r.offset.Store(int64(time.Hour))
+	run := func(claim store.Claim, work roundWork) {
+		_, err := r.round(r.ctx, make(chan struct{}, 1), claim, r.fullRound, work)
+		must(t, err)
+	}
+	pass := func(at time.Duration) {
+		r.send(t, "c", written(func(pod *logtest.Pod) { pod.NoIDs = true; pod.Begin(at, quince) }))
+	}
+	shard := store.Claim{Shards: []int16{int16(name % store.ShardCount)}}
+	pass(0)
+	run(shard, r.queueAllAsSlow)
+	run(store.Claim{SlowName: name}, func(ctx context.Context, tx *store.ShardTx, size roundSize) (bool, error) {
+		more, err := r.evaluateAll(ctx, tx, size)
+		pass(time.Second) // The shard's next round comes before this one commits.
+		_, failure := r.round(r.ctx, make(chan struct{}, 1), shard, size, func(ctx context.Context, tx *store.ShardTx, size roundSize) (bool, error) {
+			e := r.newEvaluation(tx)
+			_, err := e.takeWork(ctx, size)
+			e.sources = store.SourceTotals{} // Saving them would wait for the outer round.
+			return false, errors.Join(err, e.evaluate(ctx))
+		})
+		return more, errors.Join(err, failure)
+	})
+	logtest.Expect(t, []int64{1, 0}, []int64{r.passes(t, "quince"), r.number(t, `SELECT count(*) FROM inbox WHERE slow`)})
+	run(shard, r.evaluateAll)
+	logtest.Expect(t, []int64{2, 0}, []int64{r.passes(t, "quince"), r.number(t, `SELECT count(*) FROM inbox`)})
 }

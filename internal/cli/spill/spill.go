@@ -15,7 +15,8 @@ import (
 	"github.com/loopwatch/loopwatch/internal/parse"
 )
 
-// Limits bound the memory that observations take. They change no result.
+// Limits bound the memory that observations take. They change no result, except on a key with more
+// signatures than the detector tells apart, where order matters.
 type Limits struct {
 	// Kept is how many bytes stay in memory. Later observations go to the file.
 	Kept int

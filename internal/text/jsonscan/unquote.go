@@ -6,6 +6,7 @@ import (
 )
 
 // ScanUnquoted scans the string at pos and appends it, unescaped, to dst, in one pass.
+// Of a string that is cut off, it appends only a part.
 func ScanUnquoted(dst, data []byte, pos int) ([]byte, int, Result) {
 	// A step may read an escape that begins in its last byte, and eight bytes after that.
 	const block, reach = 1024, 8 + 1 + 8

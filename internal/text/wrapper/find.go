@@ -153,7 +153,10 @@ func isLine(text []byte) bool {
 }
 
 func unquote(value []byte) []byte {
-	text, _, _ := jsonscan.ScanUnquoted(nil, value, 0) // The start of a string that is cut off will do.
+	text, _, result := jsonscan.ScanUnquoted(nil, value, 0)
+	if result != jsonscan.Complete {
+		return jsonscan.AppendUnescaped(nil, value[1:]) // The start of a string that is cut off will do.
+	}
 	return text
 }
 

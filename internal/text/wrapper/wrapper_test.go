@@ -27,6 +27,7 @@ func forms() map[string]Form {
 		`{"data":[{"attributes":` + zap + `}]}`:                             jsonForm + ".data[].attributes",
 		`{"rows":[[17,"a",` + q(klog) + `]]}`:                               jsonForm + ".rows[][2]",
 		`{"rows":[{"text":` + q(klog) + `},{"te`:                            jsonForm + ".rows[].text",
+		`{"x":"E0101 00:00:01.000000 1 `:                                    jsonForm + ".x",
 		`{"detail":` + event + `}`:                                          jsonForm + ".detail",
 		`{"a":` + q(`{"b":`+q(event)+`}`) + `}`:                             jsonForm + ".a | fromjson | .b",
 		`{"it's":` + q(zap) + `}`:                                           jsonForm + ".[]?",
