@@ -78,8 +78,8 @@ func (s *sweeper) take(part any) bool {
 	return !taken
 }
 
-// shareRounds takes the shards that are not busy, and groups those with little to do. A transaction
-// costs about as much as a hundred keys.
+// shareRounds takes the shards that are not busy, and groups those with little to do, since each
+// transaction has many statements to plan.
 func (s *sweeper) shareRounds(waiting []store.ShardWork) (groups [][]int16) {
 	var bytes int64
 	for _, work := range waiting {
