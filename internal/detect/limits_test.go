@@ -95,7 +95,7 @@ func TestEachLimitIsCounted(t *testing.T) {
 			})
 		},
 	}
-	for _, name := range limit.All.Names() {
+	for _, name := range (limit.All &^ (limit.Replay | limit.Round)).Names() { // Package worker tests those two.
 		t.Run(name, func(t *testing.T) {
 			log := &logtest.Log{}
 			logs[name](log, log.Pod("pruner", 0))

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
@@ -38,6 +40,13 @@ func (r *fixture) number(t *testing.T, sql string) (n int64) {
 func (r *fixture) passes(t *testing.T, name string) int64 {
 	t.Helper()
 	return r.number(t, `SELECT coalesce(sum(reconciles), 0) FROM objects WHERE name LIKE '`+name+`%'`)
+}
+
+// countHits returns how often the worker reaches a limit from now on.
+func (r *fixture) countHits(name string) *atomic.Int64 {
+	var count atomic.Int64
+	r.countLimits = func(hits limit.Hits) { count.Add(hits[name]) }
+	return &count
 }
 
 // hold runs a statement in a transaction, and returns what ends that.
@@ -136,13 +145,14 @@ func TestALongReplayLeavesItsShard(t *testing.T) {
 
 	// The lock stands for another replica that is busy with the name.
 	release := r.hold(t, `SELECT pg_advisory_xact_lock($1)`, int64(history.NameID("c", quince.Name)))
-	s := r.newSweeper()
+	s, replays := r.newSweeper(), r.countHits("replay")
 	for pass, at := range []time.Duration{0, 50 * mins} {
 		r.send(t, "c", bothPass(at))
 		_, err := s.sweep(r.ctx, nil)
 		must(t, err)
 		logtest.Expect(t, []int64{passes, int64(pass) + 1}, []int64{r.passes(t, "quince"), r.passes(t, "sloe")})
 	}
+	logtest.Expect(t, 1, replays.Load())
 	segments := r.number(t, `SELECT count(*) FROM segments`)
 	r.offset.Store(int64(2 * day))
 	must(t, r.ApplyRetention(r.ctx))
@@ -181,11 +191,13 @@ func TestARoundWhoseHistoriesAreTooLargeShrinks(t *testing.T) {
 	t.Parallel()
 	r := newFixture(t)
 	r.fullRound.historyBytes = 10_000
+	shrunk := r.countHits("round")
 	for pass := range 2 {
 		r.send(t, "c", inNamespaces(1000, "Tree", func(pod *logtest.Pod, o logtest.Object) { pod.Begin(time.Duration(pass)*time.Second, o) }))
 		r.at(t, mins, "c")
 	}
 	logtest.Expect(t, 2000, r.passes(t, "quince"))
+	logtest.Expect(t, true, shrunk.Load() > 0)
 	logtest.Expect(t, 250, r.number(t, `SELECT max(count) FROM (SELECT count(*) FROM ledgers GROUP BY xmin::text) AS rounds`))
 }
 
