@@ -145,3 +145,24 @@ func TestAnIncidentThatRetiresWithinASplitInstantKeepsItsID(t *testing.T) {
 		logtest.Expect(t, before, slices.Collect(maps.Keys(s.incidents)))
 	}
 }
+
+func TestACheckpointDoesNotGrowWithWhatIsLongOver(t *testing.T) {
+	sizeAfter := func(conflicts int) int {
+		log := &logtest.Log{}
+		pod, end := log.Pod("pruner", 0), time.Duration(conflicts+1)*time.Hour
+		logtest.Every(time.Hour, 0, end-time.Hour, func(at time.Duration) { pod.Conflict(at, quince) })
+		pod.Succeed(end, quince)
+		s := newServer(t)
+		s.send(end+time.Minute, log.Body())
+		changes := s.evaluate(end+time.Minute, onlyKey())
+		if err := changes.Histories[0].Compact(rules.Defaults(), logtest.At(end+time.Minute)); err != nil {
+			t.Fatal(err)
+		}
+		s.store.save(changes)
+		return s.store.largestHistory()
+	}
+	// Times and hashes pack a little differently.
+	if once, often := sizeAfter(1), sizeAfter(15); often > once+50 {
+		t.Errorf("a history takes %d bytes after 15 conflicts, and %d after one", often, once)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/fxamacker/cbor/v2"
 
 	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -139,25 +140,36 @@ func (e *Evaluator) publishFindings(w *evaluation, digests map[model.ID]uint64) 
 		if finding.ID == 0 {
 			finding.ID = finding.FirstID()
 		}
-		changed, err := encode(finding, w.Arrived)
+		digest, err := incidentDigest(&finding.Incident)
 		if err != nil {
 			return fmt.Errorf("encode incident %s: %w", finding.ID, err)
 		}
-		digest := xxhash.Sum64(changed.Body) ^ xxhash.Sum64(changed.Lines)
 		w.incidents = append(w.incidents, publishedIncident{
 			id: finding.ID, object: finding.ObjectID, kind: finding.Type,
 			first: finding.FirstSeen, last: finding.LastSeen, retired: finding.Retired, digest: digest,
 		})
-		if digests[finding.ID] != digest {
-			changed.History = w.ID()
-			e.Changes.Incidents = append(e.Changes.Incidents, changed)
+		if digests[finding.ID] == digest {
+			continue
 		}
+		changed, err := encode(finding, w.History)
+		if err != nil {
+			return fmt.Errorf("encode incident %s: %w", finding.ID, err)
+		}
+		e.Changes.Incidents = append(e.Changes.Incidents, changed)
 	}
 	return nil
 }
 
-func encode(finding *rules.Finding, arrived model.Time) (encoded Incident, err error) {
-	encoded = Incident{Finding: *finding, Arrived: arrived}
+// incidentDigest tells whether an incident has changed. Most have not, and CBOR has the same fields
+// as their JSON at a fraction of the cost.
+func incidentDigest(incident *model.Incident) (uint64, error) {
+	digest := xxhash.New()
+	err := cbor.NewEncoder(digest).Encode(incident)
+	return digest.Sum64(), err
+}
+
+func encode(finding *rules.Finding, of *History) (encoded Incident, err error) {
+	encoded = Incident{Finding: *finding, History: of.ID(), Arrived: of.Arrived}
 	if encoded.Lines, err = json.Marshal(append([]model.Evidence{}, finding.Evidence...)); err != nil {
 		return Incident{}, err
 	}

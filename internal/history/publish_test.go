@@ -1,6 +1,7 @@
 package history
 
 import (
+	"reflect"
 	"testing"
 
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -15,4 +16,37 @@ func TestAnObjectsDigestKeepsItsValue(t *testing.T) {
 	if got := objectDigest(object); got != 0xd3e7117168368ad9 {
 		t.Errorf("the digest is %#x", got)
 	}
+}
+
+func TestAnIncidentsDigestCoversAllOfItsJSON(t *testing.T) {
+	var incident model.Incident
+	seen := map[uint64]bool{}
+	var change func(path string, value reflect.Value)
+	change = func(path string, value reflect.Value) {
+		switch value.Kind() {
+		case reflect.Struct:
+			for field, inner := range value.Fields() {
+				change(path+"."+field.Name, inner)
+			}
+			return
+		case reflect.Pointer:
+			value.Set(reflect.New(value.Type().Elem()))
+			change(path, value.Elem())
+			return
+		case reflect.Slice:
+			value.Set(reflect.MakeSlice(value.Type(), 1, 1))
+			change(path, value.Index(0))
+			return
+		case reflect.Bool:
+			value.SetBool(true)
+		default:
+			value.Set(reflect.ValueOf(1).Convert(value.Type()))
+		}
+		digest, err := incidentDigest(&incident)
+		if err != nil || seen[digest] {
+			t.Errorf("%s does not change the digest: %v", path, err)
+		}
+		seen[digest] = true
+	}
+	change("Incident", reflect.ValueOf(&incident).Elem())
 }

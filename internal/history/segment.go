@@ -15,7 +15,7 @@ const (
 	busyHead = 512
 	// slowHead is the limit for a head that spans more than slowSpan. An observation with a detail
 	// counts as detailWeight, since it has a text and may be an incident to explain again.
-	slowHead, detailWeight = 80, 4
+	slowHead, detailWeight = 48, 4
 	slowSpan               = 10 * time.Minute
 	// When the head is sealed, one in keptInHead stays behind, so that a slightly late line still lands in it.
 	keptInHead  = 12

@@ -98,3 +98,8 @@ func (g *echoGroup) includes(line *model.Observation) bool {
 func (e *Echoes) EndGroups(source model.ID) {
 	*e = slices.DeleteFunc(*e, func(g echoGroup) bool { return g.Source == source && g.Pass == 0 })
 }
+
+// Expire forgets the groups that no line from now on can belong to.
+func (e *Echoes) Expire(now model.Time) {
+	*e = slices.DeleteFunc(*e, func(g echoGroup) bool { return now.Sub(g.Last) > passIDLife })
+}

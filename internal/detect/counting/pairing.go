@@ -42,6 +42,12 @@ func (p *Pairing) Logged(at model.Time, pod string, by identity.ControllerID, re
 	return countedFor, audited
 }
 
+// Expire forgets the rejections that nothing from now on can be paired with.
+func (p *Pairing) Expire(now model.Time) {
+	p.Unlogged.prune(now, loggedWithin)
+	p.Unaudited.prune(now, loggedWithin)
+}
+
 // unpaired are the rejections that one kind of source has told of and the other has not,
 // oldest first.
 type unpaired []unpairedRun

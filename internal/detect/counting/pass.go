@@ -17,9 +17,9 @@ type Pass struct {
 	Began model.Time `cbor:"Began"`
 	Last  model.Time `cbor:"Last"`
 	// Phrases has a bit for each of the stream's phrases that the pass has logged.
-	Phrases uint64 `cbor:"Marks"`
-	Ended   bool   `cbor:"Ended"`
-	Failed  bool   `cbor:"Failed"`
+	Phrases uint64 `cbor:"Marks,omitempty"`
+	Ended   bool   `cbor:"Ended,omitempty"`
+	Failed  bool   `cbor:"Failed,omitempty"`
 	// Tentative tells that all its failures are such as a success withdraws. PriorFailure is
 	// the time of the failure before them.
 	Tentative    bool       `cbor:"Tentative,omitempty"`

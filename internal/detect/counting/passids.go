@@ -10,7 +10,7 @@ import (
 const (
 	// passIDLife is how long after its last line a pass id still means the same pass.
 	passIDLife = 15 * time.Minute
-	// The latest keptPassIDs are always remembered, and older ones for passIDGrace. Lines with
+	// The latest keptPassIDs are remembered for that long, and older ones for passIDGrace. Lines with
 	// whole-second times may be out of order by that much.
 	keptPassIDs = 16
 	passIDGrace = 2 * time.Second
@@ -45,7 +45,7 @@ func (p *passIDs) add(id uint64, at model.Time, reached *limit.Set) bool {
 	if len(p.Passes) >= maxPassIDs {
 		reached.Add(limit.PassIDs)
 	}
-	for len(p.Passes) >= maxPassIDs || len(p.Passes) >= keptPassIDs && at.Sub(p.Passes[0].Seen) > passIDGrace {
+	for len(p.Passes) > 0 && p.forgetsOldest(at) {
 		delete(p.positions, p.Passes[0].ID)
 		p.Passes = p.Passes[1:]
 		p.dropped++
@@ -58,6 +58,11 @@ func (p *passIDs) add(id uint64, at model.Time, reached *limit.Set) bool {
 	}
 	p.Passes = append(p.Passes, passID{ID: id, Seen: at})
 	return true
+}
+
+func (p *passIDs) forgetsOldest(at model.Time) bool {
+	idle := at.Sub(p.Passes[0].Seen)
+	return idle > passIDLife || len(p.Passes) >= keptPassIDs && idle > passIDGrace || len(p.Passes) >= maxPassIDs
 }
 
 // markFailed marks a pass as failed, and reports whether it was not marked before.

@@ -26,12 +26,12 @@ const (
 type passTiming struct {
 	Starts int64 `cbor:"Starts"`
 	// Woken counts the starts that came at once after a write to the object.
-	Woken int64 `cbor:"Woken"`
+	Woken int64 `cbor:"Woken,omitempty"`
 	// Pause is the latest time from one pass's end line to the next one's start. Steady counts
 	// the pauses that were within half of the one before, and Waited adds those up.
 	Pause  time.Duration `cbor:"Pause"`
-	Steady int64         `cbor:"Steady"`
-	Waited time.Duration `cbor:"Waited"`
+	Steady int64         `cbor:"Steady,omitempty"`
+	Waited time.Duration `cbor:"Waited,omitempty"`
 }
 
 func (t *passTiming) add(line *model.Observation, lastEnd model.Time, audit *auditedWrites) {
