@@ -3,12 +3,23 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 )
+
+const (
+	// ShardCount is how many shards the keys are spread over.
+	ShardCount = 16
+	// Unsorted is one more shard, which has no keys. Its rows in the inbox are whole small requests,
+	// since a row for each shard would cost several times as much.
+	Unsorted int16 = ShardCount
+)
+
+func shardOf(name model.ID) int16 { return int16(name % ShardCount) }
 
 // Claim asks for the locks on some shards, or else on one slow name.
 type Claim struct {
@@ -44,6 +55,11 @@ type held struct {
 	slowNames  []int64
 	now        model.Time
 	maxObjects int64
+}
+
+// Holds reports whether the transaction has a name's shard, or else the name itself.
+func (h *held) Holds(name model.ID) bool {
+	return name == h.claim.SlowName || slices.Contains(h.claim.Shards, shardOf(name))
 }
 
 // idleTimeout makes Postgres end the transaction of a replica that hangs, or loses its network,

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"bytes"
+
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -13,6 +15,17 @@ func column[Row, Value any](rows []Row, value func(Row) Value) pgtype.FlatArray[
 		values[i] = value(row)
 	}
 	return values
+}
+
+// joinBlobs makes one parameter of many blobs, which a statement cuts up again with substr. As an
+// array they would be copied several times more, by pgx and by Postgres.
+func joinBlobs(blobs [][]byte) (starts, sizes pgtype.FlatArray[int32], joined []byte) {
+	next := int32(1)
+	for _, blob := range blobs {
+		starts, sizes = append(starts, next), append(sizes, int32(len(blob)))
+		next += int32(len(blob))
+	}
+	return starts, sizes, bytes.Join(blobs, nil)
 }
 
 // partition separates the rows that pass a test from the rest.

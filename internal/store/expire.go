@@ -51,7 +51,7 @@ func (t *ShardTx) SaveCompacted(ctx context.Context, compacted []*history.Histor
 	}
 	batch := &pgx.Batch{}
 	batch.Queue(`DELETE FROM segments WHERE ledger = ANY ($1)`, column(compacted, func(h *history.History) int64 { return int64(h.ID()) }))
-	t.queueHistories(batch, compacted, true)
+	queueHistoryUpdates(batch, column(compacted, t.rowOf), true)
 	if err := t.tx.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("save compacted histories: %w", err)
 	}

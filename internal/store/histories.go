@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -19,19 +17,30 @@ import (
 // ErrTooLarge tells that some histories take more memory than they were given.
 var ErrTooLarge = errors.New("the histories are too large to evaluate together")
 
-// LoadHistories reads histories into the cache with one query, so that [ShardTx.History] need
-// not read them one by one. It returns [ErrTooLarge] once they take more than maxBytes.
+// storedHistory is a row of the table ledgers. It is decoded only when its name's turn comes, and
+// encoded again right after, since a decoded history takes several times the memory.
+type storedHistory struct {
+	id           model.ID
+	deletedUntil model.Time
+	blob         []byte
+}
+
+// LoadHistories reads histories with one query, so that [ShardTx.History] need not read them one by
+// one. It and History return [ErrTooLarge] once those, and one name's decoded ones, take more than maxBytes.
 func (t *ShardTx) LoadHistories(ctx context.Context, ids []model.ID, maxBytes int) error {
+	t.histories, t.room = make(map[model.ID]*storedHistory, len(ids)), maxBytes
 	for _, id := range ids {
 		t.histories[id] = nil
 	}
-	before := t.reader.Size()
-	return t.readHistories(ctx, func(h *history.History) error {
-		if t.histories[h.ID()] = h; t.reader.Size()-before > maxBytes {
-			return ErrTooLarge
-		}
-		return nil
-	}, `id = ANY ($1)`, int64s(slices.Collect(maps.Keys(t.histories))))
+	return t.readRows(ctx, t.keep, `id = ANY ($1)`, int64s(ids))
+}
+
+func (t *ShardTx) keep(row storedHistory) error {
+	row.blob = slices.Clone(row.blob)
+	if t.histories[row.id], t.room = &row, t.room-len(row.blob); t.room < 0 {
+		return ErrTooLarge
+	}
+	return nil
 }
 
 // Loaded reports whether a history has been read from the database in this transaction.
@@ -68,82 +77,70 @@ func (t *ShardTx) Postpone(ctx context.Context, id model.ID, until model.Time) e
 	return err
 }
 
-// readHistories calls visit for each history that meets a condition, and caches none.
-func (t *ShardTx) readHistories(ctx context.Context, visit func(*history.History) error, condition string, args ...any) error {
+// readRows calls visit for each history that meets a condition. A blob is valid only during the call.
+func (t *ShardTx) readRows(ctx context.Context, visit func(storedHistory) error, condition string, args ...any) error {
 	rows, _ := t.tx.Query(ctx, `SELECT id, deleted_until, ledger FROM ledgers WHERE `+condition, args...)
 	var id, deletedUntil int64
 	var blob pgtype.DriverBytes
 	if _, err := pgx.ForEachRow(rows, []any{&id, &deletedUntil, &blob}, func() error {
-		h, err := history.Decode(&t.reader, blob)
-		if err == nil && h.ID() != model.ID(id) {
-			err = errors.New("it names another key")
-		}
-		if err != nil {
-			return history.Damaged(model.ID(id), err)
-		}
-		h.DeletedUntil = model.Time(deletedUntil)
-		return visit(h)
+		return visit(storedHistory{model.ID(id), model.Time(deletedUntil), blob})
 	}); err != nil {
 		return fmt.Errorf("read histories: %w", err)
 	}
 	return nil
 }
 
-// History implements [history.Store].
-func (t *ShardTx) History(ctx context.Context, id model.ID) (*history.History, error) {
-	if h, known := t.histories[id]; known {
-		return h, nil
+// readHistories is like readRows, and decodes each row.
+func (t *ShardTx) readHistories(ctx context.Context, visit func(*history.History) error, condition string, args ...any) error {
+	return t.readRows(ctx, func(row storedHistory) error {
+		h, err := t.decode(row)
+		if err != nil {
+			return err
+		}
+		return visit(h)
+	}, condition, args...)
+}
+
+func (t *ShardTx) decode(row storedHistory) (*history.History, error) {
+	h, err := history.Decode(&t.reader, row.blob)
+	if err == nil && h.ID() != row.id {
+		err = errors.New("it names another key")
 	}
-	err := t.readHistories(ctx, func(h *history.History) error {
-		t.histories[id] = h
-		return nil
-	}, `id = $1`, int64(id))
-	return t.histories[id], err
+	if err != nil {
+		return nil, history.Damaged(row.id, err)
+	}
+	h.DeletedUntil = row.deletedUntil
+	return h, nil
+}
+
+// History implements [history.Store]. Each call returns a new copy.
+func (t *ShardTx) History(ctx context.Context, id model.ID) (*history.History, error) {
+	if _, known := t.histories[id]; !known {
+		if err := t.readRows(ctx, t.keep, `id = $1`, int64(id)); err != nil {
+			return nil, err
+		}
+	}
+	if !t.Loaded(id) {
+		return nil, nil
+	}
+	before := t.reader.Size()
+	h, err := t.decode(*t.histories[id])
+	if t.decoded += t.reader.Size() - before; err == nil && t.decoded > t.room {
+		return nil, ErrTooLarge
+	}
+	return h, err
+}
+
+// KeyOf returns the cluster and the key of a history that is [ShardTx.Loaded].
+func (t *ShardTx) KeyOf(id model.ID) (cluster string, key model.Key, err error) {
+	h, err := t.decode(*t.histories[id])
+	if err != nil {
+		return "", model.Key{}, err
+	}
+	return h.Cluster, h.Key, nil
 }
 
 // SameName implements [history.Store].
 func (t *ShardTx) SameName(ctx context.Context, name model.ID, visit func(*history.History) error) error {
 	return t.readHistories(ctx, visit, `family = $1`, int64(name))
-}
-
-// queueHistories saves histories. Saving compacted ones leaves their deadlines as they are.
-func (t *ShardTx) queueHistories(batch *pgx.Batch, histories []*history.History, compact bool) {
-	// An upsert would lock each row before it updates it, which costs half as much again.
-	stored, fresh := partition(histories, func(h *history.History) bool { return compact || t.Loaded(h.ID()) })
-	if len(stored) > 0 {
-		batch.Queue(`
-			UPDATE ledgers l SET due = CASE WHEN $6 THEN l.due ELSE n.due END, arrived = n.arrived,
-				outdated_after = n.outdated_after, ledger = n.ledger, compact = $6
-			FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[], $4::bigint[], $5::bytea[]) AS n (id, due, arrived, outdated_after, ledger)
-			WHERE l.id = n.id`, append(t.changingColumns(stored), compact)...)
-	}
-	if len(fresh) > 0 {
-		batch.Queue(`
-			INSERT INTO ledgers (id, due, arrived, outdated_after, ledger, family, cluster, shard, compact)
-			SELECT *, false FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[], $4::bigint[], $5::bytea[],
-				$6::bigint[], $7::text[], $8::smallint[])`, append(t.changingColumns(fresh),
-			column(fresh, func(h *history.History) int64 { return int64(h.NameID()) }),
-			column(fresh, func(h *history.History) string { return h.Cluster }),
-			column(fresh, func(h *history.History) int16 { return shardOf(h.NameID()) }))...)
-	}
-}
-
-// changingColumns returns id, due, arrived, outdated_after and ledger.
-func (t *ShardTx) changingColumns(histories []*history.History) []any {
-	return []any{
-		column(histories, func(h *history.History) int64 { return int64(h.ID()) }),
-		column(histories, func(h *history.History) pgtype.Timestamptz {
-			// Round up to the microseconds that Postgres keeps. Otherwise the key would be
-			// evaluated just before its deadline, and then again.
-			return pgtype.Timestamptz{Time: h.Due.UTC().Add(time.Microsecond - 1).Truncate(time.Microsecond), Valid: h.Due != 0}
-		}),
-		column(histories, func(h *history.History) time.Time {
-			return h.Arrived.UTC().Truncate(t.claim.ArrivalStep).Add(t.claim.ArrivalStep)
-		}),
-		column(histories, func(h *history.History) pgtype.Int8 {
-			until, outdated := h.OutdatedAfter()
-			return pgtype.Int8{Int64: int64(until), Valid: outdated}
-		}),
-		column(histories, func(h *history.History) []byte { return h.Encode(&t.writer) }),
-	}
 }

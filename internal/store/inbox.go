@@ -3,86 +3,16 @@ package store
 import (
 	"context"
 	"fmt"
-	"sync"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/history/wire"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-const (
-	// ShardCount is the number of rows in the shards table.
-	ShardCount = 16
-	// maxDrainBytes is how much of the inbox one transaction is offered, beyond the first row.
-	maxDrainBytes = 4 << 20
-	// maxRowKeys bounds the work in a row, which is the least that a transaction can take.
-	maxRowKeys = 250
-)
-
-var writers = sync.Pool{New: func() any { return &wire.Writer{} }}
-
-func shardOf(name model.ID) int16 { return int16(name % ShardCount) }
-
-// Append adds a batch to the inbox, in one statement. When it returns nil, the batch is committed.
-func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) error {
-	arrived := s.now()
-	batch.DateSnapshots(model.At(arrived))
-	for _, stats := range batch.Sources {
-		// One line with a wrong clock would make its source look alive for years.
-		if stats.LastLine > model.At(arrived.Add(24*time.Hour)) {
-			stats.LastLine = model.At(arrived)
-		}
-		if beat := stats.Heartbeat; beat != nil {
-			beat.At = min(beat.At, stats.LastLine)
-		}
-	}
-	pickLabels(batch.Sources, s.podLabels)
-	shards, blobs := encodeByShard(cluster, batch)
-	if len(shards) == 0 {
-		return nil
-	}
-	if err := s.write(ctx, `
-		INSERT INTO inbox (shard, cluster, arrived, batch)
-		SELECT shard, $1, $2, batch FROM unnest($3::smallint[], $4::bytea[]) AS part (shard, batch) WHERE `+durably,
-		cluster, arrived, shards, blobs); err != nil {
-		return fmt.Errorf("store observations: %w", err)
-	}
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-	return nil
-}
-
-func encodeByShard(cluster string, batch model.Batch) (shards []int16, blobs [][]byte) {
-	var parts [ShardCount]model.Batch
-	var shard int16
-	for _, entry := range batch.Entries {
-		shard = shardOf(history.NameID(cluster, entry.Key.Name))
-		parts[shard].Entries = append(parts[shard].Entries, entry)
-	}
-	parts[shard].Sources = batch.Sources // They belong to no key, so any shard will do.
-
-	w := writers.Get().(*wire.Writer)
-	defer writers.Put(w)
-	for i, part := range parts {
-		for len(part.Entries) > maxRowKeys {
-			shards, blobs = append(shards, int16(i)), append(blobs, w.Batch(model.Batch{Entries: part.Entries[:maxRowKeys]}))
-			part.Entries = part.Entries[maxRowKeys:]
-		}
-		if len(part.Entries)+len(part.Sources) > 0 {
-			shards, blobs = append(shards, int16(i)), append(blobs, w.Batch(part))
-		}
-	}
-	return shards, blobs
-}
-
-// Appended receives a value after this replica has appended a batch. It is for one receiver.
-func (s *Store) Appended() <-chan struct{} { return s.wake }
+// maxDrainBytes is how much of the inbox one transaction is offered, beyond the first row.
+const maxDrainBytes = 4 << 20
 
 // DecodeBatch reads a row of the inbox. It adds each key's observations to the entry that
 // entryOf returns, and returns the counts of lines by source.
@@ -128,6 +58,14 @@ func (t *ShardTx) DrainInbox(ctx context.Context, read func(cluster string, blob
 	}
 	if err != nil {
 		return fmt.Errorf("read the inbox: %w", err)
+	}
+	return nil
+}
+
+// PassOn puts entries back in the inbox, each for its own shard.
+func (t *ShardTx) PassOn(ctx context.Context, cluster string, entries []*model.Entry) error {
+	if _, err := t.tx.Exec(ctx, insertByShard, byShard(&t.writer, cluster, t.now.UTC(), model.Batch{Entries: entries})...); err != nil {
+		return fmt.Errorf("pass evidence on to its shards: %w", err)
 	}
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // segmentBuffer is how many bytes of segments are buffered before they are written.
-const segmentBuffer = 4 << 20
+const segmentBuffer = 1 << 20
 
 // SegmentAt implements [history.Store]. A replay moves forward in time, so it never asks
 // for a segment that is still pending.
@@ -56,10 +56,12 @@ func (p *pendingSegments) queue(batch *pgx.Batch, now model.Time) {
 	if len(p.blobs) == 0 {
 		return
 	}
+	starts, sizes, joined := joinBlobs(p.blobs)
 	batch.Queue(`
-		INSERT INTO segments (ledger, until, segment, shard, arrived)
-		SELECT *, $5::timestamptz FROM unnest($1::bigint[], $2::bigint[], $3::bytea[], $4::smallint[])
+		INSERT INTO segments (ledger, until, shard, segment, arrived)
+		SELECT ledger, until, shard, substr($6::bytea, start, size), $7::timestamptz
+		FROM unnest($1::bigint[], $2::bigint[], $3::smallint[], $4::int[], $5::int[]) AS n (ledger, until, shard, start, size)
 		ON CONFLICT (ledger, until) DO UPDATE SET segment = excluded.segment, arrived = excluded.arrived`,
-		p.ids, p.untils, p.blobs, p.shards, now.UTC())
+		p.ids, p.untils, p.shards, starts, sizes, joined, now.UTC())
 	*p = pendingSegments{}
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/jackc/pgx/v5"
 
@@ -21,13 +22,16 @@ type ShardTx struct {
 	writer wire.Writer
 
 	// histories caches what was read. A nil value is a history that is known not to exist.
-	histories map[model.ID]*history.History
-	segments  pendingSegments
-	quotas    map[string]*Quota
+	histories map[model.ID]*storedHistory
+	// room is how many more bytes of memory histories may take, and decoded is what one name's take now.
+	room, decoded int
+	pending       pendingHistories
+	segments      pendingSegments
+	quotas        map[string]*Quota
 }
 
 func newShardTx(tx pgx.Tx, h held) *ShardTx {
-	return &ShardTx{tx: tx, held: h, histories: map[model.ID]*history.History{}, quotas: map[string]*Quota{}}
+	return &ShardTx{tx: tx, held: h, histories: map[model.ID]*storedHistory{}, room: math.MaxInt, quotas: map[string]*Quota{}}
 }
 
 // Now is the time of the claim.
@@ -39,11 +43,12 @@ func (t *ShardTx) Savepoint(ctx context.Context, work func(*ShardTx) error) erro
 	return pgx.BeginFunc(ctx, t.tx, func(tx pgx.Tx) error { return work(newShardTx(tx, t.held)) })
 }
 
-// SaveKeys writes the rows that belong to its shards alone: histories, objects and quotas.
+// SaveKeys writes the rows that belong to its shards alone: objects, quotas, and what is left of
+// those from [ShardTx.PutName].
 func (t *ShardTx) SaveKeys(ctx context.Context, changes *history.Changes) error {
 	batch := &pgx.Batch{}
 	t.segments.queue(batch, t.now)
-	t.queueHistories(batch, changes.Histories, false)
+	t.pending.queue(batch)
 	t.queueQuotas(batch)
 	queueObjects(batch, changes)
 	if err := t.tx.SendBatch(ctx, batch).Close(); err != nil {

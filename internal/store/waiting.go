@@ -19,7 +19,8 @@ const (
 
 // Work is what waits to be evaluated.
 type Work struct {
-	// Shards are those with evidence in the inbox or a history that is due, in order.
+	// Shards are those with evidence in the inbox or a history that is due, in order. While
+	// [Unsorted] has evidence, they are all.
 	Shards []ShardWork
 	// SlowNames come longest waiting first.
 	SlowNames []model.ID
@@ -42,7 +43,8 @@ func (s *Store) Waiting(ctx context.Context) (work Work, err error) {
 			SELECT sum(size) AS bytes FROM (
 				SELECT octet_length(batch) AS size FROM inbox WHERE shard = s.shard AND NOT slow ORDER BY id LIMIT $2) AS oldest
 		) AS waiting
-		WHERE bytes IS NOT NULL OR (SELECT min(due) FROM ledgers WHERE shard = s.shard) <= $1 ORDER BY shard`, s.now(), measuredRows,
+		WHERE bytes IS NOT NULL OR EXISTS (SELECT FROM inbox WHERE shard = $3) OR (SELECT min(due) FROM ledgers WHERE shard = s.shard) <= $1
+		ORDER BY shard`, s.now(), measuredRows, Unsorted,
 	).Query(func(rows pgx.Rows) (err error) {
 		work.Shards, err = pgx.CollectRows(rows, pgx.RowToStructByPos[ShardWork])
 		return err

@@ -71,14 +71,39 @@ func (e *evaluation) takeWork(ctx context.Context, size roundSize) (more bool, e
 	}); err != nil {
 		return false, err
 	}
+	more = e.full(size)
+	if err := e.passOn(ctx); err != nil {
+		return false, err
+	}
 	due, err := e.tx.DueHistories(ctx, size.keys/2)
 	if err != nil {
 		return false, err
 	}
-	if more = e.full(size) || len(due) == size.keys/2; size.smallest() {
+	if more = more || len(due) == size.keys/2; size.smallest() {
 		size.historyBytes = math.MaxInt
 	}
 	return more, e.loadHistories(ctx, due, size.historyBytes)
+}
+
+// passOn removes from the work what [store.Unsorted] had for shards that the transaction does not hold.
+func (e *evaluation) passOn(ctx context.Context) error {
+	byCluster := map[string][]*model.Entry{}
+	for name, group := range e.groups {
+		if e.tx.Holds(name) {
+			continue
+		}
+		byCluster[group.cluster] = append(byCluster[group.cluster], group.entries...)
+		delete(e.groups, name)
+		for _, entry := range group.entries {
+			delete(e.entries, history.ID(group.cluster, entry.Key))
+		}
+	}
+	for cluster, entries := range byCluster {
+		if err := e.tx.PassOn(ctx, cluster, entries); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (e *evaluation) full(size roundSize) bool {
@@ -115,12 +140,14 @@ func (e *evaluation) loadHistories(ctx context.Context, due []model.ID, maxBytes
 		return err
 	}
 	for _, id := range due {
-		h, err := e.tx.History(ctx, id)
+		if e.entries[id] != nil || !e.tx.Loaded(id) {
+			continue
+		}
+		cluster, key, err := e.tx.KeyOf(id)
 		if err != nil {
 			return err
-		} else if h != nil {
-			e.addKey(h.Cluster, h.Key)
 		}
+		e.addKey(cluster, key)
 	}
 	return nil
 }
@@ -153,9 +180,14 @@ func (e *evaluation) evaluateGroup(ctx context.Context, evaluator *history.Evalu
 	if err := e.applyQuota(ctx, group); err != nil || len(group.entries) == 0 {
 		return err
 	}
-	before := len(evaluator.Changes.Histories)
+	changes := &evaluator.Changes
+	earlier := len(changes.Incidents)
+	changes.Histories = nil
 	if err := evaluator.Evaluate(ctx, group.cluster, group.entries); err != nil {
 		return err
 	}
-	return e.countNewKeys(ctx, evaluator.Changes.Histories[before:])
+	if err := e.countNewKeys(ctx, changes.Histories); err != nil {
+		return err
+	}
+	return e.tx.PutName(ctx, changes.Histories, changes.Incidents[earlier:])
 }

@@ -52,6 +52,10 @@ func (w *Worker) isolateFailures(ctx context.Context, tx *store.ShardTx, size ro
 	if err != nil {
 		return false, err
 	}
+	more = all.full(size)
+	if err := all.passOn(ctx); err != nil {
+		return false, err
+	}
 	var writer wire.Writer
 	for _, group := range all.groups {
 		err := w.attempt(ctx, tx, func(tx *store.ShardTx) error {
@@ -85,7 +89,7 @@ func (w *Worker) isolateFailures(ctx context.Context, tx *store.ShardTx, size ro
 	if err != nil {
 		return false, err
 	}
-	return all.full(size) || len(due) == size.keys/2, w.evaluateEach(ctx, tx, due)
+	return more || len(due) == size.keys/2, w.evaluateEach(ctx, tx, due)
 }
 
 // drainReadableRows takes rows from the inbox, and sets aside those that cannot be decoded.

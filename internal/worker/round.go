@@ -16,7 +16,7 @@ type roundSize struct {
 	// A round stops taking rows from the inbox at keys, or at inboxBytes once decoded. It takes
 	// half as many keys that are due.
 	keys, inboxBytes int
-	// historyBytes is what those keys' histories may take. Beyond that, any but the smallest round fails.
+	// historyBytes is what those keys' histories and changed incidents may take. Beyond that, any but the smallest round fails.
 	historyBytes int
 	timeout      time.Duration
 }

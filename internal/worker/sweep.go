@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -55,8 +56,8 @@ func (s *sweeper) sweep(ctx context.Context, impatient <-chan time.Time) (worked
 		return false, errors.Join(err, s.takeFailure())
 	}
 	var started sync.WaitGroup
-	for _, shards := range s.shareRounds(work.Shards) {
-		started.Go(func() { s.evaluateShards(ctx, shards) })
+	for _, group := range s.shareRounds(work.Shards) {
+		started.Go(func() { s.evaluateShards(ctx, group) })
 	}
 	for _, name := range work.SlowNames {
 		if s.take(name) {
@@ -78,43 +79,56 @@ func (s *sweeper) take(part any) bool {
 	return !taken
 }
 
+// shardGroup is some shards, and how many bytes they have in the inbox.
+type shardGroup struct {
+	shards []int16
+	bytes  int64
+}
+
 // shareRounds takes the shards that are not busy, and groups those with little to do, since each
-// transaction has many statements to plan.
-func (s *sweeper) shareRounds(waiting []store.ShardWork) (groups [][]int16) {
-	var bytes int64
+// transaction has many statements to plan. Unsorted rows may be for any shard, so they make one group of all.
+func (s *sweeper) shareRounds(waiting []store.ShardWork) (groups []shardGroup) {
+	together := slices.ContainsFunc(waiting, func(work store.ShardWork) bool { return work.Shard == store.Unsorted })
 	for _, work := range waiting {
 		if !s.take(work.Shard) {
 			continue
 		}
-		if bytes += work.Bytes; len(groups) == 0 || bytes > sharedRoundBytes {
-			groups, bytes = append(groups, nil), work.Bytes
+		if len(groups) == 0 || !together && groups[len(groups)-1].bytes+work.Bytes > sharedRoundBytes {
+			groups = append(groups, shardGroup{})
 		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], work.Shard)
+		last := &groups[len(groups)-1]
+		last.shards, last.bytes = append(last.shards, work.Shard), last.bytes+work.Bytes
 	}
 	return groups
 }
 
 // evaluateShards tries some shards in one round. If that does not finish them, each goes on by itself.
-func (s *sweeper) evaluateShards(ctx context.Context, shards []int16) {
-	finished := false
-	if len(shards) > 1 {
+func (s *sweeper) evaluateShards(ctx context.Context, group shardGroup) {
+	if len(group.shards) > 1 && group.bytes <= sharedRoundBytes {
 		size := s.fullRound
 		size.timeout = sharedRoundTimeout
-		more, err := s.round(ctx, s.rounds, store.Claim{Shards: shards}, size, s.evaluateAll)
-		finished = !more && err == nil
+		if more, err := s.round(ctx, s.rounds, store.Claim{Shards: group.shards}, size, s.evaluateAll); !more && err == nil {
+			for _, shard := range group.shards {
+				s.busy.Delete(shard)
+			}
+			return
+		}
+	}
+	if slices.Contains(group.shards, store.Unsorted) {
+		s.evaluateShard(ctx, store.Unsorted) // It passes its rows on to the others.
 	}
 	var each sync.WaitGroup
-	for _, shard := range shards {
-		if finished {
-			s.busy.Delete(shard)
-			continue
+	for _, shard := range group.shards {
+		if shard != store.Unsorted {
+			each.Go(func() { s.evaluateShard(ctx, shard) })
 		}
-		each.Go(func() {
-			defer s.busy.Delete(shard)
-			s.note(s.drain(ctx, s.rounds, store.Claim{Shards: []int16{shard}}, s.fullRound))
-		})
 	}
 	each.Wait()
+}
+
+func (s *sweeper) evaluateShard(ctx context.Context, shard int16) {
+	defer s.busy.Delete(shard)
+	s.note(s.drain(ctx, s.rounds, store.Claim{Shards: []int16{shard}}, s.fullRound))
 }
 
 func (s *sweeper) evaluateSlowName(ctx context.Context, name model.ID) {

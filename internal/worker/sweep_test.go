@@ -252,3 +252,13 @@ func TestANameReturnsToItsShardWhileItKeepsLogging(t *testing.T) {
 	run(shard, r.evaluateAll)
 	logtest.Expect(t, []int64{2, 0}, []int64{r.passes(t, "quince"), r.number(t, `SELECT count(*) FROM inbox`)})
 }
+
+func TestARoundWithTooManyChangedIncidentsShrinks(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	r.fullRound.historyBytes = 100_000
+	shrunk := r.countHits("round")
+	r.send(t, "c", inNamespaces(300, "Tree", func(pod *logtest.Pod, o logtest.Object) { pod.Conflict(0, o) }))
+	logtest.Expect(t, 300, len(r.at(t, mins, "c").Incidents))
+	logtest.Expect(t, true, shrunk.Load() > 0)
+}
