@@ -34,6 +34,14 @@ type ShardWork struct {
 	Bytes int64
 }
 
+// Bytes is at least how many all shards have in the inbox.
+func (w Work) Bytes() (total int64) {
+	for _, shard := range w.Shards {
+		total += shard.Bytes
+	}
+	return total
+}
+
 // Waiting looks for work.
 func (s *Store) Waiting(ctx context.Context) (work Work, err error) {
 	batch := &pgx.Batch{}

@@ -33,6 +33,8 @@ type sweeper struct {
 	running                        sync.WaitGroup
 	// busy has the shards (int16) and slow names (model.ID) that are being worked on.
 	busy sync.Map
+	// pause is how long logs must pause to start the next sweep.
+	pause time.Duration
 
 	mu sync.Mutex
 	// failure is the latest error that no sweep has returned yet.
@@ -51,6 +53,7 @@ func (w *Worker) newSweeper() *sweeper {
 func (s *sweeper) sweep(ctx context.Context, impatient <-chan time.Time) (worked bool, err error) {
 	own, cancel := context.WithTimeout(ctx, txTimeout)
 	defer cancel()
+	s.pause = quietPause
 	work, err := s.store.Waiting(own)
 	if worked = len(work.Shards)+len(work.SlowNames) > 0; err != nil || !worked && !work.StaleProblems {
 		return false, errors.Join(err, s.takeFailure())
@@ -68,7 +71,10 @@ func (s *sweeper) sweep(ctx context.Context, impatient <-chan time.Time) (worked
 	s.running.Go(func() { started.Wait(); close(done) })
 	select {
 	case <-done:
-	case <-impatient:
+		if work.Bytes() >= loadedBytes {
+			s.pause = loadedPause
+		}
+	case <-impatient: // The worker is behind, and a longer rest would only add to that.
 	}
 	return worked, errors.Join(s.takeFailure(), s.store.SumUpProblems(own))
 }

@@ -19,15 +19,38 @@ import (
 )
 
 func TestTheWorkerRestsUntilLogsPause(t *testing.T) {
-	for logsFor, want := range map[time.Duration]time.Duration{0: pollInterval, time.Second: time.Second + pause, time.Minute: longestRest} {
+	const often, flush = 100 * time.Millisecond, time.Second
+	for _, c := range []struct{ pause, every, logsFor, want time.Duration }{
+		{quietPause, often, 0, pollInterval},
+		{quietPause, often, time.Second, time.Second + quietPause},
+		{quietPause, often, time.Minute, longestRest},
+		{loadedPause, flush, 0, loadedPause},
+		{loadedPause, flush, flush, flush + loadedPause},
+		{loadedPause, flush, time.Minute, longestRest},
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			began, appended := time.Now(), make(chan struct{}, 1)
-			for at := 100 * time.Millisecond; at <= min(logsFor, longestRest); at += 100 * time.Millisecond {
+			for at := c.every; at <= min(c.logsFor, longestRest); at += c.every {
 				defer time.AfterFunc(at, func() { appended <- struct{}{} }).Stop()
 			}
-			rest(t.Context(), began.Add(longestRest), appended)
-			logtest.Expect(t, want, time.Since(began))
+			rest(t.Context(), c.pause, began.Add(longestRest), appended)
+			logtest.Expect(t, c.want, time.Since(began))
 		})
+	}
+}
+
+func TestOnlyAServerUnderLoadWaitsForALongPause(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	s := r.newSweeper()
+	for _, c := range []struct {
+		body []byte
+		want time.Duration
+	}{{bothPass(0), quietPause}, {logtest.Fleet(500, 1000).Body(), loadedPause}, {nil, quietPause}} {
+		r.send(t, "c", c.body)
+		_, err := s.sweep(r.ctx, nil)
+		must(t, err)
+		logtest.Expect(t, c.want, s.pause)
 	}
 }
 

@@ -19,8 +19,11 @@ import (
 // A sweep costs by the keys that it touches, not by the lines. So the worker sweeps when logs
 // pause, and otherwise every longestRest.
 const (
-	pause       = 250 * time.Millisecond
-	longestRest = 3500 * time.Millisecond
+	quietPause = 250 * time.Millisecond
+	// A busy shipper pauses between its flushes, which are a second apart. So after a sweep that
+	// found loadedBytes in the inbox, only a longer pause counts.
+	loadedPause, loadedBytes = 1200 * time.Millisecond, 32 << 10
+	longestRest              = 3500 * time.Millisecond
 	// pollInterval is how soon an idle worker finds deadlines, and evidence that other replicas received.
 	pollInterval = 500 * time.Millisecond
 	// retryInterval is the rest after a sweep that failed.
@@ -82,14 +85,14 @@ func (w *Worker) Run(ctx context.Context) {
 		if failing = err != nil; failing {
 			sleep(ctx, retryInterval, nil)
 		} else {
-			rest(ctx, began.Add(longestRest), w.store.Appended())
+			rest(ctx, s.pause, began.Add(longestRest), w.store.Appended())
 		}
 	}
 }
 
 // rest returns once logs pause, or at the latest at a time.
-func rest(ctx context.Context, latest time.Time, appended <-chan struct{}) {
-	for wait := pollInterval; time.Now().Before(latest) && sleep(ctx, min(wait, time.Until(latest)), appended); {
+func rest(ctx context.Context, pause time.Duration, latest time.Time, appended <-chan struct{}) {
+	for wait := max(pollInterval, pause); time.Now().Before(latest) && sleep(ctx, min(wait, time.Until(latest)), appended); {
 		wait = pause
 	}
 }
