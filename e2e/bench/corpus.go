@@ -27,6 +27,7 @@ type corpus struct {
 	truth  answer        // Nil for a recording.
 	onDisk bool          // Too large to send from memory.
 	over   time.Duration // How long sending it takes. Zero is a burst.
+	flush  time.Duration // If set, the bodies of each such interval are sent together.
 }
 
 // writeCorpus stores the records that fill adds.

@@ -24,6 +24,14 @@ func (b *bench) steadyJobs() []*job {
 			table: steadyTable, name: "steady-victorialogs", title: "Server: VictoriaLogs", needs: []string{"victoria-logs"},
 			input: b.steadyLog, run: thenRemoveLog(b.victoriaLogs),
 		},
+		{
+			table: steadyTable, name: "flushed", title: "Flushed each second: loopwatch", against: "flushed-victorialogs",
+			input: b.flushedLog, run: thenRemoveLog(b.server),
+		},
+		{
+			table: steadyTable, name: "flushed-victorialogs", title: "Flushed each second: VictoriaLogs", needs: []string{"victoria-logs"},
+			input: b.flushedLog, run: thenRemoveLog(b.victoriaLogs),
+		},
 		{table: evidenceTable, name: "evidence", title: "Under steady traffic", input: b.steadyLog, run: thenRemoveLog(b.evidenceUnderLoad)},
 		{table: evidenceTable, name: "evidence-quiet", title: "On a quiet server", run: b.evidenceWhenQuiet},
 	}
@@ -70,6 +78,15 @@ func (b *bench) steadyLog() (*corpus, error) {
 	c, err := generateCorpus(b.dir, e, s)
 	if err == nil {
 		c.over = b.steady
+	}
+	return c, err
+}
+
+// flushedLog is the same traffic as one Fluent Bit sends it: a second's bodies at once, and then a pause.
+func (b *bench) flushedLog() (*corpus, error) {
+	c, err := b.steadyLog()
+	if err == nil {
+		c.flush = time.Second
 	}
 	return c, err
 }

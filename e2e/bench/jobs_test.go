@@ -44,6 +44,20 @@ func TestSteadyTrafficIsPacedInSmallBodies(t *testing.T) {
 	}
 }
 
+func TestFlushedTrafficIsSentOnceASecond(t *testing.T) {
+	c, err := (&bench{shape: smallShape(), steady: 3 * time.Second, dir: t.TempDir()}).flushedLog()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var due []time.Duration
+	for body := range c.bodies {
+		due = append(due, c.dueAfter(body))
+	}
+	if due = slices.Compact(due); !slices.Equal(due, []time.Duration{0, time.Second, 2 * time.Second}) {
+		t.Errorf("bodies are due after %v", due)
+	}
+}
+
 func TestAFolderIsOneRecording(t *testing.T) {
 	folder := t.TempDir()
 	var packed bytes.Buffer

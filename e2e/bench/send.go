@@ -43,13 +43,18 @@ func (s *sender) close() {
 	}
 }
 
-// send spreads the bodies evenly over the corpus's time. With none, it goes as fast as it is answered.
+// dueAfter spreads the bodies evenly over the corpus's time.
+func (c *corpus) dueAfter(body int) time.Duration {
+	return (c.over * time.Duration(body) / time.Duration(len(c.bodies))).Truncate(c.flush)
+}
+
+// send posts each body when it is due. A burst goes as fast as it is answered.
 func (s *sender) send(ctx context.Context, url string) error {
 	group, posting := errgroup.WithContext(ctx)
 	group.SetLimit(connections)
 	start := time.Now()
 	for i, body := range s.bodies {
-		if pause(posting, time.Until(start.Add(s.over*time.Duration(i)/time.Duration(len(s.bodies))))) != nil {
+		if pause(posting, time.Until(start.Add(s.dueAfter(i)))) != nil {
 			break
 		}
 		group.Go(func() error { return s.post(posting, url, body) })
