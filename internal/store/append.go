@@ -14,8 +14,10 @@ import (
 const (
 	// maxRowKeys bounds the work in a row of the inbox, which is the least that a transaction can take.
 	maxRowKeys = 250
-	// maxUnsorted is how many observations a row of [Unsorted] may have.
-	maxUnsorted = 1000
+	// A request is small with at most smallRequest observations.
+	smallRequest = 1000
+	// maxUnsortedRows keeps a backlog out of [Unsorted], where every shard would wait for it.
+	maxUnsortedRows = 2000
 )
 
 var writers = sync.Pool{New: func() any { return &wire.Writer{} }}
@@ -39,15 +41,17 @@ func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) e
 	}
 	w := writers.Get().(*wire.Writer)
 	defer writers.Put(w)
-	var err error
-	if shard, ok := singleRow(cluster, batch); ok {
-		err = s.write(ctx, `INSERT INTO inbox (cluster, arrived, shard, batch) SELECT $1, $2, $3, $4 WHERE `+durably, cluster, arrived, shard, w.Batch(batch))
+	var rows inboxRows
+	if shard, ok := singleRow(cluster, batch); ok && (shard != Unsorted || s.unsortedRows.Add(1) <= maxUnsortedRows) {
+		rows.add(shard, w.Batch(batch))
 	} else {
-		err = s.write(ctx, insertByShard+` WHERE `+durably, byShard(w, cluster, arrived, batch)...)
+		rows = byShard(w, cluster, batch)
 	}
-	if err != nil {
+	insert, args := rows.insert(cluster, arrived)
+	if err := s.write(ctx, insert+` WHERE `+durably, args...); err != nil {
 		return fmt.Errorf("store observations: %w", err)
 	}
+	s.appendedBytes.Add(rows.bytes)
 	select {
 	case s.wake <- struct{}{}:
 	default:
@@ -59,7 +63,7 @@ func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) e
 func singleRow(cluster string, batch model.Batch) (shard int16, ok bool) {
 	observations := 0
 	for i, entry := range batch.Entries {
-		if observations += len(entry.Observations); i == maxRowKeys || observations > maxUnsorted {
+		if observations += len(entry.Observations); i == maxRowKeys || observations > smallRequest {
 			return 0, false
 		}
 		if own := shardOf(history.NameID(cluster, entry.Key.Name)); i == 0 {
@@ -71,12 +75,29 @@ func singleRow(cluster string, batch model.Batch) (shard int16, ok bool) {
 	return shard, true
 }
 
-const insertByShard = `
-	INSERT INTO inbox (cluster, arrived, shard, batch) SELECT $1, $2, shard, substr($6::bytea, start, size)
-	FROM unnest($3::smallint[], $4::int[], $5::int[]) AS part (shard, start, size)`
+// inboxRows are the rows that hold one batch.
+type inboxRows struct {
+	shards []int16
+	blobs  [][]byte
+	bytes  int64
+}
 
-// byShard returns the arguments of insertByShard.
-func byShard(w *wire.Writer, cluster string, arrived time.Time, batch model.Batch) []any {
+func (r *inboxRows) add(shard int16, blob []byte) {
+	r.shards, r.blobs, r.bytes = append(r.shards, shard), append(r.blobs, blob), r.bytes+int64(len(blob))
+}
+
+// insert returns the statement that adds the rows. One row has its own, which is cheaper to plan.
+func (r *inboxRows) insert(cluster string, arrived time.Time) (sql string, args []any) {
+	const into = `INSERT INTO inbox (cluster, arrived, shard, batch) `
+	if len(r.blobs) == 1 {
+		return into + `SELECT $1, $2, $3, $4`, []any{cluster, arrived, r.shards[0], r.blobs[0]}
+	}
+	starts, sizes, joined := joinBlobs(r.blobs)
+	return into + `SELECT $1, $2, shard, substr($6::bytea, start, size) FROM unnest($3::smallint[], $4::int[], $5::int[]) AS part (shard, start, size)`,
+		[]any{cluster, arrived, r.shards, starts, sizes, joined}
+}
+
+func byShard(w *wire.Writer, cluster string, batch model.Batch) (rows inboxRows) {
 	var parts [ShardCount]model.Batch
 	var shard int16
 	for _, entry := range batch.Entries {
@@ -85,20 +106,20 @@ func byShard(w *wire.Writer, cluster string, arrived time.Time, batch model.Batc
 	}
 	parts[shard].Sources = batch.Sources // They belong to no key, so any shard will do.
 
-	var shards []int16
-	var blobs [][]byte
 	for i, part := range parts {
 		for len(part.Entries) > maxRowKeys {
-			shards, blobs = append(shards, int16(i)), append(blobs, w.Batch(model.Batch{Entries: part.Entries[:maxRowKeys]}))
+			rows.add(int16(i), w.Batch(model.Batch{Entries: part.Entries[:maxRowKeys]}))
 			part.Entries = part.Entries[maxRowKeys:]
 		}
 		if len(part.Entries)+len(part.Sources) > 0 {
-			shards, blobs = append(shards, int16(i)), append(blobs, w.Batch(part))
+			rows.add(int16(i), w.Batch(part))
 		}
 	}
-	starts, sizes, joined := joinBlobs(blobs)
-	return []any{cluster, arrived, shards, starts, sizes, joined}
+	return rows
 }
 
 // Appended receives a value after this replica has appended a batch. It is for one receiver.
 func (s *Store) Appended() <-chan struct{} { return s.wake }
+
+// AppendedBytes is how much this replica has added to the inbox since it last called [Store.Waiting].
+func (s *Store) AppendedBytes() int64 { return s.appendedBytes.Load() }

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -55,6 +57,8 @@ type held struct {
 	slowNames  []int64
 	now        model.Time
 	maxObjects int64
+	// waitingSince is when the oldest row that was taken from the inbox had arrived, by cluster.
+	waitingSince map[string]time.Time
 }
 
 // Holds reports whether the transaction has a name's shard, or else the name itself.
@@ -72,21 +76,23 @@ const idleTimeout = `set_config('idle_in_transaction_session_timeout', '30s', tr
 const preferIndexes = `set_config('enable_seqscan', 'off', true) || set_config('enable_bitmapscan', 'off', true) || set_config('jit', 'off', true)`
 
 // InShards runs work in a transaction that holds what it can get of a claim, and commits it if work
-// returns nil. If it gets nothing, it returns nil without calling work.
+// returns nil. If it gets nothing, it returns nil without calling work. If ctx times out, it returns
+// once Postgres has released the claim, so that the next try does not take it for another worker's.
 func (s *Store) InShards(ctx context.Context, claim Claim, work func(*ShardTx) error) error {
 	lock := "FOR UPDATE SKIP LOCKED"
 	if claim.Wait {
 		lock = "FOR UPDATE"
 	}
-	return s.transact(ctx, func(tx pgx.Tx) error {
-		h := held{claim: claim, maxObjects: s.maxObjects}
+	ticket := rand.Int32()
+	err := s.transact(ctx, func(tx pgx.Tx) error {
+		h := held{claim: claim, maxObjects: s.maxObjects, waitingSince: map[string]time.Time{}}
 		var schema int
 		var hasName bool
 		if err := tx.QueryRow(ctx, `
-			SELECT `+idleTimeout+` || `+preferIndexes+`, (SELECT max(version) FROM schema_versions),
+			SELECT `+idleTimeout+` || `+preferIndexes+`, pg_try_advisory_xact_lock_shared(0, $3), (SELECT max(version) FROM schema_versions),
 				ARRAY(SELECT shard FROM shards WHERE shard = ANY ($1) ORDER BY shard `+lock+`),
-				CASE WHEN $2::bigint = 0 THEN false ELSE pg_try_advisory_xact_lock($2) END`, claim.Shards, int64(claim.SlowName),
-		).Scan(nil, &schema, &h.claim.Shards, &hasName); err != nil {
+				CASE WHEN $2::bigint = 0 THEN false ELSE pg_try_advisory_xact_lock($2) END`, claim.Shards, int64(claim.SlowName), ticket,
+		).Scan(nil, nil, &schema, &h.claim.Shards, &hasName); err != nil {
 			return fmt.Errorf("claim it: %w", err)
 		}
 		if len(h.claim.Shards) == 0 && !hasName {
@@ -103,4 +109,16 @@ func (s *Store) InShards(ctx context.Context, claim Claim, work func(*ShardTx) e
 		h.now = model.At(s.now())
 		return work(newShardTx(tx, h))
 	})
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		s.awaitEnd(ctx, ticket)
+	}
+	return err
+}
+
+// awaitEnd waits for the transaction that holds a ticket's lock. pgx cancels a statement in the
+// background, and does not wait for that.
+func (s *Store) awaitEnd(ctx context.Context, ticket int32) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
+	defer cancel()
+	_, _ = s.pool.Exec(ctx, `SELECT pg_advisory_xact_lock(0, $1)`, ticket) // The caller has an error to report already.
 }

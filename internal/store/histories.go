@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,22 @@ import (
 // ErrTooLarge tells that some histories take more memory than they were given.
 var ErrTooLarge = errors.New("the histories are too large to evaluate together")
 
+// historyMemory counts the bytes that a transaction holds for histories.
+type historyMemory struct {
+	limit int
+	// kept is stored histories and changed incidents, which stay until the transaction ends.
+	kept int
+	// decoded is the histories of the name that is being evaluated.
+	decoded int
+}
+
+func (m historyMemory) check() error {
+	if m.kept+m.decoded > m.limit {
+		return ErrTooLarge
+	}
+	return nil
+}
+
 // storedHistory is a row of the table ledgers. It is decoded only when its name's turn comes, and
 // encoded again right after, since a decoded history takes several times the memory.
 type storedHistory struct {
@@ -26,9 +43,9 @@ type storedHistory struct {
 }
 
 // LoadHistories reads histories with one query, so that [ShardTx.History] need not read them one by
-// one. It and History return [ErrTooLarge] once those, and one name's decoded ones, take more than maxBytes.
+// one. From then on, the transaction's methods return [ErrTooLarge] if histories take more than maxBytes.
 func (t *ShardTx) LoadHistories(ctx context.Context, ids []model.ID, maxBytes int) error {
-	t.histories, t.room = make(map[model.ID]*storedHistory, len(ids)), maxBytes
+	t.histories, t.memory = make(map[model.ID]*storedHistory, len(ids)), historyMemory{limit: maxBytes}
 	for _, id := range ids {
 		t.histories[id] = nil
 	}
@@ -37,10 +54,9 @@ func (t *ShardTx) LoadHistories(ctx context.Context, ids []model.ID, maxBytes in
 
 func (t *ShardTx) keep(row storedHistory) error {
 	row.blob = slices.Clone(row.blob)
-	if t.histories[row.id], t.room = &row, t.room-len(row.blob); t.room < 0 {
-		return ErrTooLarge
-	}
-	return nil
+	t.histories[row.id] = &row
+	t.memory.kept += len(row.blob)
+	return t.memory.check()
 }
 
 // Loaded reports whether a history has been read from the database in this transaction.
@@ -125,10 +141,8 @@ func (t *ShardTx) History(ctx context.Context, id model.ID) (*history.History, e
 	}
 	before := t.reader.Size()
 	h, err := t.decode(*t.histories[id])
-	if t.decoded += t.reader.Size() - before; err == nil && t.decoded > t.room {
-		return nil, ErrTooLarge
-	}
-	return h, err
+	t.memory.decoded += t.reader.Size() - before
+	return h, cmp.Or(err, t.memory.check())
 }
 
 // KeyOf returns the cluster and the key of a history that is [ShardTx.Loaded].

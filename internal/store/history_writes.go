@@ -44,14 +44,15 @@ type pendingHistories struct {
 	bytes         int
 }
 
-// PutName takes the histories of one name once it is evaluated. Its changed incidents stay in memory
-// until [ShardTx.SaveTotals], so it returns [ErrTooLarge] if they use up the room for histories.
+// PutName takes the histories of one name once it is evaluated. It counts the memory of the name's
+// changed incidents, which the caller keeps for [ShardTx.SaveTotals].
 func (t *ShardTx) PutName(ctx context.Context, histories []*history.History, incidents []history.Incident) error {
+	t.memory.decoded = 0
 	for i := range incidents {
-		t.room -= len(incidents[i].Body) + len(incidents[i].Lines)
+		t.memory.kept += len(incidents[i].Body) + len(incidents[i].Lines)
 	}
-	if t.decoded = 0; t.room < 0 {
-		return ErrTooLarge
+	if err := t.memory.check(); err != nil {
+		return err
 	}
 	p := &t.pending
 	for _, h := range histories {

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -36,19 +38,22 @@ func (t *ShardTx) DrainInbox(ctx context.Context, read func(cluster string, blob
 		waiting, args = `slow AND family = $2`, []any{maxDrainBytes, int64(t.claim.SlowName)}
 	}
 	rows, _ := t.tx.Query(ctx, `
-		SELECT place, cluster, (SELECT batch FROM inbox WHERE ctid = place) FROM (
+		SELECT place, cluster, arrived, (SELECT batch FROM inbox WHERE ctid = place) FROM (
 			SELECT *, sum(size) OVER (ORDER BY turn, id) - size AS before FROM (
-				SELECT ctid AS place, id, cluster, octet_length(batch) AS size, sum(octet_length(batch)) OVER (PARTITION BY cluster ORDER BY id) AS turn
+				SELECT ctid AS place, id, cluster, arrived, octet_length(batch) AS size, sum(octet_length(batch)) OVER (PARTITION BY cluster ORDER BY id) AS turn
 				FROM inbox WHERE `+waiting+`) AS waiting
 		) AS turns WHERE before < $1`, args...)
 	var taken []pgtype.TID
 	var place pgtype.TID
 	var cluster string
+	var arrived time.Time
 	var blob pgtype.DriverBytes
 	more := true
-	_, err := pgx.ForEachRow(rows, []any{&place, &cluster, &blob}, func() (err error) {
+	_, err := pgx.ForEachRow(rows, []any{&place, &cluster, &arrived, &blob}, func() (err error) {
 		if more {
-			taken = append(taken, place)
+			if taken = append(taken, place); arrived.Before(t.arrival(cluster)) {
+				t.waitingSince[cluster] = arrived
+			}
 			more, err = read(cluster, blob)
 		}
 		return err
@@ -62,9 +67,16 @@ func (t *ShardTx) DrainInbox(ctx context.Context, read func(cluster string, blob
 	return nil
 }
 
+// arrival is the time for a cluster's evidence that goes back to the inbox, so that its lag still shows.
+func (t *ShardTx) arrival(cluster string) time.Time {
+	return cmp.Or(t.waitingSince[cluster], t.now.UTC())
+}
+
 // PassOn puts entries back in the inbox, each for its own shard.
 func (t *ShardTx) PassOn(ctx context.Context, cluster string, entries []*model.Entry) error {
-	if _, err := t.tx.Exec(ctx, insertByShard, byShard(&t.writer, cluster, t.now.UTC(), model.Batch{Entries: entries})...); err != nil {
+	rows := byShard(&t.writer, cluster, model.Batch{Entries: entries})
+	insert, args := rows.insert(cluster, t.arrival(cluster))
+	if _, err := t.tx.Exec(ctx, insert, args...); err != nil {
 		return fmt.Errorf("pass evidence on to its shards: %w", err)
 	}
 	return nil

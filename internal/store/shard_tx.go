@@ -23,15 +23,14 @@ type ShardTx struct {
 
 	// histories caches what was read. A nil value is a history that is known not to exist.
 	histories map[model.ID]*storedHistory
-	// room is how many more bytes of memory histories may take, and decoded is what one name's take now.
-	room, decoded int
-	pending       pendingHistories
-	segments      pendingSegments
-	quotas        map[string]*Quota
+	memory    historyMemory
+	pending   pendingHistories
+	segments  pendingSegments
+	quotas    map[string]*Quota
 }
 
 func newShardTx(tx pgx.Tx, h held) *ShardTx {
-	return &ShardTx{tx: tx, held: h, histories: map[model.ID]*storedHistory{}, room: math.MaxInt, quotas: map[string]*Quota{}}
+	return &ShardTx{tx: tx, held: h, histories: map[model.ID]*storedHistory{}, memory: historyMemory{limit: math.MaxInt}, quotas: map[string]*Quota{}}
 }
 
 // Now is the time of the claim.

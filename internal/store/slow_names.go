@@ -32,7 +32,7 @@ func (t *ShardTx) Requeue(ctx context.Context, cluster string, entries []*model.
 		blobs = append(blobs, t.writer.Batch(model.Batch{Entries: part}))
 	}
 	if _, err := t.tx.Exec(ctx, `INSERT INTO inbox (shard, family, cluster, arrived, slow, batch) SELECT $1, $2, $3, $4, $5, unnest($6::bytea[])`,
-		shardOf(name), int64(name), cluster, t.now.UTC(), !t.LeavesAlone(name), blobs); err != nil {
+		shardOf(name), int64(name), cluster, t.arrival(cluster), !t.LeavesAlone(name), blobs); err != nil {
 		return fmt.Errorf("queue a slow name: %w", err)
 	}
 	return nil

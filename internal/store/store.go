@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -59,6 +60,8 @@ type Store struct {
 	schema int
 	// wake tells this replica's worker of new evidence. Other replicas find it by polling.
 	wake chan struct{}
+	// [Store.Waiting] resets these, and [Store.Append] adds to them. No result depends on them.
+	unsortedRows, appendedBytes atomic.Int64
 }
 
 // Open connects to the database and brings its schema up to date.

@@ -44,6 +44,8 @@ func (w Work) Bytes() (total int64) {
 
 // Waiting looks for work.
 func (s *Store) Waiting(ctx context.Context) (work Work, err error) {
+	s.appendedBytes.Store(0)
+	var unsorted int64
 	batch := &pgx.Batch{}
 	batch.Queue(`SELECT ` + preferIndexes) // A batch is one transaction.
 	batch.Queue(`
@@ -59,11 +61,13 @@ func (s *Store) Waiting(ctx context.Context) (work Work, err error) {
 	})
 	batch.Queue(`
 		SELECT ARRAY(SELECT family FROM inbox WHERE slow GROUP BY 1 ORDER BY min(id) LIMIT $1),
-			EXISTS (SELECT FROM problems WHERE stale)`, listedSlowNames,
-	).QueryRow(func(row pgx.Row) error { return row.Scan(&work.SlowNames, &work.StaleProblems) })
+			EXISTS (SELECT FROM problems WHERE stale),
+			(SELECT count(*) FROM (SELECT FROM inbox WHERE shard = $2 LIMIT $3) AS unsorted)`, listedSlowNames, Unsorted, maxUnsortedRows,
+	).QueryRow(func(row pgx.Row) error { return row.Scan(&work.SlowNames, &work.StaleProblems, &unsorted) })
 	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
 		return Work{}, fmt.Errorf("look for work: %w", err)
 	}
+	s.unsortedRows.Store(unsorted)
 	return work, nil
 }
 

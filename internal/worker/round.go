@@ -76,7 +76,8 @@ func (w *Worker) drain(ctx context.Context, slots chan struct{}, claim store.Cla
 	return nil
 }
 
-// round waits for a slot, and runs work in a transaction.
+// round waits for a slot, and runs work in a transaction. What another worker holds is that
+// worker's to finish, so it does not count as more.
 func (w *Worker) round(ctx context.Context, slots chan struct{}, claim store.Claim, size roundSize, work roundWork) (more bool, err error) {
 	select {
 	case slots <- struct{}{}:

@@ -18,22 +18,34 @@ import (
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
+type fakeArrivals struct {
+	appended chan struct{}
+	bytes    atomic.Int64
+}
+
+func (f *fakeArrivals) Appended() <-chan struct{} { return f.appended }
+func (f *fakeArrivals) AppendedBytes() int64      { return f.bytes.Load() }
+
 func TestTheWorkerRestsUntilLogsPause(t *testing.T) {
 	const often, flush = 100 * time.Millisecond, time.Second
-	for _, c := range []struct{ pause, every, logsFor, want time.Duration }{
-		{quietPause, often, 0, pollInterval},
-		{quietPause, often, time.Second, time.Second + quietPause},
-		{quietPause, often, time.Minute, longestRest},
-		{loadedPause, flush, 0, loadedPause},
-		{loadedPause, flush, flush, flush + loadedPause},
-		{loadedPause, flush, time.Minute, longestRest},
+	for _, c := range []struct {
+		bytes                       int64
+		pause, every, logsFor, want time.Duration
+	}{
+		{0, quietPause, often, 0, pollInterval},
+		{100, quietPause, often, time.Second, time.Second + quietPause},
+		{100, quietPause, often, time.Minute, quietRest},
+		{loadedBytes, quietPause, often, time.Minute, loadedRest},
+		{0, loadedPause, flush, 0, loadedPause},
+		{loadedBytes, loadedPause, flush, flush, flush + loadedPause},
+		{loadedBytes, loadedPause, flush, time.Minute, loadedRest},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			began, appended := time.Now(), make(chan struct{}, 1)
-			for at := c.every; at <= min(c.logsFor, longestRest); at += c.every {
-				defer time.AfterFunc(at, func() { appended <- struct{}{} }).Stop()
+			began, logs := time.Now(), &fakeArrivals{appended: make(chan struct{}, 1)}
+			for at := c.every; at <= min(c.logsFor, c.want); at += c.every {
+				defer time.AfterFunc(at, func() { logs.bytes.Add(c.bytes); logs.appended <- struct{}{} }).Stop()
 			}
-			rest(t.Context(), c.pause, began.Add(longestRest), appended)
+			rest(t.Context(), began, c.pause, logs)
 			logtest.Expect(t, c.want, time.Since(began))
 		})
 	}
@@ -48,6 +60,7 @@ func TestOnlyAServerUnderLoadWaitsForALongPause(t *testing.T) {
 		want time.Duration
 	}{{bothPass(0), quietPause}, {logtest.Fleet(500, 1000).Body(), loadedPause}, {nil, quietPause}} {
 		r.send(t, "c", c.body)
+		logtest.Expect(t, c.want == loadedPause, r.AppendedBytes() >= loadedBytes)
 		_, err := s.sweep(r.ctx, nil)
 		must(t, err)
 		logtest.Expect(t, c.want, s.pause)

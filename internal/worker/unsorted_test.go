@@ -103,3 +103,38 @@ func TestARoundOnUnsortedRowsAloneOnlyPassesThemOn(t *testing.T) {
 	r.sweepOnce(t)
 	logtest.Expect(t, []int64{3, 3 * medlars, 3 * (medlars + 1)}, r.orchardCounts(t))
 }
+
+func TestEvidenceThatGoesBackToTheInboxKeepsItsAge(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	body, _ := orchardPasses(0)
+	r.send(t, "c", body)
+	r.offset.Store(int64(10 * mins))
+	for _, shard := range []int16{store.Unsorted, 0} {
+		_, err := r.round(r.ctx, make(chan struct{}, 1), store.Claim{Shards: []int16{shard}}, r.fullRound, r.queueAllAsSlow)
+		must(t, err)
+	}
+	behind, err := r.ClustersBehind(r.ctx, 5*mins)
+	must(t, err)
+	logtest.Expect(t, []string{"c"}, behind)
+	logtest.Expect(t, []int64{1, 2}, []int64{
+		r.number(t, `SELECT count(DISTINCT arrived) FROM inbox`), r.number(t, `SELECT count(DISTINCT slow) FROM inbox`),
+	})
+}
+
+func TestABacklogOfSmallRequestsIsSortedAsItArrives(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	body, _ := orchardPasses(0)
+	rowsAfterOneMore := func() []int64 {
+		_, err := r.Waiting(r.ctx)
+		must(t, err)
+		r.send(t, "c", body)
+		return []int64{r.number(t, `SELECT count(*) FROM inbox WHERE shard = 16`), r.number(t, `SELECT count(*) FROM inbox WHERE shard < 16`)}
+	}
+	logtest.Expect(t, []int64{1, 0}, rowsAfterOneMore())
+	r.exec(t, `INSERT INTO inbox (shard, cluster, arrived, batch) SELECT shard, cluster, arrived, batch FROM inbox, generate_series(2, 2000)`)
+	logtest.Expect(t, []int64{2000, store.ShardCount}, rowsAfterOneMore())
+	r.sweepOnce(t)
+	logtest.Expect(t, []int64{1, 0}, rowsAfterOneMore())
+}

@@ -16,14 +16,13 @@ import (
 	"github.com/loopwatch/loopwatch/internal/store"
 )
 
-// A sweep costs by the keys that it touches, not by the lines. So the worker sweeps when logs
-// pause, and otherwise every longestRest.
+// A sweep costs by the keys that it touches, not by the lines. So the worker sweeps when logs pause,
+// and otherwise after a rest. Both are longer under load, which is loadedBytes of evidence for one sweep.
 const (
-	quietPause = 250 * time.Millisecond
-	// A busy shipper pauses between its flushes, which are a second apart. So after a sweep that
-	// found loadedBytes in the inbox, only a longer pause counts.
-	loadedPause, loadedBytes = 1200 * time.Millisecond, 32 << 10
-	longestRest              = 3500 * time.Millisecond
+	loadedBytes           = 32 << 10
+	quietRest, loadedRest = 1500 * time.Millisecond, 3500 * time.Millisecond
+	// loadedPause is longer than the second between a shipper's flushes.
+	quietPause, loadedPause = 250 * time.Millisecond, 1200 * time.Millisecond
 	// pollInterval is how soon an idle worker finds deadlines, and evidence that other replicas received.
 	pollInterval = 500 * time.Millisecond
 	// retryInterval is the rest after a sweep that failed.
@@ -85,14 +84,26 @@ func (w *Worker) Run(ctx context.Context) {
 		if failing = err != nil; failing {
 			sleep(ctx, retryInterval, nil)
 		} else {
-			rest(ctx, s.pause, began.Add(longestRest), w.store.Appended())
+			rest(ctx, began, s.pause, w.store)
 		}
 	}
 }
 
-// rest returns once logs pause, or at the latest at a time.
-func rest(ctx context.Context, pause time.Duration, latest time.Time, appended <-chan struct{}) {
-	for wait := max(pollInterval, pause); time.Now().Before(latest) && sleep(ctx, min(wait, time.Until(latest)), appended); {
+// arrivals tells of the evidence that has come since the last sweep.
+type arrivals interface {
+	Appended() <-chan struct{}
+	AppendedBytes() int64
+}
+
+// rest returns when it is time for the sweep after one that began at a time.
+func rest(ctx context.Context, began time.Time, pause time.Duration, logs arrivals) {
+	left := func() time.Duration {
+		if logs.AppendedBytes() < loadedBytes {
+			return quietRest - time.Since(began)
+		}
+		return loadedRest - time.Since(began)
+	}
+	for wait := max(pollInterval, pause); left() > 0 && sleep(ctx, min(wait, left()), logs.Appended()); {
 		wait = pause
 	}
 }
