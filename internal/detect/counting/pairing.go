@@ -42,8 +42,8 @@ func (p *Pairing) Logged(at model.Time, pod string, by identity.ControllerID, re
 	return countedFor, audited
 }
 
-// Expire forgets the rejections that nothing from now on can be paired with.
-func (p *Pairing) Expire(now model.Time) {
+// ExpireUnpaired forgets the rejections that nothing from now on can be paired with.
+func (p *Pairing) ExpireUnpaired(now model.Time) {
 	p.Unlogged.prune(now, loggedWithin)
 	p.Unaudited.prune(now, loggedWithin)
 }

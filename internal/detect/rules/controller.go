@@ -40,7 +40,7 @@ func (l listener) PassBegan(line *model.Observation, alternated bool) {
 	l.c.object.activeAt(line.Time)
 	// Most objects conflict seldom, and their checkpoints need not carry the last time along.
 	l.c.object.Echoes.Expire(line.Time)
-	l.c.object.Pairing.Expire(line.Time)
+	l.c.object.ExpireUnpaired(line.Time)
 	// A pass that shows only by its error may be an echo of the conflict just before it.
 	if action := line.Signature.Action; action != model.ActionFailure && action != model.ActionError {
 		l.c.object.Echoes.EndGroups(line.Source.ID())
