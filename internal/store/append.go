@@ -42,7 +42,11 @@ func (s *Store) Append(ctx context.Context, cluster string, batch model.Batch) e
 	w := writers.Get().(*wire.Writer)
 	defer writers.Put(w)
 	var rows inboxRows
-	if shard, ok := singleRow(cluster, batch); ok && (shard != Unsorted || s.unsortedRows.Add(1) <= maxUnsortedRows) {
+	shard, single := singleRow(cluster, batch)
+	if single && shard == Unsorted {
+		single = s.unsortedRows.Add(1) <= maxUnsortedRows
+	}
+	if single {
 		rows.add(shard, w.Batch(batch))
 	} else {
 		rows = byShard(w, cluster, batch)

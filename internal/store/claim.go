@@ -66,10 +66,6 @@ func (h *held) Holds(name model.ID) bool {
 	return name == h.claim.SlowName || slices.Contains(h.claim.Shards, shardOf(name))
 }
 
-// idleTimeout makes Postgres end the transaction of a replica that hangs, or loses its network,
-// while it holds locks.
-const idleTimeout = `set_config('idle_in_transaction_session_timeout', '30s', true)`
-
 // preferIndexes keeps the plans fast while tables grow faster than their statistics. Only a plain
 // index scan learns to skip the inbox's deleted rows before a vacuum. The few scans that have no
 // index then look costly, so it also turns off JIT compilation.
@@ -103,7 +99,7 @@ func (s *Store) InShards(ctx context.Context, claim Claim, work func(*ShardTx) e
 			return s.newerSchema(schema)
 		}
 		// This is a statement of its own, so that it sees what the shards' last holders committed.
-		if err := tx.QueryRow(ctx, `SELECT ARRAY(SELECT DISTINCT family FROM inbox WHERE slow ORDER BY 1)`).Scan(&h.slowNames); err != nil {
+		if err := tx.QueryRow(ctx, `SELECT `+lockTimeout+`, ARRAY(SELECT DISTINCT family FROM inbox WHERE slow ORDER BY 1)`).Scan(nil, &h.slowNames); err != nil {
 			return fmt.Errorf("list the slow names: %w", err)
 		}
 		h.now = model.At(s.now())
@@ -111,6 +107,9 @@ func (s *Store) InShards(ctx context.Context, claim Claim, work func(*ShardTx) e
 	})
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		s.awaitEnd(ctx, ticket)
+	}
+	if MetLock(err) {
+		return fmt.Errorf("another client of Postgres holds a lock; look for an open transaction in pg_stat_activity: %w", err)
 	}
 	return err
 }

@@ -89,7 +89,7 @@ func (s *Store) DeleteExpired(ctx context.Context, age time.Duration, limit int)
 
 func deleteExpired(ctx context.Context, tx pgx.Tx, now time.Time, age time.Duration, limit int) (more bool, err error) {
 	cutoff := now.Add(-age)
-	if _, err := tx.Exec(ctx, `SELECT `+idleTimeout+` || `+preferIndexes+`, pg_advisory_xact_lock($1)`, totalsLock); err != nil {
+	if _, err := tx.Exec(ctx, `SELECT `+idleTimeout+` || `+preferIndexes+`, `+lockTotals, totalsLock); err != nil {
 		return false, err
 	}
 	rows, _ := tx.Query(ctx, `

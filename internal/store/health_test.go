@@ -79,3 +79,15 @@ func TestAFullDiskFailsPingsUntilThereIsRoom(t *testing.T) {
 		t.Errorf("got %d attempts and %d rows, want two writes, three trials and no row", attempts, rows)
 	}
 }
+
+func TestCloseDoesNotWaitForAQueryThatNeverEnds(t *testing.T) {
+	t.Parallel()
+	s := open(t)
+	conn, err := s.pool.Acquire(t.Context())
+	must(t, err)
+	defer conn.Release()
+	s.Close()
+	if err := s.pool.Ping(t.Context()); err == nil {
+		t.Error("the pool is still open")
+	}
+}

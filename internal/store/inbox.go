@@ -40,7 +40,7 @@ func (t *ShardTx) DrainInbox(ctx context.Context, read func(cluster string, blob
 	rows, _ := t.tx.Query(ctx, `
 		SELECT place, cluster, arrived, (SELECT batch FROM inbox WHERE ctid = place) FROM (
 			SELECT *, sum(size) OVER (ORDER BY turn, id) - size AS before FROM (
-				SELECT ctid AS place, id, cluster, arrived, octet_length(batch) AS size, sum(octet_length(batch)) OVER (PARTITION BY cluster ORDER BY id) AS turn
+				SELECT ctid AS place, id, cluster, arrived, octet_length(batch) AS size, sum(octet_length(batch)) OVER (PARTITION BY cluster ORDER BY arrived, id) AS turn
 				FROM inbox WHERE `+waiting+`) AS waiting
 		) AS turns WHERE before < $1`, args...)
 	var taken []pgtype.TID
@@ -51,7 +51,8 @@ func (t *ShardTx) DrainInbox(ctx context.Context, read func(cluster string, blob
 	more := true
 	_, err := pgx.ForEachRow(rows, []any{&place, &cluster, &arrived, &blob}, func() (err error) {
 		if more {
-			if taken = append(taken, place); arrived.Before(t.arrival(cluster)) {
+			taken = append(taken, place)
+			if arrived.Before(t.arrival(cluster)) {
 				t.waitingSince[cluster] = arrived
 			}
 			more, err = read(cluster, blob)

@@ -91,7 +91,7 @@ func (s *Store) SumUpProblems(ctx context.Context) error {
 func sumUp(ctx context.Context, tx pgx.Tx, problems []int64, now model.Time) error {
 	var alerting, fights, resolved []int64
 	batch := &pgx.Batch{}
-	batch.Queue(`SELECT `+idleTimeout+` || `+preferIndexes+`, pg_advisory_xact_lock($1)`, totalsLock)
+	batch.Queue(`SELECT `+idleTimeout+` || `+preferIndexes+`, `+lockTotals, totalsLock)
 	queueProblemTotals(batch, problems, false)
 	batch.Queue(`
 		SELECT array_agg(id) FILTER (WHERE current_severity > 1 OR EXISTS (SELECT FROM alerts WHERE problem = p.id)),

@@ -69,7 +69,7 @@ func (s *Store) RetireCollector(ctx context.Context, source model.ID) error {
 func (s *Store) retire(ctx context.Context, what, condition string, key any, statement string, args ...any) error {
 	sent := false
 	err := s.transact(ctx, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT `+idleTimeout+`, `+durably+`, pg_advisory_xact_lock($1)`, totalsLock); err != nil {
+		if _, err := tx.Exec(ctx, `SELECT `+idleTimeout+`, `+durably+`, `+lockTotals, totalsLock); err != nil {
 			return err
 		}
 		var arrived *time.Time

@@ -25,7 +25,7 @@ func (t *ShardTx) SetAsideBatch(ctx context.Context, cluster string, blob []byte
 // reports whether the history existed.
 func (t *ShardTx) SetAsideHistory(ctx context.Context, damage *history.DamageError) (moved bool, err error) {
 	id := int64(damage.History)
-	if _, err := t.tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, totalsLock); err != nil {
+	if _, err := t.tx.Exec(ctx, `SELECT `+lockTotals, totalsLock); err != nil {
 		return false, fmt.Errorf("set a history aside: %w", err)
 	}
 	var deleted []deletedIncident

@@ -61,7 +61,7 @@ func (t *ShardTx) SaveKeys(ctx context.Context, changes *history.Changes) error 
 // that the lock is held briefly.
 func (t *ShardTx) SaveTotals(ctx context.Context, changes *history.Changes, sources SourceTotals) error {
 	batch := &pgx.Batch{}
-	batch.Queue(`SELECT pg_advisory_xact_lock($1)`, totalsLock)
+	batch.Queue(`SELECT `+lockTotals, totalsLock)
 	queueCounters(batch, changes.Counts)
 	queueImages(batch, changes.Images, t.now)
 	sources.queue(batch, t.now)

@@ -26,14 +26,6 @@ const (
 	startTimeout   = 15 * time.Second
 )
 
-// Keys of transaction-level advisory locks.
-const (
-	migrationLock int64 = 0x6c6f6f7077000001 + iota
-	// totalsLock guards the rows that all shards share: problems, counters and sources.
-	totalsLock
-	replicasLock
-)
-
 // Options configure a [Store]. Only URL is required.
 type Options struct {
 	URL string
@@ -134,8 +126,16 @@ func (s *Store) transact(ctx context.Context, work func(pgx.Tx) error) error {
 	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, work)
 }
 
-// Close waits for the queries under way and disconnects.
+// Close disconnects. It waits only briefly for the queries under way, since Postgres may never answer.
 func (s *Store) Close() {
-	s.health.stop()
-	s.pool.Close()
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		s.health.stop()
+		s.pool.Close()
+	}()
+	select {
+	case <-closed:
+	case <-time.After(probeTimeout):
+	}
 }

@@ -51,7 +51,7 @@ func (s *Store) Waiting(ctx context.Context) (work Work, err error) {
 	batch.Queue(`
 		SELECT shard, coalesce(bytes, 0) FROM shards s, LATERAL (
 			SELECT sum(size) AS bytes FROM (
-				SELECT octet_length(batch) AS size FROM inbox WHERE shard = s.shard AND NOT slow ORDER BY id LIMIT $2) AS oldest
+				SELECT octet_length(batch) AS size FROM inbox WHERE shard = s.shard AND NOT slow ORDER BY arrived LIMIT $2) AS oldest
 		) AS waiting
 		WHERE bytes IS NOT NULL OR EXISTS (SELECT FROM inbox WHERE shard = $3) OR (SELECT min(due) FROM ledgers WHERE shard = s.shard) <= $1
 		ORDER BY shard`, s.now(), measuredRows, Unsorted,

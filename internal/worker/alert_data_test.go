@@ -85,3 +85,17 @@ func TestAllViewsAgreeOnWhetherAProblemAlerts(t *testing.T) {
 		}
 	}
 }
+
+func TestLagIsThatOfTheOldestEvidenceWhateverItsID(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	for _, arrival := range []time.Duration{9 * time.Minute, time.Minute} {
+		r.offset.Store(int64(arrival))
+		r.send(t, "east", written(func(pod *logtest.Pod) { pod.Succeed(arrival, quince) }))
+	}
+	r.offset.Store(int64(10 * time.Minute))
+	logtest.Expect(t, 9*time.Minute, r.alertData(t, 10).InboxLag)
+	overview, err := r.Overview(r.ctx)
+	must(t, err)
+	logtest.Expect(t, time.Minute, overview.WaitingSince.Sub(logtest.Start))
+}

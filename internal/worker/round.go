@@ -48,7 +48,13 @@ type roundWork func(context.Context, *store.ShardTx, roundSize) (more bool, err 
 func (w *Worker) drain(ctx context.Context, slots chan struct{}, claim store.Claim, full roundSize) error {
 	for size, more := full, true; more; {
 		var err error
-		if more, err = w.round(ctx, slots, claim, size, w.evaluateAll); causedByData(err) {
+		more, err = w.round(ctx, slots, claim, size, w.evaluateAll)
+		// Retention may take the shard between two tries, and giving up would start them afresh.
+		claim.Wait = err != nil
+		if store.MetLock(err) && claim.SlowName == 0 {
+			more, err = w.round(ctx, slots, claim, size, w.evaluateUnlocked)
+		}
+		if causedByData(err) {
 			w.logger.Warn("evaluating one name at a time", zap.Stringer("of", claim), zap.Error(err))
 			more, err = w.round(ctx, slots, claim, size, w.isolateFailures)
 		}
@@ -57,6 +63,7 @@ func (w *Worker) drain(ctx context.Context, slots chan struct{}, claim store.Cla
 			size = size.larger(full)
 			continue
 		case ctx.Err() != nil:
+		case store.MetLock(err): // A smaller round would meet it too.
 		case !size.smallest():
 			w.logger.Debug("trying a smaller round", zap.Stringer("of", claim), zap.Error(err))
 			var hits limit.Hits
@@ -76,8 +83,8 @@ func (w *Worker) drain(ctx context.Context, slots chan struct{}, claim store.Cla
 	return nil
 }
 
-// round waits for a slot, and runs work in a transaction. What another worker holds is that
-// worker's to finish, so it does not count as more.
+// round waits for a slot, and runs work in a transaction. A shard that it skips is left to the next
+// sweep, and does not count as more.
 func (w *Worker) round(ctx context.Context, slots chan struct{}, claim store.Claim, size roundSize, work roundWork) (more bool, err error) {
 	select {
 	case slots <- struct{}{}:

@@ -30,7 +30,9 @@ type sweeper struct {
 	*Worker
 	// Rounds take their turns at these, so a shard with a backlog holds up no other.
 	rounds, slowRounds, longRounds chan struct{}
-	running                        sync.WaitGroup
+	// sorting is for the rounds that only pass unsorted rows on, so that evidence does not queue twice.
+	sorting chan struct{}
+	running sync.WaitGroup
 	// busy has the shards (int16) and slow names (model.ID) that are being worked on.
 	busy sync.Map
 	// pause is how long logs must pause to start the next sweep.
@@ -43,7 +45,7 @@ type sweeper struct {
 
 func (w *Worker) newSweeper() *sweeper {
 	return &sweeper{
-		Worker: w, rounds: make(chan struct{}, parallelRounds),
+		Worker: w, rounds: make(chan struct{}, parallelRounds), sorting: make(chan struct{}, 1),
 		slowRounds: make(chan struct{}, parallelSlowNames), longRounds: make(chan struct{}, 1),
 	}
 }
@@ -121,20 +123,20 @@ func (s *sweeper) evaluateShards(ctx context.Context, group shardGroup) {
 		}
 	}
 	if slices.Contains(group.shards, store.Unsorted) {
-		s.evaluateShard(ctx, store.Unsorted) // It passes its rows on to the others.
+		s.evaluateShard(ctx, s.sorting, store.Unsorted) // It passes its rows on to the others.
 	}
 	var each sync.WaitGroup
 	for _, shard := range group.shards {
 		if shard != store.Unsorted {
-			each.Go(func() { s.evaluateShard(ctx, shard) })
+			each.Go(func() { s.evaluateShard(ctx, s.rounds, shard) })
 		}
 	}
 	each.Wait()
 }
 
-func (s *sweeper) evaluateShard(ctx context.Context, shard int16) {
+func (s *sweeper) evaluateShard(ctx context.Context, slots chan struct{}, shard int16) {
 	defer s.busy.Delete(shard)
-	s.note(s.drain(ctx, s.rounds, store.Claim{Shards: []int16{shard}}, s.fullRound))
+	s.note(s.drain(ctx, slots, store.Claim{Shards: []int16{shard}}, s.fullRound))
 }
 
 func (s *sweeper) evaluateSlowName(ctx context.Context, name model.ID) {

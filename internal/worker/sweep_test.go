@@ -122,7 +122,11 @@ func TestAShardThatIsStuckHoldsUpNoOther(t *testing.T) {
 	r := newFixture(t)
 	r.send(t, "c", bothPass(0))
 	r.at(t, mins, "c")
-	release := r.hold(t, `SELECT FROM ledgers FOR UPDATE`)
+	// This stands for a statement that takes long, so no lock_timeout ends it.
+	r.exec(t, `CREATE FUNCTION take_long() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
+		AS $$ BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END $$;
+		CREATE TRIGGER slow BEFORE UPDATE ON objects FOR EACH ROW WHEN (NEW.name = 'quince') EXECUTE FUNCTION take_long()`)
+	release := r.hold(t, `SELECT pg_advisory_xact_lock(7)`)
 	r.send(t, "c", bothPass(time.Second))
 	s, atOnce := r.newSweeper(), make(chan time.Time)
 	close(atOnce)
@@ -143,11 +147,13 @@ func TestAShardThatIsStuckHoldsUpNoOther(t *testing.T) {
 	logtest.Expect(t, 2, r.passes(t, "quince"))
 }
 
+const timeOutOnQuince = `CREATE FUNCTION time_out() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE query_canceled; END $$;
+	CREATE TRIGGER slow BEFORE INSERT ON objects FOR EACH ROW WHEN (NEW.name = 'quince') EXECUTE FUNCTION time_out()`
+
 func TestANameThatKeepsFailingHoldsUpNoOtherAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	r := newFixture(t)
-	r.exec(t, `CREATE FUNCTION time_out() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE query_canceled; END $$;
-		CREATE TRIGGER slow BEFORE INSERT ON objects FOR EACH ROW WHEN (NEW.name = 'quince') EXECUTE FUNCTION time_out()`)
+	r.exec(t, timeOutOnQuince)
 	s := r.newSweeper()
 	for pass := range int64(3) {
 		r.send(t, "c", bothPass(time.Duration(pass)*time.Second))

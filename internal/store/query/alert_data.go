@@ -65,7 +65,7 @@ type AlertData struct {
 	Arrivals                                          []Arrival
 	SetAside                                          []SetAside
 	ProblemsOmitted, ArrivalsOmitted, SetAsideOmitted int64
-	// InboxLag is how long the next evidence has waited, and DeadlineLag the most overdue key.
+	// InboxLag is how long the oldest evidence has waited, and DeadlineLag the most overdue key.
 	InboxLag, DeadlineLag time.Duration
 }
 
@@ -144,7 +144,7 @@ func (d *AlertData) queueArrivals(batch *pgx.Batch, limit int) {
 // queueLag reads only the head of each shard, so that a backlog does not slow the scrape that reports it.
 func (d *AlertData) queueLag(batch *pgx.Batch, now time.Time) {
 	batch.Queue(`
-		SELECT $1::timestamptz - least($1, min((SELECT arrived FROM inbox WHERE shard = s.shard ORDER BY id LIMIT 1))),
+		SELECT $1::timestamptz - least($1, min((SELECT min(arrived) FROM inbox WHERE shard = s.shard))),
 			$1::timestamptz - least($1, min((SELECT min(due) FROM ledgers WHERE shard = s.shard)))
 		FROM shards s`, now,
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&d.InboxLag, &d.DeadlineLag) })

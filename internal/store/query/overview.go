@@ -74,7 +74,7 @@ func (r *Reader) overview(ctx context.Context, cluster string) (Overview, error)
 			FROM current
 		) AS doubts, (
 			SELECT min(head.arrived) FROM shards s, LATERAL (
-				SELECT arrived FROM inbox WHERE shard = s.shard AND $1 IN (cluster, '') ORDER BY id LIMIT 1) AS head
+				SELECT arrived FROM inbox WHERE shard = s.shard AND $1 IN (cluster, '') ORDER BY arrived LIMIT 1) AS head
 		) AS backlog, (
 			SELECT coalesce(bool_and(`+clusterRetired+`), false) FROM sources WHERE $1 IN (cluster, '')
 		) AS retired`, cluster, r.now().Add(-retiredAfter), int64(model.At(r.now())), r.now().Add(-StaleAfter),

@@ -1,0 +1,97 @@
+package worker
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/loopwatch/loopwatch/internal/detect/limit"
+	"github.com/loopwatch/loopwatch/internal/history"
+	"github.com/loopwatch/loopwatch/internal/store"
+	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
+)
+
+func wantLockError(t *testing.T, err error) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), "another client of Postgres holds a lock") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestLockedRowsHoldUpOnlyTheirOwnNames(t *testing.T) {
+	t.Parallel()
+	for _, table := range []string{"ledgers", "objects", "incidents"} {
+		t.Run(table, func(t *testing.T) {
+			t.Parallel()
+			const trees = 3 // Of quince's name, so that the locked and the free cluster share a shard.
+			r, free := newFixture(t), "d"
+			for history.NameID(free, quince.Name)%store.ShardCount != history.NameID("c", quince.Name)%store.ShardCount {
+				free += "d"
+			}
+			conflict := func(at time.Duration) {
+				for _, cluster := range []string{"c", free} {
+					r.send(t, cluster, inNamespaces(trees, "Tree", func(pod *logtest.Pod, o logtest.Object) { pod.Conflict(at, o) }))
+				}
+			}
+			counts := func() []int64 { return []int64{r.counters(t, "c").Conflicts, r.counters(t, free).Conflicts} }
+			conflict(0)
+			r.at(t, time.Second, "c")
+
+			release := r.hold(t, `SELECT FROM `+table+` WHERE cluster = 'c' FOR UPDATE`)
+			conflict(time.Second)
+			r.sweepOnce(t)
+			logtest.Expect(t, []int64{trees, 2 * trees}, counts())
+			logtest.Expect(t, 1, r.number(t, `SELECT count(*) FROM inbox WHERE slow`))
+			conflict(2 * time.Second)
+			_, err := r.newSweeper().sweep(r.ctx, nil)
+			wantLockError(t, err)
+			logtest.Expect(t, []int64{trees, 3 * trees}, counts())
+
+			release()
+			r.at(t, 3*time.Second, "c")
+			logtest.Expect(t, []int64{3 * trees, 3 * trees}, counts())
+		})
+	}
+}
+
+func TestALockedTableMakesNoNameSlow(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	release := r.hold(t, `LOCK TABLE objects IN SHARE MODE`)
+	r.send(t, "c", bothPass(0))
+	_, err := r.newSweeper().sweep(r.ctx, nil)
+	wantLockError(t, err)
+	logtest.Expect(t, 0, r.number(t, `SELECT count(*) FROM inbox WHERE slow`))
+	release()
+	logtest.Expect(t, "map[quince:1 sloe:1]", passesByName(r.at(t, mins, "c")))
+}
+
+// whenAwaited calls release once some transaction waits for a lock.
+func (r *fixture) whenAwaited(release func()) {
+	defer release()
+	for awaited := false; !awaited; {
+		if r.pool.QueryRow(r.ctx, `SELECT EXISTS (SELECT FROM pg_stat_activity
+			WHERE datname = current_database() AND wait_event_type = 'Lock')`).Scan(&awaited) != nil {
+			return
+		}
+	}
+}
+
+func TestRetriesGoOnWhenRetentionTakesTheShardBetweenThem(t *testing.T) {
+	t.Parallel()
+	r, shard := newFixture(t), int16(history.NameID("c", quince.Name)%store.ShardCount)
+	r.exec(t, timeOutOnQuince)
+	r.send(t, "c", bothPass(0))
+	takeShard := sync.OnceFunc(func() {
+		go r.whenAwaited(r.hold(t, fmt.Sprint(`SELECT FROM shards WHERE shard = `, shard, ` FOR UPDATE`)))
+	})
+	r.countLimits = func(hits limit.Hits) {
+		if hits["round"] > 0 {
+			takeShard()
+		}
+	}
+	r.sweepOnce(t)
+	logtest.Expect(t, true, r.number(t, `SELECT count(*) FROM inbox WHERE slow`) > 0)
+}
