@@ -37,7 +37,8 @@ func (s *Store) migrate(ctx context.Context) error {
 				current = true
 				return nil
 			}
-			s.logger.Info("migrating the database", zap.String("migration", files[version]))
+			// The logger drops a message that comes many times a second, so each has its own.
+			s.logger.Info(fmt.Sprintf("migrating the database, %d of %d", version+1, len(files)), zap.String("migration", files[version]))
 			return applyMigration(ctx, tx, files[version], version+1)
 		})
 		if err != nil {

@@ -37,6 +37,8 @@ type sweeper struct {
 	busy sync.Map
 	// pause is how long logs must pause to start the next sweep.
 	pause time.Duration
+	// sawSlowNames tells that the last sweep found some. They may still be failing, here or on another replica.
+	sawSlowNames bool
 
 	mu sync.Mutex
 	// failure is the latest error that no sweep has returned yet.
@@ -57,6 +59,7 @@ func (s *sweeper) sweep(ctx context.Context, impatient <-chan time.Time) (worked
 	defer cancel()
 	s.pause = quietPause
 	work, err := s.store.Waiting(own)
+	s.sawSlowNames = len(work.SlowNames) > 0
 	if worked = len(work.Shards)+len(work.SlowNames) > 0; err != nil || !worked && !work.StaleProblems {
 		return false, errors.Join(err, s.takeFailure())
 	}

@@ -78,10 +78,12 @@ func (w *Worker) Run(ctx context.Context) {
 		}
 		if err != nil && !failing {
 			w.logger.Error("evaluation fails; the evidence is kept and will be tried again", zap.Error(err))
-		} else if err == nil && failing {
+			failing = true
+		} else if err == nil && failing && !s.sawSlowNames {
 			w.logger.Info("evaluation works again")
+			failing = false
 		}
-		if failing = err != nil; failing {
+		if err != nil {
 			sleep(ctx, retryInterval, nil)
 		} else {
 			rest(ctx, began, s.pause, w.store)
