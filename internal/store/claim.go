@@ -108,10 +108,7 @@ func (s *Store) InShards(ctx context.Context, claim Claim, work func(*ShardTx) e
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		s.awaitEnd(ctx, ticket)
 	}
-	if MetLock(err) {
-		return fmt.Errorf("another client of Postgres holds a lock; look for an open transaction in pg_stat_activity: %w", err)
-	}
-	return err
+	return explainLock(err)
 }
 
 // awaitEnd waits for the transaction that holds a ticket's lock. pgx cancels a statement in the

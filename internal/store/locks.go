@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -30,17 +32,26 @@ const lockTimeout = `set_config('lock_timeout', '500ms', true)`
 // lockTotals is a select list that waits its turn for totalsLock, which is $1.
 const lockTotals = `set_config('lock_timeout', '0', true), pg_advisory_xact_lock($1), ` + lockTimeout
 
-// MetLock reports whether a transaction gave up waiting for a lock on a row or a table.
-func MetLock(err error) bool {
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && refusal.Code == "55P03"
+// ErrLocked tells that a row or a table was needed, and locked.
+var ErrLocked = errors.New("another client of Postgres holds a lock; look for an open transaction in pg_stat_activity")
+
+// explainLock adds [ErrLocked] to the error of a statement that met lockTimeout.
+func explainLock(err error) error {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == "55P03" {
+		return fmt.Errorf("%w: %w", ErrLocked, err)
+	}
+	return err
 }
 
-// LockedNames returns those of some names that have a row which another transaction has locked,
-// and are not slow yet. It locks all their other rows, which is too costly for an ordinary round.
+// LockedNames returns those of some names that have a row which another transaction has locked.
+// It briefly locks all their other rows, which is too costly for an ordinary round.
 func (t *ShardTx) LockedNames(ctx context.Context, names []model.ID) ([]model.ID, error) {
-	rows, _ := t.tx.Query(ctx, `
-		WITH l AS (SELECT id, family FROM ledgers WHERE family = ANY ($1) AND family <> ALL ($2)),
+	trial, err := t.tx.Begin(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("look for locked rows: %w", err)
+	}
+	rows, _ := trial.Query(ctx, `
+		WITH l AS (SELECT id, family FROM ledgers WHERE family = ANY ($1)),
 		o AS (SELECT o.id, family FROM l JOIN objects o ON o.ledger = l.id),
 		i AS (
 			SELECT i.id, family FROM o JOIN incidents i ON i.object = o.id
@@ -50,9 +61,9 @@ func (t *ShardTx) LockedNames(ctx context.Context, names []model.ID) ([]model.ID
 		UNION SELECT family FROM o WHERE NOT EXISTS (SELECT FROM objects WHERE id = o.id FOR UPDATE SKIP LOCKED)
 		UNION SELECT family FROM i WHERE NOT EXISTS (SELECT FROM incidents WHERE id = i.id FOR UPDATE SKIP LOCKED)
 		UNION SELECT family FROM l JOIN segments s ON s.ledger = l.id
-			WHERE NOT EXISTS (SELECT FROM segments WHERE ledger = s.ledger AND until = s.until FOR UPDATE SKIP LOCKED)`, int64s(names), t.slowNames)
+			WHERE NOT EXISTS (SELECT FROM segments WHERE ledger = s.ledger AND until = s.until FOR UPDATE SKIP LOCKED)`, int64s(slices.DeleteFunc(slices.Clone(names), t.LeavesAlone)))
 	locked, err := pgx.CollectRows(rows, pgx.RowTo[model.ID])
-	if err != nil {
+	if err := cmp.Or(err, trial.Rollback(ctx)); err != nil {
 		return nil, fmt.Errorf("look for locked rows: %w", err)
 	}
 	return locked, nil

@@ -22,7 +22,7 @@ type Work struct {
 	// Shards are those with evidence in the inbox or a history that is due, in order. While
 	// [Unsorted] has evidence, they are all.
 	Shards []ShardWork
-	// SlowNames come longest waiting first.
+	// SlowNames are a random choice if there are many, so that those which keep failing hide no other.
 	SlowNames []model.ID
 	// StaleProblems tells that [Store.SumUpProblems] has something to do.
 	StaleProblems bool
@@ -47,7 +47,6 @@ func (s *Store) Waiting(ctx context.Context) (work Work, err error) {
 	s.appendedBytes.Store(0)
 	var unsorted int64
 	batch := &pgx.Batch{}
-	batch.Queue(`SELECT ` + preferIndexes) // A batch is one transaction.
 	batch.Queue(`
 		SELECT shard, coalesce(bytes, 0) FROM shards s, LATERAL (
 			SELECT sum(size) AS bytes FROM (
@@ -60,12 +59,14 @@ func (s *Store) Waiting(ctx context.Context) (work Work, err error) {
 		return err
 	})
 	batch.Queue(`
-		SELECT ARRAY(SELECT family FROM inbox WHERE slow GROUP BY 1 ORDER BY min(id) LIMIT $1),
+		SELECT ARRAY(SELECT family FROM inbox WHERE slow GROUP BY 1 ORDER BY random() LIMIT $1),
 			EXISTS (SELECT FROM problems WHERE stale),
 			(SELECT count(*) FROM (SELECT FROM inbox WHERE shard = $2 LIMIT $3) AS unsorted)`, listedSlowNames, Unsorted, maxUnsortedRows,
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&work.SlowNames, &work.StaleProblems, &unsorted) })
-	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
-		return Work{}, fmt.Errorf("look for work: %w", err)
+	// The settings come before the batch, whose statements lock their tables as soon as pgx prepares them.
+	begin := pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT ` + idleTimeout + `, ` + preferIndexes + `, ` + lockTimeout}
+	if err := pgx.BeginTxFunc(ctx, s.pool, begin, func(tx pgx.Tx) error { return tx.SendBatch(ctx, batch).Close() }); err != nil {
+		return Work{}, fmt.Errorf("look for work: %w", explainLock(err))
 	}
 	s.unsortedRows.Store(unsorted)
 	return work, nil

@@ -82,6 +82,17 @@ func (w *Worker) evaluateUnlocked(ctx context.Context, tx *store.ShardTx, size r
 	return more, e.evaluate(ctx)
 }
 
+// evaluateIfUnlocked is evaluateAll for a slow name. Locked rows may be why it is slow, and waiting
+// for an incident's would hold up every other round at each try.
+func (w *Worker) evaluateIfUnlocked(name model.ID) roundWork {
+	return func(ctx context.Context, tx *store.ShardTx, size roundSize) (more bool, err error) {
+		if locked, err := tx.LockedNames(ctx, []model.ID{name}); err != nil || len(locked) > 0 {
+			return false, cmp.Or(err, store.ErrLocked)
+		}
+		return w.evaluateAll(ctx, tx, size)
+	}
+}
+
 // takeWork takes a round's share of the inbox and of the due keys, and reads their histories.
 func (e *evaluation) takeWork(ctx context.Context, size roundSize) (more bool, err error) {
 	if err := e.tx.DrainInbox(ctx, func(cluster string, blob []byte) (bool, error) {

@@ -1,21 +1,24 @@
 package worker
 
 import (
+	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/history"
+	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
 func wantLockError(t *testing.T, err error) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), "another client of Postgres holds a lock") {
+	if !errors.Is(err, store.ErrLocked) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -46,7 +49,9 @@ func TestLockedRowsHoldUpOnlyTheirOwnNames(t *testing.T) {
 			logtest.Expect(t, 1, r.number(t, `SELECT count(*) FROM inbox WHERE slow`))
 			conflict(2 * time.Second)
 			_, err := r.newSweeper().sweep(r.ctx, nil)
-			wantLockError(t, err)
+			if wantLockError(t, err); errors.As(err, new(*pgconn.PgError)) {
+				t.Errorf("the slow name waited for the lock: %v", err)
+			}
 			logtest.Expect(t, []int64{trees, 3 * trees}, counts())
 
 			release()
@@ -58,14 +63,31 @@ func TestLockedRowsHoldUpOnlyTheirOwnNames(t *testing.T) {
 
 func TestALockedTableMakesNoNameSlow(t *testing.T) {
 	t.Parallel()
-	r := newFixture(t)
-	release := r.hold(t, `LOCK TABLE objects IN SHARE MODE`)
-	r.send(t, "c", bothPass(0))
-	_, err := r.newSweeper().sweep(r.ctx, nil)
-	wantLockError(t, err)
-	logtest.Expect(t, 0, r.number(t, `SELECT count(*) FROM inbox WHERE slow`))
-	release()
-	logtest.Expect(t, "map[quince:1 sloe:1]", passesByName(r.at(t, mins, "c")))
+	for _, lock := range []string{`LOCK TABLE objects IN SHARE MODE`, `LOCK TABLE problems`} {
+		r := newFixture(t)
+		release := r.hold(t, lock)
+		r.send(t, "c", bothPass(0))
+		_, err := r.newSweeper().sweep(r.ctx, nil)
+		wantLockError(t, err)
+		logtest.Expect(t, 0, r.number(t, `SELECT count(*) FROM inbox WHERE slow`))
+		release()
+		logtest.Expect(t, "map[quince:1 sloe:1]", passesByName(r.at(t, mins, "c")))
+	}
+}
+
+func TestEverySlowNameGetsATurn(t *testing.T) {
+	t.Parallel()
+	const names = 300
+	r, listed := newFixture(t), map[model.ID]bool{}
+	r.exec(t, fmt.Sprint(`INSERT INTO inbox (shard, family, cluster, arrived, slow, batch) SELECT 0, n, 'c', now(), true, '' FROM generate_series(1, `, names, `) n`))
+	for range 20 { // A name is left out of all of these once in 10^14 runs.
+		work, err := r.Waiting(r.ctx)
+		must(t, err)
+		for _, name := range work.SlowNames {
+			listed[name] = true
+		}
+	}
+	logtest.Expect(t, names, len(listed))
 }
 
 // whenAwaited calls release once some transaction waits for a lock.

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -51,7 +52,7 @@ func (w *Worker) drain(ctx context.Context, slots chan struct{}, claim store.Cla
 		more, err = w.round(ctx, slots, claim, size, w.evaluateAll)
 		// Retention may take the shard between two tries, and giving up would start them afresh.
 		claim.Wait = err != nil
-		if store.MetLock(err) && claim.SlowName == 0 {
+		if errors.Is(err, store.ErrLocked) && claim.SlowName == 0 {
 			more, err = w.round(ctx, slots, claim, size, w.evaluateUnlocked)
 		}
 		if causedByData(err) {
@@ -63,7 +64,7 @@ func (w *Worker) drain(ctx context.Context, slots chan struct{}, claim store.Cla
 			size = size.larger(full)
 			continue
 		case ctx.Err() != nil:
-		case store.MetLock(err): // A smaller round would meet it too.
+		case errors.Is(err, store.ErrLocked): // A smaller round would meet it too.
 		case !size.smallest():
 			w.logger.Debug("trying a smaller round", zap.Stringer("of", claim), zap.Error(err))
 			var hits limit.Hits

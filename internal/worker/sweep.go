@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -118,7 +119,12 @@ func (s *sweeper) evaluateShards(ctx context.Context, group shardGroup) {
 	if len(group.shards) > 1 && group.bytes <= sharedRoundBytes {
 		size := s.fullRound
 		size.timeout = sharedRoundTimeout
-		if more, err := s.round(ctx, s.rounds, store.Claim{Shards: group.shards}, size, s.evaluateAll); !more && err == nil {
+		claim := store.Claim{Shards: group.shards}
+		more, err := s.round(ctx, s.rounds, claim, size, s.evaluateAll)
+		if errors.Is(err, store.ErrLocked) { // Otherwise each shard would have to wait to find that out.
+			more, err = s.round(ctx, s.rounds, claim, size, s.evaluateUnlocked)
+		}
+		if !more && err == nil {
 			for _, shard := range group.shards {
 				s.busy.Delete(shard)
 			}
@@ -145,10 +151,21 @@ func (s *sweeper) evaluateShard(ctx context.Context, slots chan struct{}, shard 
 func (s *sweeper) evaluateSlowName(ctx context.Context, name model.ID) {
 	defer s.busy.Delete(name)
 	claim, size := store.Claim{SlowName: name}, s.fullRound
-	if more, err := s.round(ctx, s.slowRounds, claim, size, s.evaluateAll); more || err != nil {
+	switch more, err := s.round(ctx, s.slowRounds, claim, size, s.evaluateIfUnlocked(name)); {
+	case errors.Is(err, store.ErrLocked):
+		s.note(fmt.Errorf("evaluate %s: %w", claim, err))
+	case more || err != nil:
 		size.timeout = txTimeout
 		s.note(s.drain(ctx, s.longRounds, claim, size))
 	}
+}
+
+// settled reports whether nothing is under way that may yet fail.
+func (s *sweeper) settled() bool {
+	for range s.busy.Range {
+		return false
+	}
+	return !s.sawSlowNames
 }
 
 func (s *sweeper) note(err error) {

@@ -79,7 +79,7 @@ func (w *Worker) Run(ctx context.Context) {
 		if err != nil && !failing {
 			w.logger.Error("evaluation fails; the evidence is kept and will be tried again", zap.Error(err))
 			failing = true
-		} else if err == nil && failing && !s.sawSlowNames {
+		} else if err == nil && failing && s.settled() {
 			w.logger.Info("evaluation works again")
 			failing = false
 		}
