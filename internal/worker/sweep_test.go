@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -90,7 +91,7 @@ func (r *fixture) hold(t *testing.T, sql string, args ...any) (release func()) {
 	t.Helper()
 	tx, err := r.pool.Begin(r.ctx)
 	must(t, err)
-	release = func() { _ = tx.Rollback(context.WithoutCancel(r.ctx)) }
+	release = sync.OnceFunc(func() { _ = tx.Rollback(context.WithoutCancel(r.ctx)) })
 	t.Cleanup(release)
 	_, err = tx.Exec(r.ctx, sql, args...)
 	must(t, err)
