@@ -108,7 +108,7 @@ func (s *Store) InShards(ctx context.Context, claim Claim, work func(*ShardTx) e
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		s.awaitEnd(ctx, ticket)
 	}
-	return explainLock(err)
+	return err
 }
 
 // awaitEnd waits for the transaction that holds a ticket's lock. pgx cancels a statement in the

@@ -82,7 +82,7 @@ func (s *Store) SumUpProblems(ctx context.Context) error {
 		err = s.transact(ctx, func(tx pgx.Tx) error { return sumUp(ctx, tx, stale, model.At(s.now())) })
 	}
 	if err != nil {
-		return fmt.Errorf("sum up problems: %w", explainLock(err))
+		return fmt.Errorf("sum up problems: %w", err)
 	}
 	return nil
 }

@@ -123,7 +123,7 @@ func (s *Store) reach(ctx context.Context) error {
 // transact sets the isolation that the locks rely on, whatever the server's default:
 // a statement must see what was committed while its transaction waited.
 func (s *Store) transact(ctx context.Context, work func(pgx.Tx) error) error {
-	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, work)
+	return explainLock(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, work))
 }
 
 // Close disconnects. It waits only briefly for the queries under way, since Postgres may never answer.

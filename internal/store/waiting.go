@@ -63,10 +63,14 @@ func (s *Store) Waiting(ctx context.Context) (work Work, err error) {
 			EXISTS (SELECT FROM problems WHERE stale),
 			(SELECT count(*) FROM (SELECT FROM inbox WHERE shard = $2 LIMIT $3) AS unsorted)`, listedSlowNames, Unsorted, maxUnsortedRows,
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&work.SlowNames, &work.StaleProblems, &unsorted) })
-	// The settings come before the batch, whose statements lock their tables as soon as pgx prepares them.
-	begin := pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT ` + idleTimeout + `, ` + preferIndexes + `, ` + lockTimeout}
-	if err := pgx.BeginTxFunc(ctx, s.pool, begin, func(tx pgx.Tx) error { return tx.SendBatch(ctx, batch).Close() }); err != nil {
-		return Work{}, fmt.Errorf("look for work: %w", explainLock(err))
+	if err := s.transact(ctx, func(tx pgx.Tx) error {
+		// The settings come before the batch, whose statements lock their tables as soon as pgx prepares them.
+		if _, err := tx.Exec(ctx, `SELECT `+idleTimeout+`, `+preferIndexes+`, `+lockTimeout); err != nil {
+			return err
+		}
+		return tx.SendBatch(ctx, batch).Close()
+	}); err != nil {
+		return Work{}, fmt.Errorf("look for work: %w", err)
 	}
 	s.unsortedRows.Store(unsorted)
 	return work, nil

@@ -29,10 +29,7 @@ func TestLockedRowsHoldUpOnlyTheirOwnNames(t *testing.T) {
 		t.Run(table, func(t *testing.T) {
 			t.Parallel()
 			const trees = 3 // Of quince's name, so that the locked and the free cluster share a shard.
-			r, free := newFixture(t), "d"
-			for history.NameID(free, quince.Name)%store.ShardCount != history.NameID("c", quince.Name)%store.ShardCount {
-				free += "d"
-			}
+			r, free := newFixture(t), clusterInSameShard()
 			conflict := func(at time.Duration) {
 				for _, cluster := range []string{"c", free} {
 					r.send(t, cluster, inNamespaces(trees, "Tree", func(pod *logtest.Pod, o logtest.Object) { pod.Conflict(at, o) }))

@@ -206,16 +206,22 @@ func TestALongReplayLeavesItsShard(t *testing.T) {
 	logtest.Expect(t, passes+2, r.passes(t, "quince"))
 }
 
+// clusterInSameShard returns another cluster whose quince is in the same shard as that of "c".
+func clusterInSameShard() string {
+	other := "d"
+	for history.NameID(other, quince.Name)%store.ShardCount != history.NameID("c", quince.Name)%store.ShardCount {
+		other += "d"
+	}
+	return other
+}
+
 func TestAClustersBacklogHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	r := newFixture(t)
 	for i := range 10 {
 		r.send(t, "c", inNamespaces(200, "Tree", func(pod *logtest.Pod, o logtest.Object) { pod.Begin(time.Duration(i)*time.Second, o) }))
 	}
-	shard, other := history.NameID("c", quince.Name)%store.ShardCount, "d"
-	for history.NameID(other, quince.Name)%store.ShardCount != shard {
-		other += "d"
-	}
+	shard, other := history.NameID("c", quince.Name)%store.ShardCount, clusterInSameShard()
 	r.offset.Store(int64(10 * mins))
 	r.send(t, other, written(func(pod *logtest.Pod) { pod.Begin(0, quince) }))
 	behind, err := r.ClustersBehind(r.ctx, 5*mins)
