@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -48,28 +49,32 @@ func newAlertSeries(describe func(name, help string, labels ...string) *promethe
 	}
 }
 
-func (s alertSeries) severity(p query.OpenProblem) model.Severity {
-	if s.pageAtObjects > 0 && p.Objects >= int64(s.pageAtObjects) {
-		return model.SeverityCritical
+// escalated returns a copy of the problems, with the severity of their alerts.
+func (s alertSeries) escalated(problems []query.OpenProblem) []query.OpenProblem {
+	problems = slices.Clone(problems)
+	for i, p := range problems {
+		if s.pageAtObjects > 0 && p.Objects >= int64(s.pageAtObjects) {
+			problems[i].Severity = model.SeverityCritical
+		}
 	}
-	return p.Severity
+	return problems
 }
 
 func (s alertSeries) collect(out sink, alerts query.AlertData) {
-	for i, p := range alerts.Problems {
-		alerts.Problems[i].Severity = s.severity(p)
+	problems := s.escalated(alerts.Problems)
+	for _, p := range problems {
 		id, muted := p.ID.String(), 0.0
 		if p.Silenced {
 			muted = 1
 		}
 		out.gauge(s.objects, float64(p.Objects),
-			id, p.Cluster, p.Operator, p.OperatorNamespace, p.Controller, string(p.Type), string(p.Cause), s.severity(p).String())
+			id, p.Cluster, p.Operator, p.OperatorNamespace, p.Controller, string(p.Type), string(p.Cause), p.Severity.String())
 		out.gauge(s.muted, muted, id)
 		for i, object := range p.Worst {
 			out.gauge(s.worst, 1, id, strconv.Itoa(i+1), object)
 		}
 	}
-	s.faults.collect(out, alerts.Problems)
+	s.faults.collect(out, problems)
 	for _, arrival := range alerts.Arrivals {
 		out.gauge(s.arrival, float64(arrival.At.Unix()), arrival.Cluster)
 		if arrival.Collected != nil {

@@ -100,12 +100,18 @@ func (d openProblems) AlertData(context.Context, int, int) (query.AlertData, err
 func TestAWidespreadProblemPagesOnlyOnRequest(t *testing.T) {
 	database := openProblems{
 		databaseFunc: func(context.Context) (query.Totals, error) { return query.Totals{}, nil },
-		problems:     []query.OpenProblem{{Type: rules.TypeErrorLoop, Severity: model.SeverityWarning, Objects: 50}},
+		problems: []query.OpenProblem{
+			{Type: rules.TypeErrorLoop, Severity: model.SeverityWarning, Objects: 50, Alert: query.Alert{Type: rules.TypeErrorLoop}},
+		},
 	}
-	for pageAt, want := range map[uint32]string{0: "warning", 51: "warning", 50: "critical"} {
-		text := scrape(t, New(database, "v1.2.3", Alerting{PageAtObjects: pageAt}, zap.NewNop()))
-		if !strings.Contains(text, `severity="`+want+`",type="error-loop"} 50`) {
-			t.Errorf("paging at %d objects: the problem is not %s", pageAt, want)
+	// The page comes first, to show that a scrape leaves what it read unchanged.
+	for _, c := range []struct {
+		pageAt uint32
+		want   string
+	}{{50, "critical"}, {51, "warning"}, {0, "warning"}} {
+		text := scrape(t, New(database, "v1.2.3", Alerting{PageAtObjects: c.pageAt}, zap.NewNop()))
+		if strings.Count(text, `severity="`+c.want+`",type="error-loop"} 50`) != 2 {
+			t.Errorf("paging at %d objects: the problem and its alert are not both %s", c.pageAt, c.want)
 		}
 	}
 }
