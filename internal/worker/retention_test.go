@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"testing"
@@ -182,4 +183,32 @@ func TestAHistoryForgetsTheIncidentsOfDeletedSegments(t *testing.T) {
 		t.Errorf("it grew: %v", sizes)
 	}
 	logtest.Expect(t, 8*72, r.number(t, `SELECT count(*) FROM incidents`))
+}
+
+func TestLinesThatFirstArriveAfterTheDetailsAreGone(t *testing.T) {
+	t.Parallel()
+	const passes, firstLate = 50, 20
+	log := &logtest.Log{}
+	pod := log.Pod("pruner", 0)
+	logtest.Every(10*time.Second, 0, passes*10*time.Second, func(at time.Duration) { pod.Succeed(at, quince) })
+	records := log.Records()
+	perPass := len(records) / passes
+	for _, c := range []struct {
+		name        string
+		from, until int
+		want        int64
+	}{
+		{"whole passes count once", firstLate * perPass, (firstLate + 5) * perPass, passes},
+		{"the rest of a forgotten pass counts as another", firstLate*perPass + 1, (firstLate + 5) * perPass, passes + 1},
+		{"and so does its start", firstLate*perPass + 1, (firstLate+5)*perPass + 1, passes + 2},
+	} {
+		r := newFixture(t)
+		r.send(t, "c", bytes.Join(slices.Concat(records[:c.from], records[c.until:]), nil))
+		r.at(t, time.Hour, "c")
+		r.expireAt(t, 2*day)
+		r.send(t, "c", bytes.Join(records[c.from:c.until], nil))
+		if got := r.at(t, 2*day, "c").Objects[0].Reconciles; got != c.want {
+			t.Errorf("%s: got %d passes, want %d", c.name, got, c.want)
+		}
+	}
 }
