@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
 )
@@ -40,6 +42,8 @@ type sweeper struct {
 	pause time.Duration
 	// sawSlowNames tells that the last sweep found some. They may still be failing, here or on another replica.
 	sawSlowNames bool
+	// failing tells that a failure has been logged, and its end has not.
+	failing bool
 
 	mu sync.Mutex
 	// failure is the latest error that no sweep has returned yet.
@@ -157,6 +161,17 @@ func (s *sweeper) evaluateSlowName(ctx context.Context, name model.ID) {
 	case more || err != nil:
 		size.timeout = txTimeout
 		s.note(s.drain(ctx, s.longRounds, claim, size))
+	}
+}
+
+// report logs when sweeps begin to fail, and when they have stopped.
+func (s *sweeper) report(err error) {
+	if err != nil && !s.failing {
+		s.logger.Error("evaluation fails; the evidence is kept and will be tried again", zap.Error(err))
+		s.failing = true
+	} else if err == nil && s.failing && s.settled() {
+		s.logger.Info("evaluation works again")
+		s.failing = false
 	}
 }
 

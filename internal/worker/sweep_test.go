@@ -118,20 +118,28 @@ func TestShardsWithLittleWorkShareARound(t *testing.T) {
 	logtest.Expect(t, 1, r.number(t, `SELECT count(DISTINCT xmin::text) FROM ledgers`))
 }
 
+// takeLongOnQuince stands for a statement that takes long, so no lock_timeout ends it. It lasts while lock 7 is held.
+const takeLongOnQuince = `CREATE FUNCTION take_long() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
+	AS $$ BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END $$;
+	CREATE TRIGGER slow BEFORE UPDATE ON objects FOR EACH ROW WHEN (NEW.name = 'quince') EXECUTE FUNCTION take_long()`
+
+// atOnce makes a sweep leave its rounds running.
+func atOnce() <-chan time.Time {
+	impatient := make(chan time.Time)
+	close(impatient)
+	return impatient
+}
+
 func TestAShardThatIsStuckHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	r := newFixture(t)
 	r.send(t, "c", bothPass(0))
 	r.at(t, mins, "c")
-	// This stands for a statement that takes long, so no lock_timeout ends it.
-	r.exec(t, `CREATE FUNCTION take_long() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
-		AS $$ BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END $$;
-		CREATE TRIGGER slow BEFORE UPDATE ON objects FOR EACH ROW WHEN (NEW.name = 'quince') EXECUTE FUNCTION take_long()`)
+	r.exec(t, takeLongOnQuince)
 	release := r.hold(t, `SELECT pg_advisory_xact_lock(7)`)
 	r.send(t, "c", bothPass(time.Second))
-	s, atOnce := r.newSweeper(), make(chan time.Time)
-	close(atOnce)
-	_, err := s.sweep(r.ctx, atOnce)
+	s := r.newSweeper()
+	_, err := s.sweep(r.ctx, atOnce())
 	must(t, err)
 
 	other := logtest.Object{Kind: "Tree", Namespace: "north", Name: "medlar"}

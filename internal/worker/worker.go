@@ -68,7 +68,7 @@ func New(db *store.Store, options Options) *Worker {
 
 // Run evaluates new evidence, and the keys whose deadlines pass, until ctx ends.
 func (w *Worker) Run(ctx context.Context) {
-	s, failing := w.newSweeper(), false
+	s := w.newSweeper()
 	defer s.running.Wait()
 	for ctx.Err() == nil {
 		began := time.Now()
@@ -76,13 +76,7 @@ func (w *Worker) Run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		if err != nil && !failing {
-			w.logger.Error("evaluation fails; the evidence is kept and will be tried again", zap.Error(err))
-			failing = true
-		} else if err == nil && failing && s.settled() {
-			w.logger.Info("evaluation works again")
-			failing = false
-		}
+		s.report(err)
 		if err != nil {
 			sleep(ctx, retryInterval, nil)
 		} else {
