@@ -30,6 +30,8 @@ type Claim struct {
 	SlowName model.ID
 	// Wait chooses to wait for a shard that another worker holds, instead of skipping it.
 	Wait bool
+	// ExpectLocks turns on [ShardTx.LockNames].
+	ExpectLocks bool
 	// ArrivalStep is what the arrival times of saved histories are rounded up to, so that most
 	// updates leave the index on that column alone.
 	ArrivalStep time.Duration
@@ -53,8 +55,9 @@ func (c Claim) onlyShard() int16 {
 type held struct {
 	// claim leaves out the shards that were skipped.
 	claim Claim
-	// slowNames are the names that a holder of their shard must leave alone, in order.
-	slowNames  []int64
+	// leftAlone has the slow names of other transactions and the locked names, in order.
+	leftAlone  []int64
+	foundLocks bool
 	now        model.Time
 	maxObjects int64
 	// waitingSince is when the oldest row that was taken from the inbox had arrived, by cluster.
@@ -81,7 +84,7 @@ func (s *Store) InShards(ctx context.Context, claim Claim, work func(*ShardTx) e
 	}
 	ticket := rand.Int32()
 	err := s.transact(ctx, func(tx pgx.Tx) error {
-		h := held{claim: claim, maxObjects: s.maxObjects, waitingSince: map[string]time.Time{}}
+		h := &held{claim: claim, maxObjects: s.maxObjects, waitingSince: map[string]time.Time{}}
 		var schema int
 		var hasName bool
 		if err := tx.QueryRow(ctx, `
@@ -99,11 +102,20 @@ func (s *Store) InShards(ctx context.Context, claim Claim, work func(*ShardTx) e
 			return s.newerSchema(schema)
 		}
 		// This is a statement of its own, so that it sees what the shards' last holders committed.
-		if err := tx.QueryRow(ctx, `SELECT `+lockTimeout+`, ARRAY(SELECT DISTINCT family FROM inbox WHERE slow ORDER BY 1)`).Scan(nil, &h.slowNames); err != nil {
-			return fmt.Errorf("list the slow names: %w", err)
+		var waiting []model.ID
+		if err := tx.QueryRow(ctx, `
+			SELECT `+lockTimeout+`, ARRAY(SELECT DISTINCT family FROM inbox WHERE slow AND family <> $2 ORDER BY 1),
+				ARRAY(SELECT family FROM inbox WHERE shard = ANY ($1) AND family IS NOT NULL GROUP BY 1 HAVING NOT bool_or(slow))`,
+			h.claim.Shards, int64(claim.SlowName),
+		).Scan(nil, &h.leftAlone, &waiting); err != nil {
+			return fmt.Errorf("list the slow and the waiting names: %w", err)
 		}
-		h.now = model.At(s.now())
-		return work(newShardTx(tx, h))
+		h.now, h.claim.ExpectLocks = model.At(s.now()), claim.ExpectLocks || len(waiting) > 0
+		t := newShardTx(tx, h)
+		if err := t.LockNames(ctx, waiting); err != nil {
+			return err
+		}
+		return work(t)
 	})
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		s.awaitEnd(ctx, ticket)

@@ -28,7 +28,7 @@ func (t *ShardTx) DeleteSegments(ctx context.Context, before time.Time, limit in
 		), noted AS (
 			UPDATE ledgers SET deleted_until = old.until FROM old WHERE id = old.ledger
 		)
-		DELETE FROM segments s USING old WHERE s.ledger = old.ledger AND s.until <= old.until`, t.claim.onlyShard(), before, limit, t.slowNames)
+		DELETE FROM segments s USING old WHERE s.ledger = old.ledger AND s.until <= old.until`, t.claim.onlyShard(), before, limit, t.leftAlone)
 	if err != nil {
 		return 0, fmt.Errorf("delete segments: %w", err)
 	}
@@ -40,7 +40,7 @@ func (t *ShardTx) IdleHistories(ctx context.Context, since time.Time, limit int)
 	err = t.readHistories(ctx, func(h *history.History) error {
 		idle = append(idle, h)
 		return nil
-	}, `shard = $1 AND NOT compact AND arrived < $2 AND family <> ALL ($4) LIMIT $3`, t.claim.onlyShard(), since, limit, t.slowNames)
+	}, `shard = $1 AND NOT compact AND arrived < $2 AND family <> ALL ($4) LIMIT $3`, t.claim.onlyShard(), since, limit, t.leftAlone)
 	return idle, err
 }
 
@@ -71,7 +71,7 @@ func (t *ShardTx) DeleteHistories(ctx context.Context, since time.Time, limit in
 		), uncounted AS (
 			INSERT INTO quotas (cluster, shard, keys, dropped) SELECT cluster, $1, -count(*), 0 FROM expired GROUP BY 1`+addToQuotas+`
 		)
-		SELECT count(*) FROM expired`, t.claim.onlyShard(), since, limit, t.slowNames).Scan(&deleted); err != nil {
+		SELECT count(*) FROM expired`, t.claim.onlyShard(), since, limit, t.leftAlone).Scan(&deleted); err != nil {
 		return 0, fmt.Errorf("delete histories: %w", err)
 	}
 	return deleted, nil
@@ -94,7 +94,8 @@ func deleteExpired(ctx context.Context, tx pgx.Tx, now time.Time, age time.Durat
 	}
 	rows, _ := tx.Query(ctx, `
 		WITH expired AS (
-			DELETE FROM incidents WHERE id = ANY (ARRAY(SELECT id FROM incidents WHERE current_severity = 0 AND arrived < $1 ORDER BY arrived LIMIT $2))
+			DELETE FROM incidents WHERE id = ANY (ARRAY(
+				SELECT id FROM incidents WHERE current_severity = 0 AND arrived < $1 ORDER BY arrived LIMIT $2 FOR UPDATE SKIP LOCKED))
 			RETURNING id, problem, object, count
 		), unlinked AS (
 			DELETE FROM incident_redirects WHERE target IN (SELECT id FROM expired)

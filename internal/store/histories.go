@@ -67,7 +67,7 @@ func (t *ShardTx) DueHistories(ctx context.Context, limit int) ([]model.ID, erro
 	rows, _ := t.tx.Query(ctx, `
 		SELECT id FROM unnest($1::smallint[]) AS s (shard), LATERAL (
 			SELECT id, due FROM ledgers WHERE shard = s.shard AND due <= $2 AND family <> ALL ($4) ORDER BY due LIMIT $3) AS l
-		ORDER BY due LIMIT $3`, t.claim.Shards, t.now.UTC(), limit, t.slowNames)
+		ORDER BY due LIMIT $3`, t.claim.Shards, t.now.UTC(), limit, t.leftAlone)
 	due, err := pgx.CollectRows(rows, pgx.RowTo[model.ID])
 	if err != nil {
 		return nil, fmt.Errorf("list the histories that are due: %w", err)
@@ -76,20 +76,26 @@ func (t *ShardTx) DueHistories(ctx context.Context, limit int) ([]model.ID, erro
 }
 
 // MakeUnsettledDue has the shard's histories evaluated again if they have a deadline, as every open
-// incident does, or leave the verdict in doubt.
-func (t *ShardTx) MakeUnsettledDue(ctx context.Context) error {
-	_, err := t.tx.Exec(ctx, `
-		UPDATE ledgers SET due = least(due, $2) WHERE shard = $1 AND id IN (
-			SELECT id FROM ledgers WHERE shard = $1 AND due > $2
-			UNION SELECT ledger FROM objects WHERE failure_lapses > $2
-			UNION SELECT ledger FROM incidents WHERE doubted_since > $3)`,
-		t.claim.onlyShard(), t.now.UTC(), t.now.Add(-verdict.DoubtLasts).UTC())
-	return err
+// incident does, or leave the verdict in doubt. It reports whether it had to skip some that are locked.
+func (t *ShardTx) MakeUnsettledDue(ctx context.Context) (skipped bool, err error) {
+	err = t.tx.QueryRow(ctx, `
+		WITH unsettled AS (
+			SELECT id FROM ledgers WHERE shard = $1 AND id IN (
+				SELECT id FROM ledgers WHERE shard = $1 AND due > $2
+				UNION SELECT ledger FROM objects WHERE failure_lapses > $2
+				UNION SELECT ledger FROM incidents WHERE doubted_since > $3)
+		), made AS (
+			UPDATE ledgers SET due = least(due, $2)
+			WHERE id IN (SELECT id FROM ledgers WHERE id IN (TABLE unsettled) FOR UPDATE SKIP LOCKED) RETURNING id
+		)
+		SELECT (SELECT count(*) FROM made) < (SELECT count(*) FROM unsettled)`,
+		t.claim.onlyShard(), t.now.UTC(), t.now.Add(-verdict.DoubtLasts).UTC()).Scan(&skipped)
+	return skipped, err
 }
 
-// Postpone moves a history's deadline.
+// Postpone moves a history's deadline, unless its row is locked.
 func (t *ShardTx) Postpone(ctx context.Context, id model.ID, until model.Time) error {
-	_, err := t.tx.Exec(ctx, `UPDATE ledgers SET due = $2 WHERE id = $1`, int64(id), until.UTC())
+	_, err := t.tx.Exec(ctx, `UPDATE ledgers SET due = $2 WHERE id = (SELECT id FROM ledgers WHERE id = $1 FOR UPDATE SKIP LOCKED)`, int64(id), until.UTC())
 	return err
 }
 

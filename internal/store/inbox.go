@@ -33,7 +33,7 @@ func (t *ShardTx) Decoder() *wire.Reader { return &t.reader }
 // DrainInbox passes waiting rows to read for as long as it wants more, and deletes those from the
 // inbox. Clusters take turns, so that one's backlog holds up no other. A blob is valid only during the call.
 func (t *ShardTx) DrainInbox(ctx context.Context, read func(cluster string, blob []byte) (more bool, err error)) error {
-	waiting, args := `shard = ANY ($2) AND (family IS NULL OR family <> ALL ($3))`, []any{maxDrainBytes, t.claim.Shards, t.slowNames}
+	waiting, args := `shard = ANY ($2) AND (family IS NULL OR family <> ALL ($3))`, []any{maxDrainBytes, t.claim.Shards, t.leftAlone}
 	if t.OnSlowName() {
 		waiting, args = `slow AND family = $2`, []any{maxDrainBytes, int64(t.claim.SlowName)}
 	}

@@ -16,7 +16,7 @@ import (
 // same transaction that saves its results, so what was acknowledged is counted exactly once.
 type ShardTx struct {
 	tx pgx.Tx
-	held
+	*held
 
 	reader wire.Reader
 	writer wire.Writer
@@ -29,7 +29,7 @@ type ShardTx struct {
 	quotas    map[string]*Quota
 }
 
-func newShardTx(tx pgx.Tx, h held) *ShardTx {
+func newShardTx(tx pgx.Tx, h *held) *ShardTx {
 	return &ShardTx{tx: tx, held: h, histories: map[model.ID]*storedHistory{}, memory: historyMemory{limit: math.MaxInt}, quotas: map[string]*Quota{}}
 }
 

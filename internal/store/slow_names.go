@@ -17,14 +17,14 @@ import (
 // OnSlowName reports whether the transaction holds a slow name, and no shard.
 func (t *ShardTx) OnSlowName() bool { return t.claim.SlowName != 0 }
 
-// LeavesAlone reports whether a name belongs to another transaction.
+// LeavesAlone reports whether a name belongs to another transaction, or is locked.
 func (t *ShardTx) LeavesAlone(name model.ID) bool {
-	_, slow := slices.BinarySearch(t.slowNames, int64(name))
-	return slow && name != t.claim.SlowName
+	_, found := slices.BinarySearch(t.leftAlone, int64(name))
+	return found
 }
 
-// Requeue puts the entries of one name back in the inbox. They make the name slow, or else wait
-// until it no longer is.
+// Requeue puts the entries of one name back in the inbox. They make the name slow, unless it
+// is left alone already: then they wait until it no longer is.
 func (t *ShardTx) Requeue(ctx context.Context, cluster string, entries []*model.Entry) error {
 	name := history.NameID(cluster, entries[0].Key.Name)
 	var blobs [][]byte

@@ -139,3 +139,6 @@ func (s *Store) Close() {
 	case <-time.After(probeTimeout):
 	}
 }
+
+// Now is the time by which arrivals and deadlines are measured.
+func (s *Store) Now() time.Time { return s.now() }

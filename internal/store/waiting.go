@@ -76,8 +76,19 @@ func (s *Store) Waiting(ctx context.Context) (work Work, err error) {
 	return work, nil
 }
 
-// ClustersBehind lists the clusters whose evidence has waited for longer than a limit. A slow name
-// does not count, since it holds up nothing else.
+// CaughtUpTo reports whether all that had arrived or was due at a time has been evaluated.
+func (s *Store) CaughtUpTo(ctx context.Context, at time.Time) (caughtUp bool, err error) {
+	if err := s.pool.QueryRow(ctx, `
+		SELECT NOT EXISTS (SELECT FROM shards s
+			WHERE least((SELECT min(arrived) FROM inbox WHERE shard = s.shard), (SELECT min(due) FROM ledgers WHERE shard = s.shard)) <= $1)`, at,
+	).Scan(&caughtUp); err != nil {
+		return false, fmt.Errorf("look for a backlog: %w", err)
+	}
+	return caughtUp, nil
+}
+
+// ClustersBehind lists the clusters whose evidence has waited for longer than a limit. A slow or
+// locked name does not count, since it holds up nothing else.
 func (s *Store) ClustersBehind(ctx context.Context, limit time.Duration) ([]string, error) {
 	rows, _ := s.pool.Query(ctx, `SELECT DISTINCT cluster FROM inbox WHERE family IS NULL AND arrived < $1`, s.now().Add(-limit))
 	clusters, err := pgx.CollectRows(rows, pgx.RowTo[string])

@@ -94,7 +94,7 @@ func (r *fixture) wantAllEvaluated(t *testing.T, incidents int) {
 	r.offset.Store(int64(10 * mins))
 	for shard := range int16(store.ShardCount) {
 		for waiting := true; waiting; {
-			_, err := r.round(r.ctx, make(chan struct{}, 1), store.Claim{Shards: []int16{shard}, Wait: true}, r.fullRound, r.evaluateAll)
+			_, err := r.newSweeper().round(r.ctx, make(chan struct{}, 1), store.Claim{Shards: []int16{shard}, Wait: true}, r.fullRound, r.evaluateAll)
 			must(t, err)
 			must(t, r.pool.QueryRow(r.ctx, `SELECT EXISTS (SELECT FROM inbox WHERE shard = $1)`, shard).Scan(&waiting))
 		}

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,9 +17,11 @@ const checkInInterval = store.ReplicaTimeout / 4
 type ConfigWatch struct {
 	worker *Worker
 	self   store.Replica
-	// applied is set once the configuration has been applied. outdated tells that a replica with
+	// applied is set once applying the configuration has begun. outdated tells that a replica with
 	// another one may have evaluated since.
 	applied, outdated bool
+	// unapplied has the shards that it has yet to reach.
+	unapplied []int16
 	// differing and unmatched are what has been warned of.
 	differing, unmatched []string
 }
@@ -50,21 +53,31 @@ func (c *ConfigWatch) Check(ctx context.Context) error {
 	c.warnOfReplicas(differing)
 	agreed := len(differing) == 0
 	if c.outdated = c.outdated || outdated || !agreed; !c.applied || c.outdated && agreed {
-		if err := c.apply(ctx); err != nil {
-			return err
+		c.applied, c.outdated, c.unapplied = true, !agreed, nil
+		for shard := range int16(store.ShardCount) {
+			c.unapplied = append(c.unapplied, shard)
 		}
-		c.applied, c.outdated = true, !agreed
 	}
-	return c.warnOfControllers(ctx)
+	var first error
+	c.unapplied = slices.DeleteFunc(c.unapplied, func(shard int16) bool {
+		err := c.apply(ctx, shard)
+		first = cmp.Or(first, err)
+		return err == nil
+	})
+	return cmp.Or(first, c.warnOfControllers(ctx))
 }
 
-func (c *ConfigWatch) apply(ctx context.Context) error {
-	for shard := range int16(store.ShardCount) {
-		if err := c.worker.inShards(ctx, store.Claim{Shards: []int16{shard}, Wait: true}, func(ctx context.Context, tx *store.ShardTx) error {
-			return tx.MakeUnsettledDue(ctx)
-		}); err != nil {
-			return fmt.Errorf("apply the configuration to shard %d: %w", shard, err)
-		}
+func (c *ConfigWatch) apply(ctx context.Context, shard int16) error {
+	skipped := false
+	err := c.worker.inShards(ctx, store.Claim{Shards: []int16{shard}, Wait: true}, func(ctx context.Context, tx *store.ShardTx) (err error) {
+		skipped, err = tx.MakeUnsettledDue(ctx)
+		return err
+	})
+	if err == nil && skipped {
+		err = store.ErrLocked
+	}
+	if err != nil {
+		return fmt.Errorf("apply the configuration to shard %d: %w", shard, err)
 	}
 	return nil
 }

@@ -154,6 +154,9 @@ func (e *evaluation) loadHistories(ctx context.Context, due []model.ID, maxBytes
 
 // evaluate runs the detector over the keys, and saves the results.
 func (e *evaluation) evaluate(ctx context.Context) error {
+	if err := e.tx.LockNames(ctx, slices.Collect(maps.Keys(e.groups))); err != nil {
+		return err
+	}
 	evaluator := &history.Evaluator{Store: e.tx, Rules: e.config, Now: e.tx.Now(), Brief: !e.tx.OnSlowName()}
 	lookup := e.tx.NewLookup(e.sources)
 	for name, group := range e.groups {

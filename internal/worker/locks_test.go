@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/loopwatch/loopwatch/internal/config"
 	"github.com/loopwatch/loopwatch/internal/detect/limit"
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/model"
@@ -20,6 +22,15 @@ func wantLockError(t *testing.T, err error) {
 	t.Helper()
 	if !errors.Is(err, store.ErrLocked) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// sweepPastLocks sweeps once, and wants to hear that some names are locked and all else was done.
+func (r *fixture) sweepPastLocks(t *testing.T) {
+	t.Helper()
+	_, err := r.newSweeper().sweep(r.ctx, nil)
+	if wantLockError(t, err); !errors.Is(err, errSomeNames) || errors.As(err, new(*pgconn.PgError)) {
+		t.Errorf("a round failed: %v", err)
 	}
 }
 
@@ -40,25 +51,166 @@ func TestLockedRowsHoldUpOnlyTheirOwnNames(t *testing.T) {
 			r.at(t, time.Second, "c")
 
 			release := r.hold(t, `SELECT FROM `+table+` WHERE cluster = 'c' FOR UPDATE`)
-			conflict(time.Second)
-			r.sweepOnce(t)
-			logtest.Expect(t, []int64{trees, 2 * trees}, counts())
-			logtest.Expect(t, 1, r.number(t, `SELECT count(*) FROM inbox WHERE slow`))
-			conflict(2 * time.Second)
-			_, err := r.newSweeper().sweep(r.ctx, nil)
-			if wantLockError(t, err); errors.As(err, new(*pgconn.PgError)) {
-				t.Errorf("the slow name waited for the lock: %v", err)
+			for n := range int64(2) {
+				conflict(time.Duration(1+n) * time.Second)
+				r.sweepPastLocks(t)
+				logtest.Expect(t, []int64{trees, (2 + n) * trees}, counts())
 			}
-			logtest.Expect(t, []int64{trees, 3 * trees}, counts())
-
 			release()
-			r.at(t, 3*time.Second, "c")
+			r.sweepOnce(t)
 			logtest.Expect(t, []int64{3 * trees, 3 * trees}, counts())
 		})
 	}
 }
 
-func TestALockedTableMakesNoNameSlow(t *testing.T) {
+func TestLockedRowsThatOnlyLateLinesChangeHoldUpNoOtherName(t *testing.T) {
+	t.Parallel()
+	crash := func(at time.Duration) []byte {
+		return written(func(pod *logtest.Pod) {
+			pod.Succeed(at, quince)
+			pod.Raw(at+time.Second, "fatal error: concurrent map writes")
+		})
+	}
+	for name, c := range map[string]struct {
+		first, late []byte
+		lock        string
+	}{
+		"a segment":      {loopLog(3 * mins).Body(), bothPass(time.Second + time.Millisecond), `SELECT FROM segments FOR UPDATE`},
+		"an ended fault": {crash(0), crash(30 * time.Second), `SELECT FROM incidents WHERE current_severity = 0 FOR UPDATE`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newFixture(t)
+			r.send(t, "c", c.first)
+			r.at(t, 3*mins, "c")
+			r.at(t, 5*time.Hour, "c")
+			r.hold(t, c.lock)
+			r.send(t, "c", c.late)
+			r.send(t, "free", logtest.Fleet(200, 200).Body())
+			r.sweepPastLocks(t)
+			logtest.Expect(t, 200, r.counters(t, "free").Reconciles)
+		})
+	}
+}
+
+func TestALockedRowAndADamagedHistoryTogetherHoldUpNoOtherName(t *testing.T) {
+	t.Parallel()
+	neighbour := clusterInSameShard()
+	for _, damaged := range []string{"c", neighbour} {
+		r := newFixture(t)
+		r.offset.Store(int64(3 * mins))
+		for _, cluster := range []string{"c", neighbour} {
+			r.send(t, cluster, loopLog(3*mins).Body())
+		}
+		r.at(t, 3*mins, "c")
+		r.exec(t, `UPDATE ledgers SET ledger = substr(ledger, 1, 40) WHERE cluster = '`+damaged+`'`)
+		release := r.hold(t, `SELECT FROM ledgers WHERE cluster = 'c' FOR UPDATE`)
+		r.offset.Store(int64(time.Hour)) // Both loops are due to end.
+		r.send(t, "free", logtest.Fleet(200, 200).Body())
+		r.sweepPastLocks(t)
+		logtest.Expect(t, 200, r.counters(t, "free").Reconciles)
+
+		release()
+		r.at(t, time.Hour, "c")
+		r.wantAside(t, "incident ledger object segment")
+		logtest.Expect(t, 0, r.number(t, `SELECT count(*) FROM incidents WHERE current_severity > 0`))
+	}
+}
+
+func TestLockedNamesGoOnTogetherOnceTheirLocksEnd(t *testing.T) {
+	t.Parallel()
+	const names = 300
+	r := newFixture(t)
+	passOnEach := func(at time.Duration) {
+		r.send(t, "c", written(func(pod *logtest.Pod) {
+			for i := range names {
+				pod.Begin(at, logtest.Object{Kind: "Tree", Namespace: "north", Name: fmt.Sprint("sapling-", i)})
+			}
+		}))
+	}
+	passOnEach(0)
+	r.at(t, time.Hour, "c")
+	release := r.hold(t, `SELECT FROM objects FOR UPDATE`)
+	passOnEach(time.Hour)
+	r.sweepPastLocks(t)
+	release()
+	r.sweepOnce(t)
+	logtest.Expect(t, 2*names, r.counters(t, "c").Reconciles)
+	if rounds := r.number(t, `SELECT count(DISTINCT xmin::text) FROM ledgers`); rounds > store.ShardCount {
+		t.Errorf("it took %d rounds", rounds)
+	}
+}
+
+func TestARoundAfterALockTakesItsRowsBeforeAnotherClientCan(t *testing.T) {
+	t.Parallel()
+	r, neighbour := newFixture(t), clusterInSameShard()
+	for _, cluster := range []string{"c", neighbour} {
+		r.send(t, cluster, written(func(pod *logtest.Pod) { pod.Conflict(0, quince) }))
+	}
+	r.at(t, mins, "c")
+	r.hold(t, `SELECT FROM objects WHERE cluster = 'c' FOR UPDATE`)
+	r.send(t, "c", written(func(pod *logtest.Pod) { pod.Conflict(time.Hour, quince) }))
+	r.sweepPastLocks(t)
+
+	name := history.NameID(neighbour, quince.Name)
+	must(t, r.inShards(r.ctx, store.Claim{Shards: []int16{int16(name % store.ShardCount)}}, func(ctx context.Context, tx *store.ShardTx) error {
+		must(t, tx.LockNames(ctx, []model.ID{name}))
+		logtest.Expect(t, 0, r.number(t, `SELECT count(*) FROM (SELECT FROM incidents WHERE cluster <> 'c' FOR UPDATE SKIP LOCKED) AS free`))
+		return nil
+	}))
+}
+
+func TestASlowNameThatIsLockedWaitsLikeAnyOther(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	r.send(t, "c", bothPass(0))
+	r.at(t, mins, "c")
+	r.send(t, "c", bothPass(mins))
+	all := store.Claim{Shards: []int16{int16(history.NameID("c", quince.Name) % store.ShardCount), store.Unsorted}}
+	_, err := r.newSweeper().round(r.ctx, make(chan struct{}, 1), all, r.fullRound, r.queueAllAsSlow)
+	must(t, err)
+
+	release := r.hold(t, `SELECT FROM objects WHERE name = 'quince' FOR UPDATE`)
+	r.sweepPastLocks(t)
+	logtest.Expect(t, []int64{1, 2, 0}, []int64{r.passes(t, "quince"), r.passes(t, "sloe"), r.number(t, `SELECT count(*) FROM inbox WHERE slow`)})
+	release()
+	logtest.Expect(t, "map[quince:2 sloe:2]", passesByName(r.at(t, mins, "c")))
+}
+
+func TestALockedHistoryKeepsANewConfigurationFromNoOther(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	for _, cluster := range []string{"c", clusterInSameShard(), "east", "west"} {
+		r.send(t, cluster, written(stall))
+	}
+	r.at(t, time.Hour, "c")
+	open := func() int64 {
+		r.at(t, time.Hour, "c")
+		return r.number(t, `SELECT count(*) FROM incidents`)
+	}
+	settings, err := config.Parse([]byte("ignore: [{type: stalled}]"))
+	must(t, err)
+	r.Worker = New(r.Store, Options{Rules: settings.Rules})
+	watch := r.WatchConfig(store.Replica{Name: "a", Digest: settings.Digest})
+
+	release := r.hold(t, `SELECT FROM ledgers WHERE cluster = 'c' FOR UPDATE`)
+	wantLockError(t, watch.Check(r.ctx))
+	logtest.Expect(t, 1, open())
+	release()
+	must(t, watch.Check(r.ctx))
+	logtest.Expect(t, 0, open())
+}
+
+func TestRetentionSkipsALockedIncident(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	r.send(t, "c", inNamespaces(3, "Tree", func(pod *logtest.Pod, o logtest.Object) { pod.Conflict(0, o) }))
+	r.at(t, time.Hour, "c")
+	r.hold(t, `SELECT FROM incidents WHERE namespace = 'plot-1' FOR UPDATE`)
+	logtest.Expect(t, 1, len(r.expireAt(t, 40*day).Incidents))
+}
+
+func TestALockedTableIsBlamedOnNoName(t *testing.T) {
 	t.Parallel()
 	for _, lock := range []string{`LOCK TABLE objects IN SHARE MODE`, `LOCK TABLE problems`} {
 		r := newFixture(t)
@@ -66,7 +218,8 @@ func TestALockedTableMakesNoNameSlow(t *testing.T) {
 		r.send(t, "c", bothPass(0))
 		_, err := r.newSweeper().sweep(r.ctx, nil)
 		wantLockError(t, err)
-		logtest.Expect(t, 0, r.number(t, `SELECT count(*) FROM inbox WHERE slow`))
+		logtest.Expect(t, false, errors.Is(err, errSomeNames))
+		logtest.Expect(t, 0, r.number(t, `SELECT count(*) FROM inbox WHERE family IS NOT NULL`))
 		release()
 		logtest.Expect(t, "map[quince:1 sloe:1]", passesByName(r.at(t, mins, "c")))
 	}

@@ -1,51 +1,70 @@
 package worker
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/loopwatch/loopwatch/internal/history"
 	"github.com/loopwatch/loopwatch/internal/testutil/logtest"
 )
 
+// sweepAndLog returns what sweeps once, and returns the start of each message that is logged of it.
+func (r *fixture) sweepAndLog() func() string {
+	core, logs := observer.New(zap.InfoLevel)
+	s, failures := r.newSweeper(), New(r.Store, Options{Logger: zap.New(core)}).newFailureLog()
+	return func() (said string) {
+		_, err := s.sweep(r.ctx, nil)
+		failures.report(r.ctx, err)
+		for _, entry := range logs.TakeAll() {
+			start, _, _ := strings.Cut(entry.Message, ";")
+			said += start
+		}
+		return said
+	}
+}
+
 func TestAFailureEndsInTheLogOnlyOnceItsWorkIsDone(t *testing.T) {
 	t.Parallel()
 	r := newFixture(t)
-	core, logs := observer.New(zapcore.InfoLevel)
-	r.logger = zap.New(core)
-	s := r.newSweeper()
-	sweep := func(after string, impatient <-chan time.Time, wantEnds int) {
-		t.Helper()
-		_, err := s.sweep(r.ctx, impatient)
-		s.report(err)
-		failures, ends := logs.FilterMessageSnippet("evaluation fails").Len(), logs.FilterMessage("evaluation works again").Len()
-		if failures != 1 || ends != wantEnds {
-			t.Fatalf("after %s, the log has %d failures and %d ends", after, failures, ends)
-		}
-	}
+	sweep := r.sweepAndLog()
 	r.exec(t, timeOutOnQuince)
 	r.send(t, "c", bothPass(0))
 	r.sweepOnce(t)
-	sweep("a slow name failed", nil, 0)
-	sweep("it failed again", nil, 0)
+	logtest.Expect(t, "evaluation fails for some objects", sweep())
+	logtest.Expect(t, "", sweep())
+	r.offset.Store(int64(repeatFailureEvery))
+	logtest.Expect(t, "evaluation fails for some objects", sweep())
 
-	release := r.hold(t, `SELECT pg_advisory_xact_lock($1)`, int64(history.NameID("c", quince.Name)))
-	sweep("another replica took it", nil, 0)
-	release()
+	anotherReplica := r.hold(t, `SELECT pg_advisory_xact_lock($1)`, int64(history.NameID("c", quince.Name)))
+	logtest.Expect(t, "", sweep())
+	anotherReplica()
 	r.exec(t, `DROP TRIGGER slow ON objects`)
-	must(t, r.Settle(r.ctx))
+	logtest.Expect(t, "evaluation works again", sweep())
+	logtest.Expect(t, "", sweep())
+}
 
-	r.exec(t, takeLongOnQuince)
-	release = r.hold(t, `SELECT pg_advisory_xact_lock(7)`)
+func TestAFailureOfSomeNamesHidesNoOther(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	sweep := r.sweepAndLog()
+	r.send(t, "c", bothPass(0))
+	r.at(t, time.Second, "c")
+	releaseRow := r.hold(t, `SELECT FROM objects WHERE name = 'quince' FOR UPDATE`)
 	r.send(t, "c", bothPass(time.Second))
-	sweep("a round outlasted its sweep", atOnce(), 0)
-	release()
-	s.running.Wait()
+	logtest.Expect(t, "evaluation fails for some objects", sweep())
 
-	sweep("all was evaluated", nil, 1)
-	logtest.Expect(t, 2, r.passes(t, "quince"))
+	releaseTable := r.hold(t, `LOCK TABLE counters IN SHARE MODE`)
+	r.send(t, "c", bothPass(2*time.Second))
+	logtest.Expect(t, "evaluation fails", sweep())
+	anotherReplica := r.hold(t, `SELECT FROM shards FOR UPDATE`)
+	logtest.Expect(t, "", sweep())
+
+	anotherReplica()
+	releaseTable()
+	releaseRow()
+	logtest.Expect(t, "evaluation works again", sweep())
 }

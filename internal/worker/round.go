@@ -46,18 +46,15 @@ func (r roundSize) larger(full roundSize) roundSize {
 type roundWork func(context.Context, *store.ShardTx, roundSize) (more bool, err error)
 
 // drain runs rounds on one shard or slow name until it has caught up, unless another worker holds it.
-func (w *Worker) drain(ctx context.Context, slots chan struct{}, claim store.Claim, full roundSize) error {
+func (s *sweeper) drain(ctx context.Context, slots chan struct{}, claim store.Claim, full roundSize) error {
 	for size, more := full, true; more; {
 		var err error
-		more, err = w.round(ctx, slots, claim, size, w.evaluateAll)
+		more, err = s.round(ctx, slots, claim, size, s.evaluateAll)
 		// Retention may take the shard between two tries, and giving up would start them afresh.
 		claim.Wait = err != nil
-		if errors.Is(err, store.ErrLocked) && claim.SlowName == 0 {
-			more, err = w.round(ctx, slots, claim, size, w.evaluateUnlocked)
-		}
 		if causedByData(err) {
-			w.logger.Warn("evaluating one name at a time", zap.Stringer("of", claim), zap.Error(err))
-			more, err = w.round(ctx, slots, claim, size, w.isolateFailures)
+			s.logger.Warn("evaluating one name at a time", zap.Stringer("of", claim), zap.Error(err))
+			more, err = s.round(ctx, slots, claim, size, s.isolateFailures)
 		}
 		switch {
 		case err == nil:
@@ -66,16 +63,16 @@ func (w *Worker) drain(ctx context.Context, slots chan struct{}, claim store.Cla
 		case ctx.Err() != nil:
 		case errors.Is(err, store.ErrLocked): // A smaller round would meet it too.
 		case !size.smallest():
-			w.logger.Debug("trying a smaller round", zap.Stringer("of", claim), zap.Error(err))
+			s.logger.Debug("trying a smaller round", zap.Stringer("of", claim), zap.Error(err))
 			var hits limit.Hits
 			hits.Count(limit.Round)
-			w.countLimits(hits)
+			s.countLimits(hits)
 			size, more = size.smaller(), true
 			continue
 		case claim.SlowName == 0:
 			// Some name of these few is at fault, and the rest of the shard must get on.
-			if _, failure := w.round(ctx, slots, claim, size, w.queueAllAsSlow); failure == nil {
-				w.logger.Warn("some names are evaluated apart from their shard", zap.Stringer("of", claim), zap.Error(err))
+			if _, failure := s.round(ctx, slots, claim, size, s.queueAllAsSlow); failure == nil {
+				s.logger.Warn("some names are evaluated apart from their shard", zap.Stringer("of", claim), zap.Error(err))
 				return nil
 			}
 		}
@@ -85,8 +82,8 @@ func (w *Worker) drain(ctx context.Context, slots chan struct{}, claim store.Cla
 }
 
 // round waits for a slot, and runs work in a transaction. A shard that it skips is left to the next
-// sweep, and does not count as more.
-func (w *Worker) round(ctx context.Context, slots chan struct{}, claim store.Claim, size roundSize, work roundWork) (more bool, err error) {
+// sweep, and does not count as more. After it meets a lock, it tries again without the locked names.
+func (s *sweeper) round(ctx context.Context, slots chan struct{}, claim store.Claim, size roundSize, work roundWork) (more bool, err error) {
 	select {
 	case slots <- struct{}{}:
 		defer func() { <-slots }()
@@ -95,9 +92,15 @@ func (w *Worker) round(ctx context.Context, slots chan struct{}, claim store.Cla
 	}
 	ctx, cancel := context.WithTimeout(ctx, size.timeout)
 	defer cancel()
-	err = w.inShards(ctx, claim, func(ctx context.Context, tx *store.ShardTx) (err error) {
-		more, err = work(ctx, tx, size)
+	try := func(ctx context.Context, tx *store.ShardTx) (err error) {
+		if more, err = work(ctx, tx, size); tx.FoundLocks() {
+			s.note(fmt.Errorf("%w: %w", errSomeNames, store.ErrLocked))
+		}
 		return err
-	})
+	}
+	if err = s.inShards(ctx, claim, try); errors.Is(err, store.ErrLocked) {
+		claim.ExpectLocks, more = true, false
+		err = s.inShards(ctx, claim, try)
+	}
 	return more, err
 }

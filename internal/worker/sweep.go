@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"go.uber.org/zap"
-
 	"github.com/loopwatch/loopwatch/internal/model"
 	"github.com/loopwatch/loopwatch/internal/store"
 )
@@ -40,13 +38,9 @@ type sweeper struct {
 	busy sync.Map
 	// pause is how long logs must pause to start the next sweep.
 	pause time.Duration
-	// sawSlowNames tells that the last sweep found some. They may still be failing, here or on another replica.
-	sawSlowNames bool
-	// failing tells that a failure has been logged, and its end has not.
-	failing bool
 
 	mu sync.Mutex
-	// failure is the latest error that no sweep has returned yet.
+	// failure is an error that no sweep has returned yet.
 	failure error
 }
 
@@ -64,9 +58,9 @@ func (s *sweeper) sweep(ctx context.Context, impatient <-chan time.Time) (worked
 	defer cancel()
 	s.pause = quietPause
 	work, err := s.store.Waiting(own)
-	s.sawSlowNames = len(work.SlowNames) > 0
 	if worked = len(work.Shards)+len(work.SlowNames) > 0; err != nil || !worked && !work.StaleProblems {
-		return false, errors.Join(err, s.takeFailure())
+		s.note(err)
+		return false, s.takeFailure()
 	}
 	var started sync.WaitGroup
 	for _, group := range s.shareRounds(work.Shards) {
@@ -86,7 +80,8 @@ func (s *sweeper) sweep(ctx context.Context, impatient <-chan time.Time) (worked
 		}
 	case <-impatient: // The worker is behind, and a longer rest would only add to that.
 	}
-	return worked, errors.Join(s.takeFailure(), s.store.SumUpProblems(own))
+	s.note(s.store.SumUpProblems(own))
+	return worked, s.takeFailure()
 }
 
 // take marks a shard or a slow name as busy, unless it is already.
@@ -123,12 +118,7 @@ func (s *sweeper) evaluateShards(ctx context.Context, group shardGroup) {
 	if len(group.shards) > 1 && group.bytes <= sharedRoundBytes {
 		size := s.fullRound
 		size.timeout = sharedRoundTimeout
-		claim := store.Claim{Shards: group.shards}
-		more, err := s.round(ctx, s.rounds, claim, size, s.evaluateAll)
-		if errors.Is(err, store.ErrLocked) { // Otherwise each shard would have to wait to find that out.
-			more, err = s.round(ctx, s.rounds, claim, size, s.evaluateUnlocked)
-		}
-		if !more && err == nil {
+		if more, err := s.round(ctx, s.rounds, store.Claim{Shards: group.shards}, size, s.evaluateAll); !more && err == nil {
 			for _, shard := range group.shards {
 				s.busy.Delete(shard)
 			}
@@ -155,38 +145,20 @@ func (s *sweeper) evaluateShard(ctx context.Context, slots chan struct{}, shard 
 func (s *sweeper) evaluateSlowName(ctx context.Context, name model.ID) {
 	defer s.busy.Delete(name)
 	claim, size := store.Claim{SlowName: name}, s.fullRound
-	switch more, err := s.round(ctx, s.slowRounds, claim, size, s.evaluateIfUnlocked(name)); {
-	case errors.Is(err, store.ErrLocked):
-		s.note(fmt.Errorf("evaluate %s: %w", claim, err))
-	case more || err != nil:
-		size.timeout = txTimeout
-		s.note(s.drain(ctx, s.longRounds, claim, size))
+	if more, err := s.round(ctx, s.slowRounds, claim, size, s.evaluateAll); !more && err == nil {
+		return
+	}
+	size.timeout = txTimeout
+	if err := s.drain(ctx, s.longRounds, claim, size); err != nil {
+		s.note(fmt.Errorf("%w: %w", errSomeNames, err))
 	}
 }
 
-// report logs when sweeps begin to fail, and when they have stopped.
-func (s *sweeper) report(err error) {
-	if err != nil && !s.failing {
-		s.logger.Error("evaluation fails; the evidence is kept and will be tried again", zap.Error(err))
-		s.failing = true
-	} else if err == nil && s.failing && s.settled() {
-		s.logger.Info("evaluation works again")
-		s.failing = false
-	}
-}
-
-// settled reports whether nothing is under way that may yet fail.
-func (s *sweeper) settled() bool {
-	for range s.busy.Range {
-		return false
-	}
-	return !s.sawSlowNames
-}
-
+// note keeps an error for the next sweep to return. One about some names replaces no other.
 func (s *sweeper) note(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err != nil {
+	if err != nil && (s.failure == nil || !errors.Is(err, errSomeNames)) {
 		s.failure = err
 	}
 }

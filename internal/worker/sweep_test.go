@@ -118,28 +118,20 @@ func TestShardsWithLittleWorkShareARound(t *testing.T) {
 	logtest.Expect(t, 1, r.number(t, `SELECT count(DISTINCT xmin::text) FROM ledgers`))
 }
 
-// takeLongOnQuince stands for a statement that takes long, so no lock_timeout ends it. It lasts while lock 7 is held.
-const takeLongOnQuince = `CREATE FUNCTION take_long() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
-	AS $$ BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END $$;
-	CREATE TRIGGER slow BEFORE UPDATE ON objects FOR EACH ROW WHEN (NEW.name = 'quince') EXECUTE FUNCTION take_long()`
-
-// atOnce makes a sweep leave its rounds running.
-func atOnce() <-chan time.Time {
-	impatient := make(chan time.Time)
-	close(impatient)
-	return impatient
-}
-
 func TestAShardThatIsStuckHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	r := newFixture(t)
 	r.send(t, "c", bothPass(0))
 	r.at(t, mins, "c")
-	r.exec(t, takeLongOnQuince)
+	// This stands for a statement that takes long, so no lock_timeout ends it.
+	r.exec(t, `CREATE FUNCTION take_long() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
+		AS $$ BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END $$;
+		CREATE TRIGGER slow BEFORE UPDATE ON objects FOR EACH ROW WHEN (NEW.name = 'quince') EXECUTE FUNCTION take_long()`)
 	release := r.hold(t, `SELECT pg_advisory_xact_lock(7)`)
 	r.send(t, "c", bothPass(time.Second))
-	s := r.newSweeper()
-	_, err := s.sweep(r.ctx, atOnce())
+	s, atOnce := r.newSweeper(), make(chan time.Time)
+	close(atOnce)
+	_, err := s.sweep(r.ctx, atOnce)
 	must(t, err)
 
 	other := logtest.Object{Kind: "Tree", Namespace: "north", Name: "medlar"}
@@ -238,7 +230,7 @@ func TestAClustersBacklogHoldsUpNoOther(t *testing.T) {
 
 	size := r.fullRound
 	size.keys = 200
-	more, err := r.round(r.ctx, make(chan struct{}, 1), store.Claim{Shards: []int16{int16(shard)}}, size, r.evaluateAll)
+	more, err := r.newSweeper().round(r.ctx, make(chan struct{}, 1), store.Claim{Shards: []int16{int16(shard)}}, size, r.evaluateAll)
 	must(t, err)
 	logtest.Expect(t, true, more)
 	logtest.Expect(t, []int64{200, 1}, []int64{r.counters(t, "c").Reconciles, r.counters(t, other).Reconciles})
@@ -285,7 +277,7 @@ func TestANameReturnsToItsShardWhileItKeepsLogging(t *testing.T) {
 	r, name := newFixture(t), history.NameID("c", quince.Name)
 	r.offset.Store(int64(time.Hour))
 	run := func(claim store.Claim, work roundWork) {
-		_, err := r.round(r.ctx, make(chan struct{}, 1), claim, r.fullRound, work)
+		_, err := r.newSweeper().round(r.ctx, make(chan struct{}, 1), claim, r.fullRound, work)
 		must(t, err)
 	}
 	pass := func(at time.Duration) {
@@ -297,7 +289,7 @@ func TestANameReturnsToItsShardWhileItKeepsLogging(t *testing.T) {
 	run(store.Claim{SlowName: name}, func(ctx context.Context, tx *store.ShardTx, size roundSize) (bool, error) {
 		more, err := r.evaluateAll(ctx, tx, size)
 		pass(time.Second) // The shard's next round comes before this one commits.
-		_, failure := r.round(r.ctx, make(chan struct{}, 1), shard, size, func(ctx context.Context, tx *store.ShardTx, size roundSize) (bool, error) {
+		_, failure := r.newSweeper().round(r.ctx, make(chan struct{}, 1), shard, size, func(ctx context.Context, tx *store.ShardTx, size roundSize) (bool, error) {
 			e := r.newEvaluation(tx)
 			_, err := e.takeWork(ctx, size)
 			e.sources = store.SourceTotals{} // Saving them would wait for the outer round.

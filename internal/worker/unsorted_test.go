@@ -94,7 +94,7 @@ func TestARoundOnUnsortedRowsAloneOnlyPassesThemOn(t *testing.T) {
 	for i, work := range []roundWork{r.evaluateAll, r.isolateFailures, r.queueAllAsSlow} {
 		body, _ := orchardPasses(time.Duration(i) * time.Second)
 		r.send(t, "c", body)
-		_, err := r.round(r.ctx, make(chan struct{}, 1), store.Claim{Shards: []int16{store.Unsorted}}, r.fullRound, work)
+		_, err := r.newSweeper().round(r.ctx, make(chan struct{}, 1), store.Claim{Shards: []int16{store.Unsorted}}, r.fullRound, work)
 		must(t, err)
 		logtest.Expect(t, []int64{0, 0}, []int64{
 			r.number(t, `SELECT count(*) FROM ledgers`), r.number(t, fmt.Sprint(`SELECT count(*) FROM inbox WHERE slow OR shard = `, store.Unsorted)),
@@ -111,7 +111,7 @@ func TestEvidenceThatGoesBackToTheInboxKeepsItsAge(t *testing.T) {
 	r.send(t, "c", body)
 	r.offset.Store(int64(10 * mins))
 	for _, shard := range []int16{store.Unsorted, 0} {
-		_, err := r.round(r.ctx, make(chan struct{}, 1), store.Claim{Shards: []int16{shard}}, r.fullRound, r.queueAllAsSlow)
+		_, err := r.newSweeper().round(r.ctx, make(chan struct{}, 1), store.Claim{Shards: []int16{shard}}, r.fullRound, r.queueAllAsSlow)
 		must(t, err)
 	}
 	behind, err := r.ClustersBehind(r.ctx, 5*mins)

@@ -68,7 +68,7 @@ func New(db *store.Store, options Options) *Worker {
 
 // Run evaluates new evidence, and the keys whose deadlines pass, until ctx ends.
 func (w *Worker) Run(ctx context.Context) {
-	s := w.newSweeper()
+	s, failures := w.newSweeper(), w.newFailureLog()
 	defer s.running.Wait()
 	for ctx.Err() == nil {
 		began := time.Now()
@@ -76,7 +76,7 @@ func (w *Worker) Run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		s.report(err)
+		failures.report(ctx, err)
 		if err != nil {
 			sleep(ctx, retryInterval, nil)
 		} else {
