@@ -22,17 +22,18 @@ func (t *ShardTx) LockNames(ctx context.Context, names []model.ID) error {
 		return nil
 	}
 	// The locks are kept, or the other transaction could take a row between here and its update.
+	// OFFSET 0 keeps out joins that read whole tables, since ledgers has no statistics.
 	rows, _ := t.tx.Query(ctx, `
 		WITH l AS (SELECT id, family FROM ledgers WHERE family = ANY ($1)),
-		o AS (SELECT o.id, family FROM l JOIN objects o ON o.ledger = l.id),
+		o AS (SELECT o.id, family FROM l, LATERAL (SELECT id FROM objects WHERE ledger = l.id OFFSET 0) o),
 		i AS (
-			SELECT i.id, family FROM o JOIN incidents i ON i.object = o.id
-			UNION ALL SELECT i.id, family FROM l JOIN incidents i ON i.ledger = l.id WHERE i.type = 'operator-fault')
+			SELECT i.id, family FROM o, LATERAL (SELECT id FROM incidents WHERE object = o.id OFFSET 0) i
+			UNION ALL SELECT i.id, family FROM l, LATERAL (SELECT id FROM incidents WHERE ledger = l.id AND type = 'operator-fault' OFFSET 0) i)
 		SELECT family FROM l WHERE NOT EXISTS (SELECT FROM ledgers WHERE id = l.id FOR UPDATE SKIP LOCKED)
 		UNION SELECT family FROM o WHERE NOT EXISTS (SELECT FROM objects WHERE id = o.id FOR UPDATE SKIP LOCKED)
 		UNION SELECT family FROM i WHERE NOT EXISTS (SELECT FROM incidents WHERE id = i.id FOR UPDATE SKIP LOCKED)
-		UNION SELECT family FROM l JOIN segments s ON s.ledger = l.id
-			WHERE NOT EXISTS (SELECT FROM segments WHERE ledger = s.ledger AND until = s.until FOR UPDATE SKIP LOCKED)`,
+		UNION SELECT family FROM l, LATERAL (SELECT until FROM segments WHERE ledger = l.id OFFSET 0) s
+			WHERE NOT EXISTS (SELECT FROM segments WHERE ledger = l.id AND until = s.until FOR UPDATE SKIP LOCKED)`,
 		int64s(slices.DeleteFunc(slices.Clone(names), t.LeavesAlone)))
 	locked, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 	if err != nil {
