@@ -30,7 +30,8 @@ type Claim struct {
 	SlowName model.ID
 	// Wait chooses to wait for a shard that another worker holds, instead of skipping it.
 	Wait bool
-	// ExpectLocks turns on [ShardTx.LockNames].
+	// ExpectLocks chooses to try the rows of each history before reading it. That is done anyway in a
+	// shard that has a locked name.
 	ExpectLocks bool
 	// ArrivalStep is what the arrival times of saved histories are rounded up to, so that most
 	// updates leave the index on that column alone.
@@ -102,17 +103,17 @@ func (s *Store) InShards(ctx context.Context, claim Claim, work func(*ShardTx) e
 			return s.newerSchema(schema)
 		}
 		// This is a statement of its own, so that it sees what the shards' last holders committed.
-		var waiting []model.ID
+		var wereLocked []model.ID
 		if err := tx.QueryRow(ctx, `
 			SELECT `+lockTimeout+`, ARRAY(SELECT DISTINCT family FROM inbox WHERE slow AND family <> $2 ORDER BY 1),
-				ARRAY(SELECT family FROM inbox WHERE shard = ANY ($1) AND family IS NOT NULL GROUP BY 1 HAVING NOT bool_or(slow))`,
+				ARRAY(SELECT locked_ledger FROM inbox WHERE shard = ANY ($1) AND locked_ledger IS NOT NULL)`,
 			h.claim.Shards, int64(claim.SlowName),
-		).Scan(nil, &h.leftAlone, &waiting); err != nil {
-			return fmt.Errorf("list the slow and the waiting names: %w", err)
+		).Scan(nil, &h.leftAlone, &wereLocked); err != nil {
+			return fmt.Errorf("list the slow and the locked names: %w", err)
 		}
-		h.now, h.claim.ExpectLocks = model.At(s.now()), claim.ExpectLocks || len(waiting) > 0
+		h.now, h.claim.ExpectLocks = model.At(s.now()), claim.ExpectLocks || len(wereLocked) > 0
 		t := newShardTx(tx, h)
-		if err := t.LockNames(ctx, waiting); err != nil {
+		if _, err := t.tryHistories(ctx, wereLocked); err != nil {
 			return err
 		}
 		return work(t)

@@ -44,12 +44,16 @@ type storedHistory struct {
 
 // LoadHistories reads histories with one query, so that [ShardTx.History] need not read them one by
 // one. From then on, the transaction's methods return [ErrTooLarge] if histories take more than maxBytes.
+// It reads none of a name that it [ShardTx.LeavesAlone].
 func (t *ShardTx) LoadHistories(ctx context.Context, ids []model.ID, maxBytes int) error {
 	t.histories, t.memory = make(map[model.ID]*storedHistory, len(ids)), historyMemory{limit: maxBytes}
 	for _, id := range ids {
 		t.histories[id] = nil
 	}
-	return t.readRows(ctx, t.keep, `id = ANY ($1)`, int64s(ids))
+	if _, err := t.lockHistories(ctx, ids); err != nil {
+		return err
+	}
+	return t.readRows(ctx, t.keep, `id = ANY ($1) AND family <> ALL ($2)`, int64s(ids), t.leftAlone)
 }
 
 func (t *ShardTx) keep(row storedHistory) error {
@@ -93,9 +97,9 @@ func (t *ShardTx) MakeUnsettledDue(ctx context.Context) (skipped bool, err error
 	return skipped, err
 }
 
-// Postpone moves a history's deadline, unless its row is locked.
+// Postpone moves a history's deadline.
 func (t *ShardTx) Postpone(ctx context.Context, id model.ID, until model.Time) error {
-	_, err := t.tx.Exec(ctx, `UPDATE ledgers SET due = $2 WHERE id = (SELECT id FROM ledgers WHERE id = $1 FOR UPDATE SKIP LOCKED)`, int64(id), until.UTC())
+	_, err := t.tx.Exec(ctx, `UPDATE ledgers SET due = $2 WHERE id = $1`, int64(id), until.UTC())
 	return err
 }
 
@@ -135,9 +139,13 @@ func (t *ShardTx) decode(row storedHistory) (*history.History, error) {
 	return h, nil
 }
 
-// History implements [history.Store]. Each call returns a new copy.
+// History implements [history.Store]. Each call returns a new copy. It returns [ErrLocked] if it
+// finds that the name must be left alone.
 func (t *ShardTx) History(ctx context.Context, id model.ID) (*history.History, error) {
 	if _, known := t.histories[id]; !known {
+		if got, err := t.lockHistories(ctx, []model.ID{id}); !got {
+			return nil, cmp.Or(err, ErrLocked)
+		}
 		if err := t.readRows(ctx, t.keep, `id = $1`, int64(id)); err != nil {
 			return nil, err
 		}

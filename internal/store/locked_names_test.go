@@ -1,12 +1,13 @@
 package store
 
 import (
+	"math"
 	"testing"
 
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
-func TestLookingForLocksReadsOnlyTheRowsOfItsNames(t *testing.T) {
+func TestLookingForLocksReadsOnlyTheRowsOfItsHistories(t *testing.T) {
 	t.Parallel()
 	s, ctx := open(t), t.Context()
 	if _, err := s.pool.Exec(ctx, `
@@ -16,20 +17,20 @@ func TestLookingForLocksReadsOnlyTheRowsOfItsNames(t *testing.T) {
 		SELECT n, n, 'c', n, 1, 0, 0, 0, 0, 0 FROM generate_series(1, 5000) n`); err != nil {
 		t.Fatal(err)
 	}
-	var names []model.ID
-	for name := model.ID(ShardCount); name < 5000; name += 10 * ShardCount {
-		names = append(names, name)
+	var ids []model.ID
+	for id := model.ID(ShardCount); id < 5000; id += 10 * ShardCount {
+		ids = append(ids, id)
 	}
 	var fetched int
 	if err := s.InShards(ctx, Claim{Shards: []int16{0}, ExpectLocks: true}, func(tx *ShardTx) error {
-		if err := tx.LockNames(ctx, names); err != nil {
+		if err := tx.LoadHistories(ctx, ids, math.MaxInt); err != nil {
 			return err
 		}
 		return tx.tx.QueryRow(ctx, `SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relid = 'objects'::regclass`).Scan(&fetched)
 	}); err != nil {
 		t.Fatal(err)
 	}
-	if fetched < len(names) || fetched > 3*len(names) {
-		t.Errorf("it read %d objects for %d names", fetched, len(names))
+	if fetched < len(ids) || fetched > 3*len(ids) {
+		t.Errorf("it read %d objects for %d histories", fetched, len(ids))
 	}
 }

@@ -3,13 +3,11 @@ package store
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/loopwatch/loopwatch/internal/history"
-	"github.com/loopwatch/loopwatch/internal/model"
 )
 
 // SetAsideBatch keeps evidence that cannot be evaluated. It stays in the format of the inbox, so
@@ -24,16 +22,9 @@ func (t *ShardTx) SetAsideBatch(ctx context.Context, cluster string, blob []byte
 
 // SetAsideHistory moves a damaged history to the table set_aside, so that its key starts again from
 // nothing. Its objects and open incidents move too, since nothing could end those incidents. It
-// reports false if the history does not exist, or its name is left alone.
+// reports whether the history existed.
 func (t *ShardTx) SetAsideHistory(ctx context.Context, damage *history.DamageError) (moved bool, err error) {
 	id := int64(damage.History)
-	var name []model.ID
-	if err := t.tx.QueryRow(ctx, `SELECT ARRAY(SELECT family FROM ledgers WHERE id = $1)`, id).Scan(&name); err != nil {
-		return false, fmt.Errorf("set a history aside: %w", err)
-	}
-	if err := t.LockNames(ctx, name); err != nil || slices.ContainsFunc(name, t.LeavesAlone) {
-		return false, err
-	}
 	if _, err := t.tx.Exec(ctx, `SELECT `+lockTotals, totalsLock); err != nil {
 		return false, fmt.Errorf("set a history aside: %w", err)
 	}

@@ -154,18 +154,19 @@ func (e *evaluation) loadHistories(ctx context.Context, due []model.ID, maxBytes
 
 // evaluate runs the detector over the keys, and saves the results.
 func (e *evaluation) evaluate(ctx context.Context) error {
-	if err := e.tx.LockNames(ctx, slices.Collect(maps.Keys(e.groups))); err != nil {
-		return err
-	}
 	evaluator := &history.Evaluator{Store: e.tx, Rules: e.config, Now: e.tx.Now(), Brief: !e.tx.OnSlowName()}
 	lookup := e.tx.NewLookup(e.sources)
 	for name, group := range e.groups {
 		evaluator.Lookup, evaluator.FlowOf = lookup.In(ctx, group.cluster)
 		var err error
-		if e.tx.LeavesAlone(name) {
-			err = e.tx.Requeue(ctx, group.cluster, group.entries)
-		} else if err = e.evaluateGroup(ctx, evaluator, group); errors.Is(err, history.ErrSlow) {
+		if !e.tx.LeavesAlone(name) {
+			err = e.evaluateGroup(ctx, evaluator, group)
+		}
+		slow := errors.Is(err, history.ErrSlow)
+		if slow {
 			evaluator.Changes.LimitHits.Count(limit.Replay)
+		}
+		if slow || e.tx.LeavesAlone(name) { // Evaluating may have found that it is locked.
 			err = e.tx.Requeue(ctx, group.cluster, group.entries)
 		}
 		if err := cmp.Or(err, lookup.Err(), ctx.Err()); err != nil {

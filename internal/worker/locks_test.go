@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 	"testing"
 	"time"
@@ -56,6 +57,10 @@ func TestLockedRowsHoldUpOnlyTheirOwnNames(t *testing.T) {
 				r.sweepPastLocks(t)
 				logtest.Expect(t, []int64{trees, (2 + n) * trees}, counts())
 			}
+			const waiting = `SELECT sum(id) FROM inbox`
+			before := r.number(t, waiting)
+			r.sweepPastLocks(t)
+			logtest.Expect(t, before, r.number(t, waiting)) // What waits is not written again.
 			release()
 			r.sweepOnce(t)
 			logtest.Expect(t, []int64{3 * trees, 3 * trees}, counts())
@@ -96,15 +101,15 @@ func TestLockedRowsThatOnlyLateLinesChangeHoldUpNoOtherName(t *testing.T) {
 func TestALockedRowAndADamagedHistoryTogetherHoldUpNoOtherName(t *testing.T) {
 	t.Parallel()
 	neighbour := clusterInSameShard()
-	for _, damaged := range []string{"c", neighbour} {
+	for _, c := range []struct{ damaged, locked string }{{"c", "ledgers"}, {"c", "objects"}, {neighbour, "ledgers"}} {
 		r := newFixture(t)
 		r.offset.Store(int64(3 * mins))
 		for _, cluster := range []string{"c", neighbour} {
 			r.send(t, cluster, loopLog(3*mins).Body())
 		}
 		r.at(t, 3*mins, "c")
-		r.exec(t, `UPDATE ledgers SET ledger = substr(ledger, 1, 40) WHERE cluster = '`+damaged+`'`)
-		release := r.hold(t, `SELECT FROM ledgers WHERE cluster = 'c' FOR UPDATE`)
+		r.exec(t, `UPDATE ledgers SET ledger = substr(ledger, 1, 40) WHERE cluster = '`+c.damaged+`'`)
+		release := r.hold(t, `SELECT FROM `+c.locked+` WHERE cluster = 'c' FOR UPDATE`)
 		r.offset.Store(int64(time.Hour)) // Both loops are due to end.
 		r.send(t, "free", logtest.Fleet(200, 200).Body())
 		r.sweepPastLocks(t)
@@ -154,10 +159,69 @@ func TestARoundAfterALockTakesItsRowsBeforeAnotherClientCan(t *testing.T) {
 
 	name := history.NameID(neighbour, quince.Name)
 	must(t, r.inShards(r.ctx, store.Claim{Shards: []int16{int16(name % store.ShardCount)}}, func(ctx context.Context, tx *store.ShardTx) error {
-		must(t, tx.LockNames(ctx, []model.ID{name}))
+		must(t, tx.LoadHistories(ctx, []model.ID{history.ID(neighbour, model.Key{Namespace: model.Stated(quince.Namespace), Name: quince.Name})}, math.MaxInt))
 		logtest.Expect(t, 0, r.number(t, `SELECT count(*) FROM (SELECT FROM incidents WHERE cluster <> 'c' FOR UPDATE SKIP LOCKED) AS free`))
 		return nil
 	}))
+}
+
+// wide stores quince's name in three namespaces, and returns what counts the objects that have ever been locked.
+func (r *fixture) wide(t *testing.T) (everLocked func() int64) {
+	t.Helper()
+	r.send(t, "c", inNamespaces(3, "Tree", func(pod *logtest.Pod, o logtest.Object) { pod.Begin(0, o) }))
+	r.at(t, time.Hour, "c")
+	r.exec(t, `UPDATE objects SET name = name`) // A new row has no xmax.
+	return func() int64 { return r.number(t, `SELECT count(*) FROM objects WHERE xmax <> 0`) }
+}
+
+func passOnFirstPlot(at time.Duration) []byte {
+	return inNamespaces(1, "Tree", func(pod *logtest.Pod, o logtest.Object) { pod.Begin(at, o) })
+}
+
+func TestALockMakesARoundTryOnlyTheHistoriesThatItNeeds(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	everLocked := r.wide(t)
+	r.hold(t, `SELECT FROM objects WHERE namespace = 'plot-0' FOR UPDATE`)
+	r.send(t, "c", passOnFirstPlot(time.Hour))
+	r.sweepPastLocks(t)
+	r.sweepPastLocks(t)
+	logtest.Expect(t, 1, everLocked())
+}
+
+func TestWaitingForASlowNameMakesNoRoundTryItsRows(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	everLocked := r.wide(t)
+	for _, at := range []time.Duration{time.Hour, time.Hour + mins} { // The second waits for the first.
+		r.send(t, "c", passOnFirstPlot(at))
+		r.makeQuinceSlow(t)
+	}
+	r.at(t, 2*time.Hour, "c")
+	logtest.Expect(t, []int64{5, 0}, []int64{r.counters(t, "c").Reconciles, everLocked()})
+}
+
+func TestALineWithNoNamespaceWaitsForTheLockedObjectThatItJoins(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	r.send(t, "c", bothPass(0))
+	r.at(t, time.Hour, "c")
+	release := r.hold(t, `SELECT FROM objects WHERE name = 'quince' FOR UPDATE`)
+	r.send(t, "c", written(func(pod *logtest.Pod) { pod.BareConflict(time.Hour, quince) }))
+	r.send(t, "free", logtest.Fleet(200, 200).Body())
+	r.sweepPastLocks(t)
+	logtest.Expect(t, []int64{0, 200}, []int64{r.counters(t, "c").Conflicts, r.counters(t, "free").Reconciles})
+	release()
+	r.sweepOnce(t)
+	logtest.Expect(t, 1, r.number(t, `SELECT conflicts FROM objects WHERE cluster = 'c' AND name = 'quince' AND namespace = 'north'`))
+}
+
+// makeQuinceSlow queues what waits in quince's shard as slow.
+func (r *fixture) makeQuinceSlow(t *testing.T) {
+	t.Helper()
+	claim := store.Claim{Shards: []int16{int16(history.NameID("c", quince.Name) % store.ShardCount), store.Unsorted}}
+	_, err := r.newSweeper().round(r.ctx, make(chan struct{}, 1), claim, r.fullRound, r.queueAllAsSlow)
+	must(t, err)
 }
 
 func TestASlowNameThatIsLockedWaitsLikeAnyOther(t *testing.T) {
@@ -166,9 +230,7 @@ func TestASlowNameThatIsLockedWaitsLikeAnyOther(t *testing.T) {
 	r.send(t, "c", bothPass(0))
 	r.at(t, mins, "c")
 	r.send(t, "c", bothPass(mins))
-	all := store.Claim{Shards: []int16{int16(history.NameID("c", quince.Name) % store.ShardCount), store.Unsorted}}
-	_, err := r.newSweeper().round(r.ctx, make(chan struct{}, 1), all, r.fullRound, r.queueAllAsSlow)
-	must(t, err)
+	r.makeQuinceSlow(t)
 
 	release := r.hold(t, `SELECT FROM objects WHERE name = 'quince' FOR UPDATE`)
 	r.sweepPastLocks(t)

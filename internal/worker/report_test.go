@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -66,5 +67,33 @@ func TestAFailureOfSomeNamesHidesNoOther(t *testing.T) {
 	anotherReplica()
 	releaseTable()
 	releaseRow()
+	logtest.Expect(t, "evaluation works again", sweep())
+}
+
+func TestASweepReturnsTheWiderOfTwoFailures(t *testing.T) {
+	wide, s := errors.New("no shard works"), new(sweeper)
+	for _, failures := range [][]error{{wide, errSomeNames}, {errSomeNames, wide}} {
+		for _, err := range failures {
+			s.note(err)
+		}
+		if got := s.takeFailure(); !errors.Is(got, wide) {
+			t.Errorf("of %v it returned %v", failures, got)
+		}
+	}
+}
+
+func TestAFailureLastsWhileAKeyIsOverdue(t *testing.T) {
+	t.Parallel()
+	r := newFixture(t)
+	sweep := r.sweepAndLog()
+	r.send(t, "c", written(func(pod *logtest.Pod) { pod.Conflict(0, quince) }))
+	r.at(t, 0, "c")
+	r.offset.Store(int64(time.Hour))
+	releaseTable := r.hold(t, `LOCK TABLE incidents IN SHARE MODE`)
+	logtest.Expect(t, "evaluation fails", sweep())
+	anotherReplica := r.hold(t, `SELECT FROM shards FOR UPDATE`)
+	logtest.Expect(t, "", sweep())
+	anotherReplica()
+	releaseTable()
 	logtest.Expect(t, "evaluation works again", sweep())
 }
