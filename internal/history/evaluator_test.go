@@ -187,3 +187,26 @@ func TestALimitIsCountedOnlyWhenEvidenceComes(t *testing.T) {
 	logtest.Expect(t, limit.Hits{"pods": 1}, changes.LimitHits)
 	logtest.Expect(t, nil, s.evaluate(time.Minute, onlyKey()).LimitHits)
 }
+
+func TestAnIDReturnsToItsIncidentWhenAJoinIsUndone(t *testing.T) {
+	s := newServer(t)
+	conflicts := func() (counts []int64) {
+		for _, incident := range s.incidents {
+			counts = append(counts, incident.Count)
+		}
+		return slices.Sorted(slices.Values(counts))
+	}
+	first := s.send(time.Minute, lines(func(pod *logtest.Pod) {
+		logtest.Every(time.Second, 0, 50*time.Second, func(at time.Duration) { pod.BareConflict(at, quince) })
+	})).Incidents[0]
+	s.send(time.Minute, lines(func(pod *logtest.Pod) { pod.Conflict(20500*time.Millisecond, quince) }))
+	logtest.Expect(t, []int64{51}, conflicts())
+	logtest.Expect(t, model.Stated(quince.Namespace), s.incidents[first.ID].Object.Namespace)
+
+	s.send(time.Minute, lines(func(pod *logtest.Pod) {
+		pod.Succeed(0, logtest.Object{Kind: "Tree", Namespace: "south", Name: "quince"})
+	}))
+	s.send(time.Minute, lines(func(pod *logtest.Pod) { pod.Conflict(55*time.Second, quince) }))
+	logtest.Expect(t, []int64{2, 50}, conflicts())
+	logtest.Expect(t, first.Object, s.incidents[first.ID].Object)
+}

@@ -79,13 +79,16 @@ func objectDigest(o model.ObjectSummary) uint64 {
 // on the whole group, because an incident moves when its lines join another key.
 func (e *Evaluator) publishIncidents(g *nameGroup) error {
 	var former []publishedIncident
+	digests := map[model.ID]uint64{}
 	// partly has the incidents that an earlier part of an instant may have retired, and their keys.
 	partly := map[model.ID]*evaluation{}
 	for _, w := range g.keys {
 		w.incidents = slices.DeleteFunc(w.incidents, func(was publishedIncident) bool {
 			replayed := was.retired == 0 || was.retired >= w.replayedFrom
-			if replayed {
-				former = append(former, was)
+			if _, twice := digests[was.id]; replayed && twice {
+				digests[was.id] = 0 // Two stored histories may share an id. Its row is then either's, so it is written again.
+			} else if replayed {
+				former, digests[was.id] = append(former, was), was.digest
 			}
 			if replayed && was.retired != 0 && was.retired < w.wholeFrom {
 				partly[was.id] = w
@@ -93,29 +96,28 @@ func (e *Evaluator) publishIncidents(g *nameGroup) error {
 			return replayed
 		})
 	}
-	// An id goes first to the finding that it was made from, since an operator may have several
-	// faults at once. Then it goes to one on the same object, and only then to one on another.
+	// An id goes first to the finding that it was made from, wherever it has been since: that finding
+	// would take it anyway. Then it goes to one on the same object, and only then to one on another.
 	var found groupFindings
 	if len(former) > 0 {
 		found = g.findings()
 	}
 	successors := make([]*rules.Finding, len(former))
-	for _, round := range []struct{ exact, sameObject bool }{{true, true}, {false, true}, {false, false}} {
+	for i, was := range former {
+		if successors[i] = found.byFirstID[was.id]; successors[i] != nil {
+			successors[i].ID = was.id
+		}
+	}
+	for _, sameObject := range []bool{true, false} {
 		for i, was := range former {
 			if successors[i] != nil {
 				continue
 			}
-			successors[i] = found.successor(was, round.sameObject, func(is *rules.Finding) bool {
-				return is.Type == was.kind && is.ID == 0 && (!round.exact || is.FirstID() == was.id)
-			})
+			successors[i] = found.successor(was, sameObject, func(is *rules.Finding) bool { return is.Type == was.kind && is.ID == 0 })
 			if successors[i] != nil {
 				successors[i].ID = was.id
 			}
 		}
-	}
-	digests := make(map[model.ID]uint64, len(former))
-	for _, was := range former {
-		digests[was.id] = was.digest
 	}
 	for _, w := range g.keys {
 		if err := e.publishFindings(w, digests); err != nil {
@@ -197,11 +199,12 @@ func (e *Evaluator) withdraw(found groupFindings, was publishedIncident) {
 type groupFindings struct {
 	all []*rules.Finding
 	// byObject has every object of the group, with or without findings.
-	byObject map[model.ID][]*rules.Finding
+	byObject  map[model.ID][]*rules.Finding
+	byFirstID map[model.ID]*rules.Finding
 }
 
 func (g *nameGroup) findings() groupFindings {
-	found := groupFindings{byObject: map[model.ID][]*rules.Finding{}}
+	found := groupFindings{byObject: map[model.ID][]*rules.Finding{}, byFirstID: map[model.ID]*rules.Finding{}}
 	for _, w := range g.keys {
 		for _, o := range w.objects {
 			found.byObject[o.id] = nil
@@ -211,6 +214,9 @@ func (g *nameGroup) findings() groupFindings {
 		for i := range w.result.Findings {
 			is := &w.result.Findings[i]
 			found.all, found.byObject[is.ObjectID] = append(found.all, is), append(found.byObject[is.ObjectID], is)
+			if id := is.FirstID(); found.byFirstID[id] == nil {
+				found.byFirstID[id] = is
+			}
 		}
 	}
 	return found

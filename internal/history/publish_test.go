@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/loopwatch/loopwatch/internal/detect"
+	"github.com/loopwatch/loopwatch/internal/detect/rules"
 	"github.com/loopwatch/loopwatch/internal/model"
 )
 
@@ -49,4 +51,29 @@ func TestAnIncidentsDigestCoversAllOfItsJSON(t *testing.T) {
 		seen[digest] = true
 	}
 	change("Incident", reflect.ValueOf(&incident).Elem())
+}
+
+func TestTwoHistoriesThatWereStoredWithOneIDArePartedAgain(t *testing.T) {
+	g := &nameGroup{}
+	for object := range model.ID(2) {
+		finding := rules.Finding{Incident: model.Incident{Type: rules.TypeConflict, ObjectID: object + 1}}
+		g.keys = append(g.keys, &evaluation{History: &History{}, result: detect.Result{Findings: []rules.Finding{finding}}})
+	}
+	shared := g.keys[1].result.Findings[0].FirstID()
+	for _, w := range g.keys {
+		stored := w.result.Findings[0].Incident
+		stored.ID = shared
+		digest, err := incidentDigest(&stored)
+		if err != nil {
+			t.Fatal(err)
+		}
+		w.incidents = []publishedIncident{{id: shared, object: stored.ObjectID, kind: stored.Type, digest: digest}}
+	}
+	e := &Evaluator{}
+	if err := e.publishIncidents(g); err != nil {
+		t.Fatal(err)
+	}
+	if written := e.Changes.Incidents; len(written) != 2 || written[0].ID == shared || written[1].ID != shared || len(e.Changes.Withdrawn) > 0 {
+		t.Errorf("got %+v", e.Changes)
+	}
 }
