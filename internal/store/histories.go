@@ -143,8 +143,8 @@ func (t *ShardTx) decode(row storedHistory) (*history.History, error) {
 // finds that the name must be left alone.
 func (t *ShardTx) History(ctx context.Context, id model.ID) (*history.History, error) {
 	if _, known := t.histories[id]; !known {
-		if got, err := t.lockHistories(ctx, []model.ID{id}); !got {
-			return nil, cmp.Or(err, ErrLocked)
+		if err := t.lockHistory(ctx, id); err != nil {
+			return nil, err
 		}
 		if err := t.readRows(ctx, t.keep, `id = $1`, int64(id)); err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -35,6 +36,14 @@ func (t *ShardTx) lockHistories(ctx context.Context, ids []model.ID) (gotAll boo
 		return false, fmt.Errorf("mark the locked names: %w", err)
 	}
 	return false, nil
+}
+
+// lockHistory is lockHistories for one, and returns [ErrLocked] if it marks the name.
+func (t *ShardTx) lockHistory(ctx context.Context, id model.ID) error {
+	if got, err := t.lockHistories(ctx, []model.ID{id}); !got {
+		return cmp.Or(err, ErrLocked)
+	}
+	return nil
 }
 
 type lockedName struct{ Name, History int64 }

@@ -22,8 +22,11 @@ func (t *ShardTx) SetAsideBatch(ctx context.Context, cluster string, blob []byte
 
 // SetAsideHistory moves a damaged history to the table set_aside, so that its key starts again from
 // nothing. Its objects and open incidents move too, since nothing could end those incidents. It
-// reports whether the history existed.
+// reports whether the history existed, and returns [ErrLocked] if it finds that its name must be left alone.
 func (t *ShardTx) SetAsideHistory(ctx context.Context, damage *history.DamageError) (moved bool, err error) {
+	if err := t.lockHistory(ctx, damage.History); err != nil {
+		return false, err
+	}
 	id := int64(damage.History)
 	if _, err := t.tx.Exec(ctx, `SELECT `+lockTotals, totalsLock); err != nil {
 		return false, fmt.Errorf("set a history aside: %w", err)

@@ -161,7 +161,9 @@ func (w *Worker) attempt(ctx context.Context, tx *store.ShardTx, work func(*stor
 			return err
 		}
 		moved, failure := tx.SetAsideHistory(ctx, damage)
-		if failure != nil {
+		if errors.Is(failure, store.ErrLocked) {
+			continue // Its name is left alone from now on.
+		} else if failure != nil {
 			return failure
 		}
 		if !moved {

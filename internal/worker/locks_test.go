@@ -203,17 +203,25 @@ func TestWaitingForASlowNameMakesNoRoundTryItsRows(t *testing.T) {
 
 func TestALineWithNoNamespaceWaitsForTheLockedObjectThatItJoins(t *testing.T) {
 	t.Parallel()
-	r := newFixture(t)
-	r.send(t, "c", bothPass(0))
-	r.at(t, time.Hour, "c")
-	release := r.hold(t, `SELECT FROM objects WHERE name = 'quince' FOR UPDATE`)
-	r.send(t, "c", written(func(pod *logtest.Pod) { pod.BareConflict(time.Hour, quince) }))
-	r.send(t, "free", logtest.Fleet(200, 200).Body())
-	r.sweepPastLocks(t)
-	logtest.Expect(t, []int64{0, 200}, []int64{r.counters(t, "c").Conflicts, r.counters(t, "free").Reconciles})
-	release()
-	r.sweepOnce(t)
-	logtest.Expect(t, 1, r.number(t, `SELECT conflicts FROM objects WHERE cluster = 'c' AND name = 'quince' AND namespace = 'north'`))
+	for _, damaged := range []bool{false, true} {
+		r := newFixture(t)
+		r.send(t, "c", written(func(pod *logtest.Pod) { pod.Succeed(0, quince) }))
+		r.at(t, time.Hour, "c")
+		if damaged {
+			r.exec(t, `UPDATE ledgers SET ledger = substr(ledger, 1, 40)`)
+		}
+		release := r.hold(t, `SELECT FROM objects FOR UPDATE`)
+		r.send(t, "c", written(func(pod *logtest.Pod) { pod.BareConflict(time.Hour, quince) }))
+		r.send(t, "free", logtest.Fleet(200, 200).Body())
+		r.sweepPastLocks(t)
+		logtest.Expect(t, []int64{0, 200}, []int64{r.counters(t, "c").Conflicts, r.counters(t, "free").Reconciles})
+		release()
+		r.sweepOnce(t)
+		objects := r.at(t, time.Hour, "c").Objects
+		if len(objects) != 1 || objects[0].Conflicts != 1 || objects[0].Namespace.Known == damaged {
+			t.Errorf("damaged %t: got %+v", damaged, objects)
+		}
+	}
 }
 
 // makeQuinceSlow queues what waits in quince's shard as slow.
