@@ -21,12 +21,14 @@ import (
 type studio struct {
 	kubeconfig string
 	// logRead is closed when the scan asks for the log again, and so has taken all of it.
-	logRead     chan struct{}
-	logRequests atomic.Int32
+	logRead chan struct{}
+	// leasesDenied is closed when it asks for Leases in its own namespace, and so has noted the first denial.
+	leasesDenied               chan struct{}
+	logRequests, leaseRequests atomic.Int32
 }
 
 func startStudio(t *testing.T) *studio {
-	s, began := &studio{logRead: make(chan struct{})}, time.Now().Add(-2*time.Minute).UTC()
+	s, began := &studio{logRead: make(chan struct{}), leasesDenied: make(chan struct{})}, time.Now().Add(-2*time.Minute).UTC()
 	var log strings.Builder
 	for i := range 240 {
 		at := began.Add(time.Duration(i) * time.Second / 2).Format(time.RFC3339Nano)
@@ -43,6 +45,9 @@ func startStudio(t *testing.T) *studio {
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case strings.HasSuffix(r.URL.Path, "/leases"):
+			if s.leaseRequests.Add(1) == 2 {
+				close(s.leasesDenied)
+			}
 			w.WriteHeader(http.StatusForbidden)
 		case strings.HasSuffix(r.URL.Path, "/log"):
 			if s.logRequests.Add(1) == 2 {
@@ -70,15 +75,17 @@ func kubeconfigFor(t *testing.T, server string) string {
 	return path
 }
 
-// scan runs a scan until it has read the log, and then interrupts it.
+// scan runs a scan until it has read the log and been denied the Leases, in either order, and then interrupts it.
 func (s *studio) scan(t *testing.T, args ...string) result {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	go func() {
-		select {
-		case <-s.logRead:
-			interrupt()
-		case <-ctx.Done():
+		defer interrupt()
+		for _, signal := range []chan struct{}{s.logRead, s.leasesDenied} {
+			select {
+			case <-signal:
+			case <-ctx.Done():
+			}
 		}
 	}()
 	return runWith(ctx, nil, append([]string{"--scan", "--kubeconfig", s.kubeconfig, "--operator", "kilns-0"}, args...)...)
