@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -13,25 +12,24 @@ import (
 	"github.com/loopwatch/loopwatch/internal/intake"
 )
 
-// countingServer acknowledges each record of a request as used.
-type countingServer struct{}
-
 type counter int
 
 func (c *counter) Record(*intake.Record) { *c++ }
 func (*counter) Skip(intake.Fault)       {}
 
-func (countingServer) RoundTrip(r *http.Request) (*http.Response, error) {
+// useAll acknowledges each record of a request as used.
+func useAll(w http.ResponseWriter, r *http.Request) {
 	var records counter
-	err := intake.ReadRequest(r.Body, r.Header, intake.Limits{}, &records)
-	answer := httptest.NewRecorder()
-	fmt.Fprintf(answer, `{"used":%d}`, records)
-	return answer.Result(), err
+	if err := intake.ReadRequest(r.Body, r.Header, intake.Limits{}, &records); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	fmt.Fprintf(w, `{"used":%d}`, records)
 }
 
 func TestAFollowedLogIsSentAsItIsWritten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		sender, err := New(t.Context(), Options{Server: "http://127.0.0.1:9470", Client: &http.Client{Transport: countingServer{}}})
+		sender, err := New(t.Context(), Options{Server: "http://127.0.0.1:9470", Client: &http.Client{Transport: inProcess(useAll)}})
 		if err != nil {
 			t.Fatal(err)
 		}

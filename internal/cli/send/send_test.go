@@ -40,11 +40,41 @@ func (rec *recorder) Record(r *intake.Record) {
 
 func (*recorder) Skip(intake.Fault) {}
 
+// inProcess serves requests with no socket, so that it can run on a fake clock.
+type inProcess http.HandlerFunc
+
+func (serve inProcess) RoundTrip(r *http.Request) (*http.Response, error) {
+	answer := httptest.NewRecorder()
+	serve(answer, r)
+	return answer.Result(), nil
+}
+
+// paced takes a while of the fake clock for each record.
+type paced struct {
+	intake.Sink
+	each time.Duration
+}
+
+func (p paced) Record(r *intake.Record) {
+	time.Sleep(p.each)
+	synctest.Wait()
+	p.Sink.Record(r)
+}
+
+// At the slower paces the flush timer ticks many times, and must not part a stack trace from its line.
 func TestTheServerGetsWhatReadFileGives(t *testing.T) {
+	for _, each := range []time.Duration{0, 7 * time.Millisecond, 30 * time.Millisecond} {
+		t.Run(each.String(), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) { sendFiles(t, each) })
+		})
+	}
+}
+
+func sendFiles(t *testing.T, each time.Duration) {
 	sent, want := recorder{seen: map[uint64]string{}}, recorder{seen: map[uint64]string{}}
 	requests := 0
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.String() != "/api/v1/logs?cluster=east+1" || r.Header.Get("Authorization") != "Bearer key" {
+	server := inProcess(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.RequestURI() != "/api/v1/logs?cluster=east+1" || r.Header.Get("Authorization") != "Bearer key" {
 			t.Errorf("got %s with %v", r.URL, r.Header)
 		}
 		requests++
@@ -54,9 +84,10 @@ func TestTheServerGetsWhatReadFileGives(t *testing.T) {
 			t.Error(err)
 		}
 		_ = json.NewEncoder(w).Encode(model.Outcomes{Used: int64(len(sent.seen) - before)})
-	}))
-	defer server.Close()
-	sender, err := New(t.Context(), Options{Server: server.URL + "/", Cluster: "east 1", Token: "key", BodySize: 5000})
+	})
+	sender, err := New(t.Context(), Options{
+		Server: "http://loopwatch.test/", Cluster: "east 1", Token: "key", BodySize: 5000, Client: &http.Client{Transport: server},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +100,7 @@ func TestTheServerGetsWhatReadFileGives(t *testing.T) {
 	plain := strings.Repeat("same \xff\x00 \"line\" again and again\nmain.fire\n", 200)
 	for _, file := range [][2]string{{"fleet.log", interleaved.String() + "{oops\n"}, {"a_b_c.log", plain}, {"a_b_c.log.1", plain}} {
 		want.begin()
-		for _, sink := range []intake.Sink{&want, sender} {
+		for _, sink := range []intake.Sink{&want, paced{sender, each}} {
 			if err := intake.ReadFile(strings.NewReader(file[1]), file[0], intake.Limits{}, sink); err != nil {
 				t.Fatal(err)
 			}
