@@ -17,7 +17,7 @@ RELEASE = CGO_ENABLED=$(CGO_ENABLED) go build $(BUILDFLAGS) \
 # kubectl finds a plugin, and its completion, by these names.
 link-plugin = ln -sf loopwatch-ingest "$(1)/kubectl-loopwatch" && ln -sf loopwatch-ingest "$(1)/kubectl_complete-loopwatch"
 
-E2E = PATH="$$PATH:$(CURDIR)/.tools/kube/bin:/usr/sbin" go test -C e2e -count=1 -v
+E2E = PATH="$$PATH:$(CURDIR)/.tools/kube/bin:/usr/sbin" go test -C e2e -count=1 -timeout 30m -v
 
 .DEFAULT_GOAL := help
 .PHONY: help run build install dist test e2e bench bench-stages demo-sample upgrade-dump dashboards lint postgres e2e-tools

@@ -151,13 +151,13 @@ func TestACollectorOutlastsAnOutageAndReadsLogsOnlyIfAsked(t *testing.T) {
 }
 
 func TestScanRefusals(t *testing.T) {
-	closed := httptest.NewServer(nil)
-	closed.Close()
 	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
 	defer refusing.Close()
 	t.Setenv("KUBECONFIG", startStudio(t).kubeconfig)
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("earlier", []byte("kept"), 0o600))
+	closed := httptest.NewServer(nil) // Last, so that no other server is given its port.
+	closed.Close()
 	unreachable := " --kubeconfig=" + kubeconfigFor(t, closed.URL)
 	for args, want := range map[string]string{
 		"--save=x":                             "--save is only for --scan",

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -10,13 +11,14 @@ import (
 	"github.com/loopwatch/loopwatch/internal/testutil/pgtest"
 )
 
+// exec leaves its connection open until the test ends, and with it any transaction that sql begins.
 func (s *service) exec(sql string) {
 	s.t.Helper()
 	conn, err := pgx.Connect(s.t.Context(), s.options.DatabaseURL)
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	defer func() { _ = conn.Close(s.t.Context()) }()
+	s.t.Cleanup(func() { _ = conn.Close(context.Background()) })
 	if _, err := conn.Exec(s.t.Context(), sql); err != nil {
 		s.t.Fatal(err)
 	}
@@ -44,6 +46,8 @@ func TestADatabaseThatAnswersIsNotCalledAway(t *testing.T) {
 			s.expect("POST /api/v1/logs", passes("north", 1200), 200)
 			s.settle()
 			path := "/" + test.list + "/" + list[struct{ ID string }](s, test.list).Items[0].ID
+			// Keeps out the worker, which would set the damaged history aside.
+			s.exec(`BEGIN; SELECT FROM shards ORDER BY shard FOR UPDATE`)
 			s.exec(test.sql)
 			s.expect("GET "+path, "", test.status, test.says)
 			s.expect("GET /api/v1"+path, "", test.status, test.says)
