@@ -53,8 +53,7 @@ func TestTheAuditWebhookDelivers(t *testing.T) {
 	})
 	kubeconfig := c.Kubeconfig("alice")
 	run := func(line string) { stdoutOf(t, kubectl(t, kubeconfig, strings.Fields(line)...)) }
-	run("create -f " + save("kind.json", bellKind))
-	run("wait crd/bells.example.com --for=condition=Established")
+	c.InstallFile(save("kind.json", bellKind))
 	bells := ""
 	for _, name := range []string{"spared", "deleted", "swept", "last"} {
 		bells += fmt.Sprintf(`{"apiVersion":"example.com/v1","kind":"Bell","metadata":{"name":%[1]q,"labels":{"name":%[1]q}}}`, name)

@@ -109,7 +109,7 @@ func outcomeOf(server *harness.Server) (o outcome, err error) {
 }
 
 // undisturbed sends the known log once and in order, to a server of its own.
-func undisturbed(t *testing.T, postgres *harness.Postgres, records [][]byte) (want outcome) {
+func undisturbed(t *testing.T, postgres *harness.Postgres, records [][]byte) outcome {
 	t.Helper()
 	server := loopwatch.StartReplicas(t, 1, postgres.Create("undisturbed"))[0]
 	defer server.Stop()
@@ -117,16 +117,23 @@ func undisturbed(t *testing.T, postgres *harness.Postgres, records [][]byte) (wa
 		t.Fatal(err)
 	}
 	awaitRows(t, postgres, "undisturbed", "inbox", "0")
-	server.Await("the known log's verdicts", func() (err error) {
-		if want, err = outcomeOf(server); err != nil {
+	server.Await("the known log's verdicts", func() error {
+		got, err := outcomeOf(server)
+		if err != nil {
 			return err
 		}
-		if want.Reconciles != 3*troubledKilns*passesPerKiln || want.Conflicts != troubledKilns*passesPerKiln ||
-			len(want.Incidents) != 3*troubledKilns || slices.ContainsFunc(want.Incidents, func(v verdict) bool { return v.State == "open" }) {
-			return fmt.Errorf("got %+v", want)
+		if got.Reconciles != 3*troubledKilns*passesPerKiln || got.Conflicts != troubledKilns*passesPerKiln ||
+			len(got.Incidents) != 3*troubledKilns || slices.ContainsFunc(got.Incidents, func(v verdict) bool { return v.State == "open" }) {
+			return fmt.Errorf("got %+v", got)
 		}
 		return nil
 	})
+	// Problems are summed up after their incidents, in a transaction of their own.
+	awaitRows(t, postgres, "undisturbed", "problems WHERE stale", "0")
+	want, err := outcomeOf(server)
+	if err != nil {
+		t.Fatal(err)
+	}
 	return want
 }
 

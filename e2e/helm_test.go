@@ -114,9 +114,11 @@ func TestHelmChartPassesLintAndARestrictedAPIServer(t *testing.T) {
 
 // startChartCluster returns the kubeconfig of a cluster with the monitoring kinds and a restricted namespace.
 func startChartCluster(t *testing.T) string {
-	kubeconfig := loopwatch.StartCluster(t).Kubeconfig("installer")
-	stdoutOf(t, kubectl(t, kubeconfig, "create", "-f", "testdata/helm/cluster.yaml"))
-	stdoutOf(t, kubectl(t, kubeconfig, "wait", "--for=condition=Established", "--timeout=90s", "crd", "--all"))
+	const manifest = "testdata/helm/cluster.yaml"
+	c := loopwatch.StartCluster(t)
+	kubeconfig := c.Kubeconfig("installer")
+	stdoutOf(t, kubectl(t, kubeconfig, "create", "-f", manifest))
+	c.InstallFile(manifest) // Waits until the kinds are served.
 	return kubeconfig
 }
 

@@ -55,7 +55,8 @@ func TestEverythingWorksThroughPgBouncer(t *testing.T) {
 	replicas[0].Start()
 	awaitRows(t, postgres, "pooled", "segments", "0")
 	awaitRows(t, postgres, "pooled", "incidents", "0")
-	if log := postgres.Log(); strings.Contains(log, "ERROR") {
+	// A replica that stops cancels the statement that it is running.
+	if log := postgres.Log(); strings.Count(log, "ERROR") > strings.Count(log, "ERROR:  canceling statement due to user request") {
 		t.Errorf("Postgres refused a statement:\n%s", log)
 	}
 

@@ -101,3 +101,13 @@ func (c *Cluster) Install(kinds ...*apiextensions.CustomResourceDefinition) {
 		c.t.Fatalf("install the kinds: %v", err)
 	}
 }
+
+// InstallFile is Install for the kinds in a manifest.
+func (c *Cluster) InstallFile(path string) {
+	c.t.Helper()
+	read := envtest.CRDInstallOptions{Paths: []string{path}, ErrorIfPathMissing: true}
+	if err := envtest.ReadCRDFiles(&read); err != nil || len(read.CRDs) == 0 {
+		c.t.Fatalf("found no kind in %s: %v", path, err)
+	}
+	c.Install(read.CRDs...)
+}

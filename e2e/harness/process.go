@@ -138,7 +138,8 @@ func (p *Process) running() bool {
 	}
 }
 
-// FreeAddress returns a loopback address on which nothing listens.
+// FreeAddress returns a loopback address on which nothing listens. An open connection keeps the
+// system from giving its port to anyone else during the test, and does not stop a server from binding it.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -146,5 +147,13 @@ func FreeAddress(t testing.TB) string {
 		t.Fatal(err)
 	}
 	defer listener.Close()
-	return listener.Addr().String()
+	address := listener.Addr().String()
+	for _, open := range []func() (net.Conn, error){func() (net.Conn, error) { return net.Dial("tcp", address) }, listener.Accept} {
+		end, err := open()
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = end.Close() })
+	}
+	return address
 }
