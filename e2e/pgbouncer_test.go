@@ -44,12 +44,13 @@ func TestEverythingWorksThroughPgBouncer(t *testing.T) {
 	}
 	awaitRows(t, postgres, "pooled", "problems WHERE triage = 'acknowledged'", "1")
 
-	// A replica applies the retention as it starts. Both stop first, since an evaluation that is
-	// under way would write a history's old times back.
+	// A replica applies the retention as it starts. An evaluation would write a history's real
+	// times back, so both stop first, and nothing is left that a start makes due.
 	replicas[0].Stop()
 	replicas[1].Stop()
 	if _, err := postgres.Query("pooled", `UPDATE ledgers SET arrived = arrived - interval '40 days', due = NULL;
-		UPDATE incidents SET arrived = arrived - interval '40 days'`); err != nil {
+		UPDATE incidents SET arrived = arrived - interval '40 days', doubted_since = doubted_since - interval '40 days';
+		UPDATE objects SET failure_lapses = failure_lapses - interval '40 days'`); err != nil {
 		t.Fatal(err)
 	}
 	replicas[0].Start()
