@@ -56,7 +56,7 @@ func TestEverythingWorksThroughPgBouncer(t *testing.T) {
 	replicas[0].Start()
 	awaitRows(t, postgres, "pooled", "segments", "0")
 	awaitRows(t, postgres, "pooled", "incidents", "0")
-	// A replica that stops cancels the statement that it is running.
+	// A replica cancels its own statement when it stops, and when a round takes too long.
 	if log := postgres.Log(); strings.Count(log, "ERROR") > strings.Count(log, "ERROR:  canceling statement due to user request") {
 		t.Errorf("Postgres refused a statement:\n%s", log)
 	}

@@ -131,7 +131,7 @@ func (s *Sender) Record(record *intake.Record) {
 	}
 	if size := len(s.batch.body); size >= s.options.BodySize && !record.Frame || size >= s.options.BodySize+maxStackTrace {
 		s.send(s.batch.cut(record.Source.ID(), s.options.BodySize/4))
-		s.flushTimer.ticks, s.flushTimer.size = 0, 0 // Both were of the body that has just left.
+		s.flushTimer.size = 0 // It was that of the body that has just left.
 	}
 	s.batch.add(&ranked, &s.events)
 	s.startFlushTimer()

@@ -63,7 +63,7 @@ func (p paced) Record(r *intake.Record) {
 
 // At the slower paces the flush timer ticks many times, and must not part a stack trace from its line.
 func TestTheServerGetsWhatReadFileGives(t *testing.T) {
-	for _, each := range []time.Duration{0, 7 * time.Millisecond, 30 * time.Millisecond} {
+	for _, each := range []time.Duration{0, 7 * time.Millisecond, 13 * time.Millisecond, 30 * time.Millisecond, 45 * time.Millisecond} {
 		t.Run(each.String(), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { sendFiles(t, each) })
 		})
