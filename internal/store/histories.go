@@ -50,7 +50,7 @@ func (t *ShardTx) LoadHistories(ctx context.Context, ids []model.ID, maxBytes in
 	for _, id := range ids {
 		t.histories[id] = nil
 	}
-	if _, err := t.lockHistories(ctx, ids); err != nil {
+	if err := t.lockHistories(ctx, ids...); err != nil && !errors.Is(err, ErrLocked) {
 		return err
 	}
 	return t.readRows(ctx, t.keep, `id = ANY ($1) AND family <> ALL ($2)`, int64s(ids), t.leftAlone)
@@ -143,7 +143,7 @@ func (t *ShardTx) decode(row storedHistory) (*history.History, error) {
 // finds that the name must be left alone.
 func (t *ShardTx) History(ctx context.Context, id model.ID) (*history.History, error) {
 	if _, known := t.histories[id]; !known {
-		if err := t.lockHistory(ctx, id); err != nil {
+		if err := t.lockHistories(ctx, id); err != nil {
 			return nil, err
 		}
 		if err := t.readRows(ctx, t.keep, `id = $1`, int64(id)); err != nil {

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,30 +19,23 @@ import (
 func (t *ShardTx) FoundLocks() bool { return t.foundLocks }
 
 // lockHistories takes the rows of some histories, and marks the names of those that it cannot get.
-// That is too costly for every round, so it does nothing unless locks are expected.
-func (t *ShardTx) lockHistories(ctx context.Context, ids []model.ID) (gotAll bool, err error) {
+// It returns [ErrLocked] if it marks one. That is too costly for every round, so it does nothing
+// unless locks are expected.
+func (t *ShardTx) lockHistories(ctx context.Context, ids ...model.ID) error {
 	if !t.claim.ExpectLocks {
-		return true, nil
+		return nil
 	}
 	locked, err := t.tryHistories(ctx, ids)
 	if err != nil || len(locked) == 0 {
-		return err == nil, err
+		return err
 	}
 	if _, err := t.tx.Exec(ctx, `
 		INSERT INTO inbox (shard, family, cluster, locked_ledger, arrived, batch)
 		SELECT shard, family, cluster, id, $2, $3 FROM ledgers WHERE id = ANY ($1)`,
 		column(locked, func(l lockedName) int64 { return l.History }), t.now.UTC(), t.writer.Batch(model.Batch{})); err != nil {
-		return false, fmt.Errorf("mark the locked names: %w", err)
+		return fmt.Errorf("mark the locked names: %w", err)
 	}
-	return false, nil
-}
-
-// lockHistory is lockHistories for one, and returns [ErrLocked] if it marks the name.
-func (t *ShardTx) lockHistory(ctx context.Context, id model.ID) error {
-	if got, err := t.lockHistories(ctx, []model.ID{id}); !got {
-		return cmp.Or(err, ErrLocked)
-	}
-	return nil
+	return ErrLocked
 }
 
 type lockedName struct{ Name, History int64 }

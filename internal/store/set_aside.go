@@ -24,7 +24,7 @@ func (t *ShardTx) SetAsideBatch(ctx context.Context, cluster string, blob []byte
 // nothing. Its objects and open incidents move too, since nothing could end those incidents. It
 // reports whether the history existed, and returns [ErrLocked] if it finds that its name must be left alone.
 func (t *ShardTx) SetAsideHistory(ctx context.Context, damage *history.DamageError) (moved bool, err error) {
-	if err := t.lockHistory(ctx, damage.History); err != nil {
+	if err := t.lockHistories(ctx, damage.History); err != nil {
 		return false, err
 	}
 	id := int64(damage.History)
