@@ -148,12 +148,15 @@ func FreeAddress(t testing.TB) string {
 	}
 	defer listener.Close()
 	address := listener.Addr().String()
-	for _, open := range []func() (net.Conn, error){func() (net.Conn, error) { return net.Dial("tcp", address) }, listener.Accept} {
-		end, err := open()
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = end.Close() })
+	client, err := net.Dial("tcp", address)
+	if err != nil {
+		t.Fatal(err)
 	}
+	t.Cleanup(func() { _ = client.Close() })
+	accepted, err := listener.Accept()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = accepted.Close() })
 	return address
 }
