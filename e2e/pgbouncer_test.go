@@ -13,6 +13,7 @@ func TestEverythingWorksThroughPgBouncer(t *testing.T) {
 	postgres := harness.StartPostgres(t, "fsync=off")
 	records := knownLog()
 	want, chunks := undisturbed(t, postgres, records), shuffledChunks(records, *faultSeed)
+	beforePooling := len(postgres.Log())
 	postgres.Create("pooled")
 	replicas := loopwatch.StartReplicas(t, 2, postgres.StartPgBouncer(t, "pooled"))
 	acknowledged := ship(t, replicas, chunks)
@@ -43,6 +44,9 @@ func TestEverythingWorksThroughPgBouncer(t *testing.T) {
 		t.Errorf("triage answered %d", status)
 	}
 	awaitRows(t, postgres, "pooled", "problems WHERE triage = 'acknowledged'", "1")
+	if log := postgres.Log()[beforePooling:]; strings.Contains(log, "ERROR") {
+		t.Errorf("a statement failed through the pooler:\n%s", log)
+	}
 
 	// A replica applies the retention as it starts. An evaluation would write a history's real
 	// times back, so both stop first, and nothing is left that a start makes due.
@@ -56,7 +60,7 @@ func TestEverythingWorksThroughPgBouncer(t *testing.T) {
 	replicas[0].Start()
 	awaitRows(t, postgres, "pooled", "segments", "0")
 	awaitRows(t, postgres, "pooled", "incidents", "0")
-	// A replica cancels its own statement when it stops, and when a round takes too long.
+	// A replica that stops cancels the statement that it is running.
 	if log := postgres.Log(); strings.Count(log, "ERROR") > strings.Count(log, "ERROR:  canceling statement due to user request") {
 		t.Errorf("Postgres refused a statement:\n%s", log)
 	}
